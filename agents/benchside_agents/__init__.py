@@ -1,0 +1,1 @@
+"""The supervisor and the specialist agents."""

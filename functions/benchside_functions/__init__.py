@@ -1,0 +1,1 @@
+"""Lambda handlers, and the wiring that they share. Private."""

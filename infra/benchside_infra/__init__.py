@@ -1,0 +1,1 @@
+"""The local runtime, the command line and bundling. Private."""

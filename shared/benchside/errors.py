@@ -1,0 +1,71 @@
+"""One exception per kind of failure. Each message is written for the user."""
+
+from pydantic import ValidationError
+
+
+class Problem(Exception):
+    """A failure whose message can be shown as it is. Raise it from a tool to refuse bad input."""
+
+    code = "problem"
+
+
+class Unavailable(Problem):
+    """A service is down or busy, so the same call may work later. Read-only tools are retried."""
+
+    code = "unavailable"
+
+
+class BadSettings(Problem):
+    code = "bad_settings"
+
+
+class BadRequest(Problem):
+    code = "bad_request"
+
+
+class BadArguments(Problem):
+    code = "bad_arguments"
+
+
+class BadPlan(Problem):
+    code = "bad_plan"
+
+
+class NotFound(Problem):
+    """Also raised for what belongs to someone else, so that ids cannot be probed."""
+
+    code = "not_found"
+
+
+class Unauthorized(Problem):
+    code = "unauthorized"
+
+
+class TooLarge(Problem):
+    code = "too_large"
+
+
+class Busy(Problem):
+    code = "busy"
+
+
+class TimedOut(Problem):
+    code = "timed_out"
+
+
+class ModelFailed(Problem):
+    code = "model_failed"
+
+
+class Cancelled(BaseException):
+    """The user stopped the turn. Not an Exception, so that a tool's `except Exception` cannot swallow it."""
+
+
+class LeaseLost(BaseException):
+    """Another worker has the thread now, and this one must write nothing more."""
+
+
+def explain(error: ValidationError) -> str:
+    """Name the first few faults, without echoing the input."""
+    faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:5]]
+    return "; ".join(f"{where[:100]}: {what[:300]}" if where else what[:300] for where, what in faults)

@@ -1,0 +1,1 @@
+"""The client for OpenAI and compatible endpoints."""

@@ -1,0 +1,69 @@
+"""Decides whether one proposal clearly wins."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from operator import mul
+
+from benchside.reader.clause import Clause
+from benchside.reader.proposal import Proposal
+
+Embed = Callable[[Sequence[str]], Sequence[Sequence[float]]]
+
+# Cosine similarities. Two complete readings closer than MARGIN are a question for the user.
+MARGIN = 0.12
+WORTH_OFFERING = 0.35
+MOST_RANKED = 24
+MOST_OFFERED = 5
+
+
+@dataclass
+class Candidate:
+    agent: str
+    proposal: Proposal
+    unread: list[str]
+    score: float = 0
+
+    @property
+    def complete(self) -> bool:
+        return not self.unread and not self.proposal.form
+
+
+@dataclass
+class Verdict:
+    sure: Candidate | None
+    candidates: list[Candidate]
+    """The best few, best first."""
+
+
+def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: Embed, *, strict: bool) -> Verdict:
+    """Weigh each agent's proposals. `strict` leaves anything but a lone exact reading to the model."""
+    distinct: dict[str, Candidate] = {}
+    found = [
+        Candidate(agent, proposal, [clause.words[index].text for index in proposal.unread(clause)])
+        for agent, own in proposals.items()
+        for proposal in own
+    ]
+    for candidate in sorted(found, key=lambda c: (c.proposal.form, len(c.unread), bool(c.proposal.doubt))):
+        call = [candidate.agent, candidate.proposal.tool, candidate.proposal.arguments, candidate.proposal.form]
+        distinct.setdefault(json.dumps(call, sort_keys=True, default=repr), candidate)
+    complete = [candidate for candidate in distinct.values() if candidate.complete]
+    pool = (complete or list(distinct.values()))[:MOST_RANKED]
+    if len(complete) != 1:
+        _score(clause, pool, embed)
+    pool.sort(key=lambda candidate: (candidate.proposal.form, len(candidate.unread), -candidate.score))
+    if not complete:
+        return Verdict(None, [candidate for candidate in pool if candidate.score >= WORTH_OFFERING][:MOST_OFFERED])
+    best, *rivals = pool
+    clear = not rivals or (not strict and best.score - rivals[0].score >= MARGIN)
+    sure = clear and not best.proposal.doubt and (best.proposal.exact or not strict)
+    return Verdict(best if sure else None, pool[:MOST_OFFERED])
+
+
+def _score(clause: Clause, candidates: Sequence[Candidate], embed: Embed) -> None:
+    asked = [candidate.proposal.masked(clause) for candidate in candidates]
+    texts = list({*asked, *(text.lower() for c in candidates for text in c.proposal.paraphrases)})
+    vectors = dict(zip(texts, embed(texts), strict=True)) if texts else {}
+    for candidate, text in zip(candidates, asked, strict=True):
+        near = (sum(map(mul, vectors[text], vectors[other.lower()])) for other in candidate.proposal.paraphrases)
+        candidate.score = max(near, default=0)

@@ -1,0 +1,81 @@
+"""The whole of the reader's English. Every other word must come from a schema, the data or an agent's vocabulary."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">=", "between"]
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def _phrases(text: str) -> tuple[str, ...]:
+    return tuple(phrase.strip() for phrase in text.split(","))
+
+
+# Words that cannot change an answer. "and", "or", "not", "other" and "only" can, so they are not here.
+FILLER = _set(
+    "a an the of in on to for from with at about is are was were be been being do does did has have had having "
+    "what what's which who whom that there i me my we us our you can could would will please show list find give "
+    "tell get display see want like need let's any some known meanwhile now also next unrelated hi hello thanks"
+)
+
+COUNT = _phrases("how many, number of, count of, count, total number of")
+GROUP = _phrases("by, per, for each, in each, for every, grouped by, broken down by, split by, stratified by")
+NEGATION = _phrases("not, no, without, never, except, excluding, non, don't, doesn't, didn't, aren't, isn't, weren't")
+OTHER = _phrases("other, else, further, additional")
+# They name no relation in particular, so they are read only where a schema leaves no choice.
+RELATED = _phrases("linked, link, associated, association, related, connected, involve, involved, implicated")
+
+POINTERS = _phrases("those, these, them, they, their, this, it, its, that")
+EARLIER = _phrases("from before, from earlier, earlier, previous, above, last")
+THEN = re.compile(r"(?:[,;.]\s*(?:and\s+)?|\s+and\s+|\s+)(?:then|after that|afterwards)\b,?\s*", re.IGNORECASE)
+
+BEFORE_NUMBER: dict[Operator, tuple[str, ...]] = {
+    ">=": _phrases(">=, ≥, at least, no less than, no fewer than"),
+    "<=": _phrases("<=, ≤, at most, no more than, up to"),
+    ">": _phrases(">, over, above, more than, greater than, higher than, larger than, exceeding"),
+    "<": _phrases("<, under, below, less than, fewer than, lower than, smaller than"),
+    "!=": _phrases("!=, ≠, other than"),
+    "=": _phrases("=, equal to, equals, exactly"),
+}
+AFTER_NUMBER: dict[Operator, tuple[str, ...]] = {
+    ">=": _phrases("or more, or above, or over, or higher, and above, and over"),
+    "<=": _phrases("or less, or fewer, or below, or under, or lower, and below, and under"),
+}
+_SMALL_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """The words from `start` up to but not including `stop`."""
+
+    start: int
+    stop: int
+
+    @property
+    def words(self) -> frozenset[int]:
+        return frozenset(range(self.start, self.stop))
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.stop and other.start < self.stop
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A number and how it is compared. `operator` is None for a bare number."""
+
+    span: Span
+    operator: Operator | None
+    values: tuple[float, ...]
+
+
+def number(word: str) -> float | None:
+    if word in _SMALL_NUMBERS:
+        return _SMALL_NUMBERS.index(word)
+    if not re.fullmatch(r"-?(\d{1,3}(,\d{3})+|\d{1,15}|(?=\.\d))(\.\d+)?(e-?\d{1,2})?", word):
+        return None
+    value = float(word.replace(",", ""))
+    return int(value) if value.is_integer() else value

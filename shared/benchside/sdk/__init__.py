@@ -1,0 +1,1 @@
+"""The pieces that an agent is written with. Import them from `benchside`."""

@@ -1,0 +1,102 @@
+"""An agent is a description, a prompt and typed tools."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from benchside.errors import BadSettings
+from benchside.protocol.jobs import JobEvent
+from benchside.sdk.results import Job, Offer, Result
+from benchside.sdk.tool import Effect, Tool, ToolFunction
+
+if TYPE_CHECKING:
+    from benchside.reader.clause import Clause
+    from benchside.reader.proposal import Proposal
+    from benchside.sdk.context import Context
+
+Continuation = Callable[["Context", Job], Result | Awaitable[Result]]
+Poller = Callable[["Context", Job], JobEvent | Awaitable[JobEvent | None] | None]
+Proposer = Callable[["Context", "Clause"], Iterable["Proposal"]]
+_Hook = TypeVar("_Hook", bound=Callable[..., Any])
+
+
+@dataclass(eq=False)
+class Agent:
+    name: str
+    description: str
+    _: KW_ONLY
+    prompt: Path | str = ""
+    migrations: Path | None = None
+    """A folder of numbered SQL files."""
+    needs: Sequence[str] = ()
+    """Agents that must start, and be healthy, before this one."""
+
+    tools: dict[str, Tool] = field(default_factory=dict, init=False)
+    _continuations: dict[str, Continuation] = field(default_factory=dict, init=False)
+    _pollers: dict[str, Poller] = field(default_factory=dict, init=False)
+    _proposer: Proposer | None = field(default=None, init=False)
+    _offers: Callable[[Context], Iterable[Offer]] | None = field(default=None, init=False)
+    _briefing: Callable[[Context], str] | None = field(default=None, init=False)
+    _start: Callable[[Context], object] | None = field(default=None, init=False)
+    _health: Callable[[Context], object] | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", self.name):
+            raise BadSettings(f"{self.name!r} cannot name an agent: use up to 40 lower-case letters, digits and _.")
+
+    def tool(
+        self, *, effect: Effect = "read", examples: Sequence[str] = (), yields: Sequence[str] = ()
+    ) -> Callable[[ToolFunction], Tool]:
+        """Make a tool of a typed function. Its docstring is its description and its first parameter the Context.
+
+        A tool whose effect is not `read` runs only after the user approves. `yields` names the entity types of its
+        table, so that "…, then … for those" can be planned before it has run.
+        """
+
+        def register(function: ToolFunction) -> Tool:
+            tool = Tool.from_function(function, effect, examples, yields)
+            if tool.name in self.tools:
+                raise BadSettings(f"The agent {self.name} has two tools named {tool.name}.")
+            self.tools[tool.name] = tool
+            return tool
+
+        return register
+
+    def continuation(self, function: _Hook) -> _Hook:
+        """Register `(ctx, job) -> result` under its name, for `Wait.then`. Keep the name while jobs may wait."""
+        self._continuations[function.__name__] = function
+        return function
+
+    def poller(self, function: _Hook) -> _Hook:
+        """Register `(ctx, job) -> JobEvent | None` under its name, for `Wait.poll`."""
+        self._pollers[function.__name__] = function
+        return function
+
+    def offers(self, function: _Hook) -> _Hook:
+        """Register `(ctx) -> offers`: what this user can ask about. The default lists the tools."""
+        self._offers = function
+        return function
+
+    def briefing(self, function: _Hook) -> _Hook:
+        """Register `(ctx) -> text` that follows the prompt, such as a schema."""
+        self._briefing = function
+        return function
+
+    def on_start(self, function: _Hook) -> _Hook:
+        """Register `(ctx)`, run once in each worker, after the agents that this one needs."""
+        self._start = function
+        return function
+
+    def health(self, function: _Hook) -> _Hook:
+        """Register `(ctx)`, which raises a Problem while the agent cannot work."""
+        self._health = function
+        return function
+
+    def _proposes(self, function: _Hook) -> _Hook:
+        """Give the local reader proposals drawn from a schema, instead of those drawn from the tools' examples."""
+        self._proposer = function
+        return function

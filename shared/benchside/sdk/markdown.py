@@ -1,0 +1,13 @@
+"""Keeps text that comes from users or data from being read as Markdown."""
+
+import re
+
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
+
+
+def escape(text: object) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(str(text).split()))
+
+
+def unescape(markdown: str) -> str:
+    return re.sub(r"\\([\\`*\[\]<>|~&_#+-])", r"\1", markdown)

@@ -1,0 +1,53 @@
+"""What a launched job's function is given, in its own process."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from benchside.ports import Bus, Files
+from benchside.protocol.jobs import JobEvent, JobState, JobStep
+
+
+@dataclass
+class Task:
+    """A task function takes this and returns the job's result as a small dict, or raises a Problem.
+
+    It has no database, so it outlives the server. After an interruption it is called again with the same folder.
+    """
+
+    job: str
+    payload: dict[str, Any]
+    folder: Path
+    files: Files
+    bus: Bus
+    steps: list[JobStep] = field(default_factory=list)
+    _sequence: int = 0
+
+    @property
+    def outputs(self) -> str:
+        """The folder in file storage for what the job makes. It is deleted with the thread."""
+        return f"jobs/{self.job}"
+
+    def report(
+        self,
+        message: str,
+        steps: Sequence[JobStep] | None = None,
+        state: JobState = "RUNNING",
+        result: dict[str, Any] | None = None,
+    ) -> None:
+        if steps is not None:
+            self.steps = list(steps)
+        # From the clock, so that a second attempt's events follow the first's.
+        self._sequence = max(self._sequence + 1, time.time_ns() // 1_000_000)
+        self.bus.publish(
+            JobEvent(
+                job=self.job,
+                state=state,
+                sequence=self._sequence,
+                message=message[:4000],
+                steps=self.steps,
+                result=result or {},
+            )
+        )

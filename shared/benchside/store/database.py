@@ -1,0 +1,85 @@
+"""The pool of connections to Postgres."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.abc import QueryNoTemplate
+from psycopg.rows import DictRow, dict_row
+from psycopg.types.json import Jsonb
+from psycopg.types.string import TextLoader
+from psycopg_pool import ConnectionPool
+from pydantic_core import to_jsonable_python
+
+Connection = psycopg.Connection[DictRow]
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+
+def storable(value: Any) -> Any:
+    """Replace what Postgres refuses in text and JSON: NULs and lone surrogates."""
+    if isinstance(value, str):
+        return value.replace("\x00", "").encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    return value
+
+
+def as_json(value: Any) -> Jsonb:
+    """Any value that pydantic can write, as a parameter for a jsonb column."""
+    plain = storable(to_jsonable_python(storable(value), inf_nan_mode="null"))
+    return Jsonb(plain, dumps=lambda body: json.dumps(body, ensure_ascii=False))
+
+
+def as_ordered_json(value: Any) -> str:
+    """The same for a json column, which keeps the order of keys and the spelling of numbers."""
+    return json.dumps(as_json(value).obj, ensure_ascii=False, separators=(",", ":"))
+
+
+def _configure(connection: Connection) -> None:
+    connection.adapters.register_loader("uuid", TextLoader)
+
+
+class Database:
+    def __init__(self, url: str, size: int = 20) -> None:
+        self.url = url
+        self.pool: ConnectionPool[Connection] = ConnectionPool(
+            url,
+            connection_class=Connection,
+            # Prepared statements would pin connections behind a proxy.
+            kwargs={"autocommit": True, "row_factory": dict_row, "prepare_threshold": None, "connect_timeout": 10},
+            configure=_configure,
+            check=self._check,
+            min_size=1,
+            max_size=size,
+            timeout=15,
+            open=True,
+        )
+
+    def _check(self, connection: Connection) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.OperationalError:
+            # The others died with it, and the pool would back off between them for longer than its timeout.
+            self.pool.check()
+            raise
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.pool.connection() as connection, connection.transaction():
+            yield connection
+
+    def all(self, query: QueryNoTemplate, parameters: Parameters = None) -> list[DictRow]:
+        """Run one statement in a transaction of its own."""
+        with self.pool.connection() as connection:
+            cursor = connection.execute(query, parameters)
+            return cursor.fetchall() if cursor.description else []
+
+    def one(self, query: QueryNoTemplate, parameters: Parameters = None) -> DictRow | None:
+        return next(iter(self.all(query, parameters)), None)
+
+    def close(self) -> None:
+        self.pool.close()
