@@ -1,0 +1,1 @@
+"""Knowledge graphs: their layout, and read-only access over Bolt."""
