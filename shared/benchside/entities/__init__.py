@@ -1,0 +1,1 @@
+"""Finds the entities of a source by their names, synonyms and identifiers."""

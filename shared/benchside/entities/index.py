@@ -1,0 +1,60 @@
+"""Stores the names of a source's entities, so that a cold worker has nothing to build."""
+
+from collections.abc import Iterable, Iterator
+
+from benchside.entities import keys
+from benchside.errors import Problem
+from benchside.store.database import Connection, storable
+
+SYNONYM_KINDS = ("exact", "related", "broad", "subtype", "identifier")
+
+
+def build(
+    tx: Connection,
+    source_id: str,
+    entities: Iterable[tuple[str, str, str]],
+    synonyms: Iterable[tuple[str, str, str]],
+) -> None:
+    """Index `(id, type, name)` and `(id, synonym, kind)` rows, in the transaction that publishes the source.
+
+    A synonym's kind says what it is to the entity: `broad` is wider than it and `subtype` narrower. Synonyms of
+    unknown ids are skipped. Neither iterable may use `tx`, which is busy with a COPY while they are read.
+    """
+    tx.execute("DELETE FROM entity_terms WHERE source = %s", [source_id])
+    tx.execute("DELETE FROM entity_words WHERE source = %s", [source_id])
+    vocabulary: set[str] = set()
+    with tx.cursor().copy("COPY entity_terms (source, id, type, name, term, kind, key, loose) FROM STDIN") as copy:
+        for entity, label, name, term, kind in _terms(entities, synonyms):
+            words = keys.tokens(term)
+            if not words or len(term) > keys.LONGEST:
+                continue
+            loose = None if kind in ("id", "identifier") else keys.loose(words)
+            if loose:
+                vocabulary.update(words)
+            copy.write_row((source_id, entity, label, name, term, kind, " ".join(words), loose))
+    with tx.cursor().copy("COPY entity_words (word, source) FROM STDIN") as copy:
+        for word in filter(str.isalpha, vocabulary):
+            copy.write_row((word, source_id))
+    # Until a vacuum, new rows would sit in lists that every search reads from end to end.
+    tx.execute(
+        "SELECT gin_clean_pending_list('entity_terms_loose_idx'), gin_clean_pending_list('entity_words_word_idx')"
+    )
+    tx.execute("ANALYZE entity_terms, entity_words")
+
+
+def _terms(
+    entities: Iterable[tuple[str, str, str]], synonyms: Iterable[tuple[str, str, str]]
+) -> Iterator[tuple[str, str, str, str, str]]:
+    known: dict[str, list[tuple[str, str]]] = {}
+    for given, label, called in entities:
+        entity = storable(str(given))
+        name = storable(str(called or given))
+        known.setdefault(entity, []).append((label, name))
+        yield entity, label, name, entity, "id"
+        yield entity, label, name, name, "name"
+    for given, synonym, kind in synonyms:
+        if kind not in SYNONYM_KINDS:
+            raise Problem(f"A synonym of {given} is of the kind {kind!r}. The kinds are {', '.join(SYNONYM_KINDS)}.")
+        for label, name in known.get(str(given), ()):
+            if synonym != name:
+                yield str(given), label, name, storable(synonym), kind
