@@ -8,7 +8,8 @@ from operator import mul
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 
-Embed = Callable[[Sequence[str]], Sequence[Sequence[float]]]
+Embed = Callable[[Sequence[str], Sequence[str]], Mapping[str, Sequence[float]]]
+"""Gives a vector for each of the texts asked and each of the paraphrases."""
 
 # Cosine similarities. Two complete readings closer than MARGIN are a question for the user.
 MARGIN = 0.12
@@ -49,21 +50,21 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
         distinct.setdefault(json.dumps(call, sort_keys=True, default=repr), candidate)
     complete = [candidate for candidate in distinct.values() if candidate.complete]
     pool = (complete or list(distinct.values()))[:MOST_RANKED]
-    if len(complete) != 1:
+    if len(complete) != 1 or complete[0].proposal.floor:
         _score(clause, pool, embed)
     pool.sort(key=lambda candidate: (candidate.proposal.form, len(candidate.unread), -candidate.score))
     if not complete:
         return Verdict(None, [candidate for candidate in pool if candidate.score >= WORTH_OFFERING][:MOST_OFFERED])
     best, *rivals = pool
     clear = not rivals or (not strict and best.score - rivals[0].score >= MARGIN)
-    sure = clear and not best.proposal.doubt and (best.proposal.exact or not strict)
+    near = not best.proposal.floor or best.score >= best.proposal.floor
+    sure = clear and near and not best.proposal.doubt and (best.proposal.exact or not strict)
     return Verdict(best if sure else None, pool[:MOST_OFFERED])
 
 
 def _score(clause: Clause, candidates: Sequence[Candidate], embed: Embed) -> None:
     asked = [candidate.proposal.masked(clause) for candidate in candidates]
-    texts = list({*asked, *(text.lower() for c in candidates for text in c.proposal.paraphrases)})
-    vectors = dict(zip(texts, embed(texts), strict=True)) if texts else {}
+    vectors = embed(asked, [text.lower() for c in candidates for text in c.proposal.paraphrases]) if asked else {}
     for candidate, text in zip(candidates, asked, strict=True):
         near = (sum(map(mul, vectors[text], vectors[other.lower()])) for other in candidate.proposal.paraphrases)
         candidate.score = max(near, default=0)

@@ -36,6 +36,8 @@ class Proposal:
     """Why this may be offered but never assumed, as a sentence for the user."""
     yields: Sequence[str] = ()
     """The entity types of its table, the main one first."""
+    floor: float = 0
+    """For a proposal whose words alone prove little: how near to a paraphrase the clause must be to act on it."""
     form: bool = False
     """The arguments are only a start: offer the tool's parameters as a form."""
 

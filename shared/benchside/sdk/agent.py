@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from benchside.errors import BadSettings
 from benchside.protocol.jobs import JobEvent
 from benchside.sdk.results import Job, Offer, Result
-from benchside.sdk.tool import Effect, Tool, ToolFunction
+from benchside.sdk.tool import Effect, Examples, Tool, ToolFunction
 
 if TYPE_CHECKING:
     from benchside.reader.clause import Clause
@@ -49,12 +49,13 @@ class Agent:
             raise BadSettings(f"{self.name!r} cannot name an agent: use up to 40 lower-case letters, digits and _.")
 
     def tool(
-        self, *, effect: Effect = "read", examples: Sequence[str] = (), yields: Sequence[str] = ()
+        self, *, effect: Effect = "read", examples: Examples = (), yields: Sequence[str] = ()
     ) -> Callable[[ToolFunction], Tool]:
         """Make a tool of a typed function. Its docstring is its description and its first parameter the Context.
 
-        A tool whose effect is not `read` runs only after the user approves. `yields` names the entity types of its
-        table, so that "…, then … for those" can be planned before it has run.
+        A tool whose effect is not `read` runs only after the user approves. `examples` are questions that it answers,
+        or a mapping from each question to its arguments, which shows the local reader where free text stands.
+        `yields` names the entity types of its table, so that "…, then … for those" can be planned before it has run.
         """
 
         def register(function: ToolFunction) -> Tool:

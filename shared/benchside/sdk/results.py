@@ -76,6 +76,8 @@ class Ask:
 
     question: str
     choices: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    fields: Sequence[str] = ()
+    """Parameters of the tool for the user to fill in."""
 
 
 @dataclass

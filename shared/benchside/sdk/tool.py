@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
@@ -12,6 +12,7 @@ from benchside.errors import BadArguments, BadSettings, explain
 from benchside.sdk.results import Ask, Preview, Result
 
 Effect = Literal["read", "write", "compute"]
+Examples = Sequence[str] | Mapping[str, Mapping[str, Any]]
 ToolFunction = Callable[..., Result | Awaitable[Result]]
 _Previewer = TypeVar("_Previewer", bound=Callable[..., Preview | Ask | Awaitable[Preview | Ask]])
 _Value = TypeVar("_Value")
@@ -33,14 +34,12 @@ class Tool:
     function: ToolFunction
     parameters: type[BaseModel]
     effect: Effect = "read"
-    examples: tuple[str, ...] = ()
+    examples: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     yields: tuple[str, ...] = ()
     previewer: Callable[..., Preview | Ask | Awaitable[Preview | Ask]] | None = None
 
     @classmethod
-    def from_function(
-        cls, function: ToolFunction, effect: Effect, examples: Sequence[str], yields: Sequence[str]
-    ) -> Self:
+    def from_function(cls, function: ToolFunction, effect: Effect, examples: Examples, yields: Sequence[str]) -> Self:
         name = function.__name__
         description = inspect.getdoc(function)
         if not description:
@@ -55,7 +54,8 @@ class Tool:
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[parameter.name] = (hints[parameter.name], default)
         parameters = create_model(name, __config__=ConfigDict(extra="forbid", protected_namespaces=()), **fields)
-        return cls(name, description, function, parameters, effect, tuple(examples), tuple(yields))
+        shown = dict(examples) if isinstance(examples, Mapping) else {question: {} for question in examples}
+        return cls(name, description, function, parameters, effect, shown, tuple(yields))
 
     def preview(self, function: _Previewer) -> _Previewer:
         """Register a function with the tool's parameters that checks them and says what would happen."""

@@ -30,6 +30,7 @@ CREATE TABLE turns (
     seq bigint NOT NULL,
     request json NOT NULL,
     said text NOT NULL,
+    plan uuid,
     attempts integer NOT NULL DEFAULT 0,
     cancelled boolean NOT NULL DEFAULT false,
     ending json,

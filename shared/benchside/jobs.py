@@ -1,0 +1,113 @@
+"""Carries a long job's events into its thread: progress to the run card, and the end to a new turn."""
+
+import logging
+from typing import Any
+
+from pydantic import BaseModel
+
+from benchside import ids
+from benchside.errors import NotFound
+from benchside.platform import Platform
+from benchside.protocol.cards import RunCard
+from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobStep
+from benchside.store import log, turns
+from benchside.store.database import Database, as_ordered_json, storable
+
+logger = logging.getLogger(__name__)
+
+
+class JobRecord(BaseModel):
+    id: str
+    thread: str
+    plan: str
+    step: str
+    agent: str
+    title: str
+    task: str | None
+    payload: dict[str, Any] | None
+    event: JobEvent
+
+    def card(self) -> RunCard:
+        state, message, steps = self.event.state, self.event.message, self.event.steps
+        return RunCard(id=self.id, agent=self.agent, title=self.title, state=state, message=message, steps=steps)
+
+
+def find(db: Database, job: str) -> JobRecord | None:
+    row = db.one("SELECT * FROM jobs WHERE id = %s", [ids.parse(job)])
+    return JobRecord.model_validate(row) if row else None
+
+
+def add(writer: log.Writer, job: JobRecord) -> None:
+    """Register a job before it starts, so that even its first event has somewhere to go."""
+    added = writer.tx.execute(
+        """INSERT INTO jobs (id, thread, plan, step, agent, title, task, payload, event)
+           VALUES (%(id)s, %(thread)s, %(plan)s, %(step)s, %(agent)s, %(title)s, %(task)s, %(payload)s, %(event)s)
+           ON CONFLICT DO NOTHING""",
+        {**storable(dict(job)), "payload": as_ordered_json(job.payload), "event": as_ordered_json(job.event)},
+    )
+    if added.rowcount:
+        writer.show(job.card())
+
+
+def record(platform: Platform, event: JobEvent) -> None:
+    """Apply an event, unless it is a repeat, is out of date, or follows the job's end."""
+    job = find(platform.db, event.job)
+    if job is None:
+        logger.info("Ignored an event of the unknown job %r", event.job)
+        return
+    final = event.state in FINAL_STATES
+    if job.event.state in FINAL_STATES:
+        return
+    with log.writing(platform, job.thread) as writer:
+        writer.lock()
+        [row] = writer.tx.execute("SELECT event FROM jobs WHERE id = %s", [job.id])
+        before = JobEvent.model_validate(row["event"])
+        if before.state in FINAL_STATES or not (final or _is_newer(event, before)):
+            return
+        job.event = event.model_copy(update={"steps": _closed(event, before)}) if final else event
+        writer.tx.execute(
+            "UPDATE jobs SET event = %s, ended = %s, updated_at = now() WHERE id = %s",
+            [as_ordered_json(job.event), final, job.id],
+        )
+        if (event.state, event.message, event.steps) != (before.state, before.message, before.steps):
+            writer.show(job.card())
+        if final:
+            # The turn follows the card, but the card belongs to no turn.
+            follower = log.Writer(writer.tx, job.thread, ids.derive(job.id, "ended"), None)
+            turns.add(follower, writer.lock(), turns.JobEnded(job=job.id), "")
+    if final:
+        platform.queue.wake(job.thread)
+
+
+def _is_newer(event: JobEvent, before: JobEvent) -> bool:
+    """A system that does not number its events leaves them all at 0, and they are taken as they come."""
+    return event.sequence > before.sequence or event.sequence == before.sequence == 0
+
+
+def _closed(event: JobEvent, before: JobEvent) -> list[JobStep]:
+    """The steps of an ended job, none of which may still be running or waiting."""
+    closed = []
+    for step in event.steps or before.steps:
+        if step.state in ("running", "waiting"):
+            broke = step.state == "running" and event.state != "CANCELED"
+            state = "done" if event.state == "COMPLETE" else "failed" if broke else "stopped"
+            step = step.model_copy(update={"state": state})
+        closed.append(step)
+    return closed
+
+
+def cancel(platform: Platform, thread: str, job_id: str) -> None:
+    """The end is recorded first, so that neither a late result nor the death of the process is shown."""
+    job = find(platform.db, job_id)
+    if job is None or job.thread != thread:
+        raise NotFound("This thread has no such run.")
+    note = "Cancelled." if job.task else "No longer followed. The outside system may still finish it."
+    record(platform, JobEvent(job=job.id, state="CANCELED", message=note))
+    if job.task:
+        platform.launcher.stop(job.id)
+
+
+def quiet(db: Database, seconds: float) -> list[JobRecord]:
+    """Open jobs that have not been heard from for a while."""
+    rows = db.all("SELECT * FROM jobs WHERE NOT ended AND updated_at <= now() - make_interval(secs => %s)", [seconds])
+    return [JobRecord.model_validate(row) for row in rows]

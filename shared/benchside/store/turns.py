@@ -1,0 +1,94 @@
+"""The durable queue of turns, and the lease that gives a thread one worker at a time."""
+
+import uuid
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from benchside.protocol.frames import Choose, Decide, Message
+from benchside.store.database import Database, as_ordered_json, storable
+from benchside.store.log import Writer
+
+LEASE_SECONDS = 15
+
+
+class JobEnded(BaseModel):
+    type: Literal["job"] = "job"
+    job: str
+
+
+class OpenTurn(BaseModel):
+    id: str
+    thread: str
+    owner: str
+    seq: int
+    request: Annotated[Message | Decide | Choose | JobEnded, Field(discriminator="type")]
+    plan: str | None
+    """Set together with the turn's first effect, so a redelivery goes on from there."""
+    attempts: int
+    cancelled: bool
+    show_plans: bool
+
+
+def add(writer: Writer, seq: int, request: BaseModel, said: str) -> None:
+    writer.tx.execute(
+        "INSERT INTO turns (id, thread, seq, request, said) VALUES (%s, %s, %s, %s, %s)",
+        [writer.turn, writer.thread, seq, as_ordered_json(request), storable(said)],
+    )
+
+
+def cancel_current(db: Database, thread: str) -> None:
+    db.all(
+        """UPDATE turns SET cancelled = true
+           WHERE id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)""",
+        [thread],
+    )
+
+
+def acquire(db: Database, thread: str) -> str | None:
+    """A new lease, or None if a live worker has the thread. That worker will take any new turn too."""
+    row = db.one(
+        """UPDATE threads SET lease = %s, lease_until = now() + make_interval(secs => %s)
+           WHERE id = %s AND (lease IS NULL OR lease_until < now()) RETURNING lease""",
+        [str(uuid.uuid4()), LEASE_SECONDS, thread],
+    )
+    return row["lease"] if row else None
+
+
+def renew(db: Database, thread: str, lease: str) -> bool:
+    return bool(
+        db.one(
+            "UPDATE threads SET lease_until = now() + make_interval(secs => %s) WHERE id = %s AND lease = %s "
+            "RETURNING id",
+            [LEASE_SECONDS, thread, lease],
+        )
+    )
+
+
+def release(db: Database, thread: str, lease: str) -> None:
+    db.all("UPDATE threads SET lease = NULL WHERE id = %s AND lease = %s", [thread, lease])
+
+
+def take(writer: Writer) -> OpenTurn | None:
+    """The oldest open turn. With none, the lease is given up under the same lock, so no new turn can be missed."""
+    writer.lock()
+    row = writer.tx.execute(
+        """UPDATE turns SET attempts = attempts + 1 FROM threads
+           WHERE threads.id = thread
+             AND turns.id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)
+           RETURNING turns.id, thread, turns.seq, request, plan, attempts, cancelled, owner, show_plans""",
+        [writer.thread],
+    ).fetchone()
+    if row is None:
+        writer.tx.execute("UPDATE threads SET lease = NULL WHERE id = %s", [writer.thread])
+        return None
+    return OpenTurn.model_validate(row)
+
+
+def unattended(db: Database) -> list[str]:
+    """Threads with an open turn and no live worker."""
+    rows = db.all(
+        """SELECT DISTINCT thread FROM turns JOIN threads ON threads.id = thread
+           WHERE ending IS NULL AND (lease IS NULL OR lease_until < now())"""
+    )
+    return [row["thread"] for row in rows]
