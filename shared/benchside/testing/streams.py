@@ -28,8 +28,9 @@ def chat(step: Step, body: Json, serial: int) -> Iterator[Json]:
     yield from (chunk(refusal=piece) for piece in _pieces(step.refusal))
     for index, (name, arguments) in enumerate(step.calls):
         opening = {"id": f"call_{serial}_{index}", "type": "function", "function": {"name": name, "arguments": ""}}
-        for part in (opening, *({"function": {"arguments": piece}} for piece in _pieces(arguments))):
-            yield chunk(tool_calls=[{"index": index, **part}])
+        yield chunk(tool_calls=[{"index": index, **opening}])
+        for piece in _pieces(arguments):
+            yield chunk(tool_calls=[{"index": index, "function": {"arguments": piece}}])
     if step.ending in ("cut", "stall"):
         return
     yield chunk("length" if step.ending == "truncate" else "tool_calls" if step.calls else "stop")
