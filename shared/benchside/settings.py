@@ -18,6 +18,8 @@ class Settings(BaseSettings):
     cache: Path | None = Field(None, description="Where downloads are kept, outside the data folder.")
     config: Path | None = Field(None, description="The supervisor's YAML file.")
     token: SecretStr | None = Field(None, description="The bearer token of the single user named `local`.")
+    oidc_issuer: str | None = Field(None, description="The OpenID Connect issuer whose tokens are accepted.")
+    oidc_audience: str | None = Field(None, description="The audience that its tokens must name. Required with it.")
 
     database_url: SecretStr | None = Field(None, description="An existing Postgres.")
     database_pool: int = Field(20, ge=4, description="The most connections that one process opens.")

@@ -1,0 +1,140 @@
+"""What each HTTP route does for a signed-in user."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+
+from benchside import exports
+from benchside.errors import BadRequest, TooLarge, explain
+from benchside.platform import Platform
+from benchside.protocol import routes as wire
+from benchside.protocol.cards import ArtifactCard
+from benchside.protocol.frames import Thread
+from benchside.store import artifacts, log, threads, uploads
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Call:
+    platform: Platform
+    user: str
+    key: str
+    """The id in the path, if there is one."""
+    parameters: dict[str, str]
+    content: bytes
+
+    def query(self, model: type[_Model]) -> _Model:
+        try:
+            return model.model_validate({name: value for name, value in self.parameters.items() if value})
+        except ValidationError as error:
+            raise BadRequest(explain(error)) from None
+
+    def body(self, model: type[_Model]) -> _Model:
+        if len(self.content) > wire.BODY_BYTES:
+            raise TooLarge(f"A request's body may have at most {wire.BODY_BYTES:,} bytes.")
+        try:
+            return model.model_validate_json(self.content)
+        except ValidationError as error:
+            raise BadRequest(explain(error)) from None
+
+
+def me(call: Call) -> wire.Me:
+    return wire.Me(user=call.user, has_model=call.platform.settings.has_model)
+
+
+def search_threads(call: Call) -> wire.Threads:
+    search = call.query(wire.ThreadSearch)
+    limit = min(search.limit, wire.ITEMS_PER_LIST)
+    return wire.Threads(threads=threads.search(call.platform.db, call.user, search.q, limit, search.offset))
+
+
+def get_thread(call: Call) -> Thread:
+    return threads.get(call.platform.db, call.user, call.key)
+
+
+def change_thread(call: Call) -> Thread:
+    change = call.body(wire.ThreadChange)
+    return threads.update(call.platform.db, call.user, call.key, title=change.title, show_plans=change.show_plans)
+
+
+def delete_thread(call: Call) -> None:
+    threads.delete(call.platform, call.user, call.key)
+
+
+def thread_events(call: Call) -> wire.Events:
+    thread = get_thread(call)
+    events = _fitting(log.read(call.platform.db, thread.id, call.query(wire.EventsAfter).after, wire.EVENTS_PER_PAGE))
+    return wire.Events(events=events, more=bool(events) and events[-1].seq < thread.seq)
+
+
+def export_thread(call: Call) -> wire.Link:
+    return wire.Link(url=exports.thread_url(call.platform, call.user, call.key))
+
+
+def get_artifact(call: Call) -> ArtifactCard:
+    return artifacts.owned(call.platform.db, call.user, call.key)[0]
+
+
+def artifact_rows(call: Call) -> wire.Rows:
+    card, paging = get_artifact(call), call.query(wire.Paging)
+    if card.kind != "table":
+        raise BadRequest("This artifact is a file, so it has no rows. Download it instead.")
+    rows = artifacts.rows(call.platform.db, card.id, paging.offset, min(paging.limit, wire.ROWS_PER_PAGE))
+    return wire.Rows(columns=card.columns, rows=_fitting(rows), offset=paging.offset, total=card.total)
+
+
+def download_artifact(call: Call) -> wire.Link:
+    return wire.Link(url=exports.artifact_url(call.platform, call.user, call.key))
+
+
+def begin_upload(call: Call) -> wire.UploadTicket:
+    upload = call.body(wire.NewUpload)
+    return uploads.begin(call.platform, call.user, upload.name, upload.size)
+
+
+def complete_upload(call: Call) -> wire.Upload:
+    return uploads.complete(call.platform, call.user, call.key)
+
+
+def list_uploads(call: Call) -> wire.Uploads:
+    paging = call.query(wire.Paging)
+    limit = min(paging.limit, wire.ITEMS_PER_LIST)
+    return wire.Uploads(uploads=uploads.completed(call.platform.db, call.user, limit, paging.offset))
+
+
+def _fitting(items: Iterable[_Item]) -> list[_Item]:
+    """As many as fit in a response, where the body is a JSON string inside more JSON."""
+    page: list[_Item] = []
+    room = wire.PAGE_BYTES
+    for item in items:
+        if (room := room - len(json.dumps(to_json(item).decode()))) < 0:
+            if not page:
+                raise TooLarge(f"One item here is over a page's {wire.PAGE_BYTES:,} bytes. Download it instead.")
+            break
+        page.append(item)
+    return page
+
+
+Route = Callable[[Call], BaseModel | None]
+
+ROUTES: dict[tuple[str, str], Route] = {
+    ("GET", "/api/me"): me,
+    ("GET", "/api/threads"): search_threads,
+    ("GET", "/api/threads/<key>"): get_thread,
+    ("PATCH", "/api/threads/<key>"): change_thread,
+    ("DELETE", "/api/threads/<key>"): delete_thread,
+    ("GET", "/api/threads/<key>/events"): thread_events,
+    ("GET", "/api/threads/<key>/export"): export_thread,
+    ("GET", "/api/artifacts/<key>"): get_artifact,
+    ("GET", "/api/artifacts/<key>/rows"): artifact_rows,
+    ("GET", "/api/artifacts/<key>/download"): download_artifact,
+    ("GET", "/api/uploads"): list_uploads,
+    ("POST", "/api/uploads"): begin_upload,
+    ("POST", "/api/uploads/<key>/complete"): complete_upload,
+}

@@ -1,0 +1,11 @@
+"""Runs on a schedule, to find what a crash or a lost event left undone."""
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from benchside_functions import wiring
+from benchside_functions.invocation import Json, observed
+
+
+@observed
+def handler(event: Json, context: LambdaContext) -> Json:
+    return {"woken": wiring.supervisor().sweep()}

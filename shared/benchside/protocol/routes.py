@@ -1,0 +1,106 @@
+"""The queries and bodies of the HTTP routes."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from benchside.protocol.cards import Cell
+from benchside.protocol.frames import Logged, Thread
+
+BODY_BYTES = 64 * 1024
+# Lambda returns at most 6 MB.
+PAGE_BYTES = 5_000_000
+ROWS_PER_PAGE = 10_000
+EVENTS_PER_PAGE = 500
+ITEMS_PER_LIST = 200
+# The most that S3 takes in one PUT.
+UPLOAD_BYTES = 5 * 1024**3
+
+Position = Annotated[int, Field(ge=0, lt=2**31)]
+_NO_CONTROLS = r"^[^\x00-\x1f\x7f]*$"
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Failure(BaseModel):
+    code: str
+    message: str
+
+
+class Health(BaseModel):
+    ready: bool
+
+
+class Me(BaseModel):
+    user: str
+    has_model: bool
+
+
+class Paging(BaseModel):
+    """A `limit` above the route's own is lowered to it."""
+
+    offset: Position = 0
+    limit: int = Field(50, ge=1)
+
+
+class ThreadSearch(Paging):
+    q: str = Field("", max_length=1000, pattern=r"^[^\x00]*$")
+
+
+class Threads(BaseModel):
+    threads: list[Thread]
+
+
+class ThreadChange(_Body):
+    title: (
+        Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=_NO_CONTROLS)]
+        | None
+    ) = None
+    show_plans: bool | None = None
+
+
+class EventsAfter(BaseModel):
+    after: Position = 0
+
+
+class Events(BaseModel):
+    events: list[Logged]
+    more: bool
+
+
+class Rows(BaseModel):
+    """May hold fewer rows than were asked for: go on from `offset + len(rows)` until `total`."""
+
+    columns: list[str]
+    rows: list[list[Cell]]
+    offset: int
+    total: int
+
+
+class Link(BaseModel):
+    url: str
+
+
+class NewUpload(_Body):
+    name: str = Field(min_length=1, max_length=255, pattern=_NO_CONTROLS)
+    size: int = Field(ge=0)
+
+
+class UploadTicket(BaseModel):
+    id: str
+    url: str
+    headers: dict[str, str]
+
+
+class Upload(BaseModel):
+    id: str
+    name: str
+    size: int
+    created_at: datetime
+
+
+class Uploads(BaseModel):
+    uploads: list[Upload]
