@@ -1,0 +1,49 @@
+"""Checks on the services that the settings name, made before anything is fetched."""
+
+import socket
+from urllib.parse import urlsplit
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from benchside.errors import BadSettings, Problem, Unavailable
+from benchside.model import endpoints
+from benchside.settings import Settings
+
+
+def check_postgres(url: str) -> None:
+    try:
+        conninfo_to_dict(url)
+    except psycopg.Error:
+        # The parser's own message would repeat the password.
+        raise BadSettings("BENCHSIDE_DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
+    try:
+        psycopg.connect(url, connect_timeout=10).close()
+    except psycopg.Error as error:
+        raise Unavailable(f"Cannot use the Postgres in BENCHSIDE_DATABASE_URL: {error}") from None
+
+
+def check_neo4j(settings: Settings) -> None:
+    from benchside.graphs import bolt
+
+    try:
+        bolt.check(settings)
+    except (Problem, ValueError) as error:
+        raise Unavailable(f"Cannot use the Neo4j in BENCHSIDE_NEO4J_URI: {error}") from error
+
+
+def model_fault(settings: Settings) -> str | None:
+    """Why the model's server cannot be reached now. It may come up later, so only bad settings are raised."""
+    endpoints.from_settings(settings)
+    url = settings.model_base_url
+    if not url or endpoints.is_openai(url):
+        return None
+    parts = urlsplit(url)
+    try:
+        socket.create_connection((parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)), 3).close()
+    except OSError as error:
+        return (
+            f"Cannot reach {endpoints.host(url)}, which OPENAI_BASE_URL names: {error.strerror or error}. "
+            "Questions that need the model will fail until it is up."
+        )
+    return None

@@ -1,0 +1,197 @@
+"""Starts, watches and stops everything that Benchside needs on one machine."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import psutil
+
+from benchside.embedding import LocalEmbedder
+from benchside.errors import Problem
+from benchside.platform import Platform
+from benchside.settings import Settings
+from benchside.store.database import Database
+from benchside.store.migrate import migrate
+from benchside_functions import wiring
+from benchside_infra.local import existing
+from benchside_infra.local.children import Children
+from benchside_infra.local.gateway import Gateway
+from benchside_infra.local.graph_server import GraphServer
+from benchside_infra.local.home import Home, Running, kept_secret
+from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.postgres import Postgres
+from benchside_infra.local.terminal import Terminal
+
+_LONGEST_PAUSE_SECONDS = 30
+
+
+def _together(*steps: Callable[[], object]) -> None:
+    """Run steps side by side and raise the first failure at once. Unlike a pool, this waits for nothing then."""
+
+    def run(step: Callable[[], object], future: Future[object]) -> None:
+        try:
+            future.set_result(step())
+        except BaseException as error:
+            future.set_exception(error)
+
+    futures: list[Future[object]] = [Future() for _ in steps]
+    for step, future in zip(steps, futures, strict=True):
+        threading.Thread(target=run, args=[step, future], daemon=True).start()
+    while True:
+        # The timeout lets Python handle a signal that the system gave to another thread.
+        done, pending = wait(futures, timeout=0.2, return_when=FIRST_EXCEPTION)
+        for future in done:
+            future.result()
+        if not pending:
+            return
+
+
+class Stack:
+    """The caller holds the home's claim, and calls `stop` however far `start` got."""
+
+    def __init__(self, settings: Settings, home: Home, port: int, terminal: Terminal) -> None:
+        self._settings = settings
+        self._home = home
+        self._terminal = terminal
+        self._gateway = Gateway(home.path, port)
+        self._children = Children(home.log.parent)
+        self._launcher = LocalLauncher(home.path, home.path / "files", self._gateway.bus)
+        self._embedder = LocalEmbedder(settings.embedding_model, home.cache)
+        self._restarts: dict[str, Callable[[], object]] = {}
+        self._serving = ExitStack()
+        token = settings.token.get_secret_value() if settings.token else kept_secret(home.path / "token")
+        self._server = Running(self._gateway.url, token)
+
+    def start(self, *, demo: bool) -> Running:
+        self._home.announce(replace(self._server, ready=False))
+        self._check_existing()
+        self._children.stop_all()  # Whatever a killed server left behind.
+        self._home.cache.mkdir(parents=True, exist_ok=True)
+        _together(self._warm_embedder, lambda: self._start_services(demo))
+        self._serving.callback(self._launcher.shutdown)
+        self._launcher.start()
+        self._serving.callback(self._gateway.stop)
+        self._gateway.start()
+        self._home.announce(self._server)
+        return self._server
+
+    def watch(self) -> NoReturn:
+        """Restart each service that dies, for as long as it takes."""
+        while True:
+            time.sleep(0.25)
+            self._terminal.flush()
+            if dead := [name for name in self._restarts if self._children.died(name)]:
+                self._home.announce(replace(self._server, ready=False))
+                for name in dead:
+                    self._restart(name)
+                self._home.announce(self._server)
+
+    def stop(self) -> None:
+        with suppress(OSError):
+            self._home.announce(replace(self._server, ready=False))
+        try:
+            self._serving.close()
+        except Exception:
+            logging.exception("The server did not stop cleanly")
+        self._children.close()
+        for straggler in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                straggler.kill()
+
+    def _check_existing(self) -> None:
+        if fault := existing.model_fault(self._settings):
+            self._terminal.warn("Warning", fault)
+        if self._settings.database_url:
+            existing.check_postgres(self._settings.database_url.get_secret_value())
+        if self._settings.neo4j_uri:
+            existing.check_neo4j(self._settings)
+
+    def _warm_embedder(self) -> None:
+        progress = self._terminal.progress
+        bar = progress.add_task("Loading the embedding model", total=None)
+        self._embedder.warm(lambda done, total: progress.update(bar, completed=done, total=total))
+        progress.remove_task(bar)
+
+    def _start_services(self, demo: bool) -> None:
+        url = self._start_postgres()
+        graph = None if self._settings.neo4j_uri else GraphServer(self._home.path, self._children)
+        found: dict[str, Any] = {
+            "home": self._home.path,
+            "cache": self._home.cache,
+            "token": self._server.token,
+            "database_url": url,
+            **(graph.settings() if graph else {}),
+        }
+        settings = Settings(**{**self._settings.model_dump(exclude_unset=True), **found})
+        gateway = self._gateway
+        db = Database(url, settings.database_pool)
+        platform = Platform(settings, db, gateway.queue, gateway.sockets, gateway.files, self._launcher, self._embedder)
+        migrate(db)
+        wiring.install(platform)
+        _together(lambda: self._start_graph(platform, graph, demo), lambda: self._start_agents(platform, demo))
+
+    def _start_postgres(self) -> str:
+        if self._settings.database_url:
+            return self._settings.database_url.get_secret_value()
+        postgres = Postgres(self._home.path / "postgres", self._home.cache, self._children)
+        with self._terminal.step("Starting Postgres"):
+            postgres.start(self._terminal.progress)
+        self._restarts[postgres.name] = postgres.start
+        return postgres.url()
+
+    def _start_graph(self, platform: Platform, graph: GraphServer | None, demo: bool) -> None:
+        if graph is None:
+            from benchside.graphs import discover
+
+            with self._terminal.step("Reading the graph's schema and names"):
+                discover.register(platform, platform.settings.neo4j_database)
+            return
+        if demo:
+            from benchside_infra.demo import hpo
+
+            self._install("graph", lambda: hpo.install(platform, graph, self._home.cache, self._terminal.progress))
+        with self._terminal.step("Starting the graph server"):
+            graph.start()
+        self._restarts["graph"] = graph.start
+
+    def _start_agents(self, platform: Platform, demo: bool) -> None:
+        with self._terminal.step("Loading the agents"):
+            wiring.prepare()
+            wiring.supervisor()
+        if demo:
+            from benchside_infra.demo import airway, tables
+
+            cache, progress = self._home.cache, self._terminal.progress
+            _together(
+                lambda: self._install("clinical tables", lambda: tables.install(platform, cache, progress)),
+                lambda: self._install("airway counts", lambda: airway.install(platform, cache, progress)),
+            )
+
+    def _install(self, what: str, install: Callable[[], object]) -> None:
+        try:
+            install()
+        except Exception as error:
+            logging.exception("Could not install the demo %s", what)
+            reason = str(error) if isinstance(error, Problem) else f"{error!r} (see {self._home.log})"
+            self._terminal.warn(
+                "Warning", f"Starting without the demo {what}. {reason.rstrip('.')}. The next start tries again."
+            )
+
+    def _restart(self, name: str) -> None:
+        self._terminal.warn(
+            "Warning", f"The {name} server stopped, and is being restarted. See {self._children.log(name)}"
+        )
+        pause = 1
+        while True:
+            try:
+                self._restarts[name]()
+                return
+            except Exception as error:
+                self._terminal.warn("Warning", f"{error} Trying again in {pause} s.")
+                time.sleep(pause)
+                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
