@@ -1,0 +1,1 @@
+"""The Atlas agent: lists, describes, filters, counts and groups curated tables."""

@@ -1,0 +1,175 @@
+"""What an atlas holds and where. It is the `layout` of a source of kind `atlas`."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from benchside.store.sources import DataSource
+
+KIND = "atlas"
+
+Scalar = bool | int | float | str
+# Postgres cuts a longer name short, and a name in this form needs no thought about case in SQL.
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,62}$")]
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def plain(text: object) -> str:
+    """The form in which names and values are compared."""
+    return " ".join(str(text).casefold().split())
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Value(_Part):
+    value: Scalar
+    label: str = ""
+    words: list[str] = []
+    near: list[str] = Field([], description="Words for something like it, which are offered but never assumed.")
+    count: int = 0
+
+    @property
+    def shown(self) -> str:
+        return self.label or str(self.value)
+
+
+class Column(_Part):
+    name: Name
+    type: Literal["text", "integer", "number", "boolean", "date"]
+    title: str = ""
+    description: str = ""
+    words: list[str] = []
+    units: list[str] = Field([], description="Spellings of its one unit, the usual one first.")
+    category: bool = Field(False, description="Its numbers are only names. Implied by labels.")
+    censored_by: str | None = Field(None, description="For a time to an event, the column that says if it happened.")
+    implied: bool = Field(False, description='A number said of the row itself, as in "patients over 60", means this.')
+    above: list[str] = Field([], description='Such as "older".')
+    below: list[str] = []
+    highest: list[str] = Field([], description='Such as "oldest".')
+    lowest: list[str] = []
+    values: list[Value] = Field([], description="Those declared and, after loading, all that occur if they are few.")
+
+    # Measured while loading.
+    missing: int = 0
+    distinct: int = 0
+    low: Scalar | None = None
+    high: Scalar | None = None
+
+    @property
+    def shown(self) -> str:
+        return self.title or self.name
+
+    @property
+    def numeric(self) -> bool:
+        return self.type in ("integer", "number")
+
+    @property
+    def labelled(self) -> bool:
+        return any(value.label for value in self.values)
+
+    @property
+    def quantity(self) -> bool:
+        return self.numeric and not self.category and not self.labelled
+
+    @property
+    def present(self) -> list[Value]:
+        return [value for value in self.values if value.count]
+
+    @property
+    def listed(self) -> bool:
+        """Whether `present` has every value that occurs."""
+        return len(self.present) == self.distinct
+
+    def parse(self, given: Scalar) -> Scalar:
+        """The value in this column's type, a date as ISO text. Raises ValueError."""
+        text = str(given).strip()
+        if self.type == "text":
+            return text
+        if self.type == "date":
+            return date.fromisoformat(text).isoformat()
+        if self.type == "boolean":
+            if text.lower() not in _TRUTH:
+                raise ValueError(text)
+            return _TRUTH[text.lower()]
+        if text.lstrip("-").isdecimal():
+            return int(text)
+        if not math.isfinite(number := float(text)):
+            raise ValueError(text)
+        return int(number) if number.is_integer() else number
+
+    def matching(self, given: Scalar) -> list[Value]:
+        """The known values that this spells in any case or, if there are none, that it is a label or word for."""
+        try:
+            wanted = plain(self.parse(given))
+        except ValueError:
+            wanted = None
+        return [value for value in self.values if plain(value.value) == wanted] or [
+            value for value in self.values if plain(given) in map(plain, filter(None, [value.label, *value.words]))
+        ]
+
+
+class TableLayout(_Part):
+    name: Name
+    description: str = ""
+    row: str = Field("row", description="What one row is, such as patient.")
+    row_plural: str = ""
+    row_words: list[str] = Field([], description="Other nouns that are true of every row.")
+    key: str | None = Field(None, description='The column that names each row. Without it there is no "those".')
+    columns: list[Column] = Field(min_length=1)
+    count: int = 0
+
+    @model_validator(mode="after")
+    def _names_its_own_columns(self) -> Self:
+        names = [column.name for column in self.columns]
+        if len(set(names)) != len(names):
+            raise ValueError(f"{self.name} has two columns of one name")
+        for name in (self.key, *(column.censored_by for column in self.columns)):
+            if name is not None and name not in names:
+                raise ValueError(f"{self.name} has no column {name}")
+        return self
+
+    @property
+    def plural(self) -> str:
+        return self.row_plural or f"{self.row}s"
+
+    def counted(self, count: int) -> str:
+        return f"{count:,} {self.row if count == 1 else self.plural}"
+
+    def named(self, name: str) -> list[Column]:
+        """The column of this name, or else those that have it as a title or word."""
+        return [column for column in self.columns if column.name == plain(name)] or [
+            column for column in self.columns if plain(name) in map(plain, [column.shown, *column.words])
+        ]
+
+
+class AtlasLayout(_Part):
+    schema_name: str = ""
+    description: str = ""
+    words: list[str] = Field([], description="Other names for the atlas.")
+    tables: list[TableLayout] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Atlas:
+    source: DataSource
+    layout: AtlasLayout
+
+    @classmethod
+    def of(cls, source: DataSource) -> Self:
+        return cls(source, AtlasLayout.model_validate(source.layout))
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def namespace(self, table: TableLayout) -> str:
+        """Has the version, since a key may name another row in the next one."""
+        return f"{self.name}.{table.name}@{self.source.version}"
+
+    def place(self, table: TableLayout) -> str:
+        return self.name if len(self.layout.tables) == 1 else f"{self.name} ({table.name})"
