@@ -105,7 +105,7 @@ class Postgres:
         through_cwd = self._account is not None and sys.platform == "linux"
         if self._account and not through_cwd and not _open_to_all(self._folder.parent):
             raise BadSettings(
-                f"Postgres cannot run as root, and no other user can reach {self._folder}. Start Benchside without sudo."
+                f"Postgres cannot run as root, and others cannot reach {self._folder}. Start Benchside without sudo."
             )
         return self._children.start(
             name,
