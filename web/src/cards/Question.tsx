@@ -1,0 +1,44 @@
+import { useState } from "preact/hooks";
+import type { Values } from "../forms/draft";
+import { Form } from "../forms/Form";
+import { fromSchema } from "../forms/shape";
+import { useSession } from "../state/session";
+import { Icon } from "../views/Icon";
+import type { QuestionCard } from "../wire/generated";
+
+export function Question({ card }: { card: QuestionCard }) {
+  const session = useSession();
+  const [filling, setFilling] = useState<number | null>(null);
+  const busy = session.unlogged.some((frame) => frame.type === "choose" && frame.question === card.id);
+  const choose = (option: number, values: Values = {}) =>
+    session.reply({ type: "choose", question: card.id, option, values });
+  return (
+    <section class="question" aria-label="Question for you">
+      <p class="verbatim">{card.text}</p>
+      {Array.from(card.options.entries(), ([at, { label, form, values }]) => (
+        <div key={at} class="option" data-chosen={card.chosen === at}>
+          <button
+            type="button"
+            disabled={busy || card.chosen !== null}
+            aria-expanded={form ? filling === at : undefined}
+            onClick={() => (form ? setFilling(filling === at ? null : at) : choose(at))}
+          >
+            <span class="tag">{at + 1}</span>
+            <span>{label}</span>
+            {card.chosen === at ? <small>chosen</small> : form && <Icon name="pencil" />}
+          </button>
+          {form && filling === at && card.chosen === null && (
+            <Form
+              shape={fromSchema(form)}
+              start={values}
+              action="Go"
+              busy={busy}
+              onSubmit={(filled) => choose(at, filled)}
+              onCancel={() => setFilling(null)}
+            />
+          )}
+        </div>
+      ))}
+    </section>
+  );
+}
