@@ -143,7 +143,7 @@ class LocalLauncher:
             folder.pid.unlink(missing_ok=True)
             folder.paused.unlink()
         if folder.has_runner():
-            if folder.latest().state != "CANCELED":
+            if folder.latest().state not in FINAL_STATES:
                 return False
             folder.kill()
         if folder.pid.exists():
