@@ -42,7 +42,7 @@ def provide_node() -> None:
     cache = Home.find(Settings.load()).cache
     try:
         with Progress(transient=True) as progress:
-            put_on_path(conda.install("Node", [NODE], cache / "programs", cache, progress) / "bin")
+            put_on_path(conda.install("Node", [NODE], conda.programs_folder(cache), cache, progress) / "bin")
     except Problem as problem:
         print(problem, file=sys.stderr)
 

@@ -83,7 +83,7 @@ def update(lock: str) -> None:
             python = Path(sys.executable).resolve()
             shutil.rmtree(VENV, ignore_errors=True)
             run(program, "venv", "--quiet", "--python", python, VENV)
-        install = [program, "pip", "install", "--python", PYTHON, "--build-constraints", "requirements/build.txt"]
+        install = (program, "pip", "install", "--python", PYTHON, "--build-constraints", "requirements/build.txt")
         quiet = [] if sys.stderr.isatty() else ["--quiet"]
         run(*install, *quiet, "--require-hashes", "-r", f"requirements/{lock}.txt", env=uv_environment())
         run(*install, "--quiet", "--no-deps", "--editable", ".", env=uv_environment())

@@ -116,4 +116,8 @@ class LocalEmbedder:
                 if on_progress:
                     on_progress(self.n, self.total)
 
-        return Path(hf_hub_download(repository, name, revision=revision, cache_dir=cache, tqdm_class=Bar))
+        path = Path(hf_hub_download(repository, name, revision=revision, cache_dir=cache, tqdm_class=Bar))
+        blob = path.resolve()
+        for killed in blob.parent.glob(f"{blob.name}.*.incomplete"):
+            killed.unlink(missing_ok=True)
+        return path

@@ -10,9 +10,9 @@ from contextlib import suppress
 import psutil
 import psycopg
 import pytest
+from tests.fixtures.stack import until
 
 from benchside_infra.local.children import free_port
-from tests.fixtures.stack import until
 
 
 def family(stack):

@@ -7,13 +7,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import filelock
+import platformdirs
 from rich.progress import Progress
 
-from benchside.errors import Unavailable
+from benchside.errors import BadSettings, Unavailable
 from benchside_infra.local.downloads import cause
 
-# Packages reserve 255 bytes for the prefix inside their binaries.
-_LONGEST_PREFIX = 240
+# Packages reserve 255 bytes for the prefix inside their binaries, and the prefix's own name takes some.
+_LONGEST_FOLDER = 200
+
+
+def programs_folder(cache: Path) -> Path:
+    """Where programs go: in the cache or, if its path is too long for them, in the default cache."""
+    for folder in (cache / "programs", platformdirs.user_cache_path("benchside").resolve() / "programs"):
+        if len(bytes(folder)) <= _LONGEST_FOLDER:
+            return folder
+    raise BadSettings(f"The path {cache} is too long to install programs in. Set BENCHSIDE_CACHE to a shorter one.")
 
 
 def install(title: str, specs: Sequence[str], folder: Path, cache: Path, progress: Progress) -> Path:
@@ -63,10 +72,8 @@ async def _fetch(title: str, specs: Sequence[str], prefix: Path, cache: Path, pr
             prefix,
             cache_dir=cache / "packages",
             client=client,
-            reporter=Reporter(),
+            reporter=Reporter(),  # type: ignore[abstract]
             execute_link_scripts=False,
-            # The programs find their own files by relative paths, and then take time zones from the system.
-            alternative_target_prefix="/usr" if len(bytes(prefix)) > _LONGEST_PREFIX else None,
         )
     finally:
         progress.remove_task(bar)

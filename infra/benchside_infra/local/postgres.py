@@ -49,8 +49,10 @@ class Postgres:
 
     def start(self, progress: Progress | None = None) -> None:
         """Fetch, create and start, as far as each is needed. After a crash it comes back on the same port."""
-        self._cache.mkdir(parents=True, exist_ok=True)
-        programs = SYSTEM_PROGRAMS if self._account and not _open_to_all(self._cache) else self._cache / "programs"
+        programs = conda.programs_folder(self._cache)
+        programs.parent.mkdir(parents=True, exist_ok=True)
+        if self._account and not _open_to_all(programs.parent):
+            programs = SYSTEM_PROGRAMS
         prefix = conda.install("Postgres", PACKAGES, programs, self._cache, progress or Progress(disable=True))
         self.stop()
         if not self._data.exists():

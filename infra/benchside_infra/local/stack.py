@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import psutil
 
 from benchside.embedding import LocalEmbedder
-from benchside.errors import Problem
+from benchside.errors import BadSettings, Problem
 from benchside.platform import Platform
 from benchside.settings import Settings
 from benchside.store.database import Database
@@ -71,7 +71,10 @@ class Stack:
         self._home.announce(replace(self._server, ready=False))
         self._check_existing()
         self._children.stop_all()  # Whatever a killed server left behind.
-        self._home.cache.mkdir(parents=True, exist_ok=True)
+        try:
+            self._home.cache.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadSettings(f"Cannot use {self._home.cache} as BENCHSIDE_CACHE: {error.strerror}.") from None
         _together(self._warm_embedder, lambda: self._start_services(demo))
         self._serving.callback(self._launcher.shutdown)
         self._launcher.start()
