@@ -4,6 +4,7 @@ import asyncio
 import errno
 import socket
 import threading
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -42,24 +43,27 @@ class Gateway:
         self.files = LocalFiles(home / "files", self.url)
         self.bus = LocalBus()
         self._limits, self._sweep_seconds, self._page = limits or Limits(), sweep_seconds, page
-        self._stopped = threading.Event()
+        self._stopping: Future[None] = Future()
         self._started = ExitStack()
         self._started.callback(self._listener.close)
 
     def start(self) -> None:
         self._started.enter_context(lambdas.logging_to(self.log))
-        self._serve()
+        # The socket has been listening since it was bound, so a client may connect before this thread is ready.
+        server = threading.Thread(target=lambda: asyncio.run(self._serve()), name="gateway", daemon=True)
+        server.start()
+        self._started.callback(server.join, 1.5)
         for part in (self.queue, self.bus):
             part.start()
             self._started.callback(part.stop)
         threading.Thread(target=self._sweep, name="sweeper", daemon=True).start()
 
     def stop(self) -> None:
-        self._stopped.set()
+        if not self._stopping.done():
+            self._stopping.set_result(None)
         self._started.close()
 
-    def _serve(self) -> None:
-        http, sockets = HttpApi(self._limits), SocketApi(self._limits, self.sockets)
+    def _application(self, http: HttpApi, sockets: SocketApi) -> web.Application:
         app = web.Application(middlewares=[self._guard], client_max_size=2 * BODY_BYTES)
         app.router.add_get("/ws", sockets.serve)
         app.router.add_route("*", "/api/{path:.*}", http.serve)
@@ -68,34 +72,30 @@ class Gateway:
         app.router.add_get("/config.json", self._config)
         app.router.add_get("/{path:.*}", self._static)
         app.on_response_prepare.append(self._secure)
-        app.on_shutdown.append(self._hang_up)
+        return app
+
+    async def _serve(self) -> None:
+        http, sockets = HttpApi(self._limits), SocketApi(self._limits, self.sockets)
         # No access log, since addresses hold tokens. Uploads are stored as sent, whatever their encoding.
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.4, auto_decompress=False)
-        loop = asyncio.new_event_loop()
-        thread = threading.Thread(target=loop.run_forever, name="gateway", daemon=True)
-        thread.start()
-
-        async def listen() -> None:
-            await runner.setup()
-            await web.SockSite(runner, self._listener, backlog=1024).start()
-
-        def close() -> None:
-            with suppress(TimeoutError):
-                asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result(1.2)
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
-            loop.close()
-            http.stop()
-            sockets.stop()
-
-        self._started.callback(close)
-        asyncio.run_coroutine_threadsafe(listen(), loop).result()
+        runner = web.AppRunner(
+            self._application(http, sockets), access_log=None, shutdown_timeout=0.2, auto_decompress=False
+        )
+        await runner.setup()
+        await web.SockSite(runner, self._listener, backlog=1024).start()
+        await asyncio.wrap_future(self._stopping)
+        # Before the runner's clean-up, which stops reading and so would never hear the clients' goodbyes.
+        for outbox in self.sockets.open.values():
+            outbox.end(WSCloseCode.GOING_AWAY, "The server is stopping")
+        await asyncio.sleep(0.05 if self.sockets.open else 0)
+        await runner.cleanup()
+        http.stop()
+        sockets.stop()
 
     def _sweep(self) -> None:
-        while not self._stopped.is_set():
+        while not self._stopping.done():
             with suppress(Exception):  # The handler has logged it.
                 lambdas.invoke(sweeper.handler, lambdas.bus_event("aws.events", "Scheduled Event", {}))
-            self._stopped.wait(self._sweep_seconds)
+            wait([self._stopping], self._sweep_seconds)
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -114,10 +114,6 @@ class Gateway:
         response.headers.setdefault("Cache-Control", "no-cache")
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "no-referrer"
-
-    async def _hang_up(self, app: web.Application) -> None:
-        for outbox in self.sockets.open.values():
-            outbox.end(WSCloseCode.GOING_AWAY, "The server is stopping")
 
     async def _config(self, request: web.Request) -> web.Response:
         return web.json_response({"socket": f"ws://{self._host}/ws", "api": self.url})
