@@ -30,7 +30,7 @@ class Word:
 
 def fold(text: str) -> str:
     """Without case or accents."""
-    plain = unicodedata.normalize("NFKD", text.replace("’", "'"))
+    plain = unicodedata.normalize("NFKD", text.replace("’", "'").replace("≠", "!="))
     return "".join(character for character in plain if not unicodedata.combining(character)).casefold()
 
 
