@@ -31,7 +31,9 @@ class Word:
 def fold(text: str) -> str:
     """Without case or accents."""
     plain = unicodedata.normalize("NFKD", text.replace("’", "'").replace("≠", "!="))
-    return "".join(character for character in plain if not unicodedata.combining(character)).casefold()
+    return "".join(
+        c for c in plain if not unicodedata.combining(c) or c == "\N{COMBINING LONG SOLIDUS OVERLAY}"
+    ).casefold()
 
 
 @lru_cache(maxsize=20_000)
