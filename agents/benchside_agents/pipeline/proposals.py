@@ -13,91 +13,112 @@ from benchside_agents.pipeline.request import Request
 
 RUN = ("run", "start", "launch", "perform", "execute", "submit", "compute", "carry out", "identify", "test", "use")
 PIPELINE = ("pipeline", "workflow", "analysis", "analyses", "analyse", "analyze")
-DATA = ("data set", "dataset", "data", "experiment", "study")
+DATA_SET = ("data set", "dataset")
+DATA = (*DATA_SET, "data", "experiment", "study")
 DESCRIBE = ("describe", "description", "explain", "details", "information", "overview")
 SETTINGS = ("parameter", "option", "input", "setting", "step", "take", "how", "work")
 SHEET = ("sample", "sample sheet", "metadata", "column", "how many samples")
 AVAILABLE = ("available", "all", "exist", "installed")
 JOB = ("run", "job", "pipeline", "workflow", "analysis")
 STATE = ("status", "progress", "state", "going", "done", "finished", "complete", "ready", "still", "fail", "how far")
+# Over this, a question about pipelines only shares a word with a clause that is another agent's.
+MOST_UNREAD = 1
+
+Named = list[tuple[DataSet, list[Span]]]
 
 
 def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
-    pointed = clause.reference.span.words if clause.reference else frozenset()
-
-    def where(phrases: Iterable[str]) -> frozenset[int]:
-        """No tool here takes an earlier result, so words that point to one are never read."""
-        return frozenset(i for span in clause.find(phrases) for i in span.words) - pointed
-
     found = datasets.visible(ctx)
     named = [(data, spans) for data in found if (spans := clause.find([data.name, *data.layout.words]))]
     picked = [data for data in found if data.name.casefold() == (ctx.on or "").casefold()]
+    runs = [run for pipeline in catalogue.pipelines() for run in _runs(clause, pipeline, named, picked or found)]
+    yield from runs
+    if not any(not run.unread(clause) for run in runs):
+        yield from (question for question in _questions(clause, named) if len(question.unread(clause)) <= MOST_UNREAD)
+
+
+def _where(clause: Clause, phrases: Iterable[str]) -> frozenset[int]:
+    return _unpointed(clause, (index for span in clause.find(phrases) for index in span.words))
+
+
+def _unpointed(clause: Clause, indexes: Iterable[int]) -> frozenset[int]:
+    """No tool here takes an earlier result, so words that point to one are never read."""
+    return frozenset(indexes) - (clause.reference.span.words if clause.reference else frozenset())
+
+
+def _runs(clause: Clause, pipeline: Pipeline, named: Named, others: list[DataSet]) -> Iterator[Proposal]:
+    title = _where(clause, [pipeline.name, *pipeline.words])
+    candidates = named or [(data, []) for data in others if title]
+    runs = [_run(clause, pipeline, data, spans, title) for data, spans in candidates if plan.suited(pipeline, data)]
+    if not title:
+        # Without the pipeline's name, it takes a data set and a comparison of its groups to mean a run.
+        yield from (run for run in runs if pipeline.parameter("contrast") in run.arguments)
+    elif settled := [run for run in runs if named or len(run.arguments) > 1]:
+        yield from settled
+    elif _where(clause, [*RUN, "do"]) and clause.words[0].folded not in ("what", "how"):
+        yield Proposal(
+            pipeline.tool,
+            {},
+            pipeline.title,
+            paraphrases=[f"run {pipeline.title}"],
+            read=title | _where(clause, [*RUN, *PIPELINE]),
+            yields=pipeline.yields,
+        )
+
+
+def _questions(clause: Clause, named: Named) -> Iterator[Proposal]:
+    def where(*phrases: str) -> frozenset[int]:
+        return _where(clause, phrases)
+
     titles: frozenset[int] = frozenset()
     for pipeline in catalogue.pipelines():
-        title = where([pipeline.name, *pipeline.words])
-        titles |= title
-        asked = bool(where([*RUN, "do"]) and not where(DESCRIBE)) and clause.words[0].folded not in ("what", "how")
-        runs = []
-        for data, spans in named or [(data, []) for data in (picked or found) if title]:
-            if plan.suited(pipeline, data):
-                runs.append(_run(clause, pipeline, data, spans, title))
-        # Without the pipeline's name, it takes a data set and a comparison of its groups to mean a run.
-        runs = [run for run in runs if len(run.arguments) > 1 or (title and (named or asked))]
-        yield from (run for run in runs if title or pipeline.parameter("contrast") in run.arguments)
-        if title and asked and not runs:
-            read = title | where([*RUN, *PIPELINE])
-            yield Proposal(
-                pipeline.tool,
-                {},
-                pipeline.title,
-                paraphrases=[f"run {pipeline.title}"],
-                read=read,
-                yields=pipeline.yields,
-            )
-        if title and not asked and not runs:
+        if title := where(pipeline.name, *pipeline.words):
+            titles |= title
             yield Proposal(
                 "describe_pipeline",
                 {"pipeline": pipeline.name},
                 f"Describe the pipeline {pipeline.name}",
                 paraphrases=[f"describe the {pipeline.title} pipeline", f"what parameters does {pipeline.title} take"],
-                read=title | where([*DESCRIBE, *PIPELINE, *SETTINGS]),
+                read=title | where(*DESCRIBE, *PIPELINE, *SETTINGS),
             )
     for data, spans in named if not titles else ():
-        yield Proposal(
+        about = where(*DESCRIBE, *DATA, *SHEET)
+        describe = Proposal(
             "describe_dataset",
             {"dataset": data.name},
             f"Describe the data set {data.name} and its samples",
             paraphrases=["describe this data set", "show the samples in this data set"],
-            read=where([*DESCRIBE, *DATA, *SHEET]),
+            read=about,
             masks=dict.fromkeys(spans, "this data set"),
         )
-    if not titles and not named:
-        if where(DATA[:2]):
-            yield Proposal(
-                "list_datasets",
-                {},
-                "List the data sets that pipelines can run on",
-                paraphrases=["which data sets can pipelines run on", "list the data sets"],
-                read=where([*DATA[:2], *AVAILABLE, "pipeline", "run"]),
-            )
-        elif where(PIPELINE[:4]) and not where(STATE) and not clause.find(["running", "runs"], exact=True):
-            yield Proposal(
-                "list_pipelines",
-                {},
-                "List the pipelines",
-                paraphrases=["which pipelines can I run", "list the available workflows"],
-                read=where([*PIPELINE, *AVAILABLE, *DESCRIBE, "run"]),
-            )
-    alone = [word.stem for word in clause.words if word.folded in ("status", "progress")] and all(
-        clause.is_filler(i) or word.folded in ("status", "progress") for i, word in enumerate(clause.words)
-    )
-    if alone or clause.find(["runs", "jobs", "running"], exact=True) or (where(STATE) and (titles or where(JOB))):
+        if about or not describe.unread(clause):
+            yield describe
+    ongoing = clause.find(["runs", "jobs", "running"], exact=True)
+    bare = all(clause.is_filler(index) or index in where("status", "progress") for index in range(len(clause.words)))
+    if ongoing or (where(*STATE) and (titles or bare or where(*JOB))):
         yield Proposal(
             "run_status",
             {},
             "The state of this thread's runs",
             paraphrases=["what is the status of my run", "is the analysis finished yet", "list my runs"],
-            read=titles | where([*JOB, *STATE, "how", "yet", "along", "check", "all", "anything"]),
+            read=titles | where(*JOB, *STATE, "how", "yet", "along", "check", "all", "anything"),
+            masks={span: "this data set" for _, spans in named for span in spans},
+        )
+    elif where(*DATA_SET) and not named:
+        yield Proposal(
+            "list_datasets",
+            {},
+            "List the data sets that pipelines can run on",
+            paraphrases=["which data sets can pipelines run on", "list the data sets"],
+            read=where(*DATA_SET, *AVAILABLE, "pipeline", "run"),
+        )
+    elif where(*PIPELINE) and not titles and not named:
+        yield Proposal(
+            "list_pipelines",
+            {},
+            "List the pipelines",
+            paraphrases=["which pipelines can I run", "list the available workflows"],
+            read=where(*PIPELINE, *AVAILABLE, *DESCRIBE, "run"),
         )
 
 
@@ -115,7 +136,7 @@ def _run(clause: Clause, pipeline: Pipeline, data: DataSet, spans: list[Span], t
             f"run {pipeline.title} on this data set, one group vs another, adjusting for a covariate",
             *(f"{words} in this data set" for words in pipeline.words[:3]),
         ],
-        read=frozenset(wanted.read) - (clause.reference.span.words if clause.reference else frozenset()),
+        read=_unpointed(clause, wanted.read),
         masks=dict.fromkeys(spans, "this data set"),
         doubt=wanted.doubt,
         yields=pipeline.yields,

@@ -67,11 +67,12 @@ def _numbers(request: Request, pipeline: Pipeline) -> None:
             continue
         for span in request.find([name, words.spell_out(name), *spec.words]):
             for number in request.clause.comparisons:
-                near = request.adjoin(span, number.span, "cutoff", "threshold") or number.span.stop == span.start
+                percent = [sign for sign in request.find(["%"]) if sign.start == number.span.stop]
+                precedes = number.span.stop + len(percent) == span.start
+                near = precedes or request.adjoin(span, number.span, "cutoff", "threshold")
                 free = name not in request.arguments and not number.span.words & request.read
                 if near and free and number.operator in (None, "=", *spec.compared):
                     value, whole = number.values[0], Span(min(span, number.span).start, max(span, number.span).stop)
-                    percent = [sign for sign in request.find(["%"]) if sign.start == number.span.stop]
                     request.arguments[name] = value / 100 if percent else value
                     request.says.append(f"{name} {request.arguments[name]}")
                     request.take(whole, *percent)

@@ -1,0 +1,18 @@
+import pytest
+
+from benchside import Context
+from benchside.platform import Platform
+from benchside.settings import Settings
+from benchside.store.database import Database
+from benchside_infra.local.files import LocalFiles
+from tests.fixtures.datasets import publish_simulated
+
+
+@pytest.fixture(scope="module")
+def ctx(postgres, tmp_path_factory, embedder):
+    """For tools that only read: the simulated data set is there, and nothing that could start a job."""
+    db = Database(postgres.new_database())
+    platform = Platform(Settings(), db, None, None, LocalFiles(tmp_path_factory.mktemp("my files")), None, embedder)
+    publish_simulated(platform)
+    yield Context(platform, "ada", "pipeline")
+    db.close()
