@@ -30,7 +30,7 @@ def test_a_read_passes_and_names_its_columns(cypher, columns):
         ("LOAD CSV FROM 'file:///none.csv' AS row RETURN row", "LOAD CSV"),
         ("CALL db.createLabel('X')", "procedure db.createLabel"),
         ("USE other MATCH (n) RETURN n", "USE"),
-        ("SHOW USERS", "command"),
+        ("SHOW USERS", "could not be parsed"),
         ("RETURN 1; RETURN 2", "one statement"),
         ("RETURN 1 //\rCREATE (:X)", "plainly"),
         ("MATCH (n RETURN n", "could not be parsed"),

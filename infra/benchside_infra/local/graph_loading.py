@@ -30,7 +30,7 @@ def is_loaded(db: Database, server: GraphServer, source: DataSource, revision: s
     found = current(db, source.name, source.owner)
     if found is None:
         return False
-    database = found.layout["database"]
+    database: str = found.layout["database"]
     return database.startswith(_prefix(source, revision)) and (server.databases / database / "schema.json").exists()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 def write(folder: str, batches: Iterable[dict[str, Any]]) -> None:
     """The first batch names the labels and types. Nodes follow, then edges."""
-    import arcadedb_embedded
+    import arcadedb_embedded  # type: ignore[import-untyped]
 
     jvm = {"heap_size": "2g", "jvm_args": ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]}
     batches = iter(batches)
