@@ -172,6 +172,6 @@ def _amount(statistic: Statistic, value: Any) -> str:
         return "unknown"
     text = str(value)
     if isinstance(value, int | float | Decimal):
-        text = f"{value:,.2f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{float(value):.3g}"
+        text = f"{value:,.2f}".rstrip("0").rstrip(".") if abs(float(value)) >= 1 else f"{float(value):.3g}"
     units = statistic.column.units if statistic.function != "distinct" else []
     return escape(f"{text} {units[0]}" if units else text)

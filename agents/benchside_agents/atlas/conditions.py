@@ -1,6 +1,7 @@
 """Reads the filters in a clause. A word is taken only when a condition carries it out."""
 
 from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
 from benchside.tables.layout import Column, Scalar, TableLayout, plain
 from benchside_agents.atlas.plan import EQUALITIES, Condition, Operator
@@ -44,10 +45,14 @@ def conditions(t: Tokens, table: TableLayout) -> list[Found]:
             continue
         t.take(*range(new.first, new.last + 1))
         _widen(t, new)
+        # "Age at relapse" and "died of X" tie two things more closely than two filters do.
+        before, previous = t.before(new.first), t.kind(new.first - 1)
+        if (previous == "column" and before == {"at"}) or (previous == "value" and before in ({"of"}, {"from"})):
+            t.doubt = f"“{t.text(new.first)}” can be a filter here, but not a moment or a cause."
         found.append(new)
-    for one, following in zip(found, [*found[1:], None], strict=True):
+    for one, following in zip_longest(found, found[1:]):
         _negate(t, one, following)
-    for one, following in zip(found, found[1:], strict=False):
+    for one, following in pairwise(found):
         if t.free(one.last + 1, "and") and all(at in t.read for at in range(one.last + 2, following.first)):
             t.take(one.last + 1)
             if one.negated and not following.negated and t.joined(one.last + 2) and t.text(one.last + 1) != "but":
@@ -94,21 +99,23 @@ def _values(t: Tokens, at: int) -> Found | None:
             values.append(letter)
             last = place - 1
         elif (value := _value(t, place, column, loose=named and not values)) is not None and _follows(t, place, at):
+            if values and place == last + 1 and t.joined(place):
+                break
             values.append(value)
             last, place = place, place + 1
         else:
             break
         apart = apart or any(t.kind(i) in ("and", "versus") for i in range(at, last + 1))
-        place += t.free(place, "or", "and", "versus")
+        place += t.free(place, "or", "and", "versus") and plain(t.text(place)) != "but"
         place += t.column(place) is column and place > last + 1
         if t.column(place, "unit") is column:
             last, place = place, place + 1
     if not values:
         return None
     # In "ECOG 1 and 3 nodes" the last number is another column's.
-    if t.kind(last) == "number" and t.joined(last + 1) and t.kind(last + 1) in ("column", "unit", "onwards"):
-        if t[last + 1].column is not column or t.kind(last + 1) == "onwards":
-            return None
+    trailing = t.kind(last + 1) if t.kind(last) == "number" and t.joined(last + 1) else ""
+    if trailing == "onwards" or (trailing in ("column", "unit") and t[last + 1].column is not column):
+        return None
     operator: Operator = "=" if len(values) == 1 else "in"
     return Found(Condition(column, _OPPOSITE[operator] if negated else operator, values), at, last, apart, negated)
 
@@ -139,7 +146,8 @@ def _value(t: Tokens, at: int, column: Column, loose: bool = False) -> Scalar | 
         bare = meaning.comparison.operator in (None, "=")
         return meaning.comparison.values[0] if bare and column.type != "date" else None
     text = t.text(at)
-    if meaning.kind in ("unknown", "not") and column.matching(text):
+    negates = meaning.kind == "not" and t.kind(at + 1) in ("value", "column", "verb", "present") and t.joined(at + 1)
+    if meaning.kind in ("unknown", "not") and not negates and column.matching(text):
         return text
     coded = text != text.lower() or any(map(str.isdigit, text)) or t.before(at) == {"is"} or t.kind(at - 1) == "is"
     return text if loose and meaning.kind == "unknown" and not column.quantity and coded and text[0].isalnum() else None
@@ -170,13 +178,15 @@ def _comparison(t: Tokens, at: int, table: TableLayout, last: Found | None) -> F
         end, continues = end + 1, False
     elif last and _second_bound(t, first, last, operator) and all(c is last.condition.column for c in said):
         column, continues = last.condition.column, False
+        if (float(last.condition.values[0]) > comparison.values[0]) == (operator[0] == "<"):
+            t.doubt = "Nothing can meet both bounds at once."
     elif said and not only_unit:
         column, continues = said[0], True
-    elif (column := _implied(t, first, end, table, said)) and (comparison.operator or said):
+    elif (column := _implied(t, first, end, table, said)) and (operator not in EQUALITIES or said):
         continues = True
     else:
         return None
-    if any(other is not column for other in said) or (operator not in EQUALITIES and not column.numeric):
+    if any(other is not column for other in said) or (operator not in EQUALITIES and not column.quantity):
         return None
     return Found(Condition(column, operator, list(comparison.values)), first, end, continues=continues)
 
@@ -196,18 +206,20 @@ def _implied(t: Tokens, first: int, last: int, table: TableLayout, said: list[Co
     start = first - t.free(first - 1, "not", "except")
     if len(columns) != 1 or (t.kind(last + 1) == "noun" and t.joined(last + 1)) or not t.before(start) <= set(_BEING):
         return None
-    if t.before(start) or t.kind(start - 1) in ("noun", "reference", "link"):
+    if t.before(start) or t.kind(start - 1) in ("noun", "reference"):
         return columns[0]
     if t.kind(start - 1) not in ("value", "atlas", "source", "and"):
         return None
-    if t.kind(start - 1) == "and" or (said and t[start - 1].which == "flag"):
+    after_number = any(t.kind(at) == "number" for at in range(start))
+    if (t.kind(start - 1) == "and" and after_number) or (said and t[start - 1].which == "flag"):
         t.doubt = f"“{t.text(first)}” does not say what it measures."
     return columns[0]
 
 
 def _widen(t: Tokens, found: Found) -> None:
     """Take in the column's name after its value ("grade III tumours"), and a verb before it ("received X")."""
-    if t.column(found.last + 1) is found.condition.column and t.joined(found.last + 1):
+    letters = map(plain, found.condition.values)
+    if t.column(found.last + 1) is found.condition.column and t.joined(found.last + 1, *letters):
         found.last += 1
     if t.column(found.first - 1) is found.condition.column and t.joined(found.first, *_OWN):
         found.first -= 1

@@ -58,6 +58,11 @@ class Condition:
         unit = f" {column.units[0]}" if column.units else ""
         if self.operator in EQUALITIES:
             shown = dict.fromkeys(next((v.shown for v in column.matching(g)), str(g)) for g in self.values)
+            others = [value.shown for value in column.present if value.shown not in shown]
+            if self.operator == "!=" and column.distinct == 2 and len(others) == 1:
+                return f"{column.shown} is {others[0]}{unit}"
+            if len(shown) > 1 and any(" " in name for name in shown):
+                shown = dict.fromkeys(f"“{name}”" for name in shown)
             if self.operator in ("=", "in"):
                 return f"{column.shown} is {' or '.join(shown)}{unit}"
             return f"{column.shown} is {'neither' if len(shown) > 1 else 'not'} {' nor '.join(shown)}{unit}"

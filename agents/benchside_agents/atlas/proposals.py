@@ -23,7 +23,8 @@ DECLINED = {
     "statistics": "A request for a statistical test or a chart",
 }
 _SQL = re.compile(r"\s*(?:(?:run\s+)?(?:sql\s*)?:?\s*)`*(?:sql\s)?\s*((?:select|with)\b.*?)[`\s]*", re.I | re.S)
-_indexes: dict[tuple[str, str], vocabulary.Index] = {}
+_SPECIFIC = ("statistic", "number", "group", "spread", "missing", "superlative")
+_indexes: dict[tuple[str, str], tuple[TableLayout, vocabulary.Index]] = {}
 
 
 def propose(ctx: Context, clause: Clause) -> list[Proposal]:
@@ -40,20 +41,22 @@ def propose(ctx: Context, clause: Clause) -> list[Proposal]:
     elif clause.reference:
         return []
     found: list[Proposal] = []
-    for atlas, table in places:
-        tokens = vocabulary.find(clause, _index(atlas, table))
+    for atlas, layout in places:
+        table, index = _index(atlas, layout)
+        tokens = vocabulary.find(clause, index)
         if declined := _declined(clause, tokens, anchored, atlas.name if len(places) == 1 else None):
             return [declined]
         found += _readings(clause, tokens, atlas, table, anchored)
     return _best(clause, found)
 
 
-def _index(atlas: Atlas, table: TableLayout) -> vocabulary.Index:
+def _index(atlas: Atlas, table: TableLayout) -> tuple[TableLayout, vocabulary.Index]:
+    """With the layout that it was made from, since columns are compared by identity."""
     key = (atlas.source.id, table.name)
     if (known := _indexes.get(key)) is None:
         if len(_indexes) >= MOST_INDEXES:
             _indexes.clear()
-        known = _indexes[key] = vocabulary.index(atlas, table)
+        known = _indexes[key] = table, vocabulary.index(atlas, table)
     return known
 
 
@@ -106,7 +109,7 @@ def _declined(clause: Clause, places: list[list[Token]], anchored: bool, atlas: 
     kinds = [{token.kind for token in place} for place in places]
     about = anchored or any("noun" in kind for kind in kinds)
     opening = next((kind for kind in kinds if not kind & {"atlas", "source"}), set())
-    if about and opening == {"change"}:
+    if about and opening == {"change"} and not clause.find(["set of", "add up", "change in"]):
         return _everything(clause, "decline", {"request": "change", "atlas": atlas}, DECLINED["change"])
     about = about or any(kind & {"column", "value"} for kind in kinds)
     for request in ("survival", "statistics"):
@@ -122,11 +125,13 @@ def _readings(
     for tokens in readings:
         t = Tokens(clause, tokens)
         call = question.read(t, Plan(atlas, table), clause.reference.says if clause.reference else "")
-        if call is None or not _concerns_a_table(t, call.tool, anchored):
+        if call is None or not _concerns_a_table(t, anchored):
             continue
         if len(readings) > MOST_READINGS:
             t.doubt = "Too many of these words have more than one meaning here."
         arguments = {"atlas": atlas.name, "table": table.name} | {k: v for k, v in call.arguments.items() if v}
+        if call.tool == "describe" and not call.arguments and not any(token.kind == "noun" for token in tokens):
+            del arguments["table"]
         if clause.reference:
             arguments["among"] = clause.reference.ref.model_dump(exclude_none=True)
         yield Proposal(
@@ -140,7 +145,7 @@ def _readings(
         )
 
 
-def _concerns_a_table(t: Tokens, tool: str, anchored: bool) -> bool:
+def _concerns_a_table(t: Tokens, anchored: bool) -> bool:
     """Columns are named by everyday words, which other agents' questions also use."""
     read = [t[at] for at in t.read]
     if len(read) * 2 < len(t):
@@ -149,8 +154,8 @@ def _concerns_a_table(t: Tokens, tool: str, anchored: bool) -> bool:
         return False
     if anchored or any(meaning.kind == "noun" for meaning in read):
         return True
-    specific = any(m.kind in ("statistic", "number", "group") or (m.value and m.which != "flag") for m in read)
-    return tool == "summarise" and specific and len(read) == len(t)
+    specific = any(m.kind in _SPECIFIC or (m.value and m.which != "flag") for m in read)
+    return specific and len(read) == len(t)
 
 
 def _best(clause: Clause, found: list[Proposal]) -> list[Proposal]:

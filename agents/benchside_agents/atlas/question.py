@@ -36,6 +36,9 @@ def read(t: Tokens, plan: Plan, among: str) -> Call | None:
     plan.conditions = [each.condition for each in found]
     counted = _count(t, plan, found)
     _surroundings(t)
+    opening = [word.folded for word in t.clause.words[:2]]
+    if opening[0] in ("do", "does", "did", "is", "are") and "there" not in opening and (plan.sort or plan.statistics):
+        t.doubt = "This gives the figures, not a yes or no."
     if not (counted or found or plan.used or plan.top or among) and (call := _describe(t, plan)):
         return call
     for at in t.every("spread"):
@@ -52,6 +55,8 @@ def read(t: Tokens, plan: Plan, among: str) -> Call | None:
         arguments = {"filters": filters, "group_by": [column.name for column in plan.groups], "summaries": summaries}
         return Call("summarise", arguments, plan.says_summary(among))
     _chosen(t, plan, found)
+    if plan.top and found and not plan.sort:
+        t.doubt = "These are the first in the table, which need not be the first in time."
     if not (rows_named or plan.sort or (found and (plan.columns or t.before(0) & _ASKS_FOR_ROWS))):
         return None
     order = {"sort_by": plan.sort and plan.sort.name, "descending": plan.descending, "top": plan.top}
@@ -75,10 +80,11 @@ def _order(t: Tokens, plan: Plan, rows_named: list[int]) -> None:
     top = next(iter(t.every("top", "first")), None)
     for at in range(len(t)):
         following = t.column(at + 1)
+        owned = any(i < at for i in rows_named) or bool(t.before(at) & {"have", "has", "had", "with"})
         numbered = _whole(t, at - 1) is not None and t.joined(at) and t.kind(at - 2) != "column"
         if column := t.column(at, "superlative"):
             last = at + (following is column)
-        elif t.free(at, "extreme") and _ranks(following) and (numbered or any(i < at for i in rows_named)):
+        elif t.free(at, "extreme") and _ranks(following) and (numbered or owned):
             column, last = following, at + 1
             if t.every("group", "count"):
                 continue
@@ -148,7 +154,10 @@ def _statistics(t: Tokens, plan: Plan) -> None:
         # "Highest mean X" is one statistic of another, not a list of two.
         if any(t.joined(place) and t.kind(place - 1) in kinds for place in places):
             continue
-        if columns := _columns(t, places[-1] + 1):
+        if t[at].which == "range" and t.joined(at) and (column := t.column(at - 1)) and _ranks(column):
+            plan.statistics += [Statistic(function, column) for function in _FUNCTIONS["range"]]
+            t.take(at - 1, at)
+        elif _ranks(t.column(places[-1] + 1)) and (columns := _columns(t, places[-1] + 1)):
             t.take(*range(at, places[-1] + 1), *([at - 1] if plan.statistics and t.free(at - 1, "and") else []))
             plan.statistics += [Statistic(f, c) for c in columns for i in places for f in _FUNCTIONS[t[i].which]]
             # In "mean age over 60" the number may be about the same column, its mean, or something else.
@@ -159,6 +168,11 @@ def _statistics(t: Tokens, plan: Plan) -> None:
 def _count(t: Tokens, plan: Plan, found: list[Found]) -> bool:
     starts = {each.first for each in found}
     for at in t.every("count"):
+        if plan.statistics:
+            # "The count and mean age" is two answers. "How many have the highest age" is neither.
+            joins = [i for i in t.every("and") if i == at - 1 or t.kind(i + 1) == "statistic"]
+            t.take(*([at, joins[0]] if joins else []))
+            return True
         distinct = t.free(at + 1, "distinct")
         column = t.column(at + 1 + distinct)
         if column and t.joined(at + 1) and (distinct or not column.quantity) and not t.every("noun"):
@@ -188,6 +202,8 @@ def _surroundings(t: Tokens) -> None:
         if t.kind(at - 1) in ("atlas", "source") or t.kind(at + 1) == "atlas" or t.before(at) & {"the", "my", "our"}:
             t.take(at)
     for at in t.every("link"):
+        if t.kind(at + 1) == "number":
+            continue
         # "Only X" may mean X and nothing else, unless it opens the clause or is said of the rows.
         if t.text(at).lower() not in ("only", "just", "all") or at == 0 or t.kind(at + 1) in ("noun", "reference"):
             t.take(at)
@@ -217,5 +233,5 @@ def _describe(t: Tokens, plan: Plan) -> Call | None:
     by_name = any(t.kind(at) == "source" or t.text(at).lower() == plan.atlas.name.lower() for at in t.read)
     if not columns and (t.every("columns") or (by_name and (asked or not nouns))):
         t.take(*asked)
-        return Call("describe", {}, f"Describe {place}")
+        return Call("describe", {}, f"Describe {place if nouns else plan.atlas.name}")
     return None

@@ -14,14 +14,14 @@ from benchside.tables.layout import Atlas, Column, TableLayout, Value, plain
 WORDS = {
     "count": ", ".join(grammar.COUNT),
     "share": "percentage, percent, proportion, fraction, share",
-    "group": ", ".join(grammar.GROUP) + ", in every, of each, across",
+    "group": ", ".join(grammar.GROUP) + ", in every, each, across",
     "not": ", ".join(word for word in grammar.NEGATION if word not in ("except", "excluding")) + ", haven't, wasn't",
     "except": "except, excluding, other than",
     "and": "and, but, both",
     "versus": "vs, versus",
     "or": "or",
     "is": "=, equals, equal to",
-    "missing": "missing, unknown, null, unrecorded",
+    "missing": "missing, unknown, null, unrecorded, no value, no data",
     "present": "recorded, available, measured, non-missing",
     "statistic:mean": "mean, average",
     "statistic:median": "median",
@@ -101,13 +101,14 @@ def index(atlas: Atlas, table: TableLayout) -> Index:
         add(column.units, Meaning("unit", column=column))
         add((f"{word} than" for word in column.above), Meaning("comparative", ">", column))
         add((f"{word} than" for word in column.below), Meaning("comparative", "<", column))
-        add((f"or {word}" for word in column.above), Meaning("onwards", ">=", column))
-        add((f"or {word}" for word in column.below), Meaning("onwards", "<=", column))
+        add((f"{link} {word}" for word in column.above for link in ("or", "and")), Meaning("onwards", ">=", column))
+        add((f"{link} {word}" for word in column.below for link in ("or", "and")), Meaning("onwards", "<=", column))
         add(column.highest, Meaning("superlative", "max", column))
         add(column.lowest, Meaning("superlative", "min", column))
         for value in {plain(value.value): value for value in column.values}.values():
             if plain(value.shown) in _YES:
-                add(own, Meaning("value", "flag", column, value))
+                # Where there is a title, the bare name may be an everyday word that means much less.
+                add([column.title, *column.words] if column.title else own, Meaning("value", "flag", column, value))
             else:
                 spelt = [str(value.value), value.label, *value.words]
                 add((name for name in spelt if _stands_alone(name)), Meaning("value", "", column, value))
