@@ -49,7 +49,8 @@ def provide_node() -> None:
 
 def provide_chromium() -> None:
     """Playwright fetches nothing if it already has its own."""
-    if not shutil.which("chromium") and subprocess.run(["playwright", "install", "chromium"]).returncode:
+    found = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not found and subprocess.run(["playwright", "install", "chromium"]).returncode:
         print("Could not download Chromium. The browser tests need `chromium` on PATH.", file=sys.stderr)
 
 

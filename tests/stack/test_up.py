@@ -174,8 +174,8 @@ def test_it_reads_an_existing_neo4j_and_starts_no_graph_server(start_stack, grap
             "BENCHSIDE_NEO4J_URI": settings.neo4j_uri,
             "BENCHSIDE_NEO4J_USER": settings.neo4j_user,
             "BENCHSIDE_NEO4J_PASSWORD": settings.neo4j_password.get_secret_value(),
-            "BENCHSIDE_NEO4J_DATABASE": "hpo",
+            "BENCHSIDE_NEO4J_DATABASE": graph.garden.layout["database"],
         },
     )
     assert not (stack.home / "logs/graph.pid").exists()
-    assert "FBN1" in str(ask(stack, "Which genes are linked to Marfan syndrome?")["artifacts"])
+    assert "Ladybird" in str(ask(stack, "Which predators eat Aphid?")["artifacts"])
