@@ -1,12 +1,18 @@
 """Stores the names of a source's entities, so that a cold worker has nothing to build."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from benchside.entities import keys
 from benchside.errors import Problem
 from benchside.store.database import Connection, storable
 
 SYNONYM_KINDS = ("exact", "related", "broad", "subtype", "identifier")
+RARE = 3
+COMMON = 200
 
 
 def build(
@@ -22,7 +28,7 @@ def build(
     """
     tx.execute("DELETE FROM entity_terms WHERE source = %s", [source_id])
     tx.execute("DELETE FROM entity_words WHERE source = %s", [source_id])
-    vocabulary: set[str] = set()
+    vocabulary: Counter[str] = Counter()
     with tx.cursor().copy("COPY entity_terms (source, id, type, name, term, kind, key, loose) FROM STDIN") as copy:
         for entity, label, name, term, kind in _terms(entities, synonyms):
             words = keys.tokens(term)
@@ -33,13 +39,23 @@ def build(
                 vocabulary.update(words)
             copy.write_row((source_id, entity, label, name, term, kind, " ".join(words), loose))
     with tx.cursor().copy("COPY entity_words (word, source) FROM STDIN") as copy:
-        for word in filter(str.isalpha, vocabulary):
+        for word in _well_spelt(vocabulary):
             copy.write_row((word, source_id))
     # Until a vacuum, new rows would sit in lists that every search reads from end to end.
     tx.execute(
         "SELECT gin_clean_pending_list('entity_terms_loose_idx1'), gin_clean_pending_list('entity_words_word_idx')"
     )
     tx.execute("ANALYZE entity_terms, entity_words")
+
+
+def _well_spelt(vocabulary: Counter[str]) -> Iterator[str]:
+    """Data has typos too. A rare word one edit from a common one is left out, so a user's same slip is corrected."""
+    common = [word for word, uses in vocabulary.items() if uses >= COMMON]
+    for word, uses in vocabulary.items():
+        if word.isalpha() and (
+            uses > RARE or not process.extractOne(word, common, scorer=OSA.distance, score_cutoff=1)
+        ):
+            yield word
 
 
 def _terms(

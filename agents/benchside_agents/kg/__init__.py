@@ -1,0 +1,1 @@
+"""Answers questions from knowledge graphs, whatever their schema."""

@@ -1,0 +1,111 @@
+"""Tells the user and the model what a graph holds."""
+
+from collections.abc import Iterator
+
+from benchside import Answer, Offer, Query, Table, escape
+from benchside.entities import lookup
+from benchside_agents.kg import grounding
+from benchside_agents.kg.compile import quote
+from benchside_agents.kg.graph import Graph, counted, listed, noun, pattern, plural
+
+MOST_BRIEFED = 60
+MOST_EXAMPLES = 4
+_DEFINITIONS = ("definition", "description", "summary")
+
+
+def contents(graph: Graph) -> str:
+    return listed([counted(node.count, noun(node.label)) for node in graph.layout.nodes])
+
+
+def schema(graph: Graph) -> Answer:
+    layout, source = graph.layout, graph.source
+    nodes = [[n.label, n.count, ", ".join(n.namespaces), ", ".join(n.properties), n.description] for n in layout.nodes]
+    edges = [[e.source, e.type, e.target, e.count, ", ".join(e.properties), e.description] for e in layout.edges]
+    links = counted(sum(edge.count for edge in layout.edges), "relationship")
+    return Answer(
+        f"{escape(source.title)} ({escape(source.version)}) holds {escape(contents(graph))}, joined by {links}.",
+        Table(["label", "count", "ids", "properties", "description"], nodes, title="Node types", source=source.cite()),
+        Table(
+            ["from", "relationship", "to", "count", "properties", "description"],
+            edges,
+            title="Relationship types",
+            source=source.cite(),
+        ),
+        reading=f"Describe the schema of {source.title}",
+    )
+
+
+def term(graph: Graph, name: str, label: str | None) -> Answer:
+    matches = lookup.find(graph.db, graph.source.id, [name])[name]
+    nodes, notes = grounding.resolve(
+        graph, name, matches, label, lambda new: {"name": new[0], "graph": graph.source.name}
+    )
+    kind = graph.node(nodes[0].type)
+    shown = list(dict.fromkeys([kind.name_property, kind.id_property, *kind.properties]))
+    query = Query(
+        language="cypher",
+        text=f"MATCH (n:{quote(kind.label)}) WHERE n.{quote(kind.id_property)} IN $start\n"
+        f"RETURN {', '.join(f'n.{quote(column)} AS {quote(column)}' for column in shown)}\n"
+        f"ORDER BY {quote(kind.id_property)}",
+        parameters={"start": [node.id for node in nodes]},
+    )
+    rows = list(graph.read(query.text, query.parameters))
+    meanings = [
+        value for row in rows for column, value in zip(shown, row, strict=True) if value and column in _DEFINITIONS
+    ]
+    ids = listed([escape(node.id) for node in nodes])
+    text = f"**{escape(nodes[0].name)}** ({noun(kind.label)}, {ids}). "
+    text += escape(meanings[0]) if meanings else "The graph gives no definition of it."
+    if linked := list(dict.fromkeys(plural(noun(step.end)) for step in graph.steps(kind.label))):
+        text += f"\n\nYou can ask for the {listed(linked, 'or')} linked to it."
+    entities = [graph.entity_column(kind.label, kind.id_property, kind.name_property)]
+    table = Table(shown, rows, title=nodes[0].name, source=graph.source.cite(), query=query, entities=entities)
+    reading = f"Look up the {noun(kind.label)} {nodes[0].name} in {graph.source.title}"
+    return Answer(text, table, reading=reading, notes=notes)
+
+
+def briefing(graph: Graph) -> str:
+    """The largest types, a line each. `describe_graph` gives the rest."""
+    lines = [f"## Graph `{graph.source.name}`: {graph.source.title}"]
+    for node in sorted(graph.layout.nodes, key=lambda node: -node.count)[:MOST_BRIEFED]:
+        properties = ", ".join(dict.fromkeys([node.id_property, node.name_property, *node.properties]))
+        details = [
+            f"{node.count:,} nodes",
+            node.description,
+            f"also called {', '.join(node.words[:5])}" if node.words else "",
+            f"ids from {', '.join(node.namespaces)}" if node.namespaces else "",
+            f"such as {' | '.join(node.samples[:2])}" if node.samples and not graph.ctx._private_rows else "",
+        ]
+        lines.append(f"(:{node.label} {{{properties}}}) {'; '.join(filter(None, details))}")
+    for edge in sorted(graph.layout.edges, key=lambda edge: -edge.count)[:MOST_BRIEFED]:
+        properties = f"properties {', '.join(edge.properties)}" if edge.properties else ""
+        details = [f"{edge.count:,} edges", edge.description or next(iter(edge.forward), ""), properties]
+        lines.append(f"{pattern(edge)} {'; '.join(filter(None, details))}")
+    if max(len(graph.layout.nodes), len(graph.layout.edges)) > MOST_BRIEFED:
+        lines.append("Smaller types are not listed here: call describe_graph.")
+    return "\n".join(lines)
+
+
+def offer(graph: Graph, *, name_it: bool) -> Offer:
+    where = f" in {graph.source.name}" if name_it else ""
+    examples = [f"{question}{where}?" for question, _ in zip(_questions(graph), range(MOST_EXAMPLES), strict=False)]
+    description = f"{graph.source.title}, a knowledge graph of {contents(graph)}."
+    credit = " ".join(filter(None, [graph.source.credit, graph.source.licence]))
+    return Offer(graph.source.name, description, examples, credit)
+
+
+def _questions(graph: Graph) -> Iterator[str]:
+    """Questions about well-connected nodes, over the largest edge types, whose names mean one thing only."""
+    edges = sorted((edge for edge in graph.layout.edges if edge.source != edge.target), key=lambda edge: -edge.count)
+    found = lookup.find(graph.db, graph.source.id, (name for node in graph.layout.nodes for name in node.samples))
+    plain = {name for name, matches in found.items() if len({match.node.type for match in matches}) == 1}
+    for edge in edges:
+        for origin, end, phrases in (edge.source, edge.target, edge.backward), (edge.target, edge.source, edge.forward):
+            names = sorted(plain.intersection(graph.node(origin).samples), key=lambda name: (len(name), name))
+            if names and len(graph.steps(origin, end)) == 1:
+                yield f"Which {plural(noun(end))} are linked to {names[0]}"
+            elif names and phrases:
+                yield f"Which {noun(end)} {phrases[0]} {names[0]}"
+            else:
+                continue
+            plain.discard(names[0])

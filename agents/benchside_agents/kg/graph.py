@@ -1,0 +1,183 @@
+"""One graph: its schema, the words for it, and the way to query it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from benchside import Ask, Context, EntityColumn, Problem
+from benchside.errors import BadArguments, NotFound
+from benchside.graphs import bolt
+from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
+from benchside.reader.words import spell_out
+from benchside.store.database import Database
+from benchside.store.sources import DataSource
+from benchside_agents.kg.plan import Direction, Hop
+
+# What RDF Schema, OBO, SKOS and Biolink call the edge from a term to its wider term.
+_HIERARCHY = frozenset({"is a", "isa", "subclass of", "sub class of", "broader"})
+
+
+class Question(Exception):
+    """Carries a question for the user out of the depths of a tool."""
+
+    def __init__(self, ask: Ask) -> None:
+        self.ask = ask
+
+
+def noun(label: str) -> str:
+    return spell_out(label.rpartition(":")[2])
+
+
+def plural(word: str) -> str:
+    if word.endswith("y") and word[-2:-1] not in "aeiou":
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def counted(number: int, word: str) -> str:
+    return f"{number:,} {word if number == 1 else plural(word)}"
+
+
+def listed(items: Sequence[str], joint: str = "and", most: int = 12) -> str:
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    comma = "; " if any(", " in item for item in items[:most]) else ", "
+    return f" {joint} ".join(filter(None, [comma.join(shown[:-1]), *shown[-1:]]))
+
+
+@dataclass(frozen=True)
+class Step:
+    """An edge type, walked one way."""
+
+    edge: EdgeType
+    direction: Direction
+
+    @property
+    def origin(self) -> str:
+        return self.edge.target if self.direction == "backward" else self.edge.source
+
+    @property
+    def end(self) -> str:
+        return self.edge.source if self.direction == "backward" else self.edge.target
+
+    def hop(self) -> Hop:
+        return Hop(relation=self.edge.type, to=self.end, direction=self.direction)
+
+    def says(self, origin: str) -> str:
+        """What is true of a node at the end: "that treats asthma"."""
+        forward = self.edge.forward[0] if self.edge.forward else f"has the link “{noun(self.edge.type)}” to"
+        if self.direction == "forward":
+            return f"that {self.edge.backward[0]} {origin}" if self.edge.backward else f"that {origin} {forward}"
+        either = self.direction == "either" and not is_mutual(self.edge)
+        return f"that {forward} {origin}{', or the reverse' if either else ''}"
+
+
+def is_mutual(edge: EdgeType) -> bool:
+    """Whether it reads the same both ways, as "interacts with" does."""
+    if edge.source != edge.target:
+        return False
+    if edge.forward and edge.backward:
+        return edge.forward[0] == edge.backward[0]
+    return (edge.forward[0] if edge.forward else noun(edge.type)).endswith(" with")
+
+
+@dataclass(frozen=True)
+class Graph:
+    ctx: Context
+    source: DataSource
+    layout: GraphLayout
+
+    @property
+    def db(self) -> Database:
+        return self.ctx._platform.db
+
+    @property
+    def labels(self) -> list[str]:
+        return [node.label for node in self.layout.nodes]
+
+    def read(self, cypher: str, parameters: Mapping[str, Any], columns: list[str] | None = None) -> Iterator[list[Any]]:
+        self.ctx.check_cancelled()
+        return bolt.read(self.ctx._platform.settings, self.layout.database, cypher, parameters, columns=columns)
+
+    def node(self, label: str) -> NodeType:
+        exact = [node for node in self.layout.nodes if node.label == label]
+        for node in exact or [node for node in self.layout.nodes if node.label.casefold() == label.casefold()]:
+            return node
+        raise BadArguments(f"{self.source.title} has no label {label}. It has {listed(self.labels, most=40)}.")
+
+    def steps(self, origin: str, end: str | None = None) -> list[Step]:
+        found = []
+        for edge in self.layout.edges:
+            ways: list[Direction] = ["either"] if is_mutual(edge) else ["forward", "backward"]
+            found += [Step(edge, way) for way in ways]
+        return [step for step in found if step.origin == origin and end in (None, step.end)]
+
+    def walk(self, origin: str, path: Sequence[Hop]) -> list[Step]:
+        """Check a path against the schema."""
+        walked = []
+        origin = self.node(origin).label
+        for hop in path:
+            walked.append(self._step(origin, hop))
+            origin = walked[-1].end
+        return walked
+
+    def _step(self, origin: str, hop: Hop) -> Step:
+        end = self.node(hop.to).label
+        steps = [step for step in self.steps(origin, end) if step.edge.type.casefold() == hop.relation.casefold()]
+        if not steps:
+            there = list(dict.fromkeys(pattern(step.edge) for step in self.steps(origin)))
+            raise BadArguments(
+                f"No {hop.relation} relationship joins {origin} and {end} in {self.source.title}. "
+                f"{origin} has {listed(there, most=30) or 'none'}."
+            )
+        if len(steps) == 1:
+            return steps[0]
+        if hop.direction is None or (hop.direction == "either" and origin != end):
+            raise BadArguments(f"{hop.relation} can be followed both ways from {origin}: give forward or backward.")
+        return next((s for s in steps if s.direction == hop.direction), replace(steps[0], direction="either"))
+
+    def hierarchy(self, label: str) -> EdgeType | None:
+        """The edge from a term of this type to its wider term."""
+        own = (edge for edge in self.layout.edges if edge.source == edge.target == label)
+        return next((edge for edge in own if noun(edge.type) in _HIERARCHY), None)
+
+    def namespaces(self, label: str) -> list[str]:
+        return self.node(label).namespaces or [f"graph:{self.source.name}"]
+
+    def entity_column(self, label: str, id_column: str, name_column: str | None) -> EntityColumn:
+        namespace = "+".join(self.namespaces(label))
+        return EntityColumn(type=label, id_column=id_column, name_column=name_column, namespace=namespace)
+
+
+def pattern(edge: EdgeType) -> str:
+    return f"(:{edge.source})-[:{edge.type}]->(:{edge.target})"
+
+
+def graphs(ctx: Context) -> list[Graph]:
+    return [Graph(ctx, source, GraphLayout.model_validate(source.layout)) for source in ctx._sources(KIND)]
+
+
+def pick(ctx: Context, name: str | None, check: Callable[[Graph], object] = lambda graph: None) -> Graph:
+    """The graph named, or else the only one that passes the check. Between several, the user chooses."""
+    every = graphs(ctx)
+    if not every:
+        raise NotFound(f"{ctx.on} is not a knowledge graph." if ctx.on else "No knowledge graph is loaded.")
+    named = [
+        g for g in every if name is None or name.casefold() in (g.source.name.casefold(), g.source.title.casefold())
+    ]
+    if not named:
+        there = listed([graph.source.name for graph in every], "or")
+        raise NotFound(
+            f"This question is set to {there}, not {name}." if ctx.on else f"No graph is called {name}. Use {there}."
+        )
+    fitting, faults = [], []
+    for graph in named:
+        try:
+            check(graph)
+            fitting.append(graph)
+        except Problem as fault:
+            faults.append(str(fault))
+    if not fitting:
+        raise BadArguments(" ".join(dict.fromkeys(faults)))
+    if len(fitting) > 1:
+        raise Question(Ask("Which graph do you mean?", {g.source.title: {"graph": g.source.name} for g in fitting}))
+    return fitting[0]

@@ -1,0 +1,65 @@
+"""Decides which entity a mention means, or that the user must."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchside.entities import keys, lookup
+from benchside.entities.lookup import How, Match, Node
+from benchside.store.database import Database
+
+MOST_CANDIDATES = 6
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One name. A source may hold a thing twice under it, so it may have several nodes, all of one type."""
+
+    nodes: tuple[Node, ...]
+    match: Match
+
+    @property
+    def name(self) -> str:
+        return self.nodes[0].name
+
+    @property
+    def type(self) -> str:
+        return self.nodes[0].type
+
+    @property
+    def ids(self) -> list[str]:
+        return [node.id for node in self.nodes]
+
+
+@dataclass(frozen=True)
+class Link:
+    mention: str
+    candidates: tuple[Candidate, ...]
+    """Best first."""
+
+    @property
+    def sure(self) -> Candidate | None:
+        """The best candidate, if it may be assumed and no other name matches as well."""
+        if not self.candidates or self.candidates[0].match.how >= How.RELATED:
+            return None
+        best, *rivals = self.candidates
+        return None if rivals and rivals[0].match.how == best.match.how else best
+
+
+def weigh(mention: str, matches: Sequence[Match], label: str | None = None) -> Link:
+    """Group ranked matches by name, keeping to one type if the question implies it."""
+    groups: dict[tuple[str, str], list[Match]] = {}
+    for match in matches:
+        if label in (None, match.node.type):
+            groups.setdefault((match.node.type, keys.key(match.node.name)), []).append(match)
+    return Link(mention, tuple(Candidate(tuple(m.node for m in group), group[0]) for group in groups.values()))
+
+
+def link(db: Database, source: str, mention: str, matches: Sequence[Match], label: str | None = None) -> Link:
+    """Weigh what `lookup.find` found. Where that is not sure, add near names to choose from."""
+    found = weigh(mention, matches, label)
+    if found.sure:
+        return found
+    seen = {match.node for match in matches}
+    near = lookup.near(db, source, mention, [label] if label else [], 2 * MOST_CANDIDATES)
+    wider = weigh(mention, [*matches, *(match for match in near if match.node not in seen)], label)
+    return Link(mention, wider.candidates[: max(MOST_CANDIDATES, len(found.candidates))])
