@@ -1,11 +1,11 @@
 import pytest
+from tests.fixtures.datasets import publish_simulated
 
 from benchside import Context
 from benchside.platform import Platform
 from benchside.settings import Settings
 from benchside.store.database import Database
 from benchside_infra.local.files import LocalFiles
-from tests.fixtures.datasets import publish_simulated
 
 
 @pytest.fixture(scope="module")

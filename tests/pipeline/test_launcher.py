@@ -7,10 +7,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from tests.pipeline.watching import Heard, until
 
 from benchside.errors import BadArguments
 from benchside_infra.local.launcher import LocalLauncher
-from tests.pipeline.watching import Heard, until
 
 GATED = "tests.pipeline.jobs:gated"
 

@@ -4,12 +4,12 @@ import sys
 
 import numpy as np
 import pytest
+from tests.fixtures.datasets import publish_simulated, sheet
 
 from benchside import Ask, Problem
 from benchside_agents.pipeline import design
 from benchside_agents.pipeline.agent import agent, briefing
 from benchside_agents.pipeline.datasets import Column
-from tests.fixtures.datasets import publish_simulated, sheet
 
 RUN = agent.tools["run_differential_expression"]
 

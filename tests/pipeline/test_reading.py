@@ -40,13 +40,21 @@ def read(ctx, text, reference=None):
         ("find DEGs in airway by treatment, accounting for cell line", "dex", PAIRED),
         ("run DE on airway with treated as the reference", "dex,untrt,trt", None),
         ("run DE on airway, treated vs untreated, without adjusting for cell line", TREATED, None),
-        ("run DE on airway comparing cell line N61311 to N052611 and adjust for dex", "cell,N61311,N052611", "~ dex + cell"),
+        (
+            "run DE on airway comparing cell line N61311 to N052611 and adjust for dex",
+            "cell,N61311,N052611",
+            "~ dex + cell",
+        ),
         ("Run differential expression, treated compared to untreated", TREATED, None),
         ("Run differential expression on airway", None, None),
-        ("run DE on livers, knockouts vs wild type, adjusted for batch and weight", "genotype,ko,wt", "~ prep day + weight + genotype"),
+        (
+            "run DE on livers, knockouts vs wild type, adjusted for batch and weight",
+            "genotype,ko,wt",
+            "~ prep day + weight + genotype",
+        ),
         ("differential expression in livers, fat against chow", "diet,fat,chow", None),
     ],
-)  # fmt: skip
+)
 def test_a_run_is_read_in_many_wordings(ctx, text, contrast, design):
     verdict = read(ctx, text)
     assert verdict.sure, [candidate.unread for candidate in verdict.candidates]

@@ -9,13 +9,13 @@ from pathlib import Path
 import psutil
 import pytest
 from rich.progress import Progress
+from tests.fixtures import datasets as simulated
+from tests.pipeline.watching import Heard, until
 
 from benchside import Job
 from benchside_agents.pipeline import catalogue, plan, report
 from benchside_infra.demo import airway
 from benchside_infra.local.launcher import LocalLauncher
-from tests.fixtures import datasets as simulated
-from tests.pipeline.watching import Heard, until
 
 TASK = "benchside_agents.pipeline.engine:run"
 

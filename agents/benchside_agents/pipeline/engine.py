@@ -144,6 +144,8 @@ def _snakemake(task: Task, pipeline: Pipeline, progress: _Progress, *options: st
 def _cause(folder: Path, logs: list[str]) -> str:
     """A script's last words are its reason, whether it refused its input or crashed."""
     for log in (folder / name for name in logs):
-        if log.exists() and (lines := log.read_text("utf-8", errors="replace").strip().splitlines()):
+        lines = log.read_text("utf-8", errors="replace").rstrip().splitlines() if log.exists() else []
+        # An indented line is only the source that a warning quotes.
+        if lines and not lines[-1].startswith(" "):
             return lines[-1][:1500]
     return "it ended without a message, as happens when it is killed or runs out of memory."

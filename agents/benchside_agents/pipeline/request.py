@@ -101,7 +101,7 @@ def _covariates(request: Request, layout: Layout) -> list[Column]:
     mentions = _mentions(request, layout)
     lists: list[tuple[Span, list[Column]]] = []
     for cue in request.find(ADJUST):
-        whole, listed = cue, []
+        whole, listed = cue, list[Column]()
         for span, column in mentions:
             if request.adjoin(whole, span, "and", "+", "=", "~", "both"):
                 whole, listed = Span(whole.start, span.stop), [*listed, column]

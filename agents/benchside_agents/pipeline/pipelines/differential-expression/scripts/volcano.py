@@ -27,6 +27,7 @@ class Gene(NamedTuple):
 def label(axes: Axes, genes: list[Gene]) -> None:
     """Name the genes, on whichever side there is room."""
     taken: list[Bbox] = []
+    points = axes.transData.transform([(gene.change, gene.height) for gene in genes]) if genes else []
     for gene in genes:
         for side in (1, -1) if gene.change > 0 else (-1, 1):
             text = axes.annotate(
@@ -39,7 +40,7 @@ def label(axes: Axes, genes: list[Gene]) -> None:
                 fontsize=8,
             )
             box = text.get_window_extent()
-            if not box.count_overlaps(taken):
+            if not box.count_overlaps(taken) and not box.padded(3).count_contains(points):
                 taken.append(box)
                 break
             text.remove()
