@@ -47,6 +47,8 @@ def read(ctx, text, reference=None):
         ),
         ("Run differential expression, treated compared to untreated", TREATED, None),
         ("Run differential expression on airway", None, None),
+        ("run DE on the airway samples, treatment vs control, taking cell line into account", TREATED, PAIRED),
+        ("What genes change with dexamethasone in airway?", "dex", None),
         (
             "run DE on livers, knockouts vs wild type, adjusted for batch and weight",
             "genotype,ko,wt",

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import os
 import statistics
 from pathlib import Path
@@ -39,6 +40,29 @@ def results(ctx, made, ending):
     answer = report.answer(ctx._platform.files, Job(ending.job, ending.result, report.remember(made)))
     table = answer.artifacts[0]
     return answer, {row[0]: dict(zip(table.columns, row, strict=True)) for row in table.rows}
+
+
+def test_a_run_finds_what_was_simulated_and_says_how(ctx, runs):
+    launcher, bus = runs
+    made = planned(ctx, counts="livers", design="batch", contrast="genotype,ko,wt")
+    launcher.launch("truth", TASK, made.payload())
+    answer, genes = results(ctx, made, bus.ending("truth"))
+    table, plot = answer.artifacts
+    assert set(list(genes)[:25]) == {*simulated.UP, *simulated.DOWN}
+    assert all(2.4 < genes[gene]["log2FoldChange"] < 3.6 for gene in simulated.UP)
+    assert not genes.keys() & simulated.SILENT
+    assert [row["padj"] for row in genes.values()] == sorted(row["padj"] for row in genes.values())
+    assert [genes[simulated.GENES[index]]["symbol"] for index in (0, 199)] == ["SIM1", None]
+    assert "Of 200 genes tested" in answer.text
+    assert "**15 up** and **10 down**" in answer.text
+    assert (table.entities[0].type, table.entities[0].namespace) == ("Gene", "Ensembl")
+    recorded = table.query.parameters
+    assert recorded["sha256"]["counts"] == hashlib.sha256(simulated.simulated_counts().encode()).hexdigest()
+    assert {"snakemake", "pydeseq2"} <= recorded["versions"].keys()
+    with ctx._platform.files.open(plot.content.key) as image:
+        assert image.read(4) == b"\x89PNG"
+    running = [[step.state for step in event.steps] for event in bus.events[2:-1]]
+    assert running == [["done"] * done + ["running"] + ["waiting"] * (3 - done) for done in range(4)]
 
 
 def test_an_interrupted_run_resumes_and_a_flipped_contrast_flips_the_signs(ctx, runs, tmp_path):

@@ -87,8 +87,11 @@ class _Progress:
             case "job_error":
                 self.failure = self.failure or (event["rule_name"], event["log"])
         steps = self._steps()
-        if steps != self._task.steps:
-            self.report(", ".join(step.name for step in steps if step.state == "running") or "Running")
+        running = ", ".join(step.name for step in steps if step.state == "running")
+        # Between two steps, the next event is a moment away.
+        if running and steps != self._task.steps:
+            self.report(running)
+        self._task.steps = steps
 
     def report(self, message: str) -> None:
         self._task.report(message, self._steps())

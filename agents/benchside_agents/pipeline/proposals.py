@@ -127,6 +127,7 @@ def _run(clause: Clause, pipeline: Pipeline, data: DataSet, spans: list[Span], t
     wanted.take(*spans)
     request.read(wanted, pipeline, data.layout)
     wanted.take(*wanted.find([*RUN, *PIPELINE, *DATA, *pipeline.subjects]))
+    wanted.take(*(unit for unit in wanted.find(request.UNITS) if any(span.stop == unit.start for span in spans)))
     return Proposal(
         pipeline.tool,
         wanted.arguments,

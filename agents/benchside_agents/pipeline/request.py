@@ -16,11 +16,11 @@ from benchside_agents.pipeline.datasets import Column, Layout
 VERSUS = ("vs", "versus", "v", "against", "over", "compared to", "compared with", "relative to")
 COMPARE = ("compare", "comparison", "contrast")
 BETWEEN = ("between", "across")
-BY = ("by", "effect of", "response to", *BETWEEN, *COMPARE)
+BY = ("by", "effect of", "response to", "after", "change with", *BETWEEN, *COMPARE)
 UNITS = ("sample", "group", "cell", "condition", "ones")
 _ADJUSTING = ("adjust", "control", "account", "correct", "block", "pair", "match")
 ADJUST = (*(f"{verb} {by}" for verb in _ADJUSTING for by in ("for", "by", "on")), "covariate", "design", "~")
-AS_COVARIATE = ("as covariate", "as a covariate", "as a blocking factor")
+AS_COVARIATE = ("as covariate", "as a covariate", "as a blocking factor", "into account")
 AS_REFERENCE = tuple(f"as {the}{noun}" for the in ("", "the ") for noun in ("reference", "reference level", "baseline"))
 
 
@@ -117,7 +117,9 @@ def _covariates(request: Request, layout: Layout) -> list[Column]:
         if listed and not whole.words <= request.read:
             negations = [span for span in request.find(grammar.NEGATION, exact=True) if span.stop == whole.start]
             joins = [
-                span for span in request.find(["and", "but", "while"]) if span.stop == min([whole, *negations]).start
+                span
+                for span in request.find(["and", "but", "while", "taking"])
+                if span.stop == min([whole, *negations]).start
             ]
             request.take(whole, *negations, *joins)
             found |= {} if negations else {column.name: column for column in listed}

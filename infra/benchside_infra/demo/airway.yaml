@@ -19,7 +19,7 @@ columns:
     description: Whether the sample was treated with dexamethasone.
     words: [dexamethasone, treatment, dexamethasone treatment, dex treatment]
     levels:
-      trt: [treated, dexamethasone, dex, dexamethasone-treated, dex-treated, dexamethasone treated, dex treated]
+      trt: [treated, treatment, dexamethasone, dex, dexamethasone-treated, dex-treated, dexamethasone treated, dex treated]
       untrt: [untreated, control, not treated, non-treated]
     reference: untrt
   - name: albut

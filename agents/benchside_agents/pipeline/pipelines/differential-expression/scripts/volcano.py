@@ -27,7 +27,7 @@ class Gene(NamedTuple):
 def label(axes: Axes, genes: list[Gene]) -> None:
     """Name the genes, on whichever side there is room."""
     taken: list[Bbox] = []
-    points = axes.transData.transform([(gene.change, gene.height) for gene in genes]) if genes else []
+    points = [axes.transData.transform((gene.change, gene.height)) for gene in genes]
     for gene in genes:
         for side in (1, -1) if gene.change > 0 else (-1, 1):
             text = axes.annotate(
