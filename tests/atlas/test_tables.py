@@ -11,6 +11,7 @@ from tests.atlas.orchard import TREES, plant
 
 from benchside import Ask, Problem
 from benchside.errors import BadSettings, TimedOut
+from benchside.model.strict import tighten
 from benchside.store import sources
 from benchside.store.database import Database
 from benchside.store.migrate import migrate
@@ -163,3 +164,7 @@ def test_a_private_briefing_holds_no_values(studies):
     private = agent._briefing(replace(studies, _private_rows=True))
     assert "cultivar" in private
     assert "Russet" not in private
+
+
+def test_every_tool_fits_strict_mode():
+    assert [name for name, tool in agent.tools.items() if tighten(tool.schema()) is None] == []

@@ -125,7 +125,7 @@ def _readings(
     for tokens in readings:
         t = Tokens(clause, tokens)
         call = question.read(t, Plan(atlas, table), clause.reference.says if clause.reference else "")
-        if call is None or not _concerns_a_table(t, anchored):
+        if call is None or not _concerns_a_table(t, call.tool, anchored):
             continue
         if len(readings) > MOST_READINGS:
             t.doubt = "Too many of these words have more than one meaning here."
@@ -145,7 +145,7 @@ def _readings(
         )
 
 
-def _concerns_a_table(t: Tokens, anchored: bool) -> bool:
+def _concerns_a_table(t: Tokens, tool: str, anchored: bool) -> bool:
     """Columns are named by everyday words, which other agents' questions also use."""
     read = [t[at] for at in t.read]
     if len(read) * 2 < len(t):
@@ -155,7 +155,7 @@ def _concerns_a_table(t: Tokens, anchored: bool) -> bool:
     if anchored or any(meaning.kind == "noun" for meaning in read):
         return True
     specific = any(m.kind in _SPECIFIC or (m.value and m.which != "flag") for m in read)
-    return specific and len(read) == len(t)
+    return tool != "describe" and specific and len(read) == len(t)
 
 
 def _best(clause: Clause, found: list[Proposal]) -> list[Proposal]:
