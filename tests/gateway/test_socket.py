@@ -11,6 +11,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from benchside.errors import Problem, TooLarge
 from benchside.protocol.frames import FRAME_BYTES, MESSAGE_CHARACTERS, Message
 from benchside_functions import wiring
+from benchside_functions.invocation import logger
 from benchside_infra.client import Refused
 from benchside_infra.local.apis import Limits
 from benchside_infra.local.gateway import Gateway
@@ -180,12 +181,13 @@ def test_the_sweeper_has_a_real_worker_answer_a_turn_left_from_before_a_restart(
     assert update.turn == ack.turn
 
 
-def test_a_failure_is_logged_without_the_token(site):
+def test_a_failure_is_logged_without_the_token(site, caplog):
+    caplog.handler.setFormatter(logger.registered_formatter)
     wiring.install(replace(site.platform, db=None))
     with pytest.raises(InvalidStatus):
         site.socket()
     assert site.http.get("/api/threads").json()["code"] == "internal"
-    logged = site.gateway.log.read_text()
+    logged = caplog.text
     assert '"handler":"connect"' in logged
     assert TOKEN not in logged
 

@@ -37,7 +37,6 @@ class Gateway:
         self.port: int = self._listener.getsockname()[1]
         self._host = f"127.0.0.1:{self.port}"
         self.url = f"http://{self._host}"
-        self.log = home / "logs" / "handlers.log"
         self.queue = LocalQueue(_deliver)
         self.sockets = LocalSockets()
         self.files = LocalFiles(home / "files", self.url)
@@ -48,7 +47,7 @@ class Gateway:
         self._started.callback(self._listener.close)
 
     def start(self) -> None:
-        self._started.enter_context(lambdas.logging_to(self.log))
+        lambdas.prepare_environment()
         # The socket has been listening since it was bound, so a client may connect before this thread is ready.
         server = threading.Thread(target=lambda: asyncio.run(self._serve()), name="gateway", daemon=True)
         server.start()

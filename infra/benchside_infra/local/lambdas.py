@@ -3,21 +3,17 @@
 import base64
 import hashlib
 import json
-import logging
-import logging.handlers
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TypeVar
 
 from aiohttp import web
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside_functions.invocation import Json, logger
+from benchside_functions.invocation import Json
 
 LONGEST_INVOCATION = 15 * 60
 _REGION, _ACCOUNT, _API = "us-east-1", "000000000000", "local"
@@ -43,20 +39,9 @@ def invoke(
     return handler(event, _Context(handler.__module__.rpartition(".")[2], seconds))
 
 
-@contextmanager
-def logging_to(path: Path) -> Iterator[None]:
-    """Keep the handlers' output off the terminal. Metrics are for CloudWatch, so a laptop has no use for them."""
+def prepare_environment() -> None:
+    """Metrics are lines of output for CloudWatch to read. On a laptop they would only fill the log."""
     os.environ.setdefault("POWERTOOLS_METRICS_DISABLED", "true")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    file = logging.handlers.RotatingFileHandler(path, maxBytes=10_000_000, backupCount=2, encoding="utf-8")
-    file.setFormatter(logger.registered_formatter)
-    standard = logging.getLogger(logger.name)
-    previous, standard.handlers = standard.handlers, [file]
-    try:
-        yield
-    finally:
-        standard.handlers = previous
-        file.close()
 
 
 def socket_event(route: str, connection: str, connected_at: float, authorizer: Json, body: str | None = None) -> Json:
