@@ -6,6 +6,7 @@ import importlib.util
 import json
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import threading
@@ -85,6 +86,8 @@ class GraphServer:
             if _listening(self._access.port):
                 raise Unavailable(f"Another program took the graph server's port, {self._access.port}. Start again.")
             self._write_accounts()
+            # The server creates this at each start, and exits if it finds one that it has not yet opened.
+            shutil.rmtree(self.databases / _PROBE, ignore_errors=True)
             # The JVM would take options, such as an agent or a debugging port, from these variables.
             env = {name: value for name, value in os.environ.items() if "JAVA_" not in name}
             self._process = self._children.start(_CHILD, self._command(), env=env, cwd=self.folder)
