@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 from benchside.entities import linking, lookup
 from benchside.entities.lookup import How, Match
@@ -84,7 +85,8 @@ class Findings:
         labels: dict[Span, list[str]] = {}
         for node in self.graph.layout.nodes:
             own = [noun(node.label), *node.words]
-            for span in self.find([*own, *map(plural, own)]):
+            # By stems, the verb "find" would be the noun "finding".
+            for span in self.find([*own, *map(plural, own)], exact=True):
                 if not span.words & self.place:
                     labels.setdefault(span, []).append(node.label)
         found: list[Noun] = []
@@ -108,9 +110,21 @@ class Findings:
             ]
             for text, forward in own:
                 # A phrase of small words alone, such as "has" or "is a", has to stand whole.
-                spans = self.find([core(text)]) if core(text) else self.find(vocabulary.forms(text), exact=True)
+                spans = (
+                    self.find([core(text), core(text).removesuffix("s")])
+                    if core(text)
+                    else self.find(vocabulary.forms(text), exact=True)
+                )
+                if core(text):
+                    spans = [span for span in spans if not all(map(self.clause.is_filler, span.words))]
                 found += [Phrase(span, edge, text, forward) for span in spans]
         return found
+
+    @cached_property
+    def letters(self) -> frozenset[int]:
+        """The "a" that ends "… type a" is no article, though the reader would skip it as one."""
+        own = (i for i in range(len(self.clause.words)) if self.word(i) in ("a", "i") and i not in self.taken)
+        return frozenset(i for i in own if self.word(i + 1) in ("", "and", "or"))
 
     @cached_property
     def plain(self) -> frozenset[int]:
@@ -179,12 +193,11 @@ def with_unknown_names(found: Findings) -> Findings | None:
     clause, graph = found.clause, found.graph
     named = covered(mention.span for mention in found.mentions)
     stray = {i for i in range(len(clause.words)) if i not in found.plain and i not in found.taken}
-    stray |= {
-        i + 1 for i in named if found.word(i + 1) in ("a", "i") and found.word(i + 2) in ("", "and", "or")
-    } - named
-    stray |= {
-        b.span.start for a, b in zip(found.mentions, found.mentions[1:], strict=False) if touch(clause, a.span, b.span)
-    }
+    stray |= found.letters
+    stray |= {b.span.start for a, b in pairwise(found.mentions) if touch(clause, a.span, b.span)}
+    # A word that is being numbered, as in "type 9", is not an edge's phrase.
+    numbered = {i - 1 for i in stray if found.word(i).isdigit() or len(found.word(i)) == 1}
+    stray |= numbered & covered(phrase.span for phrase in found.phrases if core(phrase.text))
     if not stray:
         return None
     runs = [
@@ -235,8 +248,10 @@ def _stands_as_name(found: Findings, run: Span) -> bool:
     listing = [m.span for m in found.mentions if m.span.stop <= start]
     if before in ("and", "or") or any(span.stop == start for span in listing):
         return bool(listing)
-    if listing or found.clause.reference:
-        return start - 2 in relations and not listing
+    if any(not mention.span.overlaps(run) for mention in found.mentions):
+        return False
+    if found.clause.reference:
+        return start - 2 in relations
     if before in vocabulary.DEFINING and not found.nouns:
         return True
     return (

@@ -96,12 +96,14 @@ def _hop(found: Findings, origin: Stop, end: Stop, barred: frozenset[int]) -> li
     paths = []
     for step in steps:
         own = [phrase for phrase in phrases if phrase.edge == step.edge]
+        if origin.label != end.label:
+            own = [phrase for phrase in own if not _reversed(found, phrase, origin.span, step)]
         read = covered(phrase.span for phrase in own)
         read |= {p.span.stop for p in own if found.word(p.span.stop) in vocabulary.PREPOSITIONS} - found.taken
         named = [phrase for phrase in telling if phrase in own]
         if origin.label == end.label and step.direction != "either":
             ways = {_goes_forward(found, phrase, origin.span) for phrase in named} - {None}
-            if ways == {step.direction != "forward"}:
+            if ways == {step.direction != "forward"} or not (named or vague):
                 continue
             doubt = "" if len(ways) == 1 else "This relationship has a direction, and the question does not settle it."
             paths.append(Path((step,), read if named else read | vague, doubt))
@@ -117,22 +119,31 @@ def _hop(found: Findings, origin: Stop, end: Stop, barred: frozenset[int]) -> li
     return paths
 
 
+def _reversed(found: Findings, phrase: Phrase, origin: Span, step: Step) -> bool:
+    """Whether a verb makes the wrong end its subject: what eats X is not what X eats."""
+    declared = phrase.text.split()
+    if not core(phrase.text) or (declared[0] in ("is", "has") and declared[-1] != "by"):
+        return False
+    return _goes_forward(found, phrase, origin) == (step.direction != "forward")
+
+
 def _goes_forward(found: Findings, phrase: Phrase, origin: Span) -> bool | None:
-    """Whether the origin is the edge's source, for an edge with one type at both ends. None if the words allow both."""
+    """Whether the words make the origin the edge's source. None if they allow both."""
     declared = phrase.text.split()
     before = origin.stop <= phrase.span.start
     following = found.word(phrase.span.stop)
+    leading = found.word(origin.start - (2 if found.word(origin.start - 1) in ("the", "a", "an") else 1))
     if not core(phrase.text):
         # "X is a …" or "… is a X"; but "what is a X?" asks what X is.
         subject = before if before or found.word(phrase.span.start - 1) != "what" else None
     elif declared[0] in ("has", "have") or declared[-1] == "of":
         holder = _holds_role(found, phrase.span, origin)
         subject = None if holder is None else holder == (declared[-1] == "of")
-    elif following == "of" or (before and found.word(origin.start - 1) not in vocabulary.AUXILIARIES and not following):
+    elif following == "of" or (before and leading not in vocabulary.AUXILIARIES and not following):
         # "Targets of X" and "regulators of X" point opposite ways, and so do "X targets" and "X regulators".
         subject = None
     else:
-        passive = following == "by" or (found.word(origin.start - 1) == "by" and origin.start > phrase.span.start)
+        passive = following == "by" or (leading == "by" and origin.start > phrase.span.start)
         flipped = passive != (declared[-1] == "by")
         other_word = declared[-1] in vocabulary.PREPOSITIONS and declared[-1] != "by" and following != declared[-1]
         subject = None if other_word else before != flipped

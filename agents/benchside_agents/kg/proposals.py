@@ -33,7 +33,10 @@ def propose(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
     own = [_first_complete(ways) for ways in cuts]
     complete = [proposal for proposals in own for proposal in proposals if not proposal.unread(clause)]
     if not complete:
-        unknown = (findings.with_unknown_names(ways[0]) for ways in cuts)
+        # A graph that knows less of the clause than another has no business calling the rest a name.
+        known = [(len(ways[0].taken | ways[0].plain), ways[0]) for ways in cuts]
+        most = max((size for size, _ in known), default=0)
+        unknown = (findings.with_unknown_names(found) for size, found in known if size == most)
         complete = [p for found in unknown if found for p in _proposals(found) if not p.unread(clause)]
     if not complete:
         return [proposal for proposals in own for proposal in proposals]
@@ -62,7 +65,7 @@ def _on_same_graph(graphs: Sequence[Graph], clause: Clause, proposals: list[Prop
 
 
 def _proposals(found: Findings) -> Iterator[Proposal]:
-    if (parsed := anchors.find(found)) is None or _trailing_letter(found):
+    if (parsed := anchors.find(found)) is None or found.letters:
         return
     starts, nouns = parsed
     if not starts:
@@ -73,16 +76,10 @@ def _proposals(found: Findings) -> Iterator[Proposal]:
         yield from _look_up(found, starts[0])
 
 
-def _trailing_letter(found: Findings) -> bool:
-    """The "a" of an unknown "… type a" is no article, though the reader would skip it as one."""
-    ends = (mention.span.stop for mention in found.mentions)
-    return any(found.word(i) in ("a", "i") and found.word(i + 1) in ("", "and", "or") for i in ends)
-
-
 def _look_up(found: Findings, anchor: Anchor) -> Iterator[Proposal]:
     [mention] = anchor.mentions
     asked = covered(found.find(vocabulary.DEFINE))
-    if mention.how > How.SYNONYM and not asked and len(mention.span.words) == 1:
+    if not asked and (not mention.known or (mention.how > How.SYNONYM and len(mention.span.words) == 1)):
         return
     typed = {"label": anchor.labels[0]} if anchor.span != mention.span else {}
     proposal = Proposal(

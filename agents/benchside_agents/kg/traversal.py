@@ -139,7 +139,7 @@ def _short_title(found: Grounded, end: str) -> str:
 def _summary(graph: Graph, results: Sequence[Node], label: str, *, others: bool, count: bool) -> str:
     word = f"other {noun(label)}" if others else noun(label)
     if not results:
-        return f"{escape(graph.source.title)} records no such {word}."
+        return f"{escape(graph.source.title)} records no such {word}. A link that a graph lacks may still exist."
     names = distinct_names(results)
     text = f"Found **{counted(len(results), word)}**"
     if len(names) < len(results):

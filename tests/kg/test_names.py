@@ -1,0 +1,104 @@
+import uuid
+
+import pytest
+
+from benchside import Problem
+from benchside.entities import index, linking, lookup
+from benchside.store.database import Database
+
+ENTITIES = [
+    ("G:1", "Gene", "CDK4"),
+    ("G:2", "Gene", "IL6"),
+    ("G:3", "Gene", "RUNXT"),
+    ("D:1", "Disease", "Diabetes mellitus, type 1"),
+    ("D:2", "Disease", "Sjögren's syndrome"),
+    ("D:3", "Disease", "SJOGREN SYNDROME"),
+    ("D:4", "Disease", "Multiple sclerosis"),
+    ("D:5", "Disease", "Mitral stenosis"),
+    ("D:6", "Disease", "Fever"),
+    ("P:1", "Sign", "Fever"),
+    ("P:2", "Sign", "Left-to-right shunt"),
+    ("P:3", "Sign", "Microcephaly"),
+    ("P:4", "Sign", "Dysphagia"),
+    ("P:5", "Sign", "Kidney anomaly"),
+    ("P:6", "Sign", "Typical absence"),
+]
+SYNONYMS = [
+    ("D:4", "MS", "exact"),
+    ("D:5", "MS", "exact"),
+    ("D:4", "MESH:D009103", "identifier"),
+    ("P:1", "Pyrexia", "exact"),
+    ("P:1", "Drug fever", "subtype"),
+    ("P:3", "Head anomaly", "broad"),
+    ("nobody", "Ghost", "exact"),
+]
+
+
+@pytest.fixture(scope="module")
+def indexed(postgres):
+    db, source = Database(postgres.new_database()), str(uuid.uuid4())
+    with db.transaction() as tx:
+        index.build(tx, source, iter(ENTITIES), iter(SYNONYMS))
+        index.build(tx, str(uuid.uuid4()), [("X:1", "Gene", "CDK44")], [])
+    yield db, source
+    db.close()
+
+
+def link(indexed, mention, label=None):
+    return linking.link(*indexed, mention, lookup.find(*indexed, [mention])[mention], label)
+
+
+@pytest.mark.parametrize(
+    ("mention", "ids"),
+    [
+        ("cdk4", ["G:1"]),
+        ("g:1", ["G:1"]),
+        ("IL-6", ["G:2"]),
+        ("mesh:D009103", ["D:4"]),
+        ("type I diabetes mellitus", ["D:1"]),
+        ("sjogren syndrome", ["D:2", "D:3"]),
+        ("pyrexia", ["P:1"]),
+        ("anomalies of the kidneys", ["P:5"]),
+        ("multpile sclerosis", ["D:4"]),
+        ("microcephly", ["P:3"]),
+    ],
+)
+def test_is_sure_of_the_same_name_in_another_form(indexed, mention, ids):
+    assert sorted(link(indexed, mention).sure.ids) == ids
+
+
+@pytest.mark.parametrize(
+    ("mention", "offered"),
+    [
+        ("CDK44", "G:1"),
+        ("runxtt", "G:3"),
+        ("diabetes mellitus type 2", "D:1"),
+        ("diabetes", "D:1"),
+        ("right-to-left shunt", "P:2"),
+        ("macrocephaly", "P:3"),
+        ("dysphasia", "P:4"),
+        ("atypical absence", "P:6"),
+        ("drug fever", "P:1"),
+        ("head anomaly", "P:3"),
+        ("MS", "D:5"),
+        ("fever", "D:6"),
+    ],
+)
+def test_only_offers_what_may_be_something_else(indexed, mention, offered):
+    found = link(indexed, mention)
+    assert found.sure is None
+    assert any(offered in candidate.ids for candidate in found.candidates)
+
+
+def test_the_implied_type_settles_a_shared_name(indexed):
+    assert link(indexed, "fever", "Sign").sure.ids == ["P:1"]
+
+
+@pytest.mark.parametrize("mention", ["", "%", "the", "ghost", "a\x00b", "x" * 5000], ids=lambda text: repr(text[:6]))
+def test_finds_nothing_in_what_is_no_name(indexed, mention):
+    assert link(indexed, mention).candidates == ()
+
+
+def test_refuses_an_unknown_kind_of_synonym(indexed):
+    with pytest.raises(Problem, match="kind 'similar'"), indexed[0].transaction() as tx:
+        index.build(tx, str(uuid.uuid4()), ENTITIES, [("G:1", "CDK", "similar")])

@@ -1,0 +1,230 @@
+import pytest
+
+from benchside import EntityColumn, Table
+from benchside_agents.kg.agent import agent
+
+MARFAN = {"OMIM:154700", "ORPHA:558"}
+CYSTIC_FIBROSIS = {"OMIM:219700", "ORPHA:586"}
+SEIZURE, ATAXIA = "HP:0001250", "HP:0001251"
+
+
+def reached(links, starts):
+    found = set().union(*(links[start] for start in starts))
+    assert found
+    return found
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which genes are linked to marfan syndrom?",
+        "What causes Marfan's syndrome?",
+        "find the gene mutated in the disease MARFAN SYNDROME",
+        "Marfan syndrome genes",
+    ],
+)
+def test_finds_the_genes_of_a_disease_in_any_words(desk, truth, question):
+    reply = desk.ask(question)
+    assert reply.names == reached(truth.genes, MARFAN)
+    assert all(each in reply.reading for each in MARFAN)
+
+
+def test_states_a_correction_and_shows_a_query_without_the_name_in_it(desk):
+    reply = desk.ask("Which genes are linked to marfan syndrom?")
+    assert "Read “marfan syndrom” as Marfan syndrome." in reply.reading
+    assert set(reply.card.query.parameters["start"]) == MARFAN
+    assert "arfan" not in reply.card.query.text
+    assert reply.card.source.name == "Human Phenotype Ontology"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What other diseases involve [those genes]?",
+        "what else are [they] associated with",
+        "show me all other conditions caused by [these genes]",
+        "[those genes] cause which other disorders",
+    ],
+)
+def test_other_leaves_out_the_disease_that_the_genes_came_from(desk, truth, question):
+    genes = desk.ask("genes linked to cystic fibrosis")
+    reply = desk.ask(question, genes.card)
+    pairs = {(disease, gene) for gene in genes.names for disease in truth.diseases[gene] - CYSTIC_FIBROSIS}
+    assert {(row[1], row[2]) for row in reply.rows} == pairs
+    assert f"**{len(reply.ids)} other diseases**" in reply.text
+    assert "Left out, as already named: Cystic fibrosis." in reply.text
+
+
+def ranked_genes(desk, names):
+    rows = [[f"ENSG{number:011}", name] for number, name in enumerate(names)]
+    entities = [EntityColumn(type="Gene", id_column="id", name_column="symbol", namespace="Ensembl")]
+    return desk.store(Table(["id", "symbol"], rows, title="Genes", entities=entities, ranking="by p"), by="pipeline")
+
+
+def test_matches_another_agents_genes_by_exact_name_and_names_the_rest(desk, truth):
+    card = ranked_genes(desk, ["CFTR", "CDK44", None, "Fbn1", "MECP2", "TP53"])
+    reply = desk.ask("find the diseases linked to [the top 5 genes]", card, top=5)
+    assert reply.card.entities[0].type == "Disease"
+    assert reply.ids == reached(truth.diseases, ["CFTR", "MECP2"])
+    assert "2 of 5 genes are in the graph. Not found: CDK44, ENSG00000000002 and Fbn1." in reply.text
+
+
+def test_takes_a_set_of_thousands(desk, truth):
+    known = sorted(truth.diseases.keys() - {"-"})[:2000]
+    card = ranked_genes(desk, [*known, *(f"NOSUCH{number}" for number in range(1000))])
+    reply = desk.ask("how many diseases are linked to [those genes]", card)
+    assert reply.ids == reached(truth.diseases, known)
+    assert "2,000 of 3,000 genes are in the graph" in reply.text
+
+
+def test_says_when_it_cannot_tell_what_other_leaves_out(desk):
+    reply = desk.ask("what other diseases involve [those genes]", ranked_genes(desk, ["CFTR"]))
+    assert "none was left out" in reply.text
+    assert reply.ids > CYSTIC_FIBROSIS
+
+
+def test_a_set_with_nothing_in_the_graph_is_not_an_empty_table(desk):
+    reply = desk.ask("diseases linked to [those genes]", ranked_genes(desk, ["CDK44", "NOSUCH1"]))
+    assert reply.card is None
+    assert "0 of 2 genes are in the graph" in reply.text
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Meanwhile, what are the symptoms of cystic fibrosis?",
+        "how many signs and symptoms does cystic fibrosys have",
+        "how does cystic fibrosis present",
+    ],
+)
+def test_finds_the_symptoms_of_a_disease(desk, truth, question):
+    reply = desk.ask(question)
+    assert reply.ids == reached(truth.features, CYSTIC_FIBROSIS)
+    assert reply.card.total == len(reply.ids)
+
+
+def test_both_intersects_and_or_unites(desk, truth):
+    seizure, ataxia = truth.having[SEIZURE], truth.having[ATAXIA]
+    assert desk.ask("which diseases have both seizures and ataxia").ids == seizure & ataxia
+    assert desk.ask("which diseases have seizures or ataxia").ids == seizure | ataxia
+    assert desk.ask("diseases linked to SCN1A with ataxia").ids == truth.diseases["SCN1A"] & ataxia
+
+
+def test_a_bare_and_is_a_question(desk):
+    proposals = desk.complete("which diseases are linked to BRCA1 and BRCA2")
+    assert {p.arguments["starts"][0].get("match", "any") for p in proposals if p.doubt} == {"any", "all"}
+
+
+def test_filters_an_earlier_result(desk, truth):
+    reply = desk.ask("which of [those diseases] have ataxia", desk.ask("diseases linked to SCN1A").card)
+    assert reply.ids == truth.diseases["SCN1A"] & truth.having[ATAXIA] != set()
+
+
+def test_follows_two_hops_and_never_returns_to_the_start(desk, truth):
+    assert desk.ask("symptoms of diseases linked to CFTR").ids == reached(truth.features, truth.diseases["CFTR"])
+    assert desk.ask("which diseases share genes with Marfan syndrome").ids == truth.diseases["FBN1"] - MARFAN
+
+
+def test_says_what_narrower_terms_would_add_and_can_include_them(desk, truth):
+    terms = {ATAXIA}
+    while (wider := terms | reached(truth.children, terms)) != terms:
+        terms = wider
+    every = reached(truth.having, terms)
+    direct = desk.ask("which diseases have ataxia")
+    assert direct.ids == truth.having[ATAXIA]
+    assert f"With narrower terms the total is {len(every):,} diseases" in direct.text
+    assert desk.ask("which diseases have ataxia, including narrower terms").ids == every
+
+
+@pytest.mark.parametrize(
+    ("question", "links"),
+    [
+        ("what are the subtypes of ataxia", "children"),
+        ("what subtypes does ataxia have", "children"),
+        ("which phenotypes fall under ataxia", "children"),
+        ("what is ataxia a kind of", "parents"),
+        ("parents of ataxia", "parents"),
+    ],
+)
+def test_keeps_the_direction_between_things_of_one_type(desk, truth, question, links):
+    assert desk.ask(question).ids == getattr(truth, links)[ATAXIA]
+
+
+@pytest.mark.parametrize(
+    ("question", "names"),
+    [
+        ("what eats greenfly", {"Ladybird"}),
+        ("what does the ladybird eat", {"Aphid", "Whitefly"}),
+        ("which crops are attacked by pests eaten by hedgehogs", {"Cabbage"}),
+        ("which pests damage both tomato and sunset rose", {"Aphid"}),
+        ("list all predators", {"Hedgehog", "Ladybird"}),
+    ],
+)
+def test_works_on_another_graph_and_names_it(desk, question, names):
+    reply = desk.ask(question)
+    assert reply.names == names
+    assert "in Garden" in reply.reading
+
+
+def test_a_true_none_differs_from_an_unknown_name(desk):
+    none, unknown = desk.ask("which pests damage lavender"), desk.ask("which pests damage zucchini")
+    assert (none.asked, none.card.total) == (False, 0)
+    assert unknown.asked
+    assert "“zucchini” is not in this graph" in unknown.text
+
+
+@pytest.mark.parametrize(
+    ("question", "suggestion"),
+    [
+        ("diseases linked to CDK44", "CDK4 "),
+        ("diseases linked to CFTRR", "CFTR "),
+        ("genes linked to Marfan syndrome type 9", "Marfan syndrome "),
+        ("genes linked to hemophilia z", "Hemophilia A "),
+        ("which diseases have epilepsy", "Seizure "),
+        ("which diseases have severe seizures", "Seizure "),
+        ("which pests attack cherry tomato", "Tomato "),
+    ],
+)
+def test_a_near_name_is_offered_never_assumed_and_the_choice_works(desk, question, suggestion):
+    reply = desk.ask(question)
+    assert reply.asked
+    assert "is not in this graph" in reply.text
+    arguments = next(choice for label, choice in reply.choices.items() if label.startswith(suggestion))
+    assert desk.call("traverse", **arguments).rows
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "which diseases don't have seizures",
+        "diseases with seizures but not ataxia",
+        "which genes only cause Marfan syndrome",
+        "which symptoms are absent in Marfan syndrome",
+        "what are the most common symptoms of cystic fibrosis",
+        "symptoms of cystic fibrosis in children",
+        "which other genes are linked to Marfan syndrome",
+        "which diseases have more than 5 genes",
+        "which drugs treat cystic fibrosis",
+        "what symptoms are seen in patients with Marfan syndrome",
+        "which pests eat the ladybird",
+        "what does the aphid eat",
+        "how many patients have fever",
+        "how many genes are differentially expressed",
+        "In GBSG2, compare survival by hormone therapy",
+        "create a table",
+        "yes",
+    ],
+)
+def test_claims_no_question_that_it_would_answer_only_in_part(desk, question):
+    assert desk.complete(question) == []
+
+
+def test_defines_a_term_by_name_or_id(desk):
+    assert "slender fingers" in desk.ask("what is arachnodactyly?").text
+    assert desk.ask(f"define {SEIZURE}").names == {"Seizure"}
+
+
+def test_every_offered_example_finds_something(desk):
+    examples = [example for offer in agent._offers(desk.ctx) for example in offer.examples]
+    assert len(examples) >= 6
+    assert all(desk.ask(example).rows for example in examples)

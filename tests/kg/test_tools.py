@@ -1,0 +1,87 @@
+import re
+
+import pytest
+
+from benchside import Problem
+from benchside_agents.kg.agent import agent
+
+
+@pytest.mark.parametrize(
+    ("cypher", "message"),
+    [
+        ("MATCH (d:Disease)-[:ASSOCIATED_WITH]->(g:Gene) RETURN d.name", "points the wrong way"),
+        ("MATCH (d:Disease) MATCH (d)-[:ASSOCIATED_WITH]->(g) RETURN g.name", "points the wrong way"),
+        ("MATCH (g:Genes) RETURN g.name", "no label Genes. Did you mean Gene?"),
+        ("MATCH (g:Gene)-[:TREATS]->(d) RETURN d.name", "no relationship type TREATS"),
+        ("MATCH (g:Gene)-[:HAS_PHENOTYPE]-(p:Phenotype) RETURN p.name", "no such relationship"),
+        ("MATCH (g:Gene) RETURN g.symbol", "no Gene property symbol"),
+        ("MATCH (g:Gene) DETACH DELETE g", "DELETE would change the graph"),
+    ],
+)
+def test_cypher_that_cannot_be_right_is_an_error_not_an_empty_table(desk, cypher, message):
+    with pytest.raises(Problem, match=re.escape(message)):
+        desk.ask(cypher)
+
+
+def test_typed_cypher_runs_and_its_entities_can_be_pointed_at(desk):
+    pests = desk.ask("MATCH (p:Pest)-[d:DAMAGES]->(:Plant) WHERE d.severity > 2 RETURN p.name AS pest, p.id AS id;")
+    assert pests.rows == [["Aphid", "PE:1"]]
+    assert desk.ask("what eats [them]", pests.card).names == {"Ladybird"}
+
+
+def test_cypher_says_when_a_name_in_it_is_not_in_the_graph(desk):
+    reply = desk.call("run_cypher", cypher="MATCH (g:Gene {name: 'fbn1'})-->(d:Disease) RETURN count(d)")
+    assert "No gene has exactly the name “fbn1”. Near it: FBN1" in reply.text
+
+
+def test_a_query_that_fits_several_graphs_asks_which(desk):
+    reply = desk.call("run_cypher", cypher="MATCH (n) RETURN count(n)")
+    assert desk.call("run_cypher", **reply.choices["Garden"]).rows == [[9]]
+
+
+def test_never_leaves_the_graph_that_the_user_picked(desk):
+    desk.ctx.on = "garden"
+    assert desk.complete("which genes are linked to Marfan syndrome") == []
+    with pytest.raises(Problem, match="set to garden, not hpo"):
+        desk.call("describe_graph", graph="hpo")
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        ({"type": "Drug", "names": ["x"], "path": []}, "no label Drug"),
+        ({"type": "Gene", "path": []}, "either names or a ref"),
+        ({"type": "Gene", "names": ["x"], "path": [{"relation": "IS_A", "to": "Disease"}]}, "ASSOCIATED_WITH"),
+        ({"type": "Phenotype", "names": ["x"], "path": [{"relation": "IS_A", "to": "Phenotype"}]}, "forward or back"),
+    ],
+)
+def test_a_bad_plan_is_told_what_the_graph_has(desk, start, message):
+    with pytest.raises(Problem, match=message):
+        desk.call("traverse", starts=[start], graph="hpo")
+
+
+def test_a_name_of_another_type_is_pointed_out(desk):
+    start = {"type": "Disease", "names": ["CFTR"], "path": [{"relation": "ASSOCIATED_WITH", "to": "Gene"}]}
+    assert "It names the gene CFTR" in desk.call("traverse", starts=[start]).text
+
+
+def test_describes_a_graph(desk):
+    assert {(row[0], row[1]) for row in desk.ask("describe the garden graph").rows} == {
+        ("Plant", 4),
+        ("Pest", 3),
+        ("Predator", 2),
+    }
+
+
+def test_the_briefing_keeps_private_rows_out(desk):
+    assert "Aphid" in agent._briefing(desk.ctx)
+    desk.ctx._private_rows = True
+    briefing = agent._briefing(desk.ctx)
+    assert "(:Pest)-[:DAMAGES]->(:Plant)" in briefing
+    assert "Aphid" not in briefing
+
+
+def test_no_tool_takes_an_open_object():
+    schemas = [tool.schema() for tool in agent.tools.values()]
+    objects = [each for schema in schemas for each in (schema, *schema.get("$defs", {}).values())]
+    assert all(each["additionalProperties"] is False for each in objects)
