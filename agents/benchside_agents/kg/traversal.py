@@ -81,8 +81,7 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
     if first.missing and first.start.match == "all":
         text.append("“All” covers only those that were found.")
     text += _narrower(graph, branches, left_ids, len(results))
-    title = sentence(end, conditions, others=others, count=False) if not first.start.ref else _short_title(first, end)
-    table = _table(graph, compiled, rows, title)
+    table = _table(graph, compiled, rows, _title(grounded, end, others=others))
     return Answer(" ".join(filter(None, text)), table, *_missing(graph, grounded), reading=reading, notes=notes)
 
 
@@ -130,10 +129,13 @@ def _table(graph: Graph, compiled: Compiled, rows: list[list[Any]], title: str) 
     )
 
 
-def _short_title(found: Grounded, end: str) -> str:
-    """A reference's description holds its table's title, so titles would otherwise grow with every turn."""
-    verb = "linked to" if found.steps else "among"
-    return f"{plural(noun(end)).capitalize()} {verb} {found.subject.partition(' (')[0]}"
+def _title(grounded: Sequence[Grounded], end: str, *, others: bool) -> str:
+    """A reference's description holds its own table's title, which is dropped so that titles do not grow each turn."""
+    conditions = [
+        condition(f.subject.partition(" (")[0] if f.start.ref else f.subject, f.steps, narrower=f.start.narrower)
+        for f in grounded
+    ]
+    return sentence(end, conditions, others=others, count=False)
 
 
 def _summary(graph: Graph, results: Sequence[Node], label: str, *, others: bool, count: bool) -> str:
