@@ -13,6 +13,11 @@ export function ThreadBar({ thread }: { thread: Thread }) {
     setDoing(null);
     if (title && title !== thread.title) void session.attempt(session.threads.change(thread.id, { title }));
   };
+  // The box shows what the server has stored, so it must not tick by itself.
+  const togglePlans = (event: Event) => {
+    event.preventDefault();
+    void session.attempt(session.threads.change(thread.id, { show_plans: !thread.show_plans }));
+  };
   const remove = async () => {
     await session.threads.remove(thread.id);
     if (openThread.value === thread.id) go(null, "replaceState");
@@ -22,11 +27,7 @@ export function ThreadBar({ thread }: { thread: Thread }) {
       {doing === "rename" ? <TitleInput title={thread.title} onDone={rename} /> : <h1>{thread.title}</h1>}
       <div class="tools">
         <label title="Show every plan and wait for your approval, even when it only reads data">
-          <input
-            type="checkbox"
-            checked={thread.show_plans}
-            onChange={() => session.attempt(session.threads.change(thread.id, { show_plans: !thread.show_plans }))}
-          />
+          <input type="checkbox" checked={thread.show_plans} onClick={togglePlans} />
           Show plans first
         </label>
         <button type="button" class="plain" aria-label="Rename" title="Rename" onClick={() => setDoing("rename")}>

@@ -1,0 +1,140 @@
+"""A scientist's first conversation, on the demo data and with no model."""
+
+import csv
+import re
+
+from playwright.sync_api import expect
+from tests.fixtures.stack import until
+
+ANALYSIS = (
+    "Run differential expression on airway, treated vs untreated, adjusting for cell line,"
+    " then find the diseases linked to the top 50 genes"
+)
+
+
+def test_questions_about_the_graph_show_their_reading_table_query_and_source(tab):
+    expect(tab.page.get_by_text("No model is connected.")).to_be_visible()
+    tab.picture("welcome")
+    overview = tab.after(tab.button("What can you do?").click)
+    expect(overview).to_contain_text("airway")
+    tab.picture("overview")
+
+    genes = tab.ask("Which genes are linked to marfan syndrom?")
+    expect(genes.locator(".reading")).to_contain_text("Marfan syndrome")
+    expect(genes.locator(".reading")).to_contain_text("read by the local reader")
+    expect(tab.button("Ask the model instead")).to_have_count(0)
+    expect(genes.get_by_role("cell", name="FBN1", exact=True)).to_be_visible()
+    expect(genes).to_contain_text("Source:")
+    genes.get_by_text("Cypher query").click()
+    tab.button("Copy query", genes).click()
+    expect(tab.button("Copied", genes)).to_be_visible()
+    assert "MATCH" in tab.page.evaluate("navigator.clipboard.readText()")
+    tab.picture("genes")
+
+    diseases = tab.ask("What other diseases involve those genes?")
+    expect(diseases.locator(".reading")).to_contain_text("a1")
+    expect(diseases.get_by_role("table")).to_contain_text(re.compile("acromicric dysplasia", re.I))
+    tab.picture("diseases")
+
+    suggestion = overview.get_by_role("region", name="Questions to try").get_by_role("button").first
+    expect(tab.after(suggestion.click).locator(".said")).to_have_text(suggestion.inner_text())
+
+    before = tab.turns.all_text_contents()
+    tab.page.reload()
+    expect(tab.turns).to_have_text(before)
+
+
+def test_a_long_table_pages_to_the_rows_that_its_download_holds(tab):
+    table = tab.ask("What are the symptoms of Marfan syndrome?").locator(".artifact")
+    with tab.page.expect_download() as download:
+        tab.button("Download CSV", table).click()
+    _, *rows = csv.reader(download.value.path().read_text("utf-8-sig").splitlines())
+    expect(table).to_contain_text(f"Rows 1–10 of {len(rows)}")
+    tab.button("Next rows", table).click()
+    expect(table).to_contain_text(f"Rows 11–20 of {len(rows)}")
+    expect(table.locator("tbody td:first-child")).to_have_text([row[0] for row in rows[10:20]])
+    tab.button("Previous rows", table).click()
+    expect(table).to_contain_text("Rows 1–10 of")
+    table.get_by_label("Rows per page").select_option("200")
+    expect(table.locator("tbody tr")).to_have_count(min(200, len(rows)))
+
+
+def test_a_plan_can_be_edited_and_then_refused(tab):
+    first = tab.ask("Run differential expression on airway, treated vs untreated").locator(".approval")
+    tab.button("Edit parameters", first).click()
+    tab.button("Update the plan", first).click()
+    expect(first.get_by_role("alert")).to_have_text("Nothing has been changed yet.")
+    first.get_by_label("Alpha").fill("0.013")
+    tab.picture("editing")
+    second = tab.after(tab.button("Update the plan", first).click).locator(".approval")
+    expect(first).to_contain_text("Replaced")
+    expect(second).to_contain_text("0.013")
+    tab.after(tab.button("Refuse", second).click)
+    expect(second).to_contain_text("Refused")
+    expect(tab.page.locator(".run")).to_have_count(0)
+
+
+def test_an_approved_run_can_be_cancelled(tab):
+    tab.ask("Run differential expression on airway, treated vs untreated")
+    run = tab.after(tab.button("Approve").click).locator(".run")
+    tab.button("Cancel run", run).click()
+    tab.button("Yes, cancel it").click()
+    expect(run.locator(".badge")).to_have_text("Cancelled")
+    expect(run.locator("[data-state=running]")).to_have_count(0)
+    expect(tab.turns.last).to_have_attribute("data-phase", "ended")
+    tab.picture("cancelled-run")
+
+
+def test_a_run_goes_on_beside_other_questions_and_its_result_waits_for_a_closed_tab(visit, stack):
+    tab = visit(stack).sign_in()
+    plan = tab.ask(ANALYSIS)
+    expect(plan.locator(".approval")).to_contain_text(re.compile("reference", re.I))
+    tab.picture("approval")
+    tab.send("Yes")
+    tab.send("Yes")
+    expect(tab.turns.nth(2)).to_have_attribute("data-phase", "ended")
+    expect(plan.locator(".approval")).to_contain_text("Approved")
+    run = tab.page.locator(".run")
+    expect(run).to_have_count(1)
+    expect(run.locator("[data-state=running]").first).to_be_visible()
+    tab.picture("running")
+
+    meanwhile = tab.ask("Meanwhile, what are the symptoms of cystic fibrosis?")
+    expect(meanwhile.get_by_role("table")).to_be_visible()
+    expect(run.locator(".badge")).to_have_text("Running")
+    tab.picture("meanwhile")
+    address = tab.page.url
+    tab.page.close()
+
+    tab = visit(stack)
+    thread = address.partition("#thread=")[2]
+    until(lambda: _came_back(tab, thread) or tab.page.wait_for_timeout(1000), seconds=1200)
+    tab.page.goto(stack.url)
+    link = tab.threads.locator(f"a[href$='{thread}']")
+    expect(link.get_by_label("Unread")).to_be_visible()
+    link.click()
+    expect(tab.page.locator(".run .badge")).to_have_text("Complete")
+    result = tab.turns.last
+    expect(result).to_contain_text("Back from a run")
+    volcano = result.get_by_role("img", name=re.compile("volcano", re.I))
+    expect(volcano).to_have_js_property("complete", True)
+    assert volcano.evaluate("image => image.naturalWidth") > 0
+    tab.picture("result")
+
+    table = result.locator(".artifact", has_text="Ranked").first
+    number = table.locator("td.number span", has_text=".").first
+    full = number.get_attribute("title")
+    assert len(number.inner_text()) < len(full)
+    table.scroll_into_view_if_needed()
+    tab.picture("result-table")
+    table.get_by_label("Full precision").check()
+    expect(table.get_by_role("cell", name=full, exact=True)).to_be_visible()
+    expect(result).to_contain_text(re.compile(r"\d+ of (the )?50 genes"))
+
+
+def _came_back(tab, thread):
+    """Whether a fifth turn has ended: the four that were asked for, and the run's."""
+    log = tab.page.request.get(
+        f"{tab.stack.url}/api/threads/{thread}/events", headers={"Authorization": f"Bearer {tab.stack.token}"}
+    ).json()
+    return sum(entry["event"]["type"] == "RUN_FINISHED" for entry in log["events"]) >= 5
