@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Values } from "../forms/draft";
+import { type Values, withEmptied } from "../forms/draft";
 import { Form } from "../forms/Form";
 import { fromSchema } from "../forms/shape";
 import { useSession } from "../state/session";
@@ -33,7 +33,7 @@ export function Question({ card }: { card: QuestionCard }) {
               start={values}
               action="Go"
               busy={busy}
-              onSubmit={(filled) => choose(at, filled)}
+              onSubmit={(filled) => choose(at, withEmptied(fromSchema(form), values, filled))}
               onCancel={() => setFilling(null)}
             />
           )}

@@ -49,6 +49,13 @@ export function edits(shape: Shape, before: Values, after: Values): Values {
   return Object.fromEntries(names.map((name) => [name, after[name] ?? null]));
 }
 
+/** The server lays what is sent over the start, so a field that was emptied has to be sent: as its default, or null. */
+export function withEmptied(shape: Shape, before: Values, after: Values): Values {
+  const emptied =
+    shape.kind === "group" ? shape.fields.filter(({ name }) => (before[name] ?? "") !== "" && !(name in after)) : [];
+  return { ...Object.fromEntries(emptied.map(({ name, fallback }) => [name, fallback ?? null])), ...after };
+}
+
 function isBlank(draft: Draft): boolean {
   return typeof draft === "string" ? !draft.trim() : Object.values(draft).every(isBlank);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { edits, fromDraft, toDraft, type Values } from "./draft";
+import { edits, fromDraft, toDraft, type Values, withEmptied } from "./draft";
 import { fromSchema, fromValue } from "./shape";
 
 const shape = fromSchema({
@@ -17,6 +17,12 @@ const filled = (start: Values, typed = {}) => fromDraft(shape, { ...(toDraft(sha
 test("a form gives back its start, with defaults and with each type kept", () => {
   const start = { table: "gbsg2", top: 0, filters: [50, "50", "II", [1, 2]].map((value) => ({ column: "c", value })) };
   expect(filled(start)).toEqual({ ...start, paired: false });
+});
+
+test("a field that was emptied does not fall back to the form's start", () => {
+  const start = { table: "lung", top: 0, paired: true };
+  const after = filled(start, { top: "", paired: "" }) as Values;
+  expect({ ...start, ...withEmptied(shape, start, after) }).toMatchObject({ top: null, paired: false });
 });
 
 test("a wrong or missing value is refused by its field's name", () => {

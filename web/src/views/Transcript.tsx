@@ -1,11 +1,14 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Request } from "../connection/outbox";
+import type { Turn } from "../state/log";
 import { useSession } from "../state/session";
 import { TurnView, Working } from "./TurnView";
 import { Welcome } from "./Welcome";
 
 const NEAR_END_PIXELS = 60;
 const TOP_MARGIN_PIXELS = 16;
+
+const hasContent = (turn: Turn) => turn.question !== null || turn.items.length > 0 || turn.phase !== "ended";
 
 export function Transcript() {
   const session = useSession();
@@ -25,7 +28,7 @@ export function Transcript() {
         {!log && unlogged.length === 0 && <Welcome />}
         {isLoading && turns.length + unlogged.length === 0 && <Working text="Loading the thread" />}
         <div role="log" aria-label="Conversation" aria-busy={isLoading}>
-          {turns.map((turn) => (
+          {turns.filter(hasContent).map((turn) => (
             <TurnView key={turn.id} turn={turn} />
           ))}
           {unlogged.filter(isNotYetShown).map((frame) => (
