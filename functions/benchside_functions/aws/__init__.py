@@ -1,0 +1,30 @@
+"""The adapters for AWS. Nothing here connects to a service, or imports boto3, until it is used."""
+
+import os
+
+from benchside.platform import Platform
+from benchside.settings import Settings
+from benchside_functions.aws import secrets
+from benchside_functions.aws.database import SecretDatabase
+from benchside_functions.aws.embedder import LambdaEmbedder
+from benchside_functions.aws.files import S3Files
+from benchside_functions.aws.launcher import BatchLauncher
+from benchside_functions.aws.queue import SqsQueue
+from benchside_functions.aws.settings import FunctionSettings
+from benchside_functions.aws.sockets import GatewaySockets
+
+
+def build_platform() -> Platform:
+    aws = FunctionSettings.load()
+    # Only this process's environment, where `Settings` and `Context.secret` look. Lambda's configuration has none.
+    os.environ.update(secrets.variables(aws))
+    settings = Settings.load()
+    return Platform(
+        settings=settings,
+        db=SecretDatabase(aws.database_secret, settings.database_pool),
+        queue=SqsQueue(aws.queue_url),
+        sockets=GatewaySockets(aws.socket_endpoint),
+        files=S3Files(aws.bucket),
+        launcher=BatchLauncher(aws.bucket, aws.job_queue, aws.job_definition),
+        embedder=LambdaEmbedder(aws.compute_function),
+    )

@@ -1,0 +1,56 @@
+"""Reads secrets from Secrets Manager. No error here repeats a secret's content."""
+
+from botocore.exceptions import ClientError
+from psycopg import ProgrammingError
+from psycopg.conninfo import make_conninfo
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from benchside.errors import BadSettings
+from benchside_functions.aws.clients import Client
+from benchside_functions.aws.settings import FunctionSettings
+
+
+class _RdsSecret(BaseModel):
+    host: str
+    port: int = 5432
+    username: str
+    password: str
+    dbname: str = "postgres"
+
+
+def variables(aws: FunctionSettings) -> dict[str, str]:
+    """The variables that a laptop's user would export."""
+    client, found = Client("secretsmanager"), {}
+    if aws.agents_secret:
+        try:
+            found = TypeAdapter(dict[str, str]).validate_json(_read(client, aws.agents_secret))
+        except ValidationError:
+            raise BadSettings(f"The secret {aws.agents_secret} must be a JSON object of strings.") from None
+    single = {"OPENAI_API_KEY": aws.model_key_secret, "BENCHSIDE_NEO4J_PASSWORD": aws.neo4j_password_secret}
+    return found | {variable: _read(client, secret) for variable, secret in single.items() if secret}
+
+
+def database_url(secret: str) -> str:
+    text = _read(Client("secretsmanager"), secret)
+    try:
+        if text.startswith(("postgresql://", "postgres://")):
+            return make_conninfo(text)
+        rds = _RdsSecret.model_validate_json(text)
+    except (ProgrammingError, ValidationError):
+        raise BadSettings(
+            f"The secret {secret} must be a postgresql:// URL, or JSON with host, username and password."
+        ) from None
+    return make_conninfo(
+        host=rds.host, port=rds.port, user=rds.username, password=rds.password, dbname=rds.dbname, sslmode="require"
+    )
+
+
+def _read(client: Client, secret: str) -> str:
+    try:
+        with client() as manager:
+            text: str = manager.get_secret_value(SecretId=secret).get("SecretString", "")
+    except ClientError as error:
+        raise BadSettings(f"Could not read the secret {secret}: {error.response['Error']['Code']}.") from error
+    if not text.strip():
+        raise BadSettings(f"The secret {secret} holds no text.")
+    return text.strip()
