@@ -1,5 +1,6 @@
 """Carries a long job's events into its thread: progress to the run card, and the end to a new turn."""
 
+import hmac
 import logging
 from typing import Any
 
@@ -47,6 +48,25 @@ def add(writer: log.Writer, job: JobRecord) -> None:
     )
     if added.rowcount:
         writer.show(job.card())
+
+
+def callback(platform: Platform, job: str) -> str | None:
+    """The address at which an outside system reports on a job, if there is one."""
+    base, secret = platform.settings.public_url, _secret(platform.db, job)
+    return f"{base.rstrip('/')}/api/jobs/{job}/events?secret={secret}" if base and secret else None
+
+
+def admit(db: Database, job: str, secret: str) -> None:
+    """Refuse whoever does not hold this job's callback."""
+    own = _secret(db, job)
+    if own is None or not hmac.compare_digest(own.encode(), secret.encode(errors="replace")):
+        raise NotFound("There is no such job, or this is not its secret.")
+
+
+def _secret(db: Database, job: str) -> str | None:
+    """A launched task reports through the bus alone."""
+    row = db.one("SELECT secret FROM jobs WHERE id = %s AND task IS NULL", [ids.parse(job)])
+    return row["secret"] if row else None
 
 
 def record(platform: Platform, event: JobEvent) -> None:
@@ -107,7 +127,5 @@ def cancel(platform: Platform, thread: str, job_id: str) -> None:
         platform.launcher.stop(job.id)
 
 
-def quiet(db: Database, seconds: float) -> list[JobRecord]:
-    """Open jobs that have not been heard from for a while."""
-    rows = db.all("SELECT * FROM jobs WHERE NOT ended AND updated_at <= now() - make_interval(secs => %s)", [seconds])
-    return [JobRecord.model_validate(row) for row in rows]
+def unfinished(db: Database) -> list[JobRecord]:
+    return [JobRecord.model_validate(row) for row in db.all("SELECT * FROM jobs WHERE NOT ended ORDER BY updated_at")]

@@ -115,6 +115,7 @@ class QuestionCard(BaseModel):
     text: str
     options: list[Option] = []
     chosen: int | None = None
+    closed: bool = Field(False, description="It was answered, or its plan has ended.")
 
 
 class ProgressCard(BaseModel):

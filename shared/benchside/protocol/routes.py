@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from benchside.protocol.cards import Cell
 from benchside.protocol.frames import Logged, Thread
+from benchside.protocol.jobs import JobEvent
 
 BODY_BYTES = 64 * 1024
 # Lambda returns at most 6 MB.
@@ -78,6 +79,12 @@ class Rows(BaseModel):
     rows: list[list[Cell]]
     offset: int
     total: int
+
+
+class JobReport(JobEvent):
+    """The path names the job, whatever the body says."""
+
+    job: str = Field("", max_length=100)
 
 
 class Link(BaseModel):

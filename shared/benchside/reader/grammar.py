@@ -32,6 +32,17 @@ RELATED = _phrases("linked, link, associated, association, related, connected, i
 POINTERS = _phrases("those, these, them, they, their, this, it, its, that")
 EARLIER = _phrases("from before, from earlier, earlier, previous, above, last")
 THEN = re.compile(r"(?:[,;.]\s*(?:and\s+)?|\s+and\s+|\s+)(?:then|after that|afterwards)\b,?\s*", re.IGNORECASE)
+AND_ALSO = re.compile(
+    r";\s+|(?<=\?)\s+|,?\s+and\s+(?=(?:which|what|how many|list|show|find|describe)\b)", re.IGNORECASE
+)
+
+# Whole messages, without case or punctuation.
+_YES = r"(?:yes|y|yep|yeah|ok|okay|sure|approved?|confirm(?:ed)?|proceed|go ahead|go for it|go|do it|run it|start it)"
+_NO = r"(?:no|n|nope|refuse|reject|never mind|cancel(?: it| that)?|(?:don't|do not)(?: run it| do it)?)"
+YES = re.compile(rf"(?:please )?{_YES}(?: (?:{_YES}|please|thanks|thank you))*")
+NO = re.compile(rf"{_NO}(?: (?:{_NO}|please|thanks|thank you))*")
+THANKS = _set("thanks thank cheers great good bye goodbye")
+ABOUT = _set("help hey how capabilities able ask questions answer available here data kind kinds things offer use")
 
 BEFORE_NUMBER: dict[Operator, tuple[str, ...]] = {
     ">=": _phrases(">=, ≥, at least, no less than, no fewer than"),

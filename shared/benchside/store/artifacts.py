@@ -1,7 +1,7 @@
 """Stores results, and reads their rows back a page at a time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -36,12 +36,20 @@ def cell(value: Any) -> Cell:
     return cell(value.item()) if hasattr(value, "item") else str(value)
 
 
-def write_content(tx: Connection, files: Files, thread: str, key: str, agent: str, artifact: Artifact) -> ArtifactCard:
+def write_content(
+    tx: Connection,
+    files: Files,
+    thread: str,
+    key: str,
+    agent: str,
+    artifact: Artifact,
+    check: Callable[[], None] = lambda: None,
+) -> ArtifactCard:
     """Store the rows or bytes. This may take long, so it comes before the thread is locked; `register` follows."""
     source = Source(name=artifact.source) if isinstance(artifact.source, str) else artifact.source
     card = ArtifactCard(id=key, kind="table", label="", title=artifact.title, agent=agent, source=source)
     if isinstance(artifact, Table):
-        _write_rows(tx, card, artifact)
+        _write_rows(tx, card, artifact, check)
         return card
     if isinstance(artifact.content, bytes):
         files.put(_file_key(thread, key, artifact), artifact.content)
@@ -57,7 +65,7 @@ def _file_key(thread: str, key: str, file: File) -> str:
     return file.content.key if isinstance(file.content, Stored) else f"threads/{thread}/{key}"
 
 
-def _write_rows(tx: Connection, card: ArtifactCard, table: Table) -> None:
+def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callable[[], None]) -> None:
     card.columns, card.query, card.ranking = list(table.columns), table.query, table.ranking
     card.entities = list(table.entities)
     named = {column for entity in card.entities for column in (entity.id_column, entity.name_column) if column}
@@ -65,6 +73,7 @@ def _write_rows(tx: Connection, card: ArtifactCard, table: Table) -> None:
         raise Problem(f"The table declares entities in {', '.join(sorted(missing))}, but has no such column.")
     stream = iter(table.rows)
     while page := [[cell(value) for value in row] for row in islice(stream, PAGE_ROWS)]:
+        check()
         if any(len(row) != len(card.columns) for row in page):
             raise Problem(f"The table has {len(card.columns)} columns, but a row of another length.")
         if card.total + len(page) > MOST_ROWS:

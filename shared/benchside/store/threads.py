@@ -53,7 +53,7 @@ def update(db: Database, user: str, thread: str, title: str | None = None, show_
 
 
 def delete(platform: Platform, user: str, thread: str) -> None:
-    """Delete a thread for good: its runs, files, checkpoints and rows. The rows go last, so a failure can be retried."""
+    """Delete a thread's runs, files, checkpoints and rows. The rows go last, so a failure can be retried."""
     get(platform.db, user, thread)
     with platform.db.transaction() as tx:
         # A worker that is busy with the thread waits here at its next write, then finds its lease gone.

@@ -1,7 +1,7 @@
 """The durable queue of turns, and the lease that gives a thread one worker at a time."""
 
 import uuid
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -23,6 +23,8 @@ class OpenTurn(BaseModel):
     owner: str
     seq: int
     request: Annotated[Message | Decide | Choose | JobEnded, Field(discriminator="type")]
+    reading: dict[str, Any] | None
+    """The option that the user chose, if it leaves a message to be read."""
     plan: str | None
     """Set together with the turn's first effect, so a redelivery goes on from there."""
     attempts: int
@@ -55,14 +57,18 @@ def acquire(db: Database, thread: str) -> str | None:
     return row["lease"] if row else None
 
 
-def renew(db: Database, thread: str, lease: str) -> bool:
-    return bool(
-        db.one(
-            "UPDATE threads SET lease_until = now() + make_interval(secs => %s) WHERE id = %s AND lease = %s "
-            "RETURNING id",
-            [LEASE_SECONDS, thread, lease],
-        )
+def renew(db: Database, thread: str, lease: str) -> None:
+    db.all(
+        "UPDATE threads SET lease_until = now() + make_interval(secs => %s) WHERE id = %s AND lease = %s",
+        [LEASE_SECONDS, thread, lease],
     )
+
+
+def is_wanted(db: Database, turn: str, lease: str) -> bool:
+    """False once the turn is cancelled, or its thread is deleted or has another worker."""
+    query = """SELECT thread FROM turns JOIN threads ON threads.id = thread
+               WHERE turns.id = %s AND lease = %s AND NOT cancelled"""
+    return db.one(query, [turn, lease]) is not None
 
 
 def release(db: Database, thread: str, lease: str) -> None:
@@ -76,7 +82,7 @@ def take(writer: Writer) -> OpenTurn | None:
         """UPDATE turns SET attempts = attempts + 1 FROM threads
            WHERE threads.id = thread
              AND turns.id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)
-           RETURNING turns.id, thread, turns.seq, request, plan, attempts, cancelled, owner, show_plans""",
+           RETURNING turns.id, thread, turns.seq, request, reading, plan, attempts, cancelled, owner, show_plans""",
         [writer.thread],
     ).fetchone()
     if row is None:

@@ -30,6 +30,7 @@ CREATE TABLE turns (
     seq bigint NOT NULL,
     request json NOT NULL,
     said text NOT NULL,
+    reading json,
     plan uuid,
     attempts integer NOT NULL DEFAULT 0,
     cancelled boolean NOT NULL DEFAULT false,
@@ -55,6 +56,7 @@ CREATE INDEX plans_to_prune ON plans (id) WHERE ended AND NOT pruned;
 CREATE TABLE steps (
     plan uuid REFERENCES plans ON DELETE CASCADE,
     name text,
+    position integer NOT NULL,
     body json NOT NULL,
     PRIMARY KEY (plan, name)
 );
@@ -84,6 +86,7 @@ CREATE TABLE artifacts (
     UNIQUE (thread, number),
     UNIQUE (thread, name)
 );
+CREATE INDEX ON artifacts (turn);
 
 CREATE TABLE artifact_pages (
     artifact uuid REFERENCES artifacts ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
@@ -101,6 +104,8 @@ CREATE TABLE jobs (
     title text NOT NULL,
     task text,
     payload json,
+    -- Lets an outside system report on this job alone. Kept as it is, since a redelivered step must give the same one.
+    secret text NOT NULL DEFAULT replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', ''),
     event json NOT NULL,
     ended boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now(),

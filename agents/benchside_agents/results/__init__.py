@@ -1,0 +1,1 @@
+"""Works with the results that a thread already has."""

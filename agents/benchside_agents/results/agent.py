@@ -1,0 +1,63 @@
+"""The results agent's tools."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchside import Agent, Answer, Context, Offer, Problem, Ref, Table, escape
+from benchside.reader.clause import Clause
+from benchside.reader.proposal import Proposal
+from benchside_agents.results import proposals
+
+agent = Agent(
+    "results",
+    "Shows again, explains or names a table that this thread already has",
+    prompt=Path(__file__).with_name("prompt.md"),
+)
+
+
+@agent.tool()
+def show(ctx: Context, table: Ref) -> Table:
+    """Show an earlier table again, or its top rows."""
+    card = ctx.artifact(table)
+    if card.kind != "table":
+        raise Problem(f"{card.label} is a file, not a table.")
+    return Table(
+        card.columns,
+        ([*row.values()] for row in ctx.rows(table)),
+        title=f"Top {table.top} rows of {card.label}: {card.title}" if table.top else card.title,
+        source=card.source,
+        query=card.query,
+        entities=card.entities,
+        ranking=card.ranking,
+    )
+
+
+@agent.tool()
+def save(ctx: Context, table: Ref, name: str) -> Answer:
+    """Give an earlier table a name, by which later messages in this thread can refer to it."""
+    name = name.lower()
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{1,59}", name) or re.fullmatch(r"(a|step)\d+", name):
+        raise Problem("A name is one word of 2 to 60 letters, digits, - and _, such as asthma_genes, and no label.")
+    if table.top:
+        raise Problem(f"Only a whole table can be saved. Ask to show the top {table.top} first, then save that.")
+    card = ctx.artifact(table)
+    named = ctx._platform.db.all(
+        "SELECT id, name, number FROM artifacts WHERE thread = %s AND (name = %s OR id = %s AND name IS NOT NULL)",
+        [ctx.thread, name, card.id],
+    )
+    for row in named:
+        if (row["id"], row["name"]) != (card.id, name):
+            raise Problem(f"a{row['number']} is already saved as {row['name']}, and names do not change.")
+    ctx._platform.db.all("UPDATE artifacts SET name = %s WHERE id = %s", [name, card.id])
+    return Answer(f"Saved {card.label} ({escape(card.title)}) as **{escape(name)}**.")
+
+
+@agent._proposes
+def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
+    return proposals.propose(clause)
+
+
+@agent.offers
+def offers(ctx: Context) -> list[Offer]:
+    return [Offer("Follow-ups", "Refer to a result as “those genes”, “the top 10” or “a3”, or “save that as NAME”.")]

@@ -1,0 +1,105 @@
+"""Approvals and questions: cards that wait for the user, stored with what each answer would do."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from benchside import ids
+from benchside.protocol.cards import ApprovalCard, Option, QuestionCard
+from benchside.sdk.tool import Tool
+from benchside.store.database import Connection, as_ordered_json
+from benchside.store.log import Writer
+from benchside_agents.supervisor.plan import Step
+
+
+class Action(BaseModel):
+    """What choosing an option does. Exactly one group of fields is set."""
+
+    arguments: dict[str, Any] | None = None
+    """Change these in the prompt's step, and call its tool again."""
+    approve: str | None = None
+    refuse: str | None = None
+    workflow: str | None = None
+    message: str | None = None
+    """Read this message, taking `steps` as the reading of its first clauses."""
+    steps: list[Step] = []
+    on: str | None = None
+
+
+class Prompt(BaseModel):
+    card: Annotated[ApprovalCard | QuestionCard, Field(discriminator="card")]
+    plan: str | None = None
+    step: str | None = None
+    """An approval without one is for the whole plan."""
+    actions: list[Action] = []
+
+
+class Stored(BaseModel):
+    body: Prompt
+    turn: str
+    seq: int
+    answered_by: str | None
+
+
+def put(writer: Writer, prompt: Prompt) -> None:
+    seq = writer.show(prompt.card)
+    writer.tx.execute(
+        "INSERT INTO prompts (id, thread, kind, seq, turn, body) VALUES (%s, %s, %s, %s, %s, %s)",
+        [prompt.card.id, writer.thread, prompt.card.card, seq, writer.turn, as_ordered_json(prompt)],
+    )
+
+
+def ask(
+    writer: Writer,
+    agent: str,
+    text: str,
+    options: Sequence[tuple[Option, Action]],
+    plan: str | None = None,
+    step: str | None = None,
+) -> None:
+    key = ids.derive(writer.thread, "question", writer.lock())
+    card = QuestionCard(id=key, agent=agent, text=text, options=[option for option, _ in options])
+    put(writer, Prompt(card=card, plan=plan, step=step, actions=[action for _, action in options]))
+
+
+def form(label: str, tool: Tool, values: Mapping[str, Any], only: Collection[str] | None = None) -> Option:
+    """An option that has the user fill in a tool's parameters, or only some of them."""
+    schema = tool.schema()
+    if only is not None:
+        schema = {**schema, "properties": {n: schema["properties"][n] for n in only}, "required": list(only)}
+    return Option(label=label, form=schema, values={n: v for n, v in values.items() if n in schema["properties"]})
+
+
+def get(tx: Connection, prompt: str) -> Stored:
+    [row] = tx.execute("SELECT * FROM prompts WHERE id = %s", [prompt])
+    return Stored.model_validate(row)
+
+
+def unanswered(tx: Connection, thread: str) -> list[Stored]:
+    """Open approvals, and open questions that a plan waits for, oldest first."""
+    rows = tx.execute(
+        """SELECT * FROM prompts WHERE thread = %s AND answered_by IS NULL AND body ->> 'plan' IS NOT NULL
+           ORDER BY seq""",
+        [thread],
+    )
+    return [Stored.model_validate(row) for row in rows]
+
+
+def close(writer: Writer, prompt: Prompt) -> None:
+    """Record and show the answer that has been set on the card."""
+    if isinstance(prompt.card, QuestionCard):
+        prompt.card.closed = True
+    writer.show(prompt.card)
+    writer.tx.execute(
+        "UPDATE prompts SET answered_by = %s, body = %s WHERE id = %s",
+        [writer.turn, as_ordered_json(prompt), prompt.card.id],
+    )
+
+
+def withdraw(writer: Writer, plan: str) -> None:
+    for stored in unanswered(writer.tx, writer.thread):
+        if stored.body.plan == plan:
+            if isinstance(stored.body.card, ApprovalCard):
+                stored.body.card.state = "refused"
+            close(writer, stored.body)

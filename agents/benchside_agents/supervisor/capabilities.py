@@ -1,0 +1,70 @@
+"""Small talk and "what can you do?", answered from what is really there."""
+
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import Literal
+
+from benchside import Agent, Offer, escape
+from benchside.protocol.cards import SuggestionsCard
+from benchside.reader import grammar, words
+from benchside.store.log import Writer
+from benchside_agents.supervisor.faults import as_problem
+from benchside_agents.supervisor.turn import Turn
+
+_MOST_SUGGESTIONS = 10
+
+
+@dataclass
+class Entry:
+    agent: Agent
+    offers: list[Offer]
+    trouble: str | None
+
+
+def classify(text: str) -> Literal["thanks", "about"] | None:
+    said = {word.folded for word in words.split(text[:200]) if word.text != "!"}
+    if len(text) > 200 or not said <= grammar.FILLER | grammar.ABOUT | grammar.THANKS:
+        return None
+    return "thanks" if said & grammar.THANKS and len(said) <= 3 else "about"
+
+
+def catalogue(turn: Turn, on: str | None = None) -> list[Entry]:
+    entries = []
+    for agent in turn.desk.roster:
+        try:
+            trouble = turn.desk.roster.trouble(agent.name)
+            offers = [] if trouble else turn.desk.roster.offers(agent, turn.context(agent.name, on))
+        except Exception as error:
+            offers, trouble = [], str(as_problem(error, "It"))
+        entries.append(Entry(agent, offers, trouble))
+    return entries
+
+
+def describe(turn: Turn, entries: list[Entry]) -> str:
+    parts = ["Here is what I can work with."]
+    for entry in entries:
+        lines = [f"- **{escape(offer.name)}**: {escape(offer.description)}" for offer in entry.offers]
+        if entry.trouble:
+            lines = [f"- Not available now. {escape(entry.trouble)}"]
+        if lines:
+            parts.append(f"**{escape(entry.agent.name)}**: {escape(entry.agent.description)}\n\n" + "\n".join(lines))
+    if flows := turn.config.workflows:
+        lines = [f"- **{escape(name)}**: {escape(flow.description)}" for name, flow in flows.items()]
+        parts.append("**Workflows**, started with “run” and their name\n\n" + "\n".join(lines))
+    if not turn.desk.models:
+        parts.append(
+            "No language model is connected, so I answer plain questions and ask when I am unsure. With a model I "
+            "can also read freer wording, write queries and summarise."
+        )
+    return "\n\n".join(parts)
+
+
+def suggest(turn: Turn, writer: Writer, entries: list[Entry]) -> None:
+    """Questions to try, taken in turns so that every agent and source has one."""
+
+    def in_turns(lists: list[list[str]]) -> list[str]:
+        return list(filter(None, chain.from_iterable(zip_longest(*lists))))
+
+    questions = in_turns([in_turns([list(offer.examples) for offer in entry.offers]) for entry in entries])
+    if questions:
+        writer.show(SuggestionsCard(id=turn.key("suggestions"), questions=questions[:_MOST_SUGGESTIONS]))

@@ -1,0 +1,144 @@
+"""Checks the numbers and names in a model's sentence against the results that the model was shown.
+
+This catches a value or name that is made up, or taken from the wrong row. It cannot judge reasoning.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from benchside.entities import keys
+from benchside.reader import grammar
+from benchside.store.database import Database
+
+_TOKEN = re.compile(r"(?:(?<![\w)])[-−])?\.?\w+(?:(?:[-.:]|(?<=\d),(?=\d{3}\b)|(?<=\de)\+)\w+)*")
+_NUMBER = re.compile(r"-?(?:\d+(?:\.(\d+))?|\.(\d+))(?:e([-+]?\d{1,3}))?")
+_WITH_UNIT = re.compile(r"(-?[\d.]+)(?:-?(?:fold|x|years?|months?|days?)|-([\d.]+))")
+_QUANTITIES = frozenset(
+    [
+        "eleven",
+        "twelve",
+        "thirteen",
+        "fourteen",
+        "fifteen",
+        "sixteen",
+        "seventeen",
+        "eighteen",
+        "nineteen",
+        "twenty",
+        "thirty",
+        "forty",
+        "fifty",
+        "sixty",
+        "seventy",
+        "eighty",
+        "ninety",
+        "hundred",
+        "hundreds",
+        "thousand",
+        "thousands",
+        "million",
+        "dozen",
+        "dozens",
+        "half",
+        "twice",
+    ]
+)
+_ORDINARY = frozenset({"i", "id", "ids", "sql", "cypher", "csv"})
+_LONGEST_NAME = 6
+
+
+@dataclass(frozen=True)
+class _Number:
+    text: str
+    value: float
+    precision: float
+
+    def matches(self, true: float) -> bool:
+        """It may be rounded, but not down to nothing: p = 0 is not p = 0.003."""
+        return abs(true - self.value) <= self.precision * (1 + 1e-9) and bool(self.value or not true)
+
+
+def _numbers(text: str) -> list[_Number]:
+    found = []
+    for token in _TOKEN.findall(text):
+        plain = token.lower().replace(",", "").replace("−", "-")
+        unit = _WITH_UNIT.fullmatch(plain)
+        for part in filter(None, unit.groups() if unit else [plain]):
+            if match := _NUMBER.fullmatch(part):
+                digits = len(match[1] or match[2] or "")
+                found.append(_Number(token, float(part), float(f"0.5e{int(match[3] or 0) - digits}")))
+            elif part != "one" and (spelt := grammar.number(part)) is not None:
+                found.append(_Number(token, spelt, 0))
+    return found
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(map(keys.singular, keys.tokens(text)))} "
+
+
+@dataclass
+class Evidence:
+    db: Database
+    _text: str = ""
+    _values: list[float] = field(default_factory=list)
+    _rows: list[tuple[set[str], list[float]]] = field(default_factory=list)
+
+    def add(self, digest: str) -> None:
+        """Add results as `digests` wrote them."""
+        self.allow_names(digest)
+        for line in digest.splitlines():
+            values = [number.value for number in _numbers(line)]
+            try:
+                row = json.loads(line) if line.startswith("[") else None
+            except ValueError:
+                row = None
+            if row is None:
+                self._values += values
+            else:
+                names = {_phrase(cell) for cell in row if isinstance(cell, str) and re.search(r"[^\W\d]", cell)}
+                self._rows.append((names, values))
+
+    def allow_names(self, text: str) -> None:
+        """Let the text's names be repeated, but not its numbers: a user's guess is no finding."""
+        self._text += _phrase(text) + "|"
+
+    def unsupported(self, sentence: str) -> list[str]:
+        """The numbers and names in a sentence that the results do not bear out."""
+        body = re.sub(r"^\s*(?:\d{1,2}[.)]|[-*#>]+)\s", "", sentence)
+        tokens = _TOKEN.findall(body)
+        odd = [token for token in tokens if set(token.lower().split("-")) & _QUANTITIES]
+        for position, token in enumerate(tokens):
+            symbol = re.search(r"[^\W\d]", token) and (re.search(r"\d", token) or sum(map(str.isupper, token)) > 1)
+            if (symbol or (position and token[0].isupper())) and not _numbers(token):
+                odd += [] if token.lower() in _ORDINARY else [token]
+        odd += re.findall(r"\w+://\S+", body)
+        faults = [token for token in [*odd, *self._entities(body)] if _phrase(token) not in self._text]
+        return list(dict.fromkeys([*self._wrong_numbers(body), *faults]))
+
+    def _wrong_numbers(self, sentence: str) -> Iterable[str]:
+        """A sentence that names rows may take values from those rows only."""
+        said = _phrase(sentence)
+        shared = set.intersection(*(names for names, _ in self._rows)) if len(self._rows) > 1 else set()
+        named = [values for names, values in self._rows if any(name in said for name in names - shared)]
+        known = [*self._values, *(value for row in named or [row for _, row in self._rows] for value in row)]
+        for number in _numbers(sentence):
+            percent = re.search(rf"{re.escape(number.text)}\s*(?:%|per ?cent)", sentence)
+            if not any(number.matches(value) or (percent and number.matches(100 * value)) for value in known):
+                yield number.text
+
+    def _entities(self, sentence: str) -> list[str]:
+        """Names that no capital gives away, such as a disease's, as far as some graph's index knows them."""
+        tokens = keys.tokens(sentence)[:200]
+        runs = {" ".join(tokens[i : i + n]) for i in range(len(tokens)) for n in range(1, _LONGEST_NAME + 1)}
+        rows = self.db.all(
+            "SELECT DISTINCT key FROM entity_terms WHERE key = ANY(%s) AND kind = 'name' AND term <> upper(term)",
+            [[run for run in runs if len(run) > 4 and _phrase(run) not in self._text]],
+        )
+        return sorted(row["key"] for row in rows)
+
+
+def cites(sentence: str) -> list[str]:
+    """The artifact labels and step names that a sentence credits, in square brackets."""
+    return [name.strip() for group in re.findall(r"\[([\w, ]+)\]", sentence) for name in group.split(",")]

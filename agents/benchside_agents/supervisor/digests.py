@@ -1,0 +1,57 @@
+"""The only way by which results reach a model. It keeps to a budget, and to the `private_rows` setting."""
+
+import json
+from collections.abc import Iterable
+
+from benchside.protocol.cards import ArtifactCard
+from benchside.store import artifacts, references
+from benchside_agents.supervisor.plan import Shown
+from benchside_agents.supervisor.turn import Turn
+
+SAMPLE_ROWS = 10
+MOST_ROWS = 100
+_CHARACTERS_PER_ROW = 200
+_CELL_CHARACTERS = 120
+_MOST_COLUMNS = 25
+
+
+def outline(card: ArtifactCard) -> str:
+    """One line that holds no row values."""
+    title = json.dumps(card.title[:160], ensure_ascii=False)
+    if card.kind == "file":
+        return f"{card.label}: file {title}"
+    facts = [f"{card.total} rows", f"from {card.source.name if card.source else card.agent}"]
+    if card.entities:
+        facts.append(f"entity types: {', '.join(entity.type for entity in card.entities)}")
+    if card.ranking:
+        facts.append(f"ranked {card.ranking}")
+    return f"{card.label}: table {title} ({'; '.join(facts)})"
+
+
+def table(turn: Turn, card: ArtifactCard, offset: int = 0, limit: int = SAMPLE_ROWS) -> str:
+    """An outline, the columns, and then one JSON array for each row."""
+    if card.kind == "file":
+        return outline(card)
+    lines = [outline(card), f"Columns: {', '.join(card.columns[:_MOST_COLUMNS])}"]
+    if turn.config.private_rows:
+        return "\n".join([*lines, "Its values are private. The user sees them; you do not."])
+    shown, room = [], 1000 + _CHARACTERS_PER_ROW * min(limit, MOST_ROWS)
+    for row in artifacts.rows(turn.db, card.id, offset, min(limit, MOST_ROWS)):
+        cut = [v[:_CELL_CHARACTERS] + "…" if isinstance(v, str) and len(v) > _CELL_CHARACTERS else v for v in row]
+        line = json.dumps(cut[:_MOST_COLUMNS], ensure_ascii=False)
+        if (room := room - len(line)) < 0:
+            break
+        shown.append(line)
+    if len(shown) < card.total:
+        lines.append("Only some of its rows follow. The user has them all.")
+    return "\n".join([*lines, *shown])
+
+
+def results(turn: Turn, shown: Iterable[Shown]) -> str:
+    lines = []
+    for one in shown:
+        # A tool's own words may quote values too.
+        if not turn.config.private_rows:
+            lines += [" ".join([f"Read as: {one.call.says}.", *one.call.notes]), one.text[:1500]]
+        lines += [table(turn, card) for card in references.by_ids(turn.db, one.artifacts)]
+    return "\n".join(filter(None, lines)) or "The result was shown to the user."

@@ -1,0 +1,56 @@
+"""Decides what a plan does next."""
+
+from typing import Literal
+
+from benchside.store import references
+from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.plan import OPEN, Plan, Step
+from benchside_agents.supervisor.turn import Turn
+
+
+def next_move(turn: Turn, plan_id: str) -> list[str] | Literal["wait", "replan", "conclude"]:
+    """The steps that can run now, all at once, or else what to do instead."""
+    plan = plans.load(turn.db, plan_id)
+    if plan.held:
+        return "wait"
+    if surprises(turn, plan):
+        return "replan"
+    if _skip_the_hopeless(turn, plan):
+        with turn.writing() as writer:
+            plans.show(writer, plan)
+    ready = [s.name for s in plan.steps if s.state == "pending" and all(plan.step(n).state == "done" for n in s.needs)]
+    return ready or ("wait" if any(step.state in OPEN for step in plan.steps) else "conclude")
+
+
+def surprises(turn: Turn, plan: Plan) -> list[Step]:
+    """Steps that call for another look at a model's plan: they failed, or found nothing for a later step to use."""
+    if not plan.by_model or plan.round >= turn.config.max_rounds or turn.stop.is_set():
+        return []
+    if any(step.state in OPEN - {"pending"} for step in plan.steps):
+        return []
+    needed = {name for step in plan.steps if step.state == "pending" for name in step.needs}
+
+    def surprising(step: Step) -> bool:
+        if step.state == "failed":
+            # What the user approved is not replaced behind their back.
+            return turn.config.on_failure == "continue" and not step.approved and step.replannable
+        if step.state != "done" or step.name not in needed:
+            return False
+        return not any(card.total for card in references.by_ids(turn.db, step.artifacts))
+
+    return [step for step in plan.steps if step.name not in plan.reviewed and surprising(step)]
+
+
+def _skip_the_hopeless(turn: Turn, plan: Plan) -> bool:
+    failed = next((step for step in plan.steps if step.state == "failed" and not step.replaced), None)
+    stopper = failed if turn.config.on_failure == "stop" else None
+    for step in plan.steps:
+        if step.state != "pending" or step.parked:
+            continue
+        lost = [plan.step(name) for name in step.needs if plan.step(name).state not in {*OPEN, "done"}]
+        if lost or stopper:
+            step.state = "skipped"
+            step.reason = "it needed a step that gave no result" if lost else "an earlier step failed"
+            _skip_the_hopeless(turn, plan)
+            return True
+    return False

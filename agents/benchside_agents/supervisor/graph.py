@@ -1,0 +1,75 @@
+"""The supervisor's graph. Its state is a plan's id, and each plan has a checkpoint thread of its own.
+
+The steps are in Postgres, committed with what they showed, so every node can run again after a crash.
+"""
+
+from typing import NotRequired, TypedDict
+
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command, Send, interrupt
+
+from benchside_agents.supervisor import dispatching, planning, running, synthesis
+from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.turn import Turn
+
+
+class State(TypedDict):
+    plan: str
+    planned: bool
+    step: NotRequired[str]
+
+
+def plan(state: State, runtime: Runtime[Turn]) -> Command[str]:
+    going = state["planned"] or planning.make(runtime.context)
+    return Command(goto="dispatch" if going else END)
+
+
+def dispatch(state: State, runtime: Runtime[Turn]) -> Command[str]:
+    move = dispatching.next_move(runtime.context, state["plan"])
+    if isinstance(move, str):
+        return Command(goto=move)
+    return Command(goto=[Send("step", {**state, "step": name}) for name in move])
+
+
+def step(state: State, runtime: Runtime[Turn]) -> None:
+    running.run(runtime.context, state["plan"], state["step"])
+
+
+def wait(state: State) -> None:
+    """Parks the plan until an approval, an answer or the end of a run. The worker goes on to other turns."""
+    interrupt(state["plan"])
+
+
+def replan(state: State, runtime: Runtime[Turn]) -> None:
+    planning.review(runtime.context, state["plan"])
+
+
+def conclude(state: State, runtime: Runtime[Turn]) -> None:
+    synthesis.conclude(runtime.context, state["plan"])
+
+
+_builder = StateGraph(State, context_schema=Turn)
+_builder.add_node(plan, destinations=("dispatch", END))
+_builder.add_node(dispatch, destinations=("step", "wait", "replan", "conclude"))
+_builder.add_node(step).add_node(wait).add_node(replan).add_node(conclude)
+_builder.add_edge(START, "plan").add_edge("conclude", END)
+_builder.add_edge("step", "dispatch").add_edge("wait", "dispatch").add_edge("replan", "dispatch")
+GRAPH = _builder.compile(name="supervisor")
+_STRICT = JsonPlusSerializer(allowed_msgpack_modules=None)
+
+
+def run(turn: Turn, known: str | None) -> None:
+    """Plan the turn or, given a stored plan, carry that on, until it ends or must wait."""
+    if known and plans.load(turn.db, known).ended:
+        return
+    plan_id = known or turn.key("plan")
+    # A saver serialises its callers, so each turn has its own.
+    graph = GRAPH.copy({"checkpointer": PostgresSaver(turn.db.pool, serde=_STRICT)}).with_config(
+        configurable={"thread_id": plan_id}, recursion_limit=1000, max_concurrency=plans.MOST_STEPS
+    )
+    parked = known and graph.get_state({"configurable": {"thread_id": plan_id}}).interrupts
+    start = Command(resume=turn.open.id) if parked else State(plan=plan_id, planned=bool(known))
+    graph.invoke(start, context=turn, durability="exit")

@@ -1,0 +1,87 @@
+"""What a model is told of the thread so far. Its size does not grow with the thread."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from benchside.protocol.cards import ArtifactCard
+from benchside.protocol.outcome import Outcome
+from benchside.store.database import storable
+from benchside.store.log import Writer
+from benchside_agents.supervisor import digests
+from benchside_agents.supervisor.turn import Turn
+
+RECENT_TURNS = 5
+SUMMARISED_TURNS = 12
+FOUND_TURNS = 4
+MOST_NAMED = 20
+_DIGEST_CHARACTERS = 500
+
+_TURNS = """SELECT seq, left(said, 400) AS said, digest, ending ->> 'status' AS status,
+              (SELECT json_agg(card ORDER BY number) FROM artifacts a WHERE a.turn = t.id) AS cards
+            FROM turns t WHERE thread = %(thread)s AND ending IS NOT NULL"""
+
+
+def digest(writer: Writer, since: int) -> str:
+    """The start of what a turn said, kept on the turn for searching and for later prompts."""
+    outcome = Outcome()
+    rows = writer.tx.execute(
+        """SELECT event FROM events WHERE thread = %s AND seq > %s AND turn = %s
+           AND coalesce(event ->> 'activityType', '') NOT IN ('artifact', 'suggestions') ORDER BY seq LIMIT 30""",
+        [writer.thread, since, writer.turn],
+    )
+    for row in rows:
+        outcome.add(row["event"])
+    return " ".join(outcome.text.split())[:_DIGEST_CHARACTERS]
+
+
+def recall(turn: Turn, message: str) -> str:
+    """A rolling summary of older turns, the old turns that share words with the message, and the latest turns."""
+    where = {"thread": turn.open.thread, "limit": RECENT_TURNS + SUMMARISED_TURNS}
+    rows = turn.db.all(f"{_TURNS} ORDER BY seq DESC LIMIT %(limit)s", where)
+    recent, older = rows[:RECENT_TURNS], rows[RECENT_TURNS:]
+    named = turn.db.all(
+        "SELECT name, card FROM artifacts WHERE thread = %(thread)s AND name IS NOT NULL ORDER BY number DESC LIMIT "
+        f"{MOST_NAMED}",
+        where,
+    )
+    sections = {
+        "Saved results": [f"{r['name']} = {digests.outline(ArtifactCard.model_validate(r['card']))}" for r in named],
+        "Summary of older turns, oldest first (use look_up for more)": [_summary(row) for row in reversed(older)],
+        "Older turns that share words with the message": look_up(turn, message, recent[-1]["seq"]) if older else [],
+        "Latest turns, oldest first": [_entry(turn, row) for row in reversed(recent)],
+    }
+    return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in sections.items() if lines)
+
+
+def look_up(turn: Turn, text: str, before: int | None = None) -> list[str]:
+    """The turns that best match the text. A word that few turns have counts for most."""
+    rows = turn.db.all(
+        f"""WITH hits AS (
+              SELECT t.id, 1.0 / count(*) OVER (PARTITION BY word) AS weight
+              FROM unnest(tsvector_to_array(to_tsvector('english', %(text)s))) AS word
+              JOIN turns t ON t.words @@ quote_literal(word)::tsquery
+              WHERE thread = %(thread)s AND seq < %(before)s AND ending IS NOT NULL)
+            {_TURNS} AND id IN (SELECT id FROM hits GROUP BY id ORDER BY sum(weight) DESC, id LIMIT {FOUND_TURNS})
+            ORDER BY seq""",
+        {
+            "thread": turn.open.thread,
+            "text": " ".join(re.findall(r"\w+", storable(text))[:60]),
+            "before": before or turn.open.seq,
+        },
+    )
+    return [_entry(turn, row) for row in rows]
+
+
+def _summary(row: Mapping[str, Any]) -> str:
+    labels = ", ".join(card["label"] for card in (row["cards"] or [])[:4])
+    return f"- {json.dumps(row['said'][:100], ensure_ascii=False)} → {labels or row['status']}"
+
+
+def _entry(turn: Turn, row: Mapping[str, Any]) -> str:
+    lines = [f"- User: {json.dumps(row['said'], ensure_ascii=False)}" if row["said"] else "- A run ended."]
+    words = "" if turn.config.private_rows else f": {json.dumps(row['digest'], ensure_ascii=False)}"
+    lines.append(f"  Reply ({row['status']}){words}")
+    lines += [f"  {digests.outline(ArtifactCard.model_validate(card))}" for card in (row["cards"] or [])[:4]]
+    return "\n".join(lines)

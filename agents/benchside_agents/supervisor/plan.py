@@ -1,0 +1,181 @@
+"""A plan is a small DAG of steps. It is stored before any effect, and it holds references, never rows."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from pydantic import BaseModel
+
+from benchside import ids
+from benchside.errors import BadPlan
+from benchside.protocol.cards import PlanCard, PlanStep, ReadBy, StepState
+from benchside.protocol.events import TurnStatus
+from benchside.store.database import Connection, Database, as_ordered_json
+from benchside.store.log import Writer
+
+MOST_STEPS = 12
+OPEN: frozenset[StepState] = frozenset({"pending", "approval", "waiting", "asked"})
+
+
+class Call(BaseModel):
+    tool: str
+    arguments: dict[str, Any]
+    read_by: ReadBy
+    says: str
+    notes: list[str] = []
+
+
+class Shown(BaseModel):
+    """One result of a step, as the user was shown it."""
+
+    call: Call
+    text: str
+    artifacts: list[str]
+
+
+class Parked(BaseModel):
+    job: str
+    then: str
+    data: dict[str, Any]
+    poll: str | None
+    complete: bool = False
+
+
+class Step(BaseModel):
+    name: str
+    agent: str
+    task: str
+    needs: list[str] = []
+    call: Call | None = None
+    """Without one, the model drives the agent."""
+    grounding: str = ""
+    yields: list[str] = []
+
+    state: StepState = "pending"
+    approved: bool = False
+    shown: list[Shown] = []
+    parked: Parked | None = None
+    spoke: bool = False
+    """Some of the model's words about it are in the log."""
+    dead_end: bool = False
+    """It ended with a question that only a new message can answer."""
+    reason: str = ""
+    """Why it failed or was skipped."""
+    replannable: bool = False
+    """Its failure is one that another plan might avoid, unlike a time-out or a model that is down."""
+    replaced: bool = False
+    """A later round of planning took its place, so its failure is not the plan's."""
+    version: int = 0
+    """Counts its commits. Ids and idempotency keys derive from it."""
+
+    @property
+    def artifacts(self) -> list[str]:
+        return [artifact for shown in self.shown for artifact in shown.artifacts]
+
+
+class Plan(BaseModel):
+    id: str
+    message: str = ""
+    on: str | None = None
+    by_model: bool = False
+    held: bool = False
+    """The whole plan waits for the user's approval."""
+    round: int = 1
+    reviewed: list[str] = []
+    """Steps whose surprising result the planner has seen."""
+    reply: TurnStatus | None = None
+    """Set if the supervisor answered by itself, with no steps."""
+    ended: bool = False
+    steps: list[Step] = []
+
+    def step(self, name: str) -> Step:
+        return next(step for step in self.steps if step.name == name)
+
+    def card(self) -> PlanCard:
+        steps = [PlanStep.model_validate(step, from_attributes=True) for step in self.steps]
+        return PlanCard(id=ids.derive(self.id, "card"), steps=steps)
+
+
+def check(steps: Sequence[Step], agents: Collection[str], earlier: Sequence[Step] = ()) -> None:
+    """Refuse a plan that could not run to its end. `earlier` holds the steps of rounds before."""
+    if not 0 < len(steps) <= MOST_STEPS:
+        raise BadPlan(f"A plan has 1 to {MOST_STEPS} steps, and this one has {len(steps)}.")
+    names = [step.name for step in (*earlier, *steps)]
+    usable = {step.name for step in steps} | {step.name for step in earlier if step.state == "done"}
+    for step in steps:
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", step.name) or re.fullmatch(r"a\d+", step.name):
+            raise BadPlan(f"{step.name[:50]!r} cannot name a step: use lower-case words and _, and no artifact label.")
+        if names.count(step.name) > 1:
+            raise BadPlan(f"Two steps are named {step.name}.")
+        if step.agent not in agents:
+            raise BadPlan(f"The step {step.name} names {step.agent[:50]!r}, but the agents are {', '.join(agents)}.")
+        if missing := set(step.needs) - usable:
+            raise BadPlan(f"The step {step.name} needs {min(missing)[:50]!r}, which is no step that gives a result.")
+    try:
+        TopologicalSorter({step.name: step.needs for step in steps}).prepare()
+    except CycleError as error:
+        raise BadPlan(f"Steps need each other in a circle: {' → '.join(error.args[1])}.") from None
+
+
+def references(arguments: Any) -> Iterator[str]:
+    """The results that a call's arguments refer to."""
+    if isinstance(arguments, Mapping):
+        if isinstance(arguments.get("artifact"), str):
+            yield arguments["artifact"]
+        arguments = list(arguments.values())
+    if isinstance(arguments, list):
+        for value in arguments:
+            yield from references(value)
+
+
+_LOAD = """SELECT body, (SELECT json_agg(s.body ORDER BY position) FROM steps s WHERE plan = id) AS steps
+           FROM plans WHERE id = %s"""
+
+
+def load(source: Database | Connection, plan: str) -> Plan:
+    [row] = source.all(_LOAD, [plan]) if isinstance(source, Database) else source.execute(_LOAD, [plan])
+    return Plan.model_validate({**row["body"], "steps": row["steps"] or []})
+
+
+def save(writer: Writer, plan: Plan) -> None:
+    """Store a plan and all its steps as the turn's plan. Never call it while steps run."""
+    writer.lock()
+    writer.tx.execute(
+        """WITH mine AS (UPDATE turns SET plan = %(id)s WHERE id = %(turn)s)
+           INSERT INTO plans (id, thread, body, ended) VALUES (%(id)s, %(thread)s, %(body)s, %(ended)s)
+           ON CONFLICT (id) DO UPDATE SET body = excluded.body, ended = excluded.ended""",
+        {
+            "id": plan.id,
+            "thread": writer.thread,
+            "turn": writer.turn,
+            "body": as_ordered_json(plan.model_dump(exclude={"steps"}, exclude_defaults=True)),
+            "ended": plan.ended,
+        },
+    )
+    if plan.steps:
+        writer.tx.execute(
+            """INSERT INTO steps (plan, name, position, body)
+               SELECT %s, body ->> 'name', n, body FROM json_array_elements(%s) WITH ORDINALITY AS given (body, n)
+               ON CONFLICT (plan, name) DO UPDATE SET body = excluded.body""",
+            [plan.id, as_ordered_json([step.model_dump(exclude_defaults=True) for step in plan.steps])],
+        )
+
+
+def save_step(writer: Writer, plan: Plan, step: Step) -> None:
+    """Store one step, while its siblings may be doing the same."""
+    writer.lock()
+    step.version += 1
+    writer.tx.execute(
+        "UPDATE steps SET body = %s WHERE plan = %s AND name = %s",
+        [as_ordered_json(step.model_dump(exclude_defaults=True)), plan.id, step.name],
+    )
+    if len(plan.steps) > 1 and step.state != "pending":
+        writer.show(load(writer.tx, plan.id).card())
+
+
+def show(writer: Writer, plan: Plan) -> None:
+    """Save a plan and bring its card up to date. One step needs no card."""
+    save(writer, plan)
+    if len(plan.steps) > 1:
+        writer.show(plan.card())

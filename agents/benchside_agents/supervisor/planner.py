@@ -1,0 +1,137 @@
+"""Has the model plan a turn, and refuses what could not run."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from benchside import Ref
+from benchside.errors import BadArguments, BadPlan, ModelFailed, NotFound, explain
+from benchside.model.types import Item, Request, Said, ToolSpec
+from benchside.reader.choose import Candidate
+from benchside_agents.supervisor import capabilities, digests, history, workflows
+from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.plan import Plan, Step
+from benchside_agents.supervisor.roster import SUPERVISOR
+from benchside_agents.supervisor.turn import Turn
+
+_PROMPT = Path(__file__).with_name("planner.md").read_text(encoding="utf-8")
+_MOST_CALLS = 4
+_MOST_OFFERS = 12
+
+
+class DraftStep(BaseModel):
+    name: str
+    agent: str
+    task: str
+    needs: list[str] = []
+
+
+class Parameter(BaseModel):
+    name: str
+    value: str
+
+
+class Decision(BaseModel):
+    kind: Literal["steps", "workflow", "ask", "cannot", "capabilities", "small_talk", "look_up"]
+    steps: list[DraftStep] = []
+    text: str = ""
+    options: list[str] = []
+    parameters: list[Parameter] = []
+
+
+_OUTPUT = ToolSpec("decision", "What to do with the message.", Decision.model_json_schema())
+
+
+def decide(turn: Turn, message: str, on: str | None) -> tuple[Decision, list[Step]]:
+    picked = f"The user has picked the graph or atlas {json.dumps(on)}.\n" if on else ""
+    return _converse(turn, on, f"{history.recall(turn, message)}\n\n## The message\n{picked}{message}".strip(), [])
+
+
+def reconsider(turn: Turn, plan: Plan, surprises: Sequence[Step]) -> list[Step]:
+    """Steps to take the place of those that have not run, or none to carry on as planned."""
+    lines = []
+    for step in plan.steps:
+        reason = "" if turn.config.private_rows else step.reason
+        found = digests.results(turn, step.shown) if step.shown else ""
+        lines.append(f"- {step.name} ({step.agent}, {step.state}): {step.task}\n{reason}\n{found}".strip())
+    text = (
+        f"## The message\n{plan.message}\n\n## Its plan so far\n" + "\n".join(lines) + "\n\n"
+        f"This failed or found nothing: {', '.join(step.name for step in surprises)}. If other steps would answer the "
+        "same question, give them, with new names: they replace the failed and pending steps, and may need steps "
+        "that are done. Do not loosen the question or repeat a step. Otherwise reply `cannot`, and the user is told "
+        "what happened."
+    )
+    decision, steps = _converse(turn, plan.on, text, plan.steps)
+    return steps if decision.kind == "steps" else []
+
+
+def _converse(turn: Turn, on: str | None, text: str, earlier: Sequence[Step]) -> tuple[Decision, list[Step]]:
+    system, fault = f"{_PROMPT}\n{_catalogue(turn, on)}", "It kept searching the thread."
+    items: list[Item] = [Said("user", text)]
+    for _ in range(_MOST_CALLS):
+        reply = turn.ask_model(SUPERVISOR, Request(system, list(items), output=_OUTPUT))
+        try:
+            decision = Decision.model_validate_json(re.sub(r"^\s*```(?:json)?|```\s*$", "", reply.text))
+            if decision.kind != "look_up":
+                return decision, _steps(turn, decision, earlier)
+            answer = "\n".join(history.look_up(turn, decision.text)) or "No earlier turn has those words."
+        except (ValidationError, BadPlan, BadArguments, NotFound) as error:
+            fault = explain(error) if isinstance(error, ValidationError) else str(error)
+            answer = f"That decision was refused: {fault} Reply with a corrected one, as JSON in the schema."
+        items += [Said("assistant", reply.text[:4000] or "{}"), Said("user", answer)]
+    raise ModelFailed(f"The model gave no usable plan in {_MOST_CALLS} tries. {fault}")
+
+
+def _steps(turn: Turn, decision: Decision, earlier: Sequence[Step]) -> list[Step]:
+    if decision.kind == "workflow":
+        values = {parameter.name: parameter.value for parameter in decision.parameters}
+        flow = turn.config.workflows.get(decision.text)
+        return (
+            []
+            if flow and workflows.missing(flow, values)
+            else workflows.steps(turn.desk, decision.text, values, "model")
+        )
+    if decision.kind in ("ask", "cannot") and not decision.text.strip() and not earlier:
+        raise BadPlan("`text` is empty.")
+    if decision.kind != "steps":
+        return []
+    steps = [Step(**draft.model_dump()) for draft in decision.steps]
+    plans.check(steps, list(turn.desk.roster.agents), earlier)
+    for label in {label for step in steps for label in re.findall(r"\b(?:in|of|from) (a\d{1,9})\b", step.task)}:
+        turn.context(SUPERVISOR).artifact(Ref(artifact=label))
+    return steps
+
+
+def _catalogue(turn: Turn, on: str | None) -> str:
+    lines = ["## Agents"]
+    for entry in capabilities.catalogue(turn, on):
+        lines.append(
+            f"- {entry.agent.name}: {entry.agent.description}" + (" (unavailable now)" if entry.trouble else "")
+        )
+        lines += [f"  - {offer.name}: {offer.description[:300]}" for offer in entry.offers[:_MOST_OFFERS]]
+    if turn.config.workflows:
+        lines.append("\n## Workflows")
+    for name, flow in turn.config.workflows.items():
+        parameters = "; ".join(f"{key}: {own.description}" for key, own in flow.parameters.items())
+        lines.append(f"- {name}: {flow.description} (parameters: {parameters or 'none'})")
+    return "\n".join(lines)
+
+
+def grounding(candidates: Sequence[Candidate]) -> str:
+    """What the local reader found, for the model that takes over."""
+    lines = []
+    for candidate in candidates[:3]:
+        proposal = candidate.proposal
+        caveats = [
+            *proposal.notes,
+            proposal.doubt,
+            f"It ignores: {' '.join(candidate.unread)}" * bool(candidate.unread),
+        ]
+        lines.append(
+            f"- {proposal.tool} {json.dumps(proposal.arguments, ensure_ascii=False)} {' '.join(caveats)}".strip()
+        )
+    return "\n".join(["A word matcher suggests these calls. They may be wrong or partial:", *lines]) if lines else ""

@@ -1,0 +1,187 @@
+"""Finds the words that point at an earlier result, and the result that they mean."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from benchside import Ref
+from benchside.graphs import layout
+from benchside.protocol.cards import ArtifactCard
+from benchside.reader import grammar, words
+from benchside.reader.clause import Clause, Reference
+from benchside.reader.grammar import Span
+from benchside.store import references, sources
+from benchside_agents.supervisor.plan import Step
+from benchside_agents.supervisor.turn import Turn
+
+_COMPARED_ROWS = 5000
+_PLURAL = ("those", "these")
+_SINGULAR = ("this", "that")
+_PRONOUNS = ("them", "they", "their", "it", "its", "this", "that")
+_BEFORE = ("previous", "earlier", "last", "above", "same")
+_AFTER = ("from before", "from earlier", "above")
+_RESULT = ("result", "table", "list", "one")
+
+
+@dataclass
+class Pointer:
+    span: Span
+    type: str | None = None
+    top: int | None = None
+    name: str | None = None
+    about: str = ""
+    """Words that say which result, as in "the asthma genes from before"."""
+    optional: bool = False
+    """The words may not point at anything: "the top 5 patients by age", "their symptoms"."""
+    meanings: list[Reference] = field(default_factory=list)
+    """More than one is a question for the user."""
+
+
+def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
+    """`planned` holds the steps for the clauses before this one."""
+    names = turn.db.all("SELECT name FROM artifacts WHERE thread = %s AND name IS NOT NULL", [turn.open.thread])
+    labels = [word.folded for word in clause.words if re.fullmatch(r"a\d{1,9}", word.text)]
+    named = clause.find([*labels, *(row["name"] for row in names)], exact=True)
+    hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, "before", "top"}
+    if not named and not any(word.folded in hints for word in clause.words):
+        return None
+    nouns = _nouns(turn, clause, planned)
+    pointer = _named(clause, named[0], nouns) if named else next(_pointing(clause, nouns), None)
+    if pointer:
+        pointer.meanings = _from_plan(pointer, planned) or _from_thread(turn, pointer)
+    return pointer
+
+
+def _nouns(turn: Turn, clause: Clause, planned: Sequence[Step]) -> dict[int, tuple[Span, str | None]]:
+    """Where the clause names a type of entity, or just a result, by the index of the noun's first word."""
+    rows = turn.db.all(
+        "SELECT DISTINCT unnest(entity_types) AS type FROM artifacts WHERE thread = %s", [turn.open.thread]
+    )
+    types = [*(row["type"] for row in rows), *(kind for step in planned for kind in step.yields)]
+    known: dict[str, str | None] = dict.fromkeys(_RESULT)
+    for source in sources.visible(turn.db, turn.open.owner, layout.KIND):
+        for node in source.layout["nodes"]:
+            known.update(dict.fromkeys([words.spell_out(node["label"]), *node["words"]], node["label"]))
+    known.update({words.spell_out(kind): kind for kind in types})
+    by_stems = {words.stems(noun): kind for noun, kind in known.items()}
+    return {span.start: (span, by_stems[words.stems(clause.quote(span))]) for span in clause.find(known)}
+
+
+def _head(clause: Clause, start: int, nouns: dict[int, tuple[Span, str | None]]) -> Pointer:
+    """Read "[top] [N] [of] [those] [noun]" from this word on."""
+    folded = [*(word.folded for word in clause.words), "", "", ""]
+    pointer, at = Pointer(Span(start, start)), start
+    count = grammar.number(folded[at + 1]) if folded[at] == "top" else None
+    if count is not None and count >= 1 and count == int(count):
+        pointer.top, at = int(count), at + 2
+        if folded[at] == "of" and folded[at + 1] in (*_PLURAL, "them"):
+            at += 2
+    if at in nouns:
+        span, pointer.type = nouns[at]
+        at = span.stop
+    pointer.span = Span(start, at)
+    return pointer
+
+
+def _named(clause: Clause, span: Span, nouns: dict[int, tuple[Span, str | None]]) -> Pointer:
+    name = clause.quote(span).casefold()
+    if span.start and clause.words[span.start - 1].folded in ("in", "of", "from"):
+        for start in range(max(0, span.start - 6), span.start - 1):
+            if (head := _head(clause, start, nouns)).span.stop == span.start - 1:
+                return Pointer(Span(start, span.stop), head.type, head.top, name)
+    head = _head(clause, span.stop, nouns)
+    return Pointer(Span(span.start, head.span.stop), head.type, head.top, name)
+
+
+def _pointing(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iterator[Pointer]:
+    """The pointers in a clause, the plainest first. The words of any other stay unread."""
+    folded = [word.folded for word in clause.words]
+    for tail in clause.find(_AFTER, exact=True):
+        for span, kind in nouns.values():
+            if span.stop == tail.start and (tail.stop - tail.start > 1 or tail.stop == len(folded)):
+                opening = [i for i in range(max(0, span.start - 6), span.start) if folded[i] in ("the", *_PLURAL)]
+                start = opening[-1] + 1 if opening else span.start
+                head = _head(clause, start, nouns)
+                about = "" if head.span.stop == span.stop else " ".join(folded[start + 2 * bool(head.top) : span.start])
+                yield Pointer(Span(start - bool(opening), tail.stop), kind, head.top, about=about)
+    for i, word in enumerate(folded):
+        if word == "top" and (head := _head(clause, i, nouns)).top:
+            pointed = i and folded[i - 1] in _PLURAL
+            head.optional = not pointed and "of" not in folded[i : head.span.stop]
+            head.span = Span(i - bool(pointed), head.span.stop)
+            yield head
+    for i, word in enumerate(folded):
+        head = _head(clause, i + 1, nouns)
+        has_noun = head.span.stop > i + 1
+        singular = has_noun and word in _SINGULAR and not folded[head.span.stop - 1].endswith("s")
+        if word in _PLURAL or singular or (word in _BEFORE and has_noun):
+            yield Pointer(Span(i, head.span.stop), head.type, head.top)
+    for i, word in enumerate(folded):
+        closing = i == len(folded) - 1 or folded[i + 1] == "as"
+        if word in _PRONOUNS and not clause.words[i].text.isupper() and (closing or word not in _SINGULAR):
+            yield Pointer(Span(i, i + 1), optional=True)
+
+
+def _reference(pointer: Pointer, target: str, kind: str, where: str, artifact: str | None) -> Reference:
+    noun = f"{words.spell_out(kind)}s" if kind else "rows"
+    says = f"the {f'top {pointer.top} ' if pointer.top else ''}{noun} {where}"
+    return Reference(pointer.span, Ref(artifact=target, type=kind or None, top=pointer.top), kind, says, artifact)
+
+
+def _from_plan(pointer: Pointer, planned: Sequence[Step]) -> list[Reference]:
+    if pointer.name or pointer.about:
+        return []
+    for step in reversed(planned):
+        for kind in step.yields or ([] if pointer.type else [""]):
+            if pointer.type is None or kind.casefold() == pointer.type.casefold():
+                return [_reference(pointer, step.name, kind, f"from step {planned.index(step) + 1}", None)]
+    return []
+
+
+def _from_thread(turn: Turn, pointer: Pointer) -> list[Reference]:
+    def latest(condition: str, *values: object) -> list[ArtifactCard]:
+        rows = turn.db.all(
+            f"SELECT card FROM artifacts WHERE thread = %s AND {condition} ORDER BY number DESC LIMIT 8",
+            [turn.open.thread, *values],
+        )
+        return [ArtifactCard.model_validate(row["card"]) for row in rows]
+
+    if pointer.name:
+        cards = latest("(name = %s OR 'a' || number = %s)", pointer.name, pointer.name)[:1]
+    elif pointer.about:
+        typed = "%s = ANY(entity_types)" if pointer.type else "%s::text IS NULL"
+        cards = latest(f"{typed} AND words @@ plainto_tsquery('english', %s)", pointer.type, pointer.about)
+        cards = ([card for card in cards if card.entities and card.entities[0].type == pointer.type] or cards)[:3]
+    elif pointer.type:
+        cards = _of_type(
+            turn, pointer, latest("%s = ANY(entity_types)", pointer.type), latest("entity_types[1] = %s", pointer.type)
+        )
+    else:
+        # With no noun, only the last answer can be meant: reaching further back would be a guess.
+        last = "turn = (SELECT turn FROM artifacts WHERE thread = %s ORDER BY number DESC LIMIT 1)"
+        cards = [card for card in latest(last, turn.open.thread) if card.kind == "table"]
+        cards = [card for card in cards if card.entities][:3] or cards[-1:]
+    return [
+        _reference(
+            pointer,
+            c.label,
+            pointer.type or (c.entities[0].type if c.entities else ""),
+            f"in {c.label} ({c.title})",
+            c.id,
+        )
+        for c in cards
+    ]
+
+
+def _of_type(
+    turn: Turn, pointer: Pointer, naming: list[ArtifactCard], listing: list[ArtifactCard]
+) -> list[ArtifactCard]:
+    """The last list of that type. A later table may show some of them in a side column, and then we must ask."""
+    if not listing or pointer.top or naming[0].id == listing[0].id:
+        return (listing or naming)[:1]
+    both = [listing[0], naming[0]]
+    if max(card.total for card in both) <= _COMPARED_ROWS:
+        sets = (references.entities(turn.db, card, Ref(artifact=card.id, type=pointer.type)) for card in both)
+        if len({frozenset(member.name or member.id for member in found.members) for found in sets}) == 1:
+            return both[:1]
+    return both

@@ -1,0 +1,88 @@
+"""A step while it runs. What it shows, its new state and the check of the lease commit together."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchside import Agent, Context, Job, JobEvent, ids, jobs
+from benchside.errors import Cancelled
+from benchside.protocol.cards import ProgressCard
+from benchside.store.log import Writer
+from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.plan import Plan, Step
+from benchside_agents.supervisor.turn import Turn
+
+_PROGRESS_SECONDS = 0.5
+
+
+@dataclass
+class StepRun:
+    turn: Turn
+    plan: Plan
+    step: Step
+    agent: Agent
+    stop: threading.Event = field(default_factory=threading.Event)
+    _progressed: float = 0
+
+    def key(self, *parts: object) -> str:
+        return ids.derive(self.plan.id, self.step.name, self.step.version, *parts)
+
+    def check(self) -> None:
+        if self.stop.is_set():
+            raise Cancelled
+
+    @contextmanager
+    def writing(self) -> Iterator[Writer]:
+        """A step that was left behind finds out here, under the thread's lock, and writes nothing."""
+        with self.turn.writing() as writer:
+            yield writer
+            writer.lock()
+            self.check()
+
+    @contextmanager
+    def advancing(self) -> Iterator[tuple[Writer, Step]]:
+        """Commit a changed copy of the step. If the commit fails, the step is as it was."""
+        step = self.step.model_copy(deep=True)
+        with self.writing() as writer:
+            yield writer, step
+            plans.save_step(writer, self.plan, step)
+        self.step = step
+
+    def context(self) -> Context:
+        ctx = self.turn.context(self.agent.name, self.plan.on)
+        ctx.key, ctx._stop, ctx._progress, ctx._open_job = self.key("call"), self.stop, self.progress, self._open_job
+        ctx._outputs = {step.name: step.artifacts for step in self.plan.steps if step.state == "done"}
+        return ctx
+
+    def progress(self, text: str) -> None:
+        """Reports that come in quick succession are dropped, so a tool may report from a loop."""
+        if time.monotonic() - self._progressed > _PROGRESS_SECONDS:
+            self._progressed = time.monotonic()
+            key = self.turn.key("progress", self.step.name)
+            with self.writing() as writer:
+                writer.show(ProgressCard(id=key, agent=self.agent.name, text=text[:500]))
+
+    def _open_job(self, title: str, task: str | None, payload: dict[str, Any] | None) -> Job:
+        key, platform = self.key("job"), self.turn.desk.platform
+        job = jobs.JobRecord(
+            id=key,
+            thread=self.turn.open.thread,
+            plan=self.plan.id,
+            step=self.step.name,
+            agent=self.agent.name,
+            title=title,
+            task=task,
+            payload=payload,
+            event=JobEvent(job=key, state="QUEUED"),
+        )
+        with self.writing() as writer:
+            writer.lock()
+            jobs.add(writer, job)
+        if task:
+            platform.launcher.launch(key, task, payload or {})
+            if self.stop.is_set():
+                platform.launcher.stop(key)
+        return Job(key, callback=jobs.callback(platform, key))

@@ -1,0 +1,203 @@
+"""Lets the model drive an agent: it proposes calls, and they are made by the same code as the local reader's."""
+
+import json
+import re
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from benchside import Problem, Ref, Unavailable
+from benchside.errors import BadArguments, ModelFailed, NotFound, explain
+from benchside.model.types import Item, Listener, Request, Said, ToolCall, ToolResult, ToolSpec
+from benchside.protocol.cards import Option
+from benchside.reader.examples import describe
+from benchside.sdk.tool import settle
+from benchside.store.log import Writer
+from benchside_agents.supervisor import asking, calling, digests
+from benchside_agents.supervisor.asking import Action
+from benchside_agents.supervisor.claims import Evidence
+from benchside_agents.supervisor.plan import Call
+from benchside_agents.supervisor.speech import Speech
+from benchside_agents.supervisor.step_run import StepRun
+
+_RULES = Path(__file__).with_name("specialist.md").read_text(encoding="utf-8")
+_MOST_FAULTS = 3
+
+
+class AskUser(BaseModel):
+    """Ask the user one question, and stop."""
+
+    question: str
+    options: list[str] = Field([], max_length=6, description="Each a whole request, as the user would type it.")
+
+
+class CannotDo(BaseModel):
+    """Say that your tools cannot do the task, and stop."""
+
+    reason: str
+
+
+class ReadRows(BaseModel):
+    """Read more rows of a table, for yourself. The user already has them all."""
+
+    artifact: str = Field(description="Its label, such as a3.")
+    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(50, ge=1, le=digests.MOST_ROWS)
+
+
+_OWN: dict[str, type[BaseModel]] = {"ask_user": AskUser, "cannot_do": CannotDo, "read_rows": ReadRows}
+
+
+class Declined(Problem):
+    code = "declined"
+
+
+def drive(run: StepRun) -> None:
+    if not run.turn.desk.models:
+        raise Problem("This step was planned by a model, and none is connected now.")
+    if not run.step.spoke:
+        _Loop(run).go()
+    if run.step.state == "pending":
+        with run.advancing() as (_, step):
+            step.state = "done"
+
+
+class _Loop:
+    def __init__(self, run: StepRun) -> None:
+        self.run, self.turn = run, run.turn
+        self.evidence = Evidence(run.turn.db)
+        self.evidence.allow_names(f"{run.plan.message} {run.agent.name}")
+        self.items: list[Item] = [Said("user", self._task())]
+        self.faults: list[str] = []
+        self.tried = {_fingerprint(shown.call.tool, shown.call.arguments) for shown in run.step.shown}
+        self.grounded = bool(run.step.shown)
+
+    def go(self) -> None:
+        run, agent = self.run, self.run.agent
+        prompt = agent.prompt.read_text(encoding="utf-8") if isinstance(agent.prompt, Path) else agent.prompt
+        briefing = settle(agent._briefing(run.context())) if agent._briefing else ""
+        system = "\n\n".join(filter(None, [_RULES.strip(), (prompt or agent.description).strip(), briefing]))
+        tools = [ToolSpec(tool.name, tool.description, tool.schema()) for tool in agent.tools.values()]
+        tools += [ToolSpec(n, k.__doc__ or "", k.model_json_schema()) for n, k in _OWN.items() if n not in agent.tools]
+        made = 0
+        while made <= self.turn.config.max_tool_calls and len(self.faults) < _MOST_FAULTS:
+            if not run.step.shown:
+                run.progress("Working out how to answer")
+            # Until a tool has run, the model has only its memory to speak from, so its words are not shown.
+            speech = self._speech(made) if self.grounded else None
+            request = Request(system, list(self.items), tools, require_tool=not self.grounded)
+            reply = self.turn.ask_model(agent.name, request, speech.listener if speech else Listener(check=run.check))
+            if speech:
+                speech.finish()
+            self.items.append(reply)
+            if not reply.calls:
+                if self.grounded:
+                    return
+                self.faults.append("It answered without using a tool.")
+                self.items.append(Said("user", "Call one of the tools. An answer from memory cannot be shown."))
+            for call in reply.calls:
+                if (made := made + 1) > self.turn.config.max_tool_calls:
+                    break
+                self.items.append(ToolResult(call.id, self._carry_out(call)))
+                if run.step.state != "pending":
+                    return
+        why = self.faults[-1] if len(self.faults) >= _MOST_FAULTS else f"It asked for more than {made - 1} tool calls."
+        raise ModelFailed(f"The model could not finish the {agent.name} agent's task. {why}")
+
+    def _task(self) -> str:
+        run, step = self.run, self.run.step
+        parts = [f"Task: {step.task}"]
+        if step.task != run.plan.message:
+            parts.append(f"It is part of this message, given only for its exact wording: {run.plan.message[:2000]}")
+        inputs = [f"Step {name}:\n{digests.results(self.turn, run.plan.step(name).shown)}" for name in step.needs]
+        for label in list(dict.fromkeys(re.findall(r"\ba\d{1,9}\b", step.task)))[:5]:
+            try:
+                inputs.append(digests.table(self.turn, run.context().artifact(Ref(artifact=label))))
+            except NotFound as missing:
+                inputs.append(str(missing))
+        if inputs:
+            parts.append("Earlier results:\n" + "\n\n".join(inputs))
+        if step.shown:
+            inputs.append(digests.results(self.turn, step.shown))
+            parts.append(f"You have already shown the user this, so do not fetch it again:\n{inputs[-1]}")
+        if step.grounding:
+            parts.append(step.grounding)
+        self.evidence.add("\n".join(inputs))
+        return "\n\n".join(parts)
+
+    def _speech(self, number: int) -> Speech:
+        run = self.run
+
+        def vet(sentence: str) -> str | None:
+            if run.step.shown and sentence.strip().rstrip(".").casefold() == "done":
+                return ""
+            return None if self.evidence.unsupported(sentence) else sentence
+
+        def remember(writer: Writer) -> None:
+            writer.tx.execute(
+                """UPDATE steps SET body = (body::jsonb || '{"spoke": true}')::json WHERE plan = %s AND name = %s""",
+                [run.plan.id, run.step.name],
+            )
+
+        key = run.key("speech", self.turn.open.attempts, number)
+        return Speech(self.turn, run.agent.name, key, vet, run.check, remember)
+
+    def _carry_out(self, call: ToolCall) -> str:
+        """Make a call, and return what the model is told of it."""
+        try:
+            arguments = json.loads(call.arguments or "{}")
+            if not isinstance(arguments, dict):
+                raise ValueError
+        except (ValueError, RecursionError):
+            return self._fault("The arguments were not a JSON object.")
+        if (fingerprint := _fingerprint(call.name, arguments)) in self.tried:
+            return self._fault("It repeated a call that it had already made.")
+        self.tried.add(fingerprint)
+        try:
+            if call.name in _OWN and call.name not in self.run.agent.tools:
+                return self._own(_OWN[call.name].model_validate(arguments))
+            tool = calling.tool_of(self.run, call.name)
+            tool.check(arguments)
+        except ValidationError as error:
+            return self._fault(explain(error))
+        except (BadArguments, NotFound) as problem:
+            return self._fault(str(problem))
+        before = len(self.run.step.shown)
+        try:
+            calling.call(
+                self.run, Call(tool=tool.name, arguments=arguments, read_by="model", says=describe(tool, arguments))
+            )
+        except Problem as problem:
+            # A tool's refusal may quote values, so with private rows it goes to the user instead.
+            if isinstance(problem, Unavailable) or self.turn.config.private_rows:
+                raise
+            self.evidence.add(str(problem))
+            return self._fault(str(problem))
+        return self._ground(digests.results(self.turn, self.run.step.shown[before:]))
+
+    def _ground(self, digest: str) -> str:
+        self.grounded = True
+        self.evidence.add(digest)
+        return digest
+
+    def _fault(self, reason: str) -> str:
+        self.faults.append(reason)
+        return f"Refused: {reason}"
+
+    def _own(self, request: BaseModel) -> str:
+        run = self.run
+        if isinstance(request, ReadRows):
+            card = run.context().artifact(Ref(artifact=request.artifact))
+            return self._ground(digests.table(self.turn, card, request.offset, request.limit))
+        if isinstance(request, AskUser):
+            options = [(Option(label=text), Action(message=text, on=run.plan.on)) for text in request.options]
+            with run.advancing() as (writer, step):
+                step.state, step.dead_end, step.reason = "skipped", True, "it needs your answer"
+                asking.ask(writer, run.agent.name, request.question, options)
+        if isinstance(request, CannotDo):
+            raise Declined(f"The {run.agent.name} agent cannot do this. In the model's words: “{request.reason[:600]}”")
+        return ""
+
+
+def _fingerprint(tool: str, arguments: object) -> str:
+    return json.dumps([tool, arguments], sort_keys=True)

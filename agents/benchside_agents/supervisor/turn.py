@@ -1,0 +1,109 @@
+"""The turn that a worker is busy with: its lease, its clock, its budget and its one way of writing."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+from benchside import Context, Problem, ids
+from benchside.errors import Cancelled, ModelFailed, TimedOut
+from benchside.model.types import Listener, Reply, Request
+from benchside.platform import Platform
+from benchside.protocol import events
+from benchside.protocol.cards import ProblemCard
+from benchside.protocol.events import TurnStatus, Usage
+from benchside.reader.vectors import Vectors
+from benchside.store import log
+from benchside.store.database import Database
+from benchside.store.turns import OpenTurn
+from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.config import Config
+from benchside_agents.supervisor.models import Models
+from benchside_agents.supervisor.roster import SUPERVISOR, Roster
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What outlives a turn."""
+
+    platform: Platform
+    config: Config
+    roster: Roster
+    models: Models
+    vectors: Vectors
+
+
+@dataclass
+class Turn:
+    desk: Desk
+    open: OpenTurn
+    lease: str
+    stop: threading.Event = field(default_factory=threading.Event)
+    usage: defaultdict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
+    began: float = field(default_factory=time.monotonic)
+    before_ending: list[Callable[[], None]] = field(default_factory=list)
+    _counting: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def db(self) -> Database:
+        return self.desk.platform.db
+
+    @property
+    def config(self) -> Config:
+        return self.desk.config
+
+    def writing(self) -> AbstractContextManager[log.Writer]:
+        return log.writing(self.desk.platform, self.open.thread, self.open.id, self.lease)
+
+    def key(self, *parts: object) -> str:
+        return ids.derive(self.open.id, *parts)
+
+    def context(self, agent: str, on: str | None = None) -> Context:
+        ctx = self.desk.roster.context(agent, self.open.owner, self.open.thread, on)
+        ctx._stop = self.stop
+        return ctx
+
+    def check(self) -> None:
+        if self.stop.is_set():
+            raise Cancelled
+        if time.monotonic() - self.began > self.config.turn_timeout:
+            raise TimedOut(f"The turn took more than its limit of {self.config.turn_timeout:g} seconds.")
+
+    def count(self, agent: str, spent: Usage) -> None:
+        with self._counting:
+            own = self.usage[agent]
+            self.usage[agent] = Usage(**{name: value + getattr(spent, name) for name, value in own})
+
+    def total(self) -> Usage:
+        with self._counting:
+            sums = {name: sum(getattr(own, name) for own in self.usage.values()) for name in Usage.model_fields}
+        return Usage(**{**sums, "seconds": round(time.monotonic() - self.began, 3)})
+
+    def ask_model(self, agent: str, request: Request, listener: Listener | None = None) -> Reply:
+        spent = self.total()
+        if spent.input_tokens + spent.output_tokens >= self.config.token_budget:
+            raise ModelFailed(f"The turn has used its budget of {self.config.token_budget:,} tokens.")
+        self.count(agent, Usage(model_calls=1))
+        began = time.monotonic()
+        reply = self.desk.models.of(agent).complete(request, listener or Listener(check=self.check))
+        # An agent's time is counted by its steps, which include their model calls.
+        seconds = time.monotonic() - began if agent == SUPERVISOR else 0
+        self.count(agent, Usage(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens, seconds=seconds))
+        return reply
+
+    def say(self, writer: log.Writer, text: str) -> None:
+        writer.add(events.agent_text(self.key("said", writer.lock()), SUPERVISOR, text))
+
+    def complain(self, writer: log.Writer, problem: Problem, agent: str = SUPERVISOR) -> None:
+        card = ProblemCard(id=self.key("problem", writer.lock()), agent=agent, code=problem.code, message=str(problem))
+        writer.show(card)
+
+    def reply(self, writer: log.Writer, status: TurnStatus, text: str = "") -> str:
+        """Make what this writer shows the whole answer. It is stored as a plan with no steps, whose id is returned."""
+        if text:
+            self.say(writer, text)
+        plan = plans.Plan(id=self.key("plan"), reply=status, ended=True)
+        plans.save(writer, plan)
+        return plan.id
