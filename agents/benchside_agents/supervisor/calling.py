@@ -1,6 +1,7 @@
 """Makes a tool call, whichever reader proposed it, and shows the result exactly as the tool gave it."""
 
 from collections.abc import Callable
+from typing import cast
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
@@ -49,7 +50,7 @@ def resume(run: StepRun) -> None:
     if not (parked and made and job and continuation):
         raise Problem(f"The run has ended, but the {run.agent.name} agent can no longer collect its result.")
     ended = Job(job.id, job.event.result, parked.data)
-    _retrying(run, lambda: _show(run, made, settle(continuation(run.context(), ended)), last=True))
+    _retrying(run, lambda: _show(run, made, cast(Result, settle(continuation(run.context(), ended))), last=True))
 
 
 def _retrying(run: StepRun, attempt: Callable[[], None]) -> None:
@@ -66,7 +67,7 @@ def _retrying(run: StepRun, attempt: Callable[[], None]) -> None:
 def _seek_approval(run: StepRun, made: Call, tool: Tool) -> None:
     preview: Preview | Ask = Preview(describe(tool, made.arguments))
     if tool.previewer:
-        preview = settle(tool.previewer(run.context(), **tool.check(made.arguments)))
+        preview = cast(Preview | Ask, settle(tool.previewer(run.context(), **tool.check(made.arguments))))
     if isinstance(preview, Ask):
         _show(run, made, preview, last=True)
         return

@@ -71,5 +71,5 @@ def run(turn: Turn, known: str | None) -> None:
         configurable={"thread_id": plan_id}, recursion_limit=1000, max_concurrency=plans.MOST_STEPS
     )
     parked = known and graph.get_state({"configurable": {"thread_id": plan_id}}).interrupts
-    start = Command(resume=turn.open.id) if parked else State(plan=plan_id, planned=bool(known))
+    start: Command[str] | State = Command(resume=turn.open.id) if parked else State(plan=plan_id, planned=bool(known))
     graph.invoke(start, context=turn, durability="exit")

@@ -1,7 +1,7 @@
 """Folds the events of one or more turns into what a reader of the chat would see."""
 
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar, overload
 
 from pydantic import TypeAdapter
 
@@ -27,7 +27,14 @@ class Outcome:
             case "RUN_FINISHED":
                 self.endings.append(Ending.model_validate(event["result"]))
 
-    def cards(self, kind: type[_Kind]) -> list[_Kind]:
+    @overload
+    def cards(self, kind: type[_Kind]) -> list[_Kind]: ...
+    @overload
+    def cards(self, kind: str) -> list[Any]: ...
+    def cards(self, kind: type[_Kind] | str) -> list[Any]:
+        """The cards of one class, or of one kind as the protocol names it."""
+        if isinstance(kind, str):
+            return [item for item in self.items.values() if not isinstance(item, str) and item.card == kind]
         return [item for item in self.items.values() if isinstance(item, kind)]
 
     @property
