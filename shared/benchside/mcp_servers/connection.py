@@ -133,8 +133,9 @@ class Connection:
             return session.run(request, tick)
         except _Lost:
             with self._lock:
+                session.calls.discard(request)
                 # Others may still get their answers: a server can be too busy with them to answer this one.
-                if session.calls == {request}:
+                if not session.calls:
                     session.close()
             raise
         finally:
