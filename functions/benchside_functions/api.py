@@ -14,7 +14,7 @@ from benchside.errors import Problem
 from benchside.protocol.routes import Failure, Health
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, logger, observed
-from benchside_functions.routes import ROUTES, Call, Route
+from benchside_functions.routes import ROUTES, Call, Route, report_job
 
 STATUS = {"unauthorized": 401, "not_found": 404, "too_large": 413, "busy": 429, "bad_settings": 500, "unavailable": 503}
 
@@ -27,18 +27,20 @@ def handler(event: Json, context: LambdaContext) -> Json:
     app = APIGatewayHttpResolver()
     app.current_event = request
     app.get("/api/health")(_health)
+    app.post("/api/jobs/<key>/events")(_served(request, report_job, signed_in=False))
     for (method, path), route in ROUTES.items():
-        app.route(path, method)(_signed_in(request, route))
+        app.route(path, method)(_served(request, route))
     app.not_found(lambda _: _respond(Failure(code="not_found", message="There is no such route."), 404))
     app.exception_handler(Exception)(_failed)
     return app.resolve(event, context)
 
 
-def _signed_in(request: APIGatewayProxyEventV2, route: Route) -> Callable[..., Response[str]]:
+def _served(request: APIGatewayProxyEventV2, route: Route, *, signed_in: bool = True) -> Callable[..., Response[str]]:
     def serve(key: str = "") -> Response[str]:
         platform = wiring.platform()
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        user = auth.identify(platform.settings, token.strip() if scheme.lower() == "bearer" else "").user
+        bearer = token.strip() if scheme.lower() == "bearer" else ""
+        user = auth.identify(platform.settings, bearer).user if signed_in else ""
         body = request.body or ""
         content = base64.b64decode(body) if request.is_base64_encoded else body.encode()
         result = route(Call(platform, user, key, request.query_string_parameters, content))

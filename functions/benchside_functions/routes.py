@@ -1,4 +1,4 @@
-"""What each HTTP route does for a signed-in user."""
+"""What each HTTP route does for a signed-in user, or for the holder of a job's callback."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from benchside import exports
+from benchside import exports, jobs
 from benchside.errors import BadRequest, TooLarge, explain
 from benchside.platform import Platform
 from benchside.protocol import routes as wire
@@ -106,6 +106,11 @@ def list_uploads(call: Call) -> wire.Uploads:
     paging = call.query(wire.Paging)
     limit = min(paging.limit, wire.ITEMS_PER_LIST)
     return wire.Uploads(uploads=uploads.completed(call.platform.db, call.user, limit, paging.offset))
+
+
+def report_job(call: Call) -> None:
+    jobs.admit(call.platform.db, call.key, call.parameters.get("secret", ""))
+    jobs.record(call.platform, call.body(wire.JobReport).model_copy(update={"job": call.key}))
 
 
 def _fitting(items: Iterable[_Item]) -> list[_Item]:

@@ -5,6 +5,7 @@ from benchside.protocol.cards import EntityColumn, Query, Source
 from benchside.protocol.jobs import JobEvent, JobStep
 from benchside.sdk.agent import Agent
 from benchside.sdk.context import Context
+from benchside.sdk.http import Http
 from benchside.sdk.markdown import escape
 from benchside.sdk.results import Answer, Ask, Entity, EntitySet, File, Job, Offer, Preview, Ref, Table, Wait
 
@@ -17,6 +18,7 @@ __all__ = [
     "EntityColumn",
     "EntitySet",
     "File",
+    "Http",
     "Job",
     "JobEvent",
     "JobStep",

@@ -20,6 +20,9 @@ class Settings(BaseSettings):
     token: SecretStr | None = Field(None, description="The bearer token of the single user named `local`.")
     oidc_issuer: str | None = Field(None, description="The OpenID Connect issuer whose tokens are accepted.")
     oidc_audience: str | None = Field(None, description="The audience that its tokens must name. Required with it.")
+    public_url: str | None = Field(
+        None, pattern=r"^https?://[^\s?#]+$", description="Where outside systems reach the HTTP API, to report on jobs."
+    )
 
     database_url: SecretStr | None = Field(None, description="An existing Postgres.")
     database_pool: int = Field(20, ge=4, description="The most connections that one process opens.")

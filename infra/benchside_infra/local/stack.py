@@ -17,8 +17,9 @@ from benchside.platform import Platform
 from benchside.settings import Settings
 from benchside.store.database import Database
 from benchside.store.migrate import migrate
+from benchside_agents.supervisor.config import Config
 from benchside_functions import wiring
-from benchside_infra.local import existing
+from benchside_infra.local import existing, graph_loading
 from benchside_infra.local.children import Children
 from benchside_infra.local.gateway import Gateway
 from benchside_infra.local.graph_server import GraphServer
@@ -69,6 +70,7 @@ class Stack:
 
     def start(self, *, demo: bool) -> Running:
         self._home.announce(replace(self._server, ready=False))
+        Config.load(self._settings.config)  # A fault in it is reported before anything is fetched.
         self._check_existing()
         self._children.stop_all()  # Whatever a killed server left behind.
         try:
@@ -127,6 +129,7 @@ class Stack:
             "home": self._home.path,
             "cache": self._home.cache,
             "token": self._server.token,
+            "public_url": self._settings.public_url or self._server.url,
             "database_url": url,
             **(graph.settings() if graph else {}),
         }
@@ -136,7 +139,11 @@ class Stack:
         platform = Platform(settings, db, gateway.queue, gateway.sockets, gateway.files, self._launcher, self._embedder)
         migrate(db)
         wiring.install(platform)
-        _together(lambda: self._start_graph(platform, graph, demo), lambda: self._start_agents(platform, demo))
+        _together(lambda: self._start_graph(platform, graph, demo), lambda: self._load_agents(platform, demo))
+        with self._terminal.step("Starting the agents"):
+            unhealthy = wiring.supervisor().desk.roster.start()
+        for name, reason in unhealthy.items():
+            self._terminal.warn("Warning", f"The {name} agent cannot work now. {reason}")
 
     def _start_postgres(self) -> str:
         if self._settings.database_url:
@@ -152,8 +159,10 @@ class Stack:
             from benchside.graphs import discover
 
             with self._terminal.step("Reading the graph's schema and names"):
-                discover.register(platform, platform.settings.neo4j_database)
+                found = discover.register(platform, platform.settings.neo4j_database)
+            graph_loading.offer_only(platform.db, lambda source: source.id == found.id)
             return
+        graph_loading.offer_only(platform.db, lambda source: graph_loading.is_held(graph, source))
         if demo:
             from benchside_infra.demo import hpo
 
@@ -162,10 +171,9 @@ class Stack:
             graph.start()
         self._restarts["graph"] = graph.start
 
-    def _start_agents(self, platform: Platform, demo: bool) -> None:
+    def _load_agents(self, platform: Platform, demo: bool) -> None:
         with self._terminal.step("Loading the agents"):
             wiring.prepare()
-            wiring.supervisor()
         if demo:
             from benchside_infra.demo import airway, tables
 

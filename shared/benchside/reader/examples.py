@@ -1,79 +1,78 @@
 """Proposals for an agent that has no proposer of its own, from its tools' signatures and examples.
 
-A value is recognised by its parameter's type: one of a set of choices, a match for a pattern, a number, or a
-reference to an earlier result. Free text is whatever is quoted, or the one run of words that nothing else explains.
+A value is recognised by its parameter's type: one of a set of choices, a match for a pattern, a date, a number, a
+flag's name, or a reference to an earlier result. Free text is whatever is quoted, or else the one run of words that
+nothing else explains, which is only a guess unless the rest of the clause is worded as an example is.
 """
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from benchside.errors import BadArguments
-from benchside.reader import grammar, words
-from benchside.reader.clause import Clause
+from benchside.reader import grammar, values, words
+from benchside.reader.clause import Clause, Reference
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
+from benchside.reader.values import Found, Parameter
+from benchside.sdk.results import Ref
 from benchside.sdk.tool import Tool
 
 _NEAR = 0.5
 _LOGIC = frozenset(("and", "or", "but", "only", *grammar.NEGATION, *grammar.OTHER))
-_QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
-
-
-@dataclass
-class _Found:
-    arguments: dict[str, Any] = field(default_factory=dict)
-    masks: dict[Span, str] = field(default_factory=dict)
-
-    def take(self, name: str, value: Any, span: Span) -> None:
-        self.arguments[name] = value
-        self.masks[span] = f"this {words.spell_out(name)}"
-
-    def is_free(self, span: Span) -> bool:
-        return not any(span.overlaps(taken) for taken in self.masks)
+_COURTESY = frozenset({"please", "thanks"})
 
 
 @dataclass
 class _Learnt:
     """What a tool's own words teach."""
 
-    parameters: dict[str, dict[str, Any]]
-    required: frozenset[str]
-    vocabulary: frozenset[str]
+    parameters: list[Parameter]
+    text: Parameter | None
+    """The parameter that takes free text, if there is just one."""
     paraphrases: list[str]
-    skeletons: list[tuple[tuple[str, ...], dict[str, Any]]]
+    vocabulary: set[str] = field(default_factory=set)
+    skeletons: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
     """For each example, its words without filler and with each value as its stand-in; and the arguments it implies."""
+    referred: set[str] = field(default_factory=set)
+    """The nouns after "those" in the examples."""
 
 
 def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
-    learnt = _learn(tool)
-    found = _typed_values(learnt.parameters, clause)
-    known = {i for i, word in enumerate(clause.words) if word.stem in learnt.vocabulary and word.folded not in _LOGIC}
-    guess = _free_text(learnt, clause, found, known)
-    read = frozenset(i for i in known if found.is_free(Span(i, i + 1)))
-    implied = next((more for skeleton, more in learnt.skeletons if skeleton == _skeleton(clause, found)), None)
+    learnt, found = _learn(tool), Found()
+    if learnt.text:
+        values.take_quoted(learnt.text, clause, found)
+    values.take_typed(learnt.parameters, clause, found)
+    pointed = clause.reference.span.words if clause.reference else frozenset()
+    vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
+    known = {i for i, word in enumerate(clause.words) if word.stem in vocabulary and word.folded not in _LOGIC}
+    known = {i for i in known - pointed - found.unplaced if not found.has(i)}
+    guess = _guess_text(learnt, clause, found, known | pointed)
+    implied = learnt.skeletons.get(_skeleton(learnt, clause, found))
+    masks = found.masks
     if implied is not None:
         found.arguments = {**implied, **found.arguments}
-        read = frozenset(range(len(clause.words))) - (clause.reference.span.words if clause.reference else set())
-    if not any(not clause.is_filler(i) for i in known) and implied is None and (guess or not found.masks):
+        known = set(range(len(clause.words))) - pointed
+    elif all(map(clause.is_filler, known)) and (guess or not masks):
         return
-    doubt = f'I took "{found.arguments[guess]}" as the {words.spell_out(guess)}.' if guess and implied is None else ""
-    if guess and _LOGIC & set(found.arguments[guess].casefold().split()):
-        doubt = f'"{found.arguments[guess]}" may be more than one plain {words.spell_out(guess)}.'
+    doubt = _doubt(learnt, clause, found, guess, as_example=implied is not None)
     yield Proposal(
         tool.name,
         found.arguments,
         describe(tool, found.arguments, clause),
         paraphrases=learnt.paraphrases,
-        read=read,
-        masks=found.masks,
+        read=frozenset(known),
+        masks=masks,
+        notes=found.notes,
         doubt=doubt,
         exact=implied is not None,
         yields=tool.yields,
         floor=_NEAR if implied is None else 0,
-        form=not _accepts(tool, found.arguments),
+        # Any words can pass as free text, so such a guess must not rival a reading that explains them.
+        form=not _accepts(tool, found.arguments) or bool(guess and implied is None),
     )
 
 
@@ -101,93 +100,105 @@ def _accepts(tool: Tool, arguments: Mapping[str, Any]) -> bool:
     return True
 
 
-@lru_cache(maxsize=1000)
-def _learn(tool: Tool) -> _Learnt:
-    schema = tool.schema()
-    parameters = {name: _plain(own, schema) for name, own in schema.get("properties", {}).items()}
-    own_words = [words.spell_out(tool.name), _headline(tool)]
-    vocabulary = {stem for text in [*own_words, *map(words.spell_out, parameters)] for stem in words.stems(text)}
-    learnt = _Learnt(parameters, frozenset(schema.get("required", ())), frozenset(), own_words, [])
-    for question, arguments in tool.examples.items():
-        clause = Clause(question)
-        found = _typed_values(parameters, clause)
-        for name, value in arguments.items():
-            spans = [span for span in clause.find([str(value)], exact=True) if found.is_free(span)]
-            if spans and name not in found.arguments:
-                found.take(name, value, spans[0])
-        implied = {name: value for name, value in arguments.items() if name not in found.arguments}
-        learnt.skeletons.append((_skeleton(clause, found), implied))
-        learnt.paraphrases.append(Proposal("", {}, "", paraphrases=(), masks=found.masks).masked(clause))
-        # An example that implies an argument has words that mean it, and those must not pass as mere vocabulary.
-        if not implied:
-            vocabulary |= {word.stem for i, word in enumerate(clause.words) if found.is_free(Span(i, i + 1))}
-    learnt.vocabulary = frozenset(vocabulary)
-    return learnt
-
-
-def _plain(own: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
-    """A parameter's schema, without the wrappers for optional values and named types."""
-    options = [option for option in own.get("anyOf", [own]) if option.get("type") != "null"]
-    chosen = options[0] if len(options) == 1 else {}
-    return dict(schema["$defs"][chosen["$ref"].rsplit("/", 1)[-1]] if "$ref" in chosen else chosen)
-
-
-def _typed_values(parameters: Mapping[str, Mapping[str, Any]], clause: Clause) -> _Found:
-    """A value is taken only where one fits one parameter, or where it directly follows the parameter's name."""
-    found = _Found()
-    fits = {name: list(_fitting(schema, clause)) for name, schema in parameters.items()}
-    for name, options in fits.items():
-        after_name = {span.stop for span in clause.find([words.spell_out(name)])}
-        named = [(span, value) for span, value in options if span.start in after_name]
-        shared = {span for other, theirs in fits.items() if other != name for span, _ in theirs}
-        chosen = named or [(span, value) for span, value in options if span not in shared]
-        if len(chosen) == 1 and found.is_free(chosen[0][0]):
-            found.take(name, chosen[0][1], chosen[0][0])
-    return found
-
-
-def _fitting(schema: Mapping[str, Any], clause: Clause) -> Iterator[tuple[Span, Any]]:
-    if schema.get("title") == "Ref":
-        if clause.reference:
-            yield clause.reference.span, clause.reference.ref.model_dump(exclude_none=True)
-    elif "enum" in schema:
-        for value in schema["enum"]:
-            yield from ((span, value) for span in clause.find([str(value), words.spell_out(str(value))]))
-    elif "pattern" in schema:
-        for i, word in enumerate(clause.words):
-            if not clause.is_filler(i) and re.fullmatch(schema["pattern"], word.text):
-                yield Span(i, i + 1), word.text
-    elif schema.get("type") in ("integer", "number"):
-        yield from ((found.span, found.values[0]) for found in clause.comparisons if found.operator is None)
-
-
-def _free_text(learnt: _Learnt, clause: Clause, found: _Found, known: set[int]) -> str | None:
-    """Fill the one free-text parameter, and return its name if its value is a guess."""
-    free = [n for n, s in learnt.parameters.items() if s.get("type") == "string" and not {"enum", "pattern"} & set(s)]
-    free = [name for name in free if name in learnt.required] or free
-    if len(free) != 1:
+def _guess_text(learnt: _Learnt, clause: Clause, found: Found, explained: set[int]) -> Span | None:
+    if learnt.text is None or learnt.text.name in found.arguments:
         return None
-    quotes = list(_QUOTED.finditer(clause.text))
-    if len(quotes) == 1:
-        inside = [i for i, word in enumerate(clause.words) if quotes[0].start() < word.start < quotes[0].end()]
-        if inside and found.is_free(span := Span(inside[0], inside[-1] + 1)):
-            found.take(free[0], quotes[0][1] or quotes[0][2], span)
-            return None
-    left = [i for i in range(len(clause.words)) if i not in known and not clause.is_filler(i)]
-    left = [i for i in left if found.is_free(Span(i, i + 1))]
+    left = [i for i in range(len(clause.words)) if not (i in explained or clause.is_filler(i) or found.has(i))]
     if not left or not found.is_free(span := Span(left[0], left[-1] + 1)):
         return None
     if clause.reference and span.overlaps(clause.reference.span):
         return None
-    found.take(free[0], clause.quote(span), span)
-    return free[0]
+    found.take(learnt.text.name, clause.quote(span), span)
+    return span
 
 
-def _skeleton(clause: Clause, found: _Found) -> tuple[str, ...]:
-    """Filler counts just before a value, since "to Oslo" is not "from Oslo"."""
+def _doubt(learnt: _Learnt, clause: Clause, found: Found, guess: Span | None, *, as_example: bool) -> str:
+    if guess and learnt.text:
+        within = [clause.words[i] for i in guess.words]
+        compared = any(each.operator and each.span.overlaps(guess) for each in clause.comparisons)
+        joined = grammar.THEN.search(clause.quote(guess)) or grammar.AND_ALSO.search(clause.quote(guess))
+        if compared or joined or any(word.folded in _LOGIC or word.folded in grammar.POINTERS for word in within):
+            return f'"{clause.quote(guess)}" may be more than one plain {learnt.text.spelt}.'
+        if not as_example:
+            return f'I took "{clause.quote(guess)}" as the {learnt.text.spelt}.'
+    reference = clause.reference
+    taken = reference and reference.span in found.spans.values()
+    if reference and taken and learnt.referred and learnt.referred.isdisjoint(_type_stems(reference)):
+        return f"This may not be meant for {reference.says}."
+    return "" if as_example else found.doubt
+
+
+def _type_stems(reference: Reference) -> tuple[str, ...]:
+    return words.stems(words.spell_out(reference.type))
+
+
+@lru_cache(maxsize=1000)
+def _learn(tool: Tool) -> _Learnt:
+    parameters = Parameter.all_of(tool.schema())
+    free = [parameter for parameter in parameters if parameter.is_free_text]
+    free = [parameter for parameter in free if parameter.required] or free
+    name, headline = words.spell_out(tool.name), _headline(tool)
+    learnt = _Learnt(parameters, free[0] if len(free) == 1 else None, [name, headline])
+    plain = _affirmed(words.split(name))
+    loaded: set[str] = set()
+    for question, arguments in tool.examples.items():
+        clause, found = _read_example(learnt, question, arguments)
+        implied = {name: value for name, value in arguments.items() if name not in found.arguments}
+        learnt.skeletons.setdefault(_skeleton(learnt, clause, found), implied)
+        learnt.paraphrases.append(Proposal("", {}, "", paraphrases=(), masks=found.masks).masked(clause))
+        # An example that implies an argument has words that mean it, and those must not pass as mere vocabulary.
+        (loaded if implied else plain).update(_affirmed([w for i, w in enumerate(clause.words) if not found.has(i)]))
+    learnt.vocabulary = plain | (_affirmed(words.split(headline)) - loaded)
+    if learnt.text:
+        learnt.vocabulary.update(words.stems(learnt.text.spelt))
+    return learnt
+
+
+def _affirmed(phrase: list[words.Word]) -> set[str]:
+    """The stems before any negation: a tool for "samples that are not checked" is not one for checked samples."""
+    return {word.stem for word in takewhile(lambda word: word.folded not in grammar.NEGATION, phrase)}
+
+
+def _read_example(learnt: _Learnt, question: str, arguments: Mapping[str, Any]) -> tuple[Clause, Found]:
+    clause, found = Clause(question), Found()
+    if any(parameter.is_reference for parameter in learnt.parameters):
+        clause.reference = _pointer(clause)
+        learnt.referred.update(_type_stems(clause.reference) if clause.reference else ())
+    if learnt.text:
+        values.take_quoted(learnt.text, clause, found)
+    for name, value in arguments.items():
+        spans = [span for span in clause.find([str(value)], exact=True) if found.is_free(span)]
+        if spans and name not in found.arguments:
+            found.take(name, value, spans[0])
+    values.take_typed(learnt.parameters, clause, found)
+    for parameter in learnt.parameters:
+        if span := found.spans.get(parameter.name):
+            parameter.before.update(filter(None, [values.stem_at(clause, span.start - 1)]))
+            if span.stop < len(clause.words) and not clause.is_filler(span.stop):
+                parameter.after.add(clause.words[span.stop].stem)
+    return clause, found
+
+
+def _pointer(clause: Clause) -> Reference | None:
+    """An example's "those genes" or "them", which has no earlier result to mean."""
+    for i, word in enumerate(clause.words):
+        if word.folded in ("those", "these", "them"):
+            noun = word.folded != "them" and i + 1 < len(clause.words) and not clause.is_filler(i + 1)
+            return Reference(Span(i, i + 1 + noun), Ref(artifact=""), clause.words[i + 1].text if noun else "", "")
+    return None
+
+
+def _skeleton(learnt: _Learnt, clause: Clause, found: Found) -> tuple[str, ...]:
+    """Filler counts just before a value, as "to Oslo" is not "from Oslo", and after free text, as in "vitamin a"."""
     starts = {span.start: stand_in for span, stand_in in found.masks.items()}
+    text = found.spans.get(learnt.text.name) if learnt.text else None
+
+    def counts(i: int) -> bool:
+        beside = i + 1 in starts or (text is not None and i == text.stop)
+        return not clause.is_filler(i) or (beside and clause.words[i].folded not in _COURTESY)
+
     return tuple(
         starts.get(i, word.stem)
         for i, word in enumerate(clause.words)
-        if i in starts or (found.is_free(Span(i, i + 1)) and (i + 1 in starts or not clause.is_filler(i)))
+        if i in starts or (not found.has(i) and counts(i))
     )

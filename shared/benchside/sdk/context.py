@@ -2,17 +2,24 @@
 
 import os
 import threading
+import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, LiteralString, TypeVar
 
-from benchside.errors import Cancelled, Problem
+from benchside.errors import BadSettings, Cancelled, Problem, TimedOut
 from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell
+from benchside.sdk.http import Http
 from benchside.sdk.results import EntitySet, Job, Ref
 from benchside.store import artifacts, references, sources
-from benchside.store.sources import DataSource
+from benchside.store.sources import SYSTEM, DataSource
+
+_Value = TypeVar("_Value")
+_TOKEN_SECONDS = 300
+# RFC 7518 asks for a key as long as the hash.
+_SHORTEST_SIGNING_KEY = 32
 
 
 def _outside_a_step(*_: object) -> Job:
@@ -37,6 +44,7 @@ class Context:
     _open_job: Callable[[str, str | None, dict[str, Any] | None], Job] = _outside_a_step
     _outputs: Mapping[str, list[str]] = field(default_factory=dict)
     _private_rows: bool = False
+    _secrets: set[str] = field(default_factory=set, repr=False)
 
     def progress(self, text: str) -> None:
         """Tell the user what is going on. Also a point at which a cancelled tool stops."""
@@ -57,8 +65,64 @@ class Context:
         """The value of `BENCHSIDE_SECRET_<AGENT>_<NAME>`."""
         variable = f"BENCHSIDE_SECRET_{self.agent}_{name}".upper()
         if value := os.environ.get(variable):
+            self._secrets.add(value)
             return value
-        raise Problem(f"The {self.agent} agent needs a secret that is not set: {variable}.")
+        raise BadSettings(f"The {self.agent} agent needs a secret that is not set: {variable}.")
+
+    def setting(self, name: str) -> Any:
+        """One of `settings` that the agent cannot do without."""
+        if self.settings.get(name) is None:
+            raise BadSettings(f"The YAML file lacks the setting agents.{self.agent}.settings.{name}.")
+        return self.settings[name]
+
+    def user_token(self, audience: str) -> str:
+        """A JWT that tells a service who is asking: good for five minutes, and signed with the secret `signing_key`.
+
+        It needs nothing of the user's own token, so it can also be made hours later, with nobody connected.
+        """
+        import jwt
+
+        if self.user == SYSTEM:
+            raise Problem(
+                f"The {self.agent} agent asked for a user's token in a start or health check, which has none."
+            )
+        key = self.secret("signing_key")
+        if len(key.encode()) < _SHORTEST_SIGNING_KEY:
+            raise BadSettings(f"The {self.agent} agent's signing_key needs at least {_SHORTEST_SIGNING_KEY} bytes.")
+        now = int(time.time())
+        claims = {"iss": "benchside", "sub": self.user, "aud": audience, "iat": now, "exp": now + _TOKEN_SECONDS}
+        token = jwt.encode(claims, key, "HS256")
+        self._secrets.add(token)
+        return token
+
+    def http(
+        self,
+        base_url: str,
+        *,
+        token: str | Callable[[], str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float = 30,
+        attempts: int = 3,
+    ) -> Http:
+        """A client for one service. `token` is a bearer token, or a function that makes one for each request."""
+        return Http(self, base_url, token, headers or {}, timeout, attempts)
+
+    def poll(self, check: Callable[[], _Value | None], *, every: float = 1, timeout: float = 60) -> _Value:
+        """The first result of `check` that is not None. It holds up the turn, so use `job` for longer work."""
+        deadline = time.monotonic() + timeout
+        self.check_cancelled()
+        while (result := check()) is None:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimedOut(f"The {self.agent} agent had no result after {timeout:g} seconds. The work may go on.")
+            self.sleep(min(every, left))
+        return result
+
+    def sql(
+        self, statement: LiteralString, parameters: Sequence[Any] | Mapping[str, Any] | None = None
+    ) -> list[dict[str, Any]]:
+        """Run one statement on the tables of the agent's own migrations, and commit it. Values go in as `%s`."""
+        self.check_cancelled()
+        return self._platform.db.all(statement, parameters)
 
     def artifact(self, ref: Ref) -> ArtifactCard:
         return references.resolve(self._platform.db, self.thread, ref, self._outputs)
@@ -75,8 +139,11 @@ class Context:
         return references.entities(self._platform.db, self.artifact(ref), ref)
 
     def job(self, title: str) -> Job:
-        """Show a run card for work in an outside system. Give that system the job's id, then return Wait."""
-        return self._open_job(title, None, None)
+        """Show a run card for work in an outside system. Give it the job's callback or id, then return Wait."""
+        job = self._open_job(title, None, None)
+        if job.callback:
+            self._secrets.add(job.callback.rpartition("=")[2])
+        return job
 
     def _launch(self, title: str, task: str, payload: dict[str, Any]) -> Job:
         """Run `module:function` as a Task in a process of its own, once. Then return Wait."""

@@ -99,6 +99,8 @@ class Job:
     """From the job's final event."""
     data: dict[str, Any] = field(default_factory=dict)
     """From `Wait.data`."""
+    callback: str | None = field(default=None, repr=False)
+    """From `ctx.job`, if the server has a public URL: where to POST the job's events. It holds a secret."""
 
 
 @dataclass

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeVar, get_type_hints
+from typing import Any, Literal, Self, TypeVar, cast, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
@@ -73,4 +73,4 @@ class Tool:
             raise BadArguments(f"{self.name} cannot take these arguments. {explain(error)}") from None
 
     def __call__(self, *arguments: Any, **named: Any) -> Result:
-        return settle(self.function(*arguments, **named))
+        return cast(Result, settle(self.function(*arguments, **named)))

@@ -1,0 +1,1 @@
+"""An agent for the REST service of a sequencing core."""

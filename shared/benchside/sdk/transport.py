@@ -1,0 +1,232 @@
+"""Sends the requests of an `Http`. It is imported on first use, since httpx2 is slow to import."""
+
+import logging
+import random
+import ssl
+import threading
+import time
+import weakref
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+import httpx2
+from httpx2 import URL, Request, Response
+
+from benchside.errors import BadSettings, Busy, Problem, TooLarge, Unavailable
+from benchside.sdk.context import Context
+
+MOST_BYTES = 100 * 1024 * 1024
+MOST_REDIRECTS = 5
+LONGEST_PAUSE = 30
+_FIRST_PAUSE = 0.5
+_IDEMPOTENT = frozenset({"GET", "HEAD", "OPTIONS", "PUT", "DELETE"})
+_PASSING = frozenset({408, 429, 500, 502, 503, 504})
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_UNSENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+_THREAD = "agent-http"
+
+# httpx2 logs each address with its query, which may hold a key.
+logging.getLogger("httpx2").addFilter(lambda record: record.threadName != _THREAD)
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
+
+
+class Transport:
+    """Only the origin of the base URL is ever sent the token, the headers or a body."""
+
+    def __init__(
+        self,
+        ctx: Context,
+        base_url: str,
+        token: str | Callable[[], str] | None,
+        headers: Mapping[str, str],
+        timeout: float,
+        attempts: int,
+    ) -> None:
+        self._ctx, self._token, self._headers = ctx, token, dict(headers)
+        self._timeout, self._attempts = timeout, attempts
+        base = _parse(base_url)
+        if base is None or base.userinfo or base.query:
+            raise BadSettings(
+                f"The address of the {ctx.agent} agent's service must start with http:// or https://, "
+                "and have no password or query in it."
+            )
+        self._base = base
+        self.name = f"The service at {base.netloc.decode()}"
+        ctx._secrets.update(self._headers.values())
+        self._client = httpx2.Client(verify=_trust(), timeout=timeout)
+        weakref.finalize(self, self._client.close)
+
+    def address(self, path: str, params: Mapping[str, Any] | None = None) -> URL:
+        whole = path.lower().startswith(("http://", "https://"))
+        url = _parse(path if whole else f"{str(self._base).rstrip('/')}/{path.lstrip('/')}")
+        if url is None:
+            raise Problem(f"{self.name} cannot be asked for this: the address is not valid.")
+        given = {name: value for name, value in (params or {}).items() if value is not None}
+        return url.copy_merge_params(given) if given else url
+
+    def next_page(self, response: Response, link: object) -> URL:
+        url = _parse(link, response.url) if isinstance(link, str) and {"/", "?"} & set(link) else None
+        if url is None:
+            raise Problem(f"{self.name} gave a next page that is no address. If it is a cursor, name its parameter.")
+        if not self._is_own(url):
+            raise Problem(f"{self.name} gave a next page at another origin, which was not followed.")
+        return url
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        json: Any = None,
+        content: bytes | None = None,
+        key: str | None = None,
+        missing_ok: bool = False,
+    ) -> Response:
+        url = self.address(path, params)
+        for _ in range(MOST_REDIRECTS + 1):
+            if not self._is_own(url) and (method not in ("GET", "HEAD") or self._is_downgrade(url)):
+                raise Problem(f"{self.name} led to another origin, which may only be read, and as securely as itself.")
+            response = self._persist(method, url, json, content, key)
+            status = response.status_code
+            if response.is_success or (missing_ok and status == 404):
+                return response
+            onward = _parse(response.headers["location"], url) if "location" in response.headers else None
+            # After a 301 or 302, nobody can say whether a write was carried out.
+            if status not in _REDIRECTS or onward is None or (status < 303 and method not in ("GET", "HEAD")):
+                raise Problem(self._refusal(response))
+            url = onward
+            if status == 303:
+                method, json, content, key = "GET", None, None, None
+        raise Problem(f"{self.name} redirected more than {MOST_REDIRECTS} times.")
+
+    def _is_own(self, url: URL) -> bool:
+        return (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
+
+    def _is_downgrade(self, url: URL) -> bool:
+        return (self._base.scheme, url.scheme) == ("https", "http")
+
+    def _credentials(self, key: str | None) -> dict[str, str]:
+        headers = {**self._headers, **({"Idempotency-Key": key} if key else {})}
+        if token := self._token() if callable(self._token) else self._token:
+            self._ctx._secrets.add(token)
+            headers["Authorization"] = f"Bearer {token}"
+        if not all(value.isascii() and value.isprintable() and value == value.strip() for value in headers.values()):
+            raise BadSettings(f"A token or header of the {self._ctx.agent} agent has a character that HTTP forbids.")
+        return headers
+
+    def _persist(self, method: str, url: URL, json: Any, content: bytes | None, key: str | None) -> Response:
+        """The first answer that is not a passing failure."""
+        repeatable = method in _IDEMPOTENT or bool(key)
+        attempt, doubtful = 0, False
+        while True:
+            attempt += 1
+            headers = {"User-Agent": "Benchside", **(self._credentials(key) if self._is_own(url) else {})}
+            asked: float | None = None
+            try:
+                # Built apart from the client, so that no cookie is sent.
+                response = self._exchange(Request(method, url, headers=headers, json=json, content=content))
+            except _UNSENT as error:
+                untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+                fault = f"{self.name} {'has a certificate that is not trusted' if untrusted else 'cannot be reached'}."
+                again = not untrusted
+            except (httpx2.RequestError, httpx2.InvalidURL, TimeoutError) as error:
+                late = isinstance(error, httpx2.TimeoutException | TimeoutError)
+                what = f"did not answer within {self._timeout:g} seconds" if late else "sent a broken answer"
+                fault, again, doubtful = f"{self.name} {what}.", repeatable, True
+            else:
+                if response.status_code not in _PASSING:
+                    return response
+                fault, again, asked = self._refusal(response), repeatable, _retry_after(response)
+                doubtful |= response.status_code != 429
+            if again and attempt < self._attempts and (asked or 0) <= LONGEST_PAUSE:
+                backoff = min(_FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE)
+                self._ctx.sleep((asked or 0) + random.uniform(0, _FIRST_PAUSE if asked is not None else backoff))
+            # Unavailable has a read-only tool called again at once, so it is kept for when that does no harm.
+            elif doubtful and method not in _IDEMPOTENT:
+                raise Problem(f"{fault} The request may or may not have been carried out: check before you ask again.")
+            elif asked:
+                raise Busy(f"{fault} It asks for a wait of {asked:,.0f} seconds.")
+            else:
+                raise Unavailable(fault)
+
+    def _exchange(self, request: Request) -> Response:
+        """A blocked socket cannot be interrupted, so a thread waits on it and may be left to its own timeout."""
+        future: Future[Response] = Future()
+        left = threading.Event()
+
+        def run() -> None:
+            try:
+                future.set_result(self._read(request, left))
+            except BaseException as error:
+                future.set_exception(error)
+
+        self._ctx.check_cancelled()
+        deadline = time.monotonic() + self._timeout
+        threading.Thread(target=run, name=_THREAD, daemon=True).start()
+        try:
+            while not wait([future], 0.05).done:
+                self._ctx.check_cancelled()
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+        finally:
+            left.set()
+        return future.result()
+
+    def _read(self, request: Request, left: threading.Event) -> Response:
+        with closing(self._client.send(request, stream=True)) as response:
+            body = bytearray()
+            for chunk in response.iter_bytes():
+                body += chunk
+                if left.is_set():
+                    break
+                if len(body) > MOST_BYTES:
+                    raise TooLarge(f"{self.name} sent more than the {MOST_BYTES // 2**20} MiB that an answer may have.")
+        headers = [pair for pair in response.headers.raw if pair[0].lower() != b"content-encoding"]
+        return Response(response.status_code, headers=headers, content=bytes(body), request=request)
+
+    def _refusal(self, response: Response) -> str:
+        """The status, and the service's own words if they are in a usual field. The address is left out."""
+        words: Any = None
+        with suppress(ValueError, RecursionError):
+            words = response.json()
+        for _ in range(2):
+            if isinstance(words, dict):
+                words = next((words[name] for name in ("message", "detail", "error", "title") if name in words), None)
+        status = f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()
+        if not isinstance(words, str) or not words.strip():
+            return f"{self.name} answered {status}."
+        # The last word too, since a header's value may be a scheme and then the credential.
+        known = {part for secret in self._ctx._secrets for part in (secret, *secret.split()[-1:]) if len(part) > 3}
+        for secret in sorted(known, key=len, reverse=True):
+            for spelling in (secret, quote(secret, safe=""), quote_plus(secret)):
+                words = words.replace(spelling, "[hidden]")
+        return f"{self.name} answered {status}: {' '.join(words.split())[:300].rstrip('.')}."
+
+
+def _parse(address: str, within: URL | None = None) -> URL | None:
+    try:
+        url = within.join(address) if within else URL(address)
+    except (httpx2.InvalidURL, ValueError, TypeError):
+        return None
+    return url if url.scheme in ("http", "https") and url.host else None
+
+
+def _retry_after(response: Response) -> float | None:
+    value = response.headers.get("retry-after", "").strip()
+    try:
+        if value.replace(".", "", 1).isdecimal():
+            return float(value)
+        return max(0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return None
