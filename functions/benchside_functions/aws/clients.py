@@ -53,4 +53,5 @@ def status(error: ClientError) -> int:
 
 
 def _may_pass(error: ClientError) -> bool:
-    return status(error) == 429 or status(error) >= 500 or "Throttl" in error.response["Error"].get("Code", "")
+    code = error.response.get("Error", {}).get("Code", "")
+    return status(error) == 429 or status(error) >= 500 or "Throttl" in code or code == "ConditionalRequestConflict"

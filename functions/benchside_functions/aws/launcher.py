@@ -38,7 +38,7 @@ class BatchLauncher:
         if submission is None:
             return None
         with self.client() as batch:
-            found = next(iter(batch.describe_jobs(jobs=[submission.batch_id])["jobs"]), {})
+            found: dict[str, Any] = next(iter(batch.describe_jobs(jobs=[submission.batch_id])["jobs"]), {})
         status = found.get("status")
         if status in ("SUCCEEDED", "FAILED"):
             reasons = found.get("container", {}).get("reason"), found.get("statusReason")

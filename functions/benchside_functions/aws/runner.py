@@ -19,7 +19,7 @@ from benchside_functions.aws.settings import JobSettings
 log = logging.getLogger(__name__)
 
 
-class _Reporter:
+class Reporter:
     """Sends each event two ways, of which either is enough, so hours of work never fail for a report."""
 
     def __init__(self, record: LaunchRecord, bus: Bus) -> None:
@@ -45,7 +45,7 @@ def main(job: str) -> None:
         log.info("Job %s is run by another Batch job", job)
     else:
         with tempfile.TemporaryDirectory() as folder:
-            reporter = _Reporter(record, EventBridgeBus(settings.bus))
+            reporter = Reporter(record, EventBridgeBus(settings.bus))
             tasks.run(request.task, Task(job, request.payload, Path(folder), files, reporter))
 
 
