@@ -12,6 +12,10 @@ from benchside.entities import keys
 from benchside.reader import grammar
 from benchside.store.database import Database
 
+SENTENCE = re.compile(
+    r".*?(?:(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)[.!?](?: ?\[[\w, ]+\])*[*_)\"”]*\s+(?=[^\s\[])|\n\s*(?=\S))",
+    re.DOTALL,
+)
 _TOKEN = re.compile(r"(?:(?<![\w)])[-−])?\.?\w+(?:(?:[-.:]|(?<=\d),(?=\d{3}\b)|(?<=\de)\+)\w+)*")
 _NUMBER = re.compile(r"-?(?:\d+(?:\.(\d+))?|\.(\d+))(?:e([-+]?\d{1,3}))?")
 _WITH_UNIT = re.compile(r"(-?[\d.]+)(?:-?(?:fold|x|years?|months?|days?)|-([\d.]+))")
@@ -103,6 +107,12 @@ class Evidence:
     def allow_names(self, text: str) -> None:
         """Let the text's names be repeated, but not its numbers: a user's guess is no finding."""
         self._text += _phrase(text) + "|"
+
+    def trim(self, text: str) -> str:
+        """The text without its unsupported statements. A question states nothing, so it stays."""
+        sentences = SENTENCE.findall(text := text[:1000])
+        sentences.append(text[sum(map(len, sentences)) :])
+        return "".join(s for s in sentences if s.rstrip().endswith("?") or not self.unsupported(s)).strip()
 
     def unsupported(self, sentence: str) -> list[str]:
         """The numbers and names in a sentence that the results do not bear out."""

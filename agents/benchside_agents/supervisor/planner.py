@@ -14,6 +14,7 @@ from benchside.model.types import Item, Request, Said, ToolSpec
 from benchside.reader.choose import Candidate
 from benchside_agents.supervisor import capabilities, digests, history, workflows
 from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.claims import Evidence
 from benchside_agents.supervisor.plan import Plan, Step
 from benchside_agents.supervisor.roster import SUPERVISOR
 from benchside_agents.supervisor.turn import Turn
@@ -76,6 +77,10 @@ def _converse(turn: Turn, on: str | None, text: str, earlier: Sequence[Step]) ->
         reply = turn.ask_model(SUPERVISOR, Request(system, list(items), output=_OUTPUT))
         try:
             decision = Decision.model_validate_json(re.sub(r"^\s*```(?:json)?|```\s*$", "", reply.text))
+            if decision.kind in ("ask", "cannot"):
+                evidence = Evidence(turn.db)
+                evidence.add("\n".join([system, *(item.text for item in items if isinstance(item, Said))]))
+                decision.text = evidence.trim(decision.text)
             if decision.kind != "look_up":
                 return decision, _steps(turn, decision, earlier)
             answer = "\n".join(history.look_up(turn, decision.text)) or "No earlier turn has those words."
@@ -95,8 +100,6 @@ def _steps(turn: Turn, decision: Decision, earlier: Sequence[Step]) -> list[Step
             if flow and workflows.missing(flow, values)
             else workflows.steps(turn.desk, decision.text, values, "model")
         )
-    if decision.kind in ("ask", "cannot") and not decision.text.strip() and not earlier:
-        raise BadPlan("`text` is empty.")
     if decision.kind != "steps":
         return []
     steps = [Step(**draft.model_dump()) for draft in decision.steps]
@@ -113,6 +116,8 @@ def _catalogue(turn: Turn, on: str | None) -> str:
             f"- {entry.agent.name}: {entry.agent.description}" + (" (unavailable now)" if entry.trouble else "")
         )
         lines += [f"  - {offer.name}: {offer.description[:300]}" for offer in entry.offers[:_MOST_OFFERS]]
+        if more := entry.offers[_MOST_OFFERS:]:
+            lines.append(f"  - also: {', '.join(offer.name for offer in more)}"[:2000])
     if turn.config.workflows:
         lines.append("\n## Workflows")
     for name, flow in turn.config.workflows.items():

@@ -140,9 +140,9 @@ def _relay(turn: Turn, plan: Plan, decision: planner.Decision) -> bool:
     with turn.writing() as writer:
         if decision.kind == "ask":
             options = [(Option(label=text), Action(message=text, on=plan.on)) for text in decision.options[:6]]
-            asking.ask(writer, SUPERVISOR, decision.text, options)
+            asking.ask(writer, SUPERVISOR, decision.text or "What do you mean?", options)
         else:
-            turn.say(writer, f"No agent here can do that. In the model's words: “{escape(decision.text[:600])}”")
+            turn.say(writer, f"No agent here can do that. {escape(decision.text)}".strip())
         turn.reply(writer, "needs_input")
     return False
 

@@ -1,20 +1,17 @@
-"""Finds the words that point at an earlier result, and the result that they mean."""
+"""Finds the words that point at an earlier result."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from benchside import Ref
 from benchside.graphs import layout
-from benchside.protocol.cards import ArtifactCard
 from benchside.reader import grammar, words
-from benchside.reader.clause import Clause, Reference
+from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
-from benchside.store import references, sources
+from benchside.store import sources
 from benchside_agents.supervisor.plan import Step
 from benchside_agents.supervisor.turn import Turn
 
-_COMPARED_ROWS = 5000
 _PLURAL = ("those", "these")
 _SINGULAR = ("this", "that")
 _PRONOUNS = ("them", "they", "their", "it", "its", "this", "that")
@@ -33,8 +30,6 @@ class Pointer:
     """Words that say which result, as in "the asthma genes from before"."""
     optional: bool = False
     """The words may not point at anything: "the top 5 patients by age", "their symptoms"."""
-    meanings: list[Reference] = field(default_factory=list)
-    """More than one is a question for the user."""
 
 
 def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
@@ -42,14 +37,12 @@ def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     names = turn.db.all("SELECT name FROM artifacts WHERE thread = %s AND name IS NOT NULL", [turn.open.thread])
     labels = [word.folded for word in clause.words if re.fullmatch(r"a\d{1,9}", word.text)]
     named = clause.find([*labels, *(row["name"] for row in names)], exact=True)
+    named = [span for span in named if not span.start or clause.words[span.start - 1].folded != "as"]
     hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, "before", "top"}
     if not named and not any(word.folded in hints for word in clause.words):
         return None
     nouns = _nouns(turn, clause, planned)
-    pointer = _named(clause, named[0], nouns) if named else next(_pointing(clause, nouns), None)
-    if pointer:
-        pointer.meanings = _from_plan(pointer, planned) or _from_thread(turn, pointer)
-    return pointer
+    return _named(clause, named[0], nouns) if named else next(_pointing(clause, nouns), None)
 
 
 def _nouns(turn: Turn, clause: Clause, planned: Sequence[Step]) -> dict[int, tuple[Span, str | None]]:
@@ -120,68 +113,3 @@ def _pointing(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iter
         closing = i == len(folded) - 1 or folded[i + 1] == "as"
         if word in _PRONOUNS and not clause.words[i].text.isupper() and (closing or word not in _SINGULAR):
             yield Pointer(Span(i, i + 1), optional=True)
-
-
-def _reference(pointer: Pointer, target: str, kind: str, where: str, artifact: str | None) -> Reference:
-    noun = f"{words.spell_out(kind)}s" if kind else "rows"
-    says = f"the {f'top {pointer.top} ' if pointer.top else ''}{noun} {where}"
-    return Reference(pointer.span, Ref(artifact=target, type=kind or None, top=pointer.top), kind, says, artifact)
-
-
-def _from_plan(pointer: Pointer, planned: Sequence[Step]) -> list[Reference]:
-    if pointer.name or pointer.about:
-        return []
-    for step in reversed(planned):
-        for kind in step.yields or ([] if pointer.type else [""]):
-            if pointer.type is None or kind.casefold() == pointer.type.casefold():
-                return [_reference(pointer, step.name, kind, f"from step {planned.index(step) + 1}", None)]
-    return []
-
-
-def _from_thread(turn: Turn, pointer: Pointer) -> list[Reference]:
-    def latest(condition: str, *values: object) -> list[ArtifactCard]:
-        rows = turn.db.all(
-            f"SELECT card FROM artifacts WHERE thread = %s AND {condition} ORDER BY number DESC LIMIT 8",
-            [turn.open.thread, *values],
-        )
-        return [ArtifactCard.model_validate(row["card"]) for row in rows]
-
-    if pointer.name:
-        cards = latest("(name = %s OR 'a' || number = %s)", pointer.name, pointer.name)[:1]
-    elif pointer.about:
-        typed = "%s = ANY(entity_types)" if pointer.type else "%s::text IS NULL"
-        cards = latest(f"{typed} AND words @@ plainto_tsquery('english', %s)", pointer.type, pointer.about)
-        cards = ([card for card in cards if card.entities and card.entities[0].type == pointer.type] or cards)[:3]
-    elif pointer.type:
-        cards = _of_type(
-            turn, pointer, latest("%s = ANY(entity_types)", pointer.type), latest("entity_types[1] = %s", pointer.type)
-        )
-    else:
-        # With no noun, only the last answer can be meant: reaching further back would be a guess.
-        last = "turn = (SELECT turn FROM artifacts WHERE thread = %s ORDER BY number DESC LIMIT 1)"
-        cards = [card for card in latest(last, turn.open.thread) if card.kind == "table"]
-        cards = [card for card in cards if card.entities][:3] or cards[-1:]
-    return [
-        _reference(
-            pointer,
-            c.label,
-            pointer.type or (c.entities[0].type if c.entities else ""),
-            f"in {c.label} ({c.title})",
-            c.id,
-        )
-        for c in cards
-    ]
-
-
-def _of_type(
-    turn: Turn, pointer: Pointer, naming: list[ArtifactCard], listing: list[ArtifactCard]
-) -> list[ArtifactCard]:
-    """The last list of that type. A later table may show some of them in a side column, and then we must ask."""
-    if not listing or pointer.top or naming[0].id == listing[0].id:
-        return (listing or naming)[:1]
-    both = [listing[0], naming[0]]
-    if max(card.total for card in both) <= _COMPARED_ROWS:
-        sets = (references.entities(turn.db, card, Ref(artifact=card.id, type=pointer.type)) for card in both)
-        if len({frozenset(member.name or member.id for member in found.members) for found in sets}) == 1:
-            return both[:1]
-    return both

@@ -1,6 +1,5 @@
 """Reads a message with the local reader: one step for each clause, as far as each has one clear reading."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,12 +9,11 @@ from benchside.reader import examples, grammar
 from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside_agents.supervisor import pointers
+from benchside_agents.supervisor import meanings, pointers
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.plan import MOST_STEPS, Call, Step, references
 from benchside_agents.supervisor.turn import Turn
 
-logger = logging.getLogger(__name__)
 MOST_WORDS = 300
 _BREAK = re.compile(f"({grammar.THEN.pattern})|{grammar.AND_ALSO.pattern}", re.IGNORECASE)
 
@@ -64,15 +62,17 @@ class Reader:
         alone = self._weigh(plain, reading)
         if pointer is None:
             return alone
-        pointed = [self._weigh(Clause(text, meaning), reading) for meaning in pointer.meanings]
+        meant = meanings.of(self.turn, pointer, reading.steps)
+        pointed = [self._weigh(Clause(text, meaning), reading) for meaning in meant]
         complete = [c for verdict in pointed for c in verdict.candidates if c.complete]
-        typed_query = alone.sure and alone.sure.proposal.arguments and text in alone.sure.proposal.arguments.values()
-        if typed_query or (alone.sure and not complete and (pointer.optional or pointer.name)):
+        # A saved name may also be the name of something in the data.
+        optional = pointer.optional or bool(pointer.name)
+        if alone.sure and (text in alone.sure.proposal.arguments.values() or (optional and not complete)):
             return alone
         if not pointed:
             reading.remarks.append(f"No earlier result in this thread fits “{plain.quote(pointer.span)}”.")
             return Verdict(None, alone.candidates if pointer.optional else [])
-        rival = [alone.sure] if alone.sure and pointer.optional else []
+        rival = [alone.sure] if alone.sure and optional else []
         if len(pointed) == 1 and not rival:
             return pointed[0]
         return Verdict(None, ([*complete, *rival] or pointed[0].candidates)[:MOST_OFFERED])

@@ -1,6 +1,5 @@
 """Streams a model's words to the user, a sentence at a time, each only after it has been checked."""
 
-import re
 import threading
 import time
 from collections.abc import Callable
@@ -10,13 +9,10 @@ from benchside.model.types import Listener
 from benchside.protocol import events
 from benchside.protocol.frames import Delta
 from benchside.store.log import Writer
+from benchside_agents.supervisor.claims import SENTENCE
 from benchside_agents.supervisor.turn import Turn
 
 _SNAPSHOT_SECONDS = 2
-_SENTENCE = re.compile(
-    r".*?(?:(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)[.!?](?: ?\[[\w, ]+\])*[*_)\"”]*\s+(?=[^\s\[])|\n\s*(?=\S))",
-    re.DOTALL,
-)
 
 
 class Speech:
@@ -45,7 +41,7 @@ class Speech:
 
     def _hear(self, text: str) -> None:
         self._unchecked += text
-        while match := _SENTENCE.match(self._unchecked):
+        while match := SENTENCE.match(self._unchecked):
             self._unchecked = self._unchecked[match.end() :]
             self._release(match[0])
 

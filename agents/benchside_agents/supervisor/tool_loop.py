@@ -65,6 +65,10 @@ def drive(run: StepRun) -> None:
 class _Loop:
     def __init__(self, run: StepRun) -> None:
         self.run, self.turn = run, run.turn
+        agent = run.agent
+        prompt = agent.prompt.read_text(encoding="utf-8") if isinstance(agent.prompt, Path) else agent.prompt
+        briefing = settle(agent._briefing(run.context())) if agent._briefing else ""
+        self.system = "\n\n".join(filter(None, [_RULES.strip(), (prompt or agent.description).strip(), briefing]))
         self.evidence = Evidence(run.turn.db)
         self.evidence.allow_names(f"{run.plan.message} {run.agent.name}")
         self.items: list[Item] = [Said("user", self._task())]
@@ -74,9 +78,6 @@ class _Loop:
 
     def go(self) -> None:
         run, agent = self.run, self.run.agent
-        prompt = agent.prompt.read_text(encoding="utf-8") if isinstance(agent.prompt, Path) else agent.prompt
-        briefing = settle(agent._briefing(run.context())) if agent._briefing else ""
-        system = "\n\n".join(filter(None, [_RULES.strip(), (prompt or agent.description).strip(), briefing]))
         tools = [ToolSpec(tool.name, tool.description, tool.schema()) for tool in agent.tools.values()]
         tools += [ToolSpec(n, k.__doc__ or "", k.model_json_schema()) for n, k in _OWN.items() if n not in agent.tools]
         made = 0
@@ -85,7 +86,7 @@ class _Loop:
                 run.progress("Working out how to answer")
             # Until a tool has run, the model has only its memory to speak from, so its words are not shown.
             speech = self._speech(made) if self.grounded else None
-            request = Request(system, list(self.items), tools, require_tool=not self.grounded)
+            request = Request(self.system, list(self.items), tools, require_tool=not self.grounded)
             reply = self.turn.ask_model(agent.name, request, speech.listener if speech else Listener(check=run.check))
             if speech:
                 speech.finish()
@@ -193,10 +194,15 @@ class _Loop:
             options = [(Option(label=text), Action(message=text, on=run.plan.on)) for text in request.options]
             with run.advancing() as (writer, step):
                 step.state, step.dead_end, step.reason = "skipped", True, "it needs your answer"
-                asking.ask(writer, run.agent.name, request.question, options)
+                asking.ask(writer, run.agent.name, self._trim(request.question) or "What do you mean?", options)
         if isinstance(request, CannotDo):
-            raise Declined(f"The {run.agent.name} agent cannot do this. In the model's words: “{request.reason[:600]}”")
+            raise Declined(f"The {run.agent.name} agent cannot do this. {self._trim(request.reason)}".strip())
         return ""
+
+    def _trim(self, text: str) -> str:
+        """A question or a refusal may also repeat the task and the agent's briefing."""
+        self.evidence.add(f"{self.run.step.task}\n{self.system}")
+        return self.evidence.trim(text)
 
 
 def _fingerprint(tool: str, arguments: object) -> str:

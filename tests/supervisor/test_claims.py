@@ -1,0 +1,59 @@
+import pytest
+
+from benchside.entities import index
+from benchside.store.database import Database
+from benchside_agents.supervisor.claims import Evidence
+
+DIGEST = """Found **1,204 genes** in the liver.
+a1: table "Hits" (1204 rows; from Screens)
+Columns: gene, log2FoldChange, padj, disease
+["CDK4", 2.468, 0.00312, "Marfan syndrome"]
+["IL-6", -1.5, 3.2e-12, "gout"]"""
+
+
+@pytest.fixture(scope="module")
+def evidence(postgres):
+    db = Database(postgres.new_database())
+    with db.transaction() as tx:
+        names = [("1", "Disease", "Cystic fibrosis"), ("2", "Disease", "Marfan syndrome"), ("3", "Gene", "LARGE")]
+        index.build(tx, "00000000-0000-0000-0000-000000000001", names, [])
+    found = Evidence(db)
+    found.add(DIGEST)
+    found.allow_names("Are there 500 genes, like TP53?")
+    yield found
+    db.close()
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "There are 1,204 genes.",
+        "CDK4 has a log2FoldChange of 2.47 (padj 0.003).",
+        "IL-6 changes by −1.5, with padj 3.2e-12.",
+        "1. CDK4 is linked to marfan syndrome in a1, a large table.",
+        "You asked about TP53.",
+    ],
+)
+def test_what_the_results_show_passes(evidence, sentence):
+    assert evidence.unsupported(sentence) == []
+
+
+@pytest.mark.parametrize(
+    ("sentence", "fault"),
+    [
+        ("There are 1,205 genes.", "1,205"),
+        ("There are 500 genes.", "500"),
+        ("There are seven genes.", "seven"),
+        ("There are about forty genes.", "forty"),
+        ("CDK44 is a hit.", "CDK44"),
+        ("IL-6 changes by 1.5.", "1.5"),
+        ("IL-6 changes by 2.47.", "2.47"),
+        ("CDK4 is up 9-fold.", "9-fold"),
+        ("CDK4 has a padj of 0.", "0"),
+        ("CDK4 is linked to Alzheimer disease.", "Alzheimer"),
+        ("CDK4 is linked to cystic fibrosis.", "cystic fibrosis"),
+        ("See https://example.org/proof for more.", "https://example.org/proof"),
+    ],
+)
+def test_what_they_do_not_show_is_caught(evidence, sentence, fault):
+    assert fault in evidence.unsupported(sentence)
