@@ -73,7 +73,7 @@ def test_independent_steps_run_at_once(open_chat):
 
 def test_independent_lists_are_compared(chat):
     text = chat.say(f"{LIVER} {KIDNEY}").text
-    assert "partly agree on the genes. In both: 1 (CYP7)." in text
+    assert "share some genes. In both: 1 (CYP7)." in text
     assert "(ALB1, TTR2)" in text and "(UMD4)" in text
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from benchside.entities import keys
 from benchside.reader import grammar
 from benchside.store.database import Database
+from benchside_agents.supervisor.digests import PARTIAL
 
 SENTENCE = re.compile(
     r".*?(?:(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)[.!?](?: ?\[[\w, ]+\])*[*_)\"”]*\s+(?=[^\s\[])|\n\s*(?=\S))",
@@ -93,6 +94,8 @@ class Evidence:
         """Add results as `digests` wrote them."""
         self.allow_names(digest)
         for line in digest.splitlines():
+            if line.startswith(PARTIAL):
+                continue
             values = [number.value for number in _numbers(line)]
             try:
                 row = json.loads(line) if line.startswith("[") else None

@@ -9,7 +9,10 @@ from benchside_agents.supervisor.plan import Shown
 from benchside_agents.supervisor.turn import Turn
 
 SAMPLE_ROWS = 10
+WHOLE_ROWS = 25
 MOST_ROWS = 100
+PARTIAL = "This is a sample:"
+"""Starts a line whose numbers are ours, and no evidence for a claim."""
 _CHARACTERS_PER_ROW = 200
 _CELL_CHARACTERS = 120
 _MOST_COLUMNS = 25
@@ -20,7 +23,7 @@ def outline(card: ArtifactCard) -> str:
     title = json.dumps(card.title[:160], ensure_ascii=False)
     if card.kind == "file":
         return f"{card.label}: file {title}"
-    facts = [f"{card.total} rows", f"from {card.source.name if card.source else card.agent}"]
+    facts = [f"{card.total} row{'s' * (card.total != 1)}", f"from {card.source.name if card.source else card.agent}"]
     if card.entities:
         facts.append(f"entity types: {', '.join(entity.type for entity in card.entities)}")
     if card.ranking:
@@ -28,13 +31,14 @@ def outline(card: ArtifactCard) -> str:
     return f"{card.label}: table {title} ({'; '.join(facts)})"
 
 
-def table(turn: Turn, card: ArtifactCard, offset: int = 0, limit: int = SAMPLE_ROWS) -> str:
+def table(turn: Turn, card: ArtifactCard, offset: int = 0, limit: int | None = None) -> str:
     """An outline, the columns, and then one JSON array for each row."""
     if card.kind == "file":
         return outline(card)
     lines = [outline(card), f"Columns: {', '.join(card.columns[:_MOST_COLUMNS])}"]
     if turn.config.private_rows:
         return "\n".join([*lines, "Its values are private. The user sees them; you do not."])
+    limit = limit or (card.total if card.total <= WHOLE_ROWS else SAMPLE_ROWS)
     shown, room = [], 1000 + _CHARACTERS_PER_ROW * min(limit, MOST_ROWS)
     for row in artifacts.rows(turn.db, card.id, offset, min(limit, MOST_ROWS)):
         cut = [v[:_CELL_CHARACTERS] + "…" if isinstance(v, str) and len(v) > _CELL_CHARACTERS else v for v in row]
@@ -43,7 +47,7 @@ def table(turn: Turn, card: ArtifactCard, offset: int = 0, limit: int = SAMPLE_R
             break
         shown.append(line)
     if len(shown) < card.total:
-        lines.append("Only some of its rows follow. The user has them all.")
+        lines.append(f"{PARTIAL} {len(shown)} rows from offset {offset} follow. The user has them all.")
     return "\n".join([*lines, *shown])
 
 

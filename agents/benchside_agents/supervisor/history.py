@@ -5,17 +5,20 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from benchside.protocol.cards import ArtifactCard
+from benchside.protocol.cards import ApprovalCard, ArtifactCard
 from benchside.protocol.outcome import Outcome
-from benchside.store.database import storable
+from benchside.store.database import Connection, storable
 from benchside.store.log import Writer
-from benchside_agents.supervisor import digests
+from benchside_agents.supervisor import asking, digests
+from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.plan import Plan
 from benchside_agents.supervisor.turn import Turn
 
 RECENT_TURNS = 5
 SUMMARISED_TURNS = 12
 FOUND_TURNS = 4
 MOST_NAMED = 20
+MOST_WAITING = 5
 _DIGEST_CHARACTERS = 500
 
 _TURNS = """SELECT seq, left(said, 400) AS said, digest, ending ->> 'status' AS status,
@@ -24,16 +27,20 @@ _TURNS = """SELECT seq, left(said, 400) AS said, digest, ending ->> 'status' AS 
 
 
 def digest(writer: Writer, since: int) -> str:
-    """The start of what a turn said, kept on the turn for searching and for later prompts."""
+    """The gist of what a turn said, kept on the turn for searching and for later prompts."""
     outcome = Outcome()
     rows = writer.tx.execute(
         """SELECT event FROM events WHERE thread = %s AND seq > %s AND turn = %s
-           AND coalesce(event ->> 'activityType', '') NOT IN ('artifact', 'suggestions') ORDER BY seq LIMIT 30""",
+           AND coalesce(event ->> 'activityType', '') IN ('', 'question', 'problem') ORDER BY seq""",
         [writer.thread, since, writer.turn],
     )
     for row in rows:
         outcome.add(row["event"])
-    return " ".join(outcome.text.split())[:_DIGEST_CHARACTERS]
+    # The answer comes last, and a cut within a word could leave half a number.
+    if len(whole := " ".join(outcome.text.split())) <= _DIGEST_CHARACTERS:
+        return whole
+    room = _DIGEST_CHARACTERS // 2
+    return f"{whole[:room].rpartition(' ')[0]} … {whole[-room:].partition(' ')[2]}"
 
 
 def recall(turn: Turn, message: str) -> str:
@@ -46,13 +53,29 @@ def recall(turn: Turn, message: str) -> str:
         f"{MOST_NAMED}",
         where,
     )
+    with turn.db.transaction() as tx:
+        unapproved = waiting(tx, turn.open.thread)
     sections = {
+        "Plans waiting for approval": [_plan(turn, n, card, plan) for n, (card, plan) in enumerate(unapproved, 1)],
         "Saved results": [f"{r['name']} = {digests.outline(ArtifactCard.model_validate(r['card']))}" for r in named],
         "Summary of older turns, oldest first (use look_up for more)": [_summary(row) for row in reversed(older)],
         "Older turns that share words with the message": look_up(turn, message, recent[-1]["seq"]) if older else [],
         "Latest turns, oldest first": [_entry(turn, row) for row in reversed(recent)],
     }
     return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in sections.items() if lines)
+
+
+def waiting(tx: Connection, thread: str) -> list[tuple[ApprovalCard, Plan]]:
+    """The latest approvals that are open, oldest first, each with its plan."""
+    prompts = [stored.body for stored in asking.unanswered(tx, thread)]
+    found = [(p.card, p.plan) for p in prompts if isinstance(p.card, ApprovalCard) and p.plan]
+    return [(card, plans.load(tx, plan)) for card, plan in found[-MOST_WAITING:]]
+
+
+def _plan(turn: Turn, number: int, card: ApprovalCard, plan: Plan) -> str:
+    steps = [f"  - {step.name} ({step.agent}, {step.state}): {step.task[:400]}" for step in plan.steps]
+    given = "" if turn.config.private_rows else json.dumps(card.parameters, ensure_ascii=False)[:600]
+    return "\n".join([f"{number}. {json.dumps(plan.message[:300], ensure_ascii=False)} {given}", *steps])
 
 
 def look_up(turn: Turn, text: str, before: int | None = None) -> list[str]:

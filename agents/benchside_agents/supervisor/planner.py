@@ -11,7 +11,9 @@ from pydantic import BaseModel, ValidationError
 from benchside import Ref
 from benchside.errors import BadArguments, BadPlan, ModelFailed, NotFound, explain
 from benchside.model.types import Item, Request, Said, ToolSpec
+from benchside.reader import grammar
 from benchside.reader.choose import Candidate
+from benchside.reader.words import fold
 from benchside_agents.supervisor import capabilities, digests, history, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.claims import Evidence
@@ -37,11 +39,12 @@ class Parameter(BaseModel):
 
 
 class Decision(BaseModel):
-    kind: Literal["steps", "workflow", "ask", "cannot", "capabilities", "small_talk", "look_up"]
+    kind: Literal["steps", "workflow", "ask", "cannot", "capabilities", "small_talk", "approval", "look_up"]
     steps: list[DraftStep] = []
     text: str = ""
     options: list[str] = []
     parameters: list[Parameter] = []
+    replaces: int | None = None
 
 
 _OUTPUT = ToolSpec("decision", "What to do with the message.", Decision.model_json_schema())
@@ -127,16 +130,14 @@ def _catalogue(turn: Turn, on: str | None) -> str:
 
 
 def grounding(candidates: Sequence[Candidate]) -> str:
-    """What the local reader found, for the model that takes over."""
+    """What the local reader found, for the model that takes over. A call that skips a "not" would only mislead."""
     lines = []
-    for candidate in candidates[:3]:
+    for candidate in [c for c in candidates if not set(map(fold, c.unread)) & set(grammar.NEGATION)][:3]:
         proposal = candidate.proposal
-        caveats = [
-            *proposal.notes,
-            proposal.doubt,
-            f"It ignores: {' '.join(candidate.unread)}" * bool(candidate.unread),
-        ]
+        caveats = [*proposal.notes, proposal.doubt]
+        if candidate.unread:
+            caveats.append(f"It takes no account of “{' '.join(candidate.unread)}”, so it may answer another question.")
         lines.append(
-            f"- {proposal.tool} {json.dumps(proposal.arguments, ensure_ascii=False)} {' '.join(caveats)}".strip()
+            " ".join(["-", proposal.tool, json.dumps(proposal.arguments, ensure_ascii=False), *caveats]).strip()
         )
-    return "\n".join(["A word matcher suggests these calls. They may be wrong or partial:", *lines]) if lines else ""
+    return "\n".join(["A word matcher suggests these calls. Check them against the task:", *lines]) if lines else ""

@@ -9,7 +9,7 @@ from benchside.protocol.frames import Message
 from benchside.reader.choose import Candidate
 from benchside.store import sources
 from benchside.store.log import Writer
-from benchside_agents.supervisor import asking, background, capabilities, dispatching, planner, workflows
+from benchside_agents.supervisor import asking, background, capabilities, dispatching, history, planner, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action, Prompt
 from benchside_agents.supervisor.plan import Plan, Step
@@ -113,15 +113,18 @@ def _workflow(turn: Turn, plan: Plan, name: str, values: dict[str, str]) -> bool
 
 def _by_model(turn: Turn, plan: Plan, reading: Reading, forced: bool) -> bool:
     candidates = [candidate for candidate, _ in reading.options]
-    agents = {candidate.agent for candidate in candidates}
+    complete = [candidate for candidate in candidates if candidate.complete]
     plan.by_model = True
-    if reading.whole and len(agents) == 1 and candidates[0].complete and not forced:
-        # Every word is one agent's, so there is nothing to plan.
-        steps = [Step(name="answer", agent=agents.pop(), task=plan.message)]
+    if reading.whole and len(complete) == 1 and not complete[0].proposal.doubt and not forced:
+        # One reading has every word, and only a loose match kept it from running, so there is nothing to plan.
+        steps, replaces = [Step(name="answer", agent=complete[0].agent, task=plan.message)], None
     else:
         with turn.writing() as writer:
             writer.show(ProgressCard(id=turn.key("progress"), agent=SUPERVISOR, text="Planning"))
         decision, steps = planner.decide(turn, plan.message, plan.on)
+        replaces = decision.replaces
+        if decision.kind == "approval":
+            return _confirm(turn)
         if decision.kind in ("capabilities", "small_talk"):
             return _chat(turn, plan, decision.kind == "capabilities")
         if decision.kind == "workflow":
@@ -130,10 +133,40 @@ def _by_model(turn: Turn, plan: Plan, reading: Reading, forced: bool) -> bool:
                 return _workflow(turn, plan, decision.text, {p.name: p.value for p in decision.parameters})
         if not steps:
             return _relay(turn, plan, decision)
-    if not turn.config.private_rows:
-        for step in steps:
-            step.grounding = planner.grounding([c for c in candidates if c.agent == step.agent])
-    return _start(turn, plan, steps)
+    if len(steps) == 1 and reading.whole and not turn.config.private_rows:
+        steps[0].grounding = planner.grounding([c for c in candidates if c.agent == steps[0].agent])
+    plan.steps = steps
+    with turn.writing() as writer:
+        if replaces:
+            _supersede(writer, replaces)
+        adopt(turn, writer, plan)
+    return True
+
+
+def _confirm(turn: Turn) -> bool:
+    """The model thinks that this was a yes or a no. That is never enough, so the user is asked."""
+    with turn.writing() as writer:
+        options = []
+        for card, _ in history.waiting(writer.tx, writer.thread):
+            options.append((Option(label=f"Approve: {card.summary}"), Action(approve=card.id)))
+            options.append((Option(label=f"Refuse: {card.summary}"), Action(refuse=card.id)))
+        if options:
+            asking.ask(writer, SUPERVISOR, "Only you can approve a plan, so please confirm.", options)
+        turn.reply(writer, "needs_input", "" if options else "Nothing is waiting for your approval.")
+    return False
+
+
+def _supersede(writer: Writer, number: int) -> None:
+    """Withdraw the waiting plan that the user has changed in words, so that a later yes cannot run it."""
+    for card, old in history.waiting(writer.tx, writer.thread)[max(number, 1) - 1 : max(number, 0)]:
+        if any(step.state == "waiting" for step in old.steps):
+            return
+        for step in old.steps:
+            step.state = "skipped" if step.state in plans.OPEN else step.state
+        card.state, old.ended = "changed", True
+        asking.close(writer, asking.get(writer.tx, card.id).body.model_copy(update={"card": card}))
+        asking.withdraw(writer, old.id)
+        plans.show(writer, old)
 
 
 def _relay(turn: Turn, plan: Plan, decision: planner.Decision) -> bool:

@@ -82,7 +82,7 @@ class Speech:
         self._release(self._unchecked)
         if self._withheld:
             some = "one sentence" if self._withheld == 1 else f"{self._withheld} sentences"
-            self._send(f"\n\n*Left out: {some} of the model's that the results do not bear out.*")
+            self._send(f"\n\n*Left out: {some} of the model's, with a number or name that is not in the results.*")
         self.close()
 
     def close(self) -> None:

@@ -90,10 +90,11 @@ def _overlaps(turn: Turn, plan: Plan, cards: dict[str, list[ArtifactCard]]) -> I
             f"Only in {first.label}": [name for key, name in one.items() if key not in other],
             f"Only in {second.label}": [name for key, name in other.items() if key not in one],
         }
-        verb = "agree" if one.keys() == other.keys() else "partly agree" if parts["In both"] else "differ"
+        # The lists may answer different questions, so a difference is not called a conflict.
+        verb = "list the same" if one.keys() == other.keys() else "share some" if parts["In both"] else "share no"
         # With private rows this text reaches no model: see `_interpret` and `history`.
         listed = [f"{where}: {len(names)}{_some(names)}." for where, names in parts.items()]
-        yield " ".join([f"{who[0]} and {who[1]} {verb} on the {noun}.", *listed])
+        yield " ".join([f"{who[0]} and {who[1]} {verb} {noun}.", *listed])
 
 
 def _some(names: Sequence[str]) -> str:
@@ -108,8 +109,10 @@ def _interpret(
     makers = {name: step for step in done for name in (step.name, *(card.label for card in cards[step.name]))}
 
     def credit(match: re.Match[str]) -> str:
-        cited = claims.cites(match[0])
-        return f"({'; '.join(f'{makers[n].agent}, {n}' if n != makers[n].name else makers[n].agent for n in cited)})"
+        by_agent: dict[str, list[str]] = {}
+        for name in claims.cites(match[0]):
+            by_agent.setdefault(makers[name].agent, []).append(name)
+        return f"({'; '.join(agent + ': ' + ', '.join(names) for agent, names in by_agent.items())})"
 
     def vet(sentence: str) -> str | None:
         cited = claims.cites(sentence)

@@ -70,7 +70,7 @@ class _Loop:
         briefing = settle(agent._briefing(run.context())) if agent._briefing else ""
         self.system = "\n\n".join(filter(None, [_RULES.strip(), (prompt or agent.description).strip(), briefing]))
         self.evidence = Evidence(run.turn.db)
-        self.evidence.allow_names(f"{run.plan.message} {run.agent.name}")
+        self.evidence.allow_names(f"{run.plan.message} {run.agent.name} {self.system}")
         self.items: list[Item] = [Said("user", self._task())]
         self.faults: list[str] = []
         self.tried = {_fingerprint(shown.call.tool, shown.call.arguments) for shown in run.step.shown}
