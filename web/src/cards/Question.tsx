@@ -19,7 +19,7 @@ export function Question({ card }: { card: QuestionCard }) {
         <div key={at} class="option" data-chosen={card.chosen === at}>
           <button
             type="button"
-            disabled={busy || card.chosen !== null}
+            disabled={busy || card.closed}
             aria-expanded={form ? filling === at : undefined}
             onClick={() => (form ? setFilling(filling === at ? null : at) : choose(at))}
           >
@@ -27,7 +27,7 @@ export function Question({ card }: { card: QuestionCard }) {
             <span>{label}</span>
             {card.chosen === at ? <small>chosen</small> : form && <Icon name="pencil" />}
           </button>
-          {form && filling === at && card.chosen === null && (
+          {form && filling === at && !card.closed && (
             <Form
               shape={fromSchema(form)}
               start={values}

@@ -21,6 +21,8 @@ export function Run({ card }: { card: RunCard }) {
   const session = useSession();
   const [confirming, setConfirming] = useState(false);
   const [word, tone] = STATES[card.state];
+  const steps = card.steps.map(({ name, state }) => ({ text: sentenceCase(name), state }));
+  const isRepeat = [word, ...steps.map(({ text }) => text)].includes(card.message.replace(/\.$/, ""));
   return (
     <section class="card run" id={`run-${card.id}`} aria-label={`Run: ${card.title}`}>
       <header>
@@ -28,16 +30,13 @@ export function Run({ card }: { card: RunCard }) {
         <span class={`badge ${tone}`}>{word}</span>
       </header>
       <div class="body">
-        {card.steps.length > 0 && (
-          <Steps steps={card.steps.map(({ name, state }) => ({ text: sentenceCase(name), state }))} />
-        )}
-        {card.message && <p class="verbatim quiet">{card.message}</p>}
+        {steps.length > 0 && <Steps steps={steps} />}
+        {card.message && !isRepeat && <p class="verbatim quiet">{card.message}</p>}
         {isLive(card) && (
           <div class="actions">
             <button type="button" onClick={() => setConfirming(true)}>
               Cancel run
             </button>
-            <small>You can keep asking, or close this tab. The result will come to this thread.</small>
           </div>
         )}
       </div>

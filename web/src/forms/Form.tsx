@@ -19,6 +19,10 @@ export function Form({ shape, start, action, busy, onSubmit, onCancel }: FormPro
   const [problem, setProblem] = useState("");
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => form.current?.querySelector<HTMLElement>("input, select, button")?.focus(), []);
+  const edit = (next: Draft) => {
+    setDraft(next);
+    setProblem("");
+  };
   const submit = (event: Event) => {
     event.preventDefault();
     try {
@@ -30,7 +34,7 @@ export function Form({ shape, start, action, busy, onSubmit, onCancel }: FormPro
   };
   return (
     <form class="form" ref={form} onSubmit={submit}>
-      <Control shape={shape} label="Values" draft={draft} onChange={setDraft} />
+      <Control shape={shape} label="Values" draft={draft} onChange={edit} />
       {problem && (
         <p class="failure" role="alert">
           {problem}

@@ -224,6 +224,10 @@ export interface QuestionCard {
   text: string;
   options: Option[];
   chosen: number | null;
+  /**
+   * It was answered, or its plan has ended.
+   */
+  closed: boolean;
 }
 /**
  * With a `form` (a JSON Schema of an object), choosing it needs values, for which `values` has a start.
