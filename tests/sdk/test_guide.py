@@ -55,7 +55,8 @@ def checkout(tmp_path):
 def test_the_page_works_as_written(checkout, tmp_path, cache, start_stack):
     inside, outside = (ROOT / "docs/add-an-agent.md").read_text().split("## In a package of your own")
     # The page's own names must be free, even in a checkout whose owner has followed it.
-    shutil.rmtree(checkout / "agents/benchside_agents/freezer", ignore_errors=True)
+    for name in ("freezer", "plasmids"):
+        shutil.rmtree(checkout / "agents/benchside_agents" / name, ignore_errors=True)
     env = {**os.environ, "BENCHSIDE_HOME": str(tmp_path / "home"), "BENCHSIDE_CACHE": str(cache), "PYTHONPATH": ""}
     reader = Follower(checkout, env, start_stack)
     reader.follow(inside)
