@@ -63,6 +63,16 @@ def every(graph: Graph, label: str) -> Compiled:
     return _returning(graph, [f"MATCH (n:{quote(label)})"], {}, {"n": label})
 
 
+def linked(graph: Graph, step: Step, ids: Sequence[str]) -> Query:
+    """The ids, among these, of the nodes that the step reaches from anywhere."""
+    key, arrow = quote(graph.node(step.end).id_property), _ARROWS[step.direction].format(quote(step.edge.type))
+    text = (
+        f"MATCH (n:{quote(step.end)}) WHERE n.{key} IN $ids\n"
+        f"MATCH (:{quote(step.origin)}){arrow}(n)\nRETURN DISTINCT n.{key} AS id"
+    )
+    return Query(language="cypher", text=text, parameters={"ids": list(ids)})
+
+
 def _branch(graph: Graph, branch: Branch, parameter: str, carried: list[str]) -> list[str]:
     hops = [(_ARROWS[step.direction].format(quote(step.edge.type)), step.end) for step in branch.steps]
     if branch.narrower and (hierarchy := graph.hierarchy(branch.label)):

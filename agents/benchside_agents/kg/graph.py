@@ -62,14 +62,6 @@ class Step:
     def hop(self) -> Hop:
         return Hop(relation=self.edge.type, to=self.end, direction=self.direction)
 
-    def says(self, origin: str) -> str:
-        """What is true of a node at the end: "that treats asthma"."""
-        forward = self.edge.forward[0] if self.edge.forward else f"has the link “{noun(self.edge.type)}” to"
-        if self.direction == "forward":
-            return f"that {self.edge.backward[0]} {origin}" if self.edge.backward else f"that {origin} {forward}"
-        either = self.direction == "either" and not is_mutual(self.edge)
-        return f"that {forward} {origin}{', or the reverse' if either else ''}"
-
 
 def is_mutual(edge: EdgeType) -> bool:
     """Whether it reads the same both ways, as "interacts with" does."""

@@ -10,6 +10,7 @@ from benchside.entities.linking import Candidate, Link
 from benchside.entities.lookup import How, Match, Node
 from benchside.errors import BadArguments
 from benchside.reader.words import stems
+from benchside_agents.kg import wording
 from benchside_agents.kg.graph import Graph, Question, Step, counted, listed, noun, plural
 from benchside_agents.kg.plan import Start
 
@@ -30,6 +31,10 @@ class Grounded:
     groups: list[Sequence[Node]] = field(default_factory=list)
     """The nodes of each thing that was named."""
     subject: str = ""
+    short_subject: str = ""
+    """For a title: no types, and not the title of a referenced table, so that titles do not grow each turn."""
+    longer: list[list[Node]] = field(default_factory=list)
+    """For each group that was named in a type without a hierarchy, the nodes whose names start with its name."""
     notes: list[str] = field(default_factory=list)
     missing: list[Entity] = field(default_factory=list)
     coverage: str = ""
@@ -59,20 +64,26 @@ def ground(graph: Graph, starts: Sequence[Start], position: int) -> Grounded:
 
         return arguments
 
-    names = list(dict.fromkeys(start.names))
+    names, called = list(dict.fromkeys(start.names)), []
     for name, matches in lookup.find(graph.db, graph.source.id, names).items():
         if len(names) > MOST_ASKED_ABOUT and not linking.weigh(name, matches, found.label).sure:
             found.missing.append(Entity(name, name))
             continue
         nodes, notes = resolve(graph, name, matches, found.label, rewrite(name))
-        found.groups.append(nodes)
+        # An id picks one entry, which its name alone would not identify.
+        by_id = keys.key(name) == keys.key(nodes[0].id) != keys.key(nodes[0].name)
+        called.append(f"{nodes[0].name} ({nodes[0].id})" if by_id else nodes[0].name)
+        longer = []
+        if start.longer_names or not (by_id or graph.hierarchy(found.label) or len(names) > MOST_ASKED_ABOUT):
+            longer = lookup.by_longer_name(graph.db, graph.source.id, found.label, nodes[0].name)
+        found.groups.append([*nodes, *longer] if start.longer_names else nodes)
+        found.longer.append(longer)
         found.notes += notes
-    called = list(dict.fromkeys(group[0].name for group in found.groups))
-    word = noun(found.label)
-    if len(called) == 1:
-        found.subject = f"the {word} {called[0]}"
-    else:
-        found.subject = f"{start.match} of the {plural(word)} {listed(called, 'and' if start.match == 'all' else 'or')}"
+        if longer and start.longer_names:
+            found.notes.append(f"Longer names used: {listed(distinct_names(longer), most=MOST_MISSING_NAMED)}.")
+    called = list(dict.fromkeys(called)) or names
+    found.subject = wording.named(called, start.match, found.label)
+    found.short_subject = wording.named(called, start.match)
     if found.missing:
         found.coverage = _coverage(found)
     return found
@@ -155,6 +166,7 @@ def _from_result(graph: Graph, found: Grounded, ref: Ref) -> None:
         else:
             found.missing.append(member)
     found.subject = f"{found.start.match} of {things.description}" if len(terms) > 1 else things.description
+    found.short_subject = found.subject.partition(" (")[0]
     if card.agent == graph.ctx.agent and card.source and card.source.name != graph.source.title:
         found.notes.append(f"{card.label} came from {card.source.name}; this answer is from {graph.source.title}.")
     if not terms:

@@ -35,6 +35,9 @@ class Start(BaseModel):
     path: list[Hop] = Field(max_length=MOST_HOPS, description="Empty means that results must be among these entities.")
     match: Literal["any", "all"] = Field("any", description="Whether a result is reached from any of them or from all.")
     narrower: bool = Field(False, description="Also start from their narrower terms, where there is a hierarchy.")
+    longer_names: bool = Field(
+        False, description="Also start from entities whose names begin with these, such as a disease's numbered forms."
+    )
 
     @property
     def end(self) -> str:

@@ -39,7 +39,9 @@ def propose(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
         unknown = (findings.with_unknown_names(found) for size, found in known if size == most)
         complete = [p for found in unknown if found for p in _proposals(found) if not p.unread(clause)]
     if not complete:
-        return [proposal for proposals in own for proposal in proposals]
+        # Without its "not", a reading is the opposite of the question rather than a part of it.
+        denying = covered(clause.find(vocabulary.DENYING, exact=True))
+        return [p for proposals in own for p in proposals if denying.isdisjoint(p.unread(clause))]
     complete = _on_same_graph(graphs, clause, complete)
     # What sets these apart (a type, a direction, a graph) is nothing that a paraphrase could settle.
     doubt = "This can be read in more than one way." if len(complete) > 1 else ""
@@ -81,6 +83,7 @@ def _look_up(found: Findings, anchor: Anchor) -> Iterator[Proposal]:
     asked = covered(found.find(vocabulary.DEFINE))
     if not asked and (not mention.known or (mention.how > How.SYNONYM and len(mention.span.words) == 1)):
         return
+    likewise = not asked and found.find(vocabulary.LIKEWISE, exact=True)
     typed = {"label": anchor.labels[0]} if anchor.span != mention.span else {}
     proposal = Proposal(
         "look_up",
@@ -90,6 +93,7 @@ def _look_up(found: Findings, anchor: Anchor) -> Iterator[Proposal]:
         read=anchor.read | asked | found.place,
         masks={mention.span: "this term"},
         exact=mention.how <= How.IDENTIFIER,
+        doubt="I cannot repeat the last question with another name: ask it in full." if likewise else "",
         yields=anchor.labels,
     )
     # "Who has X?" is all filler but for the name, and is no request for a definition.

@@ -9,12 +9,13 @@ from benchside.entities.lookup import How
 from benchside.reader import grammar
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
-from benchside_agents.kg import anchors, paths, traversal, vocabulary
+from benchside_agents.kg import anchors, paths, vocabulary, wording
 from benchside_agents.kg.anchors import Anchor
 from benchside_agents.kg.findings import Findings, Noun, covered, touch
-from benchside_agents.kg.graph import listed, noun, plural
+from benchside_agents.kg.graph import noun, plural
 from benchside_agents.kg.paths import MOST_PATHS, Path, Stop
 from benchside_agents.kg.plan import MOST_HOPS, Start
+from benchside_agents.kg.wording import Condition
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ def _proposals(found: Findings, legs: Sequence[Leg], read: frozenset[int]) -> It
     returns = len(legs) == 1 and len(steps) > 1 and steps[-1].edge == steps[-2].edge and not walking[0].path.implied
     if returns or len(walking) > 1:
         read |= covered(shared)
+    if found.word(0) == "and" and found.clause.reference:
+        read |= {0}
     if any(leg.anchor.joint == "or" for leg in legs):
         read |= covered(either)
     if not lists or (returns and lists[0].anchor.reference):
@@ -139,7 +142,7 @@ def _proposal(
     other = [s for s in found.find(grammar.OTHER, exact=True) if _leads_to_results(found, s, legs)]
     every = [s for s in found.find(vocabulary.EVERY) if _leads_to_results(found, s, legs)]
     others = bool(other) and any(leg.path.steps and (leg.label == end or leg.anchor.reference) for leg in legs)
-    widen = found.find(vocabulary.NARROWER)
+    widen, lengthen = found.find(vocabulary.NARROWER), found.find(vocabulary.LONGER)
     read |= covered([*count, *every, *(other if others else ())])
     starts, conditions, masked = [], [], []
     for leg in legs:
@@ -150,20 +153,26 @@ def _proposal(
         reference = leg.anchor.reference
         hops = [step.hop() for step in leg.path.steps]
         ref = reference.ref if reference else None
-        starts.append(Start(type=leg.label, names=names, ref=ref, path=hops, match=match, narrower=narrower))
-        subject = reference.says if reference else f"the {noun(leg.label)} {names[0]}"
-        if len(names) > 1 or match == "all":
-            subject = f"{match} of {subject if reference else listed(names, 'and' if match == 'all' else 'or')}"
-        conditions.append(traversal.condition(subject, leg.path.steps, narrower=narrower))
-        masked.append(traversal.condition(f"this {noun(leg.label)}", leg.path.steps))
+        longer = bool(lengthen and names)
+        read |= covered(lengthen if longer else ())
+        start = Start(
+            type=leg.label, names=names, ref=ref, path=hops, match=match, narrower=narrower, longer_names=longer
+        )
+        starts.append(start)
+        if reference:
+            subject = f"all of {reference.says}" if match == "all" else reference.says
+        else:
+            subject = wording.named(names, match, leg.label)
+        conditions.append(Condition(start, subject, leg.path.steps))
+        masked.append(Condition(start, f"this {noun(leg.label)}", leg.path.steps))
     mentions = [mention for leg in legs for mention in leg.anchor.mentions]
     arguments = {"starts": [start.model_dump(exclude_defaults=True) for start in starts], "graph": graph.source.name}
     return Proposal(
         "traverse",
         arguments | ({"others": True} if others else {}) | ({"count": True} if count else {}),
-        f"{traversal.sentence(end, conditions, others=others, count=bool(count))}, in {graph.source.title}",
+        f"{wording.phrase(end, conditions, others=others, count=bool(count))}, in {graph.source.title}",
         paraphrases=[
-            f"{'how many' if count else 'which'} {plural(noun(end))} {' and '.join(masked)}",
+            f"{'how many' if count else 'which'} {wording.phrase(end, masked).lower()}",
             f"which {plural(noun(end))} are linked to this {noun(legs[-1].label)}",
         ],
         read=read,
@@ -182,6 +191,8 @@ def _leads_to_results(found: Findings, span: Span, legs: Sequence[Leg]) -> bool:
         index += 1
     if found.word(span.start) == "else":
         return found.word(span.start - 1) in vocabulary.ASKING
+    if found.clause.quote(span).lower() == "how many" and index == len(found.clause.words):
+        return len(legs) > 1 or len(legs[0].path.steps) == 1
     among = [leg.anchor.span for leg in legs if not leg.path.steps]
     named = [n for n in found.nouns if not any(n.span.overlaps(leg.anchor.span) for leg in legs)]
     if named:

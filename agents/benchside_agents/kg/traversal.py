@@ -8,11 +8,12 @@ from typing import Any
 from benchside import Answer, Table, escape
 from benchside.entities.lookup import Node
 from benchside.errors import BadArguments, TooLarge
-from benchside_agents.kg import compile, grounding
+from benchside_agents.kg import compile, grounding, wording
 from benchside_agents.kg.compile import Branch, Compiled
 from benchside_agents.kg.graph import Graph, Step, counted, listed, noun, plural
 from benchside_agents.kg.grounding import MOST_MISSING_NAMED, Grounded, distinct_names
 from benchside_agents.kg.plan import Start
+from benchside_agents.kg.wording import Condition
 
 MOST_ROWS = 500_000
 MOST_BRANCHES = 25
@@ -23,6 +24,8 @@ def check(graph: Graph, starts: Sequence[Start]) -> None:
     for start in starts:
         if bool(start.names) == bool(start.ref):
             raise BadArguments("Each start needs either names or a ref.")
+        if start.longer_names and start.ref:
+            raise BadArguments("longer_names goes with names, not with a ref.")
         graph.walk(start.type, start.path)
         if start.narrower and not graph.hierarchy(graph.node(start.type).label):
             raise BadArguments(f"{graph.source.title} has no hierarchy of {plural(noun(start.type))}.")
@@ -30,25 +33,11 @@ def check(graph: Graph, starts: Sequence[Start]) -> None:
         raise BadArguments("The paths of all starts must end at the same label.")
 
 
-def condition(subject: str, steps: Sequence[Step], *, narrower: bool = False) -> str:
-    """What one start demands of a result, in plain words."""
-    text = f"{subject} or a narrower term" if narrower else subject
-    if not steps:
-        return f"that is {text}"
-    for step in steps[:-1]:
-        text = f"any {noun(step.end)} {step.says(text)}"
-    return steps[-1].says(text)
-
-
-def sentence(label: str, conditions: Sequence[str], *, others: bool, count: bool) -> str:
-    return f"{'Count every' if count else 'Every'} {'other ' if others else ''}{noun(label)} {' and '.join(conditions)}"
-
-
 def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> Answer:
     grounded = [grounding.ground(graph, starts, position) for position in range(len(starts))]
     end = graph.node(starts[0].end).label
-    conditions = [condition(found.subject, found.steps, narrower=found.start.narrower) for found in grounded]
-    reading = f"{sentence(end, conditions, others=others, count=count)}, in {graph.source.title}"
+    conditions = [Condition(found.start, found.subject, found.steps) for found in grounded]
+    reading = f"{wording.phrase(end, conditions, others=others, count=count)}, in {graph.source.title}"
     notes = [note for found in grounded for note in found.notes]
     coverage = [found.coverage for found in grounded if found.coverage]
     if not all(found.groups for found in grounded):
@@ -81,14 +70,17 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
     if first.missing and first.start.match == "all":
         text.append("“All” covers only those that were found.")
     text += _narrower(graph, branches, left_ids, len(results))
-    table = _table(graph, compiled, rows, _title(grounded, end, others=others))
+    text += _longer(graph, grounded, left_ids, results)
+    text += _unrecorded(graph, branches, left_ids)
+    title = wording.phrase(end, [Condition(f.start, f.short_subject, f.steps) for f in grounded], others=others)
+    table = _table(graph, compiled, rows, title)
     return Answer(" ".join(filter(None, text)), table, *_missing(graph, grounded), reading=reading, notes=notes)
 
 
 def every(graph: Graph, label: str, *, count: bool) -> Answer:
     compiled = compile.every(graph, label)
     rows = _rows(graph, compiled)
-    title = f"Every {noun(label)} in {graph.source.title}"
+    title = f"All {plural(noun(label))} in {graph.source.title}"
     text = _summary(graph, _nodes(rows, label), label, others=False, count=count)
     return Answer(text, _table(graph, compiled, rows, title), reading=title)
 
@@ -98,7 +90,7 @@ def _returns(found: Grounded, end: str) -> bool:
 
 
 def _twins_only(found: Grounded) -> bool:
-    return found.start.ref is None and len(found.groups) == 1
+    return found.start.ref is None and len(found.groups) == 1 and not found.start.longer_names
 
 
 def _branches(found: Grounded) -> list[Branch]:
@@ -127,15 +119,6 @@ def _table(graph: Graph, compiled: Compiled, rows: list[list[Any]], title: str) 
         query=compiled.query,
         entities=compiled.entities,
     )
-
-
-def _title(grounded: Sequence[Grounded], end: str, *, others: bool) -> str:
-    """A reference's description holds its own table's title, which is dropped so that titles do not grow each turn."""
-    conditions = [
-        condition(f.subject.partition(" (")[0] if f.start.ref else f.subject, f.steps, narrower=f.start.narrower)
-        for f in grounded
-    ]
-    return sentence(end, conditions, others=others, count=False)
 
 
 def _summary(graph: Graph, results: Sequence[Node], label: str, *, others: bool, count: bool) -> str:
@@ -171,6 +154,50 @@ def _narrower(graph: Graph, branches: Sequence[Branch], left_out: Sequence[str],
         f"Only direct links are counted. With narrower terms the total is {counted(total, noun(branches[0].end))}: "
         "add “including narrower terms” to the question."
     ]
+
+
+def _longer(graph: Graph, grounded: Sequence[Grounded], left_out: Sequence[str], results: Sequence[Node]) -> list[str]:
+    """Say what is missed where a source has no hierarchy, and files the forms of a thing under longer names."""
+    wider, unused = [], []
+    for found in grounded:
+        if found.longer and not found.start.longer_names:
+            unused += [node for nodes in found.longer for node in nodes]
+            found = replace(found, groups=[[*a, *b] for a, b in zip(found.groups, found.longer, strict=True)])
+        wider += _branches(found)
+    if not unused:
+        return []
+    end, known = wider[0].end, set(results)
+    every = _nodes(_rows(graph, compile.traversal(graph, wider, left_out, show_start=False)), end)
+    if not (more := [node for node in every if node not in known]):
+        return []
+    names, added = (listed([escape(name) for name in distinct_names(nodes)], most=5) for nodes in (unused, more))
+    return [
+        f"Entries with longer names are not counted ({names}). They would add {counted(len(more), noun(end))} "
+        f"({added}): add “including longer names” to the question."
+    ]
+
+
+def _unrecorded(graph: Graph, branches: Sequence[Branch], left_out: Sequence[str]) -> list[str]:
+    """Say how many candidates failed a condition only because the graph has no link of that kind for them."""
+    text = []
+    for step in dict.fromkeys(branch.steps[-1].hop() for branch in branches if branch.steps):
+        own = [branch for branch in branches if branch.steps and branch.steps[-1].hop() == step]
+        if not (rest := [branch for branch in branches if branch not in own]):
+            continue
+        last = own[0].steps[-1]
+        if last.origin == last.end:
+            continue
+        candidates = _nodes(_rows(graph, compile.traversal(graph, rest, left_out, show_start=False)), last.end)
+        query = compile.linked(graph, last, [node.id for node in candidates])
+        recorded = {str(row[0]) for row in graph.read(query.text, query.parameters)}
+        if silent := [node for node in candidates if node.id not in recorded]:
+            names = listed([escape(name) for name in distinct_names(silent)], most=3)
+            text.append(
+                f"No {noun(last.origin)} is recorded for {len(silent):,} of the "
+                f"{counted(len(candidates), noun(last.end))} that met the rest of the question, so they could not "
+                f"match: {names}."
+            )
+    return text
 
 
 def _widens(graph: Graph, branch: Branch) -> bool:

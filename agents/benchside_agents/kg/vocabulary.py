@@ -13,8 +13,11 @@ NARROWER = tuple(
     for owner in ("", "its ")
     for terms in ("narrower terms", "subtypes", "descendants")
 )
+LONGER = ("including longer names", "include longer names")
 SHARED = ("share", "shares", "shared", "sharing", "in common", "common to", "both")
 EITHER = ("either",)
+LIKEWISE = ("what about", "how about")
+DENYING = (*grammar.NEGATION, "absent", "lack", "lacks", "lacking", "exclude", "neither", "nor")
 EVERY = ("all", "every")
 ASKING = ("which", "what", "many")
 YES_NO = ("is", "are", "does", "do", "can")
@@ -31,12 +34,14 @@ RESERVED = (
     *grammar.OTHER,
     *grammar.POINTERS,
     *NARROWER,
+    *LONGER,
     *SHARED,
     *EITHER,
     *EVERY,
     *DEFINE,
     *PREPOSITIONS,
     *("and", "or", "but", "nor", "neither", "only", "most", "least", "fewest", "top", "each", "how", "why", "than"),
+    *("first", "last"),
 )
 
 

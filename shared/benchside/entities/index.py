@@ -43,7 +43,7 @@ def build(
             copy.write_row((word, source_id))
     # Until a vacuum, new rows would sit in lists that every search reads from end to end.
     tx.execute(
-        "SELECT gin_clean_pending_list('entity_terms_loose_idx1'), gin_clean_pending_list('entity_words_word_idx')"
+        "SELECT gin_clean_pending_list('entity_terms_trigrams'), gin_clean_pending_list('entity_words_trigrams')"
     )
     tx.execute("ANALYZE entity_terms, entity_words")
 

@@ -105,6 +105,18 @@ def by_name(db: Database, source: str, label: str, names: Iterable[str]) -> dict
     return _exactly(db, source, label, "name", names)
 
 
+def by_longer_name(db: Database, source: str, label: str, name: str) -> list[Node]:
+    """The entities whose names start with this one and go on, as those of a disease's numbered forms do."""
+    key = keys.key(storable(name))
+    # Keys are words joined by spaces, and "!" is the next character after a space.
+    rows = db.all(
+        """SELECT id, type, name FROM entity_terms
+           WHERE source = %s AND type = %s AND kind = 'name' AND key > %s AND key < %s ORDER BY length(key), key, id""",
+        [source, label, f"{key} ", f"{key}!"],
+    )
+    return [Node(**row) for row in rows]
+
+
 def _exactly(db: Database, source: str, label: str, kind: str, terms: Iterable[str]) -> dict[str, list[Node]]:
     def same(term: str) -> str:
         return term.casefold() if " " in term else term

@@ -14,7 +14,7 @@ CREATE TABLE entity_terms (
 );
 CREATE INDEX ON entity_terms (key);
 CREATE INDEX ON entity_terms (loose) WHERE loose IS NOT NULL;
-CREATE INDEX ON entity_terms USING gin (loose gin_trgm_ops);
+CREATE INDEX entity_terms_trigrams ON entity_terms USING gin (loose gin_trgm_ops);
 
 -- The words of those terms. Only a word that is not among them may be a typo.
 CREATE TABLE entity_words (
@@ -22,4 +22,4 @@ CREATE TABLE entity_words (
     source uuid NOT NULL,
     PRIMARY KEY (word, source)
 );
-CREATE INDEX ON entity_words USING gin (word gin_trgm_ops);
+CREATE INDEX entity_words_trigrams ON entity_words USING gin (word gin_trgm_ops);
