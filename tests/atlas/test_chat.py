@@ -56,6 +56,18 @@ def test_a_made_up_study_is_followed_up_by_its_own_noun(chat):
 
 def test_survival_is_declined_with_what_can_be_done(chat):
     reply = chat.say("In GBSG2, compare survival by hormone therapy")
-    assert "cannot do survival analysis yet" in reply.text
+    assert "cannot do survival analysis" in reply.text
     assert "count the patients by hormone therapy" in reply.text
     assert not reply.artifacts
+
+
+def test_a_follow_up_may_open_with_and_or_break_the_rows_down(chat, files):
+    older = files["gbsg2"].query("age > 60")
+    chat.say("how many patients in gbsg2 are over 60")
+    assert dict(chat.say("break them down by grade").artifacts[0].rows) == older.tgrade.value_counts().to_dict()
+    reply = chat.say("and how many of those had hormone therapy?")
+    assert reply.artifacts[0].rows == [[(older.horTh == "yes").sum()]]
+
+
+def test_what_it_cannot_do_is_said_with_what_it_can(chat):
+    assert "cannot do survival analysis or statistical tests" in chat.say("What can you do?").text

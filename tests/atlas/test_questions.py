@@ -40,6 +40,9 @@ COUNTS = [
     ("number of patients aged between 40 and 50 in gbsg2", "gbsg2", "40 <= age <= 50"),
     ("number of patients aged 40-50 in gbsg2", "gbsg2", "40 <= age <= 50"),
     ("how many patients have tumours larger than 20 mm", "gbsg2", "tsize > 20"),
+    ("how many patients have tumours larger than 2 cm", "gbsg2", "tsize > 20"),
+    ("how many patients have tumour size between 1.1 and 2.3 cm", "gbsg2", "11 <= tsize <= 23"),
+    ("how many patients have tumour size of 2 cm", "gbsg2", "tsize == 20"),
     ("how many patients have tumour size over 20 and under 30", "gbsg2", "20 < tsize < 30"),
     ("how many patients with more than 3 nodes are under 50", "gbsg2", "pnodes > 3 and age < 50"),
     ("How many patients were censored in GBSG2?", "gbsg2", "cens == 0"),
@@ -165,7 +168,12 @@ def test_a_study_with_no_dictionary_can_be_asked_about(studies, text, expected):
         "mean karnofsky score in lung",
         "mean CD4 count in actg175",
         "how many patients in lung are female or over 70",
-        "how many patients have tumours larger than 2 cm",
+        "how many patients have tumours larger than 2 inches",
+        "how many patients have tumours larger than 2 kg",
+        "how many patients have tumour size over 2 cm and under 3",
+        "how many patients have tumour size over 2 and under 3 cm",
+        "mean tumour size in cm",
+        "and how many patients died in lung",
         "how many patients have weight loss over 10 kg",
         "how many patients have weight loss over 10%",
         "how many patients in lung are smokers",
@@ -236,9 +244,9 @@ def test_other_agents_questions_are_left_alone(studies, text):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("In GBSG2, compare survival by hormone therapy", "cannot do survival analysis yet"),
-        ("what is the median survival in lung?", "cannot do survival analysis yet"),
-        ("mean time by sex in lung", "cannot do survival analysis yet"),
+        ("In GBSG2, compare survival by hormone therapy", "cannot do survival analysis"),
+        ("what is the median survival in lung?", "cannot do survival analysis"),
+        ("mean time by sex in lung", "cannot do survival analysis"),
         ("Delete the outlier patient", "read-only"),
         ("DELETE FROM lung WHERE age > 60", "read-only"),
         ("is the correlation of age and weight loss significant in lung", "cannot run statistical tests"),
@@ -281,3 +289,17 @@ def test_every_offered_example_works_as_it_is(studies):
     assert len(examples) == 16
     for example in examples:
         assert rows(ask(studies, example))
+
+
+def test_a_slip_in_a_columns_name_is_offered_and_not_assumed(studies):
+    text = "mean wieght loss in lung by sex"
+    [offer] = proposals(studies, text)
+    assert offer.arguments == sure(studies, "mean weight loss in lung by sex")[0].arguments
+    assert not offer.unread(Clause(text))
+    assert offer.doubt == "I took “wieght loss” for “weight loss”."
+
+
+def test_columns_with_the_same_codes_share_one_key(studies):
+    [note] = ask(studies, "list patients under 18 in actg175").notes
+    assert note.count("0 = no, 1 = yes") == 1
+    assert "hemo, homo, drugs" in note

@@ -13,7 +13,8 @@ from benchside_agents.atlas.plan import Filter, Statistic, Summary, sentence
 
 agent = Agent(
     "atlas",
-    "Lists, describes, filters, counts and groups curated tables, such as the patients of a clinical study",
+    "Lists, describes, filters, counts and groups curated tables, such as the patients of a clinical study. "
+    "It cannot do survival analysis or statistical tests",
     prompt=Path(__file__).with_name("prompt.md"),
 )
 agent._proposes(proposals.propose)
@@ -25,9 +26,9 @@ Among = Annotated[Ref | None, Field(description='An earlier table of rows, only 
 Columns = Annotated[list[str] | None, Field(max_length=200)]
 
 _CANNOT = {
-    "survival": "I cannot do survival analysis yet (Kaplan-Meier curves, median survival, log-rank tests or Cox "
+    "survival": "I cannot do survival analysis (Kaplan-Meier curves, median survival, log-rank tests or Cox "
     "models). A plain mean or median of censored times would be wrong, so I do not give one in its place.",
-    "statistics": "I cannot run statistical tests or draw charts yet.",
+    "statistics": "I cannot run statistical tests or draw charts.",
     "change": "I cannot change data: atlases are read-only, and nothing was changed. To leave rows out of an answer, "
     "ask with a filter.",
 }

@@ -56,11 +56,11 @@ def rows(ctx: Context, plan: Plan, absent: Sequence[str]) -> Answer:
         text += _ranked(ctx, plan, plan.sort, plan.top)
     elif plan.top and plan.top < tally.matched:
         text.append(f"Only the first {plan.top:,} are listed, in no order of rank.")
-    codes = [
-        f"{column.name}: {', '.join(f'{value.value} = {value.shown}' for value in column.present)}"
-        for column in columns
-        if column.labelled and column.numeric
-    ]
+    coded: dict[str, list[str]] = {}
+    for column in (column for column in columns if column.labelled and column.numeric):
+        key = ", ".join(f"{value.value} = {value.shown}" for value in column.present)
+        coded.setdefault(key, []).append(column.name)
+    codes = [f"{', '.join(names)}: {key}" for key, names in coded.items()]
     table = _rows_table(ctx, plan, columns)
     notes = [f"Codes. {'; '.join(codes)}."] if codes else []
     return Answer(" ".join(text + _caveats(plan, tally)), table, reading=plan.says_rows(), notes=notes)

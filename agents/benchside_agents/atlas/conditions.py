@@ -1,6 +1,7 @@
 """Reads the filters in a clause. A word is taken only when a condition carries it out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import pairwise, zip_longest
 
 from benchside.tables.layout import Column, Scalar, TableLayout, plain
@@ -114,7 +115,7 @@ def _values(t: Tokens, at: int) -> Found | None:
         return None
     # In "ECOG 1 and 3 nodes" the last number is another column's.
     trailing = t.kind(last + 1) if t.kind(last) == "number" and t.joined(last + 1) else ""
-    if trailing == "onwards" or (trailing in ("column", "unit") and t[last + 1].column is not column):
+    if trailing in ("onwards", "other unit") or (trailing in ("column", "unit") and t[last + 1].column is not column):
         return None
     operator: Operator = "=" if len(values) == 1 else "in"
     return Found(Condition(column, _OPPOSITE[operator] if negated else operator, values), at, last, apart, negated)
@@ -166,10 +167,15 @@ def _comparison(t: Tokens, at: int, table: TableLayout, last: Found | None) -> F
     if t.joined(end + 1) and (column := t.column(end + 1, "unit")):
         end += 1
         said.append(column)
+    elif t.joined(end + 1) and (column := t.column(end + 1, "other unit")):
+        end += 1
+        said.append(column)
+        scaled = (Fraction(str(value)) * t[end].scale for value in comparison.values)
+        comparison = replace(comparison, values=tuple(int(v) if v.denominator == 1 else float(v) for v in scaled))
     if comparison.operator is None and operator == "=" and (column := t.column(end + 1, "onwards")):
         operator, end = _OPERATORS[t[end + 1].which], end + 1
         said.append(column)
-    only_unit = [t.kind(i) for i in range(first, end + 1)] == ["number", "unit"]
+    only_unit = [t.kind(i) for i in range(first, end + 1)] in (["number", "unit"], ["number", "other unit"])
     inner = t.free(first - 1, "not") and t.joined(first) and t.joined(first - 1, "is", "was")
     lead = first - 1 - inner
     if t.joined(lead + 1, *_OWN) and (column := t.column(lead)):
@@ -188,6 +194,10 @@ def _comparison(t: Tokens, at: int, table: TableLayout, last: Found | None) -> F
         return None
     if any(other is not column for other in said) or (operator not in EQUALITIES and not column.quantity):
         return None
+    # In "over 2 cm and under 3", the second number need not be in the column's unit.
+    continues = continues and all(t.kind(i) != "other unit" for i in range(first, end + 1))
+    if last and column is last.condition.column and t.kind(at + 1) == "other unit" and t.kind(last.last) == "number":
+        t.doubt = f"“{t.text(last.last)}” has no unit, so I took it to be in {column.units[0]}."
     return Found(Condition(column, operator, list(comparison.values)), first, end, continues=continues)
 
 

@@ -127,6 +127,8 @@ def _readings(
         call = question.read(t, Plan(atlas, table), clause.reference.says if clause.reference else "")
         if call is None or not _concerns_a_table(t, call.tool, anchored):
             continue
+        for at in sorted(at for at in t.read if t[at].respelt):
+            t.doubt = t.doubt or f"I took “{t.text(at)}” for “{t[at].respelt}”."
         if len(readings) > MOST_READINGS:
             t.doubt = "Too many of these words have more than one meaning here."
         arguments = {"atlas": atlas.name, "table": table.name} | {k: v for k, v in call.arguments.items() if v}

@@ -139,6 +139,7 @@ def _groups(t: Tokens, plan: Plan) -> None:
     for at in t.every("group"):
         if columns := _columns(t, at + 1):
             plan.groups += columns
+            t.take(*(i for i in t.every("divide") if i < at))
             t.take(at, *([at - 1] if t.free(at - 1, "and") and t.kind(at - 2) == "column" else []))
 
 
@@ -197,6 +198,9 @@ def _count(t: Tokens, plan: Plan, found: list[Found]) -> bool:
 
 def _surroundings(t: Tokens) -> None:
     """The words that say where to look and what a row is."""
+    # An opening "and" adds to what came before, which only a reference carries over.
+    if t.free(0, "and") and t.clause.reference and t.text(0).lower() == "and":
+        t.take(0)
     t.take(*t.every("atlas", "noun", "reference"))
     for at in t.every("source"):
         if t.kind(at - 1) in ("atlas", "source") or t.kind(at + 1) == "atlas" or t.before(at) & {"the", "my", "our"}:

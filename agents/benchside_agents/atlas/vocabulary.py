@@ -3,7 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from rapidfuzz.distance import OSA
 
 from benchside.reader import grammar, words
 from benchside.reader.clause import Clause
@@ -15,6 +18,7 @@ WORDS = {
     "count": ", ".join(grammar.COUNT),
     "share": "percentage, percent, proportion, fraction, share",
     "group": ", ".join(grammar.GROUP) + ", in every, each, across",
+    "divide": "break, break down, down, split, stratify",
     "not": ", ".join(word for word in grammar.NEGATION if word not in ("except", "excluding")) + ", haven't, wasn't",
     "except": "except, excluding, other than",
     "and": "and, but, both",
@@ -45,12 +49,15 @@ WORDS = {
     "level": "value, level, category, data",
     "source": "atlas, atlases, table, study, trial, dataset, data set, data, cohort",
     "noun": "row, record",
-    "verb": "received, got, get, given, took, take, underwent, treated with, assigned, randomised, randomized",
+    "verb": "received, got, get, given, took, take, used, underwent, treated with, assigned, randomised, randomized",
     "link": "where, whose, among, within, all, only, just, in total, overall, altogether, enrolled, included",
     "survival": "survival, survive, survivor, kaplan-meier, kaplan meier, log-rank, logrank, hazard, hazard ratio, cox",
     "statistics": "p-value, significant, t-test, chi-square, correlation, regression, plot, chart, histogram",
     "change": "delete, remove, drop, update, insert, change, edit, rename, set, truncate, alter, add, erase, overwrite",
 }
+# Each in the smallest unit of its kind.
+_METRIC = ({"mm": 1, "cm": 10}, {"mg": 1, "g": 1000, "kg": 1_000_000})
+_SHORTEST_RESPELLED = 5
 _YES = ("yes", "true", "y")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)")
 
@@ -62,6 +69,10 @@ class Meaning:
     column: Column | None = None
     value: Value | None = None
     comparison: Comparison | None = None
+    scale: Fraction = Fraction(1)
+    """How many of the column's own unit make one of this."""
+    respelt: str = ""
+    """The name that these words miss by one slip."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +110,8 @@ def index(atlas: Atlas, table: TableLayout) -> Index:
         add(own, Meaning("column", column=column))
         add((f"number of {name}" for name in own if column.quantity), Meaning("column", column=column))
         add(column.units, Meaning("unit", column=column))
+        for unit, scale in _other_units(column):
+            add([unit], Meaning("other unit", column=column, scale=scale))
         add((f"{word} than" for word in column.above), Meaning("comparative", ">", column))
         add((f"{word} than" for word in column.below), Meaning("comparative", "<", column))
         add((f"{link} {word}" for word in column.above for link in ("or", "and")), Meaning("onwards", ">=", column))
@@ -114,6 +127,12 @@ def index(atlas: Atlas, table: TableLayout) -> Index:
                 add((name for name in spelt if _stands_alone(name)), Meaning("value", "", column, value))
             add(value.near, Meaning("value", "near", column, value))
     return dict(found)
+
+
+def _other_units(column: Column) -> Iterator[tuple[str, Fraction]]:
+    for sizes in _METRIC:
+        if own := sizes.get(next(iter(column.units), "")):
+            yield from ((unit, Fraction(size, own)) for unit, size in sizes.items() if size != own)
 
 
 def names(atlas: Atlas) -> list[str]:
@@ -135,6 +154,9 @@ def find(clause: Clause, known: Index) -> list[list[Token]]:
         for stop in range(start + 1, min(start + 12, len(stems)) + 1):
             if meanings := known.get(tuple(stems[start:stop])):
                 found[Span(start, stop)] += meanings
+    explained = {i for span in found for i in span.words}
+    for span, meanings in _respelt(clause, known, explained):
+        found[span] += meanings
     for comparison in _numbers(clause):
         found[comparison.span].append(Meaning("number", comparison=comparison))
     kept = {clause.reference.span: [Meaning("reference")]} if clause.reference else {}
@@ -146,6 +168,21 @@ def find(clause: Clause, known: Index) -> list[list[Token]]:
         if i not in covered and not clause.is_filler(i):
             kept[Span(i, i + 1)] = [Meaning("unknown")]
     return [[Token(span, meaning) for meaning in kept[span]] for span in sorted(kept)]
+
+
+def _respelt(clause: Clause, known: Index, explained: set[int]) -> Iterator[tuple[Span, list[Meaning]]]:
+    """The columns that an unknown word would name but for one slip. Never values: a rare one is not a typo."""
+    stems = [word.stem for word in clause.words]
+    for i, stem in enumerate(stems):
+        if i in explained or clause.is_filler(i) or len(stem) < _SHORTEST_RESPELLED or not stem.isalpha():
+            continue
+        for phrase, meanings in known.items():
+            columns = [replace(m, respelt=m.column.shown) for m in meanings if m.kind == "column" and m.column]
+            for at, word in enumerate(phrase if columns else ()):
+                span = Span(i - at, i - at + len(phrase))
+                mended = (*stems[max(span.start, 0) : i], word, *stems[i + 1 : span.stop])
+                if mended == phrase and OSA.distance(stem, word) == 1:
+                    yield span, columns
 
 
 def _numbers(clause: Clause) -> Iterator[Comparison]:
