@@ -7,7 +7,7 @@ import pytest
 from tests.fixtures.datasets import publish_simulated, sheet
 
 from benchside import Ask, Problem
-from benchside_agents.pipeline import design
+from benchside_agents.pipeline import datasets, design
 from benchside_agents.pipeline.agent import agent, briefing
 from benchside_agents.pipeline.datasets import Column
 
@@ -26,8 +26,8 @@ def test_the_plan_shows_what_a_scientist_must_check(ctx):
     assert "10 reads in at least 4 samples" in shown.details["Filter"]
     assert "adjusted p-value" in shown.details["Ranking"]
     assert shown.arguments == {
-        "counts": "livers",
-        "samples": "livers",
+        "counts": datasets.find(ctx, "livers").pinned,
+        "samples": datasets.find(ctx, "livers").pinned,
         "design": "~ prep day + genotype",
         "contrast": "genotype,ko,wt",
         "alpha": 0.05,

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,13 +11,14 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
-from benchside import Context
+from benchside import Context, Problem
 from benchside.errors import NotFound
 from benchside.platform import Platform
 from benchside.store import sources
 from benchside.store.sources import DataSource
 
 KIND = "dataset"
+_PINNED = re.compile(r"(.+)@([0-9a-f]{8})")
 
 
 class Column(BaseModel):
@@ -77,6 +79,11 @@ class DataSet:
     def name(self) -> str:
         return self.source.name
 
+    @property
+    def pinned(self) -> str:
+        """A name for this very version. The id stands for it, since a version's label can be used twice."""
+        return f"{self.name}@{self.source.id[:8]}"
+
     @cached_property
     def layout(self) -> Layout:
         return Layout.model_validate(self.source.layout)
@@ -103,6 +110,8 @@ def visible(ctx: Context) -> list[DataSet]:
 
 
 def find(ctx: Context, name: str) -> DataSet:
+    """By its name, another word for it, or `pinned`."""
+    name, pin = (match[1], match[2]) if (match := _PINNED.fullmatch(name.strip())) else (name, "")
     found, wanted = visible(ctx), name.strip().casefold()
     matches = [data for data in found if data.name.casefold() == wanted] or [
         data for data in found if wanted in map(str.casefold, data.layout.words)
@@ -110,4 +119,9 @@ def find(ctx: Context, name: str) -> DataSet:
     if len(matches) != 1:
         there = f"There is: {', '.join(data.name for data in found)}." if found else "None has been added."
         raise NotFound(f"There is no data set called “{name[:100]}”. {there}")
+    if not matches[0].source.id.startswith(pin):
+        raise Problem(
+            f"The data set {matches[0].name} has been replaced since this plan was made, so nothing was run. "
+            "Ask again for a plan on the new version."
+        )
     return matches[0]

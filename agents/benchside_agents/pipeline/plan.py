@@ -46,9 +46,10 @@ def make(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any]) -> Plan | A
     inputs = _inputs(ctx, pipeline, given)
     if isinstance(inputs, Ask):
         return inputs
-    plan = Plan(pipeline, inputs, {name: inputs[name].name for name in pipeline.needs})
+    plan = Plan(pipeline, inputs, {name: inputs[name].pinned for name in pipeline.needs})
     layout = inputs.get("samples", plan.data).layout
     plan.facts = {"dataset": plan.data.name, "dataset_title": plan.data.source.title, "samples": len(layout.samples)}
+    plan.facts["dataset_version"] = plan.data.source.version
     design_name, contrast_name = pipeline.parameter("design"), pipeline.parameter("contrast")
     columns = design.read_design(layout, given.get(design_name) or "") if design_name else []
     contrast = None

@@ -110,7 +110,7 @@ def _questions(clause: Clause, named: Named) -> Iterator[Proposal]:
             {},
             "List the data sets that pipelines can run on",
             paraphrases=["which data sets can pipelines run on", "list the data sets"],
-            read=where(*DATA_SET, *AVAILABLE, "pipeline", "run"),
+            read=where(*DATA_SET, *AVAILABLE, *PIPELINE, "run", "use"),
         )
     elif where(*PIPELINE) and not titles and not named:
         yield Proposal(

@@ -83,7 +83,7 @@ outputs:
 heading: "Differential expression on {dataset}: {test} vs {reference}, {adjustment}"
 
 plan:
-  Data: "{dataset_title}, {samples} samples"
+  Data: "{dataset_title}, version {dataset_version}, {samples} samples"
   Groups: "{groups}"
   Reference level: "{reference}, of {factor}"
   Design: "{design}, {adjustment}.{unadjusted}"
