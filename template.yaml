@@ -159,6 +159,7 @@ Resources:
           OPENAI_BASE_URL: !If [HasModel, https://model.invalid, ""]
       Policies:
         - !Ref MayUseDatabase
+        - !Ref MayNotify  # A job's callback updates its card and wakes its thread.
         - !Ref MayUseFiles
         - !Ref MayFollowJobs
         - !Ref MayStopJobs
@@ -191,6 +192,7 @@ Resources:
           BENCHSIDE_AWS_AGENTS_SECRET: !Ref AgentsSecret
           BENCHSIDE_AWS_MODEL_KEY_SECRET: !Ref ModelKeySecret
           BENCHSIDE_AWS_NEO4J_PASSWORD_SECRET: !Ref Neo4jPasswordSecret
+          BENCHSIDE_PUBLIC_URL: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
           BENCHSIDE_MODEL: !Ref Model
           BENCHSIDE_NEO4J_URI: !Ref Neo4jUri
           BENCHSIDE_NEO4J_USER: !Ref Neo4jUser

@@ -78,7 +78,8 @@ def cause(error: BaseException) -> str:
 def _download(package: str, filename: str, sha256: str, target: Path, progress: Progress) -> None:
     import pypi_simple
     import requests
-    from requests.adapters import HTTPAdapter, Retry
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry
 
     bar = progress.add_task(f"Downloading {package}", total=None)
     digest = hashlib.sha256()
