@@ -136,7 +136,7 @@ def grounding(candidates: Sequence[Candidate]) -> str:
         proposal = candidate.proposal
         caveats = [*proposal.notes, proposal.doubt]
         if candidate.unread:
-            caveats.append(f"It takes no account of “{' '.join(candidate.unread)}”, so it may answer another question.")
+            caveats.append(f"It takes no account of “{' '.join(candidate.unread)}”, so it may miss the point.")
         lines.append(
             " ".join(["-", proposal.tool, json.dumps(proposal.arguments, ensure_ascii=False), *caveats]).strip()
         )

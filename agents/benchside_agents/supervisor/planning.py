@@ -163,9 +163,9 @@ def _supersede(writer: Writer, number: int) -> None:
             return
         for step in old.steps:
             step.state = "skipped" if step.state in plans.OPEN else step.state
-        card.state, old.ended = "changed", True
+        card.state, old.held, old.ended = "changed", False, True
         asking.close(writer, asking.get(writer.tx, card.id).body.model_copy(update={"card": card}))
-        asking.withdraw(writer, old.id)
+        asking.withdraw(writer, old)
         plans.show(writer, old)
 
 

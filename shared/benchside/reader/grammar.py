@@ -37,7 +37,10 @@ AND_ALSO = re.compile(
 )
 
 # Whole messages, without case or punctuation.
-_YES = r"(?:(?:sounds|looks) good|yes|y|yep|yeah|ok|okay|sure|approved?|confirm(?:ed)?|proceed|go ahead|go for it|go|do it|run it|start it)"
+_YES = (
+    r"(?:y|yes|yep|yeah|ok|okay|sure|approved?|confirm(?:ed)?|proceed|go|go ahead|go for it|(?:do|run|start) it"
+    r"|(?:sounds|looks) good)"
+)
 _NO = r"(?:no|n|nope|refuse|reject|never mind|cancel(?: it| that)?|(?:don't|do not)(?: run it| do it)?)"
 YES = re.compile(rf"(?:please )?{_YES}(?: (?:{_YES}|please|thanks|thank you))*")
 NO = re.compile(rf"{_NO}(?: (?:{_NO}|please|thanks|thank you))*")
