@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import uuid
 from pathlib import Path
 
@@ -24,6 +25,8 @@ _OUTSIDE = re.compile(r"(AZURE_)?OPENAI_|LANG(SMITH|CHAIN)_|MODEL_(API_KEY|BASE_
 for _name in [name for name in os.environ if _OUTSIDE.match(name)]:
     del os.environ[_name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# A background job ignores Ctrl-C, and so would the commands that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Databases:
