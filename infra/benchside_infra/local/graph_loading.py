@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from benchside.errors import Problem
 from benchside.graphs.catalogue import current, publish
-from benchside.graphs.layout import GraphLayout
+from benchside.graphs.layout import KIND, GraphLayout
 from benchside.graphs.records import Edge, Graph, Node
 from benchside.store.database import Database
 from benchside.store.sources import DataSource
@@ -31,7 +31,22 @@ def is_loaded(db: Database, server: GraphServer, source: DataSource, revision: s
     if found is None:
         return False
     database: str = found.layout["database"]
-    return database.startswith(_prefix(source, revision)) and (server.databases / database / "schema.json").exists()
+    return database.startswith(_prefix(source, revision)) and is_held(server, found)
+
+
+def is_held(server: GraphServer, source: DataSource) -> bool:
+    database: str = source.layout["database"]
+    return (server.databases / database / "schema.json").exists()
+
+
+def offer_only(db: Database, served: Callable[[DataSource], bool]) -> None:
+    """Offer each graph's newest version that the server in use holds. The rest come back with their own server."""
+    with db.transaction() as tx:
+        rows = tx.execute("SELECT * FROM sources WHERE kind = %s ORDER BY created_at FOR UPDATE", [KIND]).fetchall()
+        versions = filter(served, map(DataSource.model_validate, rows))
+        newest = {(source.owner, source.name.lower()): source.id for source in versions}
+        tx.execute("UPDATE sources SET current = false WHERE kind = %s", [KIND])
+        tx.execute("UPDATE sources SET current = true WHERE id = ANY(%s::uuid[])", [list(newest.values())])
 
 
 def load(
