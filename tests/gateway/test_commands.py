@@ -84,7 +84,7 @@ def test_yes_and_wait_follow_their_own_plan_across_a_restart(site):
     Turn(site.platform, first.thread).say("The result").end(plan="ours")
     site.start()
     body, code = report(process)
-    assert (body["status"], body["text"], code) == ("answered", "Run it\nThis plan was approved.\n\nThe result", 0)
+    assert (body["status"], body["text"], code) == ("answered", "Approved: Run it\n\nThe result", 0)
 
 
 def test_data_is_neither_escape_codes_nor_markup(site):

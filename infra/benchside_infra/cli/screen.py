@@ -11,7 +11,6 @@ from rich.table import Table
 from rich.text import Text
 
 from benchside.protocol.cards import (
-    ApprovalCard,
     ArtifactCard,
     Card,
     Cell,
@@ -58,9 +57,10 @@ class Screen:
         self._cards: dict[str, str] = {}
         self._open_line: str | None = None
 
-    def say(self, text: str, style: str = "") -> None:
+    def say(self, text: str, style: str = "", *, verbatim: bool = False) -> None:
+        """On a terminal, lines break between words, unless the text is for copying."""
         self.end_line()
-        self.console.print(Text(harmless(text), style), soft_wrap=True)
+        self.console.print(Text(harmless(text), style), soft_wrap=verbatim or not self.console.is_terminal)
 
     def prompt(self) -> None:
         if self._open_line != "prompt":
@@ -117,7 +117,7 @@ class Screen:
 
     def _card(self, card: Card) -> None:
         words = _words(card)
-        if self._cards.get(card.id) == words:
+        if not words or self._cards.get(card.id) == words:
             return
         self._cards[card.id] = words
         self.say(words, "bold" if isinstance(card, ArtifactCard) else _STYLES.get(card.card, "dim"))
@@ -132,10 +132,10 @@ class Screen:
         if card.source:
             self.say(f"Source: {card.source.name} {card.source.version}".strip(), "dim")
         if card.query:
-            self.say(card.query.text, "dim")
+            self.say(card.query.text, "dim", verbatim=True)
             if card.query.parameters:
                 values = json.dumps(card.query.parameters, ensure_ascii=False)
-                self.say(f"Parameters: {_shortened(values, 1000)}", "dim")
+                self.say(f"Parameters: {_shortened(values, 1000)}", "dim", verbatim=True)
 
     def _table(self, card: ArtifactCard) -> None:
         rows, columns = card.rows[:SHOWN_ROWS], card.columns[: max(1, self.console.width // _NARROWEST_COLUMN)]
@@ -163,9 +163,7 @@ def _words(card: Card) -> str:
             done = sum(step.state == "done" for step in card.steps)
             steps = f", {done} of {len(card.steps)} steps done" if card.steps else ""
             return f"{card.title}: {card.state.lower().replace('_', ' ')}{steps}. {card.message}".strip()
-        case ApprovalCard() if card.state != "pending":
-            return f"The plan was {card.state}."
-        case QuestionCard() if card.options:
+        case QuestionCard() if card.options and not card.closed:
             return f"{describe(card)}\nAnswer with a number, or ask again."
     return describe(card)
 

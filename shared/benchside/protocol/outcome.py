@@ -53,14 +53,18 @@ def describe(item: str | Card) -> str:
         return item.strip()
     if isinstance(item, ProblemCard):
         return item.message
+    if isinstance(item, QuestionCard) and item.closed:
+        return "" if item.chosen is None else f"Chosen: {item.options[item.chosen].label}"
     if isinstance(item, QuestionCard):
         return "\n".join([item.text, *(f"{n}. {option.label}" for n, option in enumerate(item.options, 1))])
     if item.card == "reading":
         return " ".join([f"Read as: {item.says.rstrip('.')}.", *item.notes])
     if item.card == "suggestions":
         return "\n".join(["Try:", *(f"- {question}" for question in item.questions)])
+    if item.card == "approval" and item.state != "pending":
+        return f"{item.state.capitalize()}: {item.summary}"
     if item.card == "approval":
         details = [f"- {name}: {value}" for name, value in item.details.items()]
-        closing = "Say yes to go ahead, or no." if item.state == "pending" else f"This plan was {item.state}."
+        closing = "Say yes to go ahead, or no."
         return "\n".join([item.summary, *details, *(f"- Then: {task}" for task in item.then), closing])
     return ""
