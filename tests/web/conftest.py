@@ -27,8 +27,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=found, args=OFFLINE)
 
 
+# It asks for `start_stack` so that the tabs close before a test's own servers stop.
 @pytest.fixture
-def visit(browser):
+def visit(browser, start_stack):
     """`visit(stack)` opens a tab. The test fails on an error in the console, or a request to any other origin."""
     context = browser.new_context(viewport={"width": 1280, "height": 860})
     context.set_default_timeout(PATIENCE_MS)

@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from playwright.sync_api import expect
+from tests.fixtures.stack import until
 
 PATIENCE_MS = 120_000
+RUN_SECONDS = 1200  # Runs have a low priority, so on a busy machine they are very slow.
 
 
 class Tab:
@@ -19,6 +21,28 @@ class Tab:
         self.page.goto(f"{self.stack.url}/#token={self.stack.token}")
         expect(self.message).to_be_visible()
         return self
+
+    @property
+    def thread(self):
+        return self.page.url.partition("#thread=")[2]
+
+    def link_once_ended(self, thread, *, turns):
+        """Stay away until this many of the thread's turns have ended, then find it in the list."""
+
+        def ended():
+            log = self.page.request.get(
+                f"{self.stack.url}/api/threads/{thread}/events", headers={"Authorization": f"Bearer {self.stack.token}"}
+            ).json()
+            return sum(entry["event"]["type"] == "RUN_FINISHED" for entry in log["events"]) >= turns
+
+        until(lambda: ended() or self.page.wait_for_timeout(1000), RUN_SECONDS)
+        self.page.goto(self.stack.url)
+        return self.threads.locator(f"a[href$='{thread}']")
+
+    def back_from_run(self):
+        turn = self.turns.filter(has_text="Back from a run")
+        expect(turn).to_have_attribute("data-phase", "ended", timeout=RUN_SECONDS * 1000)
+        return turn
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)

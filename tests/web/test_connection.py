@@ -78,7 +78,7 @@ def test_a_message_typed_while_the_server_is_down_is_answered_once_it_is_back(vi
     tab.send("What can you do now?")
     expect(tab.page.get_by_text("This will be sent when the connection is back")).to_be_visible()
     tab.picture("offline")
-    start_stack(demo=False, home=first.home, port=int(first.url.rpartition(":")[2]))
+    start_stack(demo=False, home=first.home, port=first.port)
     expect(tab.turns.nth(1)).to_have_attribute("data-phase", "ended")
     expect(tab.page.locator(".said")).to_have_text(["What can you do?", "What can you do now?"])
     expect(tab.page.get_by_role("status")).to_have_count(0)

@@ -4,7 +4,8 @@ import csv
 import re
 
 from playwright.sync_api import expect
-from tests.fixtures.stack import until
+from tests.fixtures.datasets import REQUEST, publish_simulated
+from tests.web.tab import RUN_SECONDS
 
 ANALYSIS = (
     "Run differential expression on airway, treated vs untreated, adjusting for cell line,"
@@ -85,37 +86,59 @@ def test_an_approved_run_can_be_cancelled(tab):
     tab.picture("cancelled-run")
 
 
-def test_a_run_goes_on_beside_other_questions_and_its_result_waits_for_a_closed_tab(visit, stack):
+def test_two_plans_wait_while_a_question_is_answered_between_them(tab, stack):
+    stack.publish(publish_simulated)
+    first = tab.ask(REQUEST).locator(".approval")
+    expect(tab.ask("Which genes are linked to Marfan syndrome?").get_by_role("table")).to_contain_text("FBN1")
+    second = tab.ask("Run differential expression on airway, treated vs untreated").locator(".approval")
+    expect(tab.ask("What are the symptoms of cystic fibrosis?").get_by_role("table")).to_be_visible()
+    expect(tab.button("Approve")).to_have_count(2)
+
+    which = tab.ask("Yes").locator(".question")
+    expect(tab.page.locator(".run")).to_have_count(0)
+    tab.picture("which-plan")
+    tab.after(which.get_by_role("button", name="livers").click)
+    expect(first).to_contain_text("Approved")
+    expect(tab.back_from_run()).to_contain_text("15 up and 10 down")
+    expect(second).to_contain_text("Needs your approval")
+    tab.after(tab.button("Refuse", second).click)
+    expect(tab.page.locator(".run .badge")).to_have_text(["Complete"])
+
+
+def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a_restart(visit, start_stack, demo_home):
+    stack = start_stack(copy_of=demo_home)
     tab = visit(stack).sign_in()
-    plan = tab.ask(ANALYSIS)
-    expect(plan.locator(".approval")).to_contain_text(re.compile("reference", re.I))
+    expect(tab.ask("What can you do?")).to_contain_text("airway")
+    expect(tab.ask("Which genes are linked to marfan syndrom?").get_by_role("table")).to_contain_text("FBN1")
+    expect(tab.ask("What other diseases involve those genes?").locator(".reading")).to_contain_text("a1")
+    plan = tab.ask(ANALYSIS).locator(".approval")
+    expect(plan).to_contain_text("Reference level")
     tab.picture("approval")
     tab.send("Yes")
     tab.send("Yes")
-    expect(tab.turns.nth(2)).to_have_attribute("data-phase", "ended")
-    expect(plan.locator(".approval")).to_contain_text("Approved")
+    expect(tab.page.get_by_text("That plan was already approved")).to_be_visible()
     run = tab.page.locator(".run")
     expect(run).to_have_count(1)
-    expect(run.locator("[data-state=running]").first).to_be_visible()
+    expect(run.locator("[data-state=running]").first).to_be_visible(timeout=RUN_SECONDS * 1000)
     tab.picture("running")
 
     meanwhile = tab.ask("Meanwhile, what are the symptoms of cystic fibrosis?")
     expect(meanwhile.get_by_role("table")).to_be_visible()
     expect(run.locator(".badge")).to_have_text("Running")
     tab.picture("meanwhile")
-    address = tab.page.url
+    thread = tab.thread
     tab.page.close()
+    stack.stop()
 
-    tab = visit(stack)
-    thread = address.partition("#thread=")[2]
-    until(lambda: _came_back(tab, thread) or tab.page.wait_for_timeout(1000), seconds=1200)
-    tab.page.goto(stack.url)
-    link = tab.threads.locator(f"a[href$='{thread}']")
+    tab = visit(start_stack(home=stack.home, port=stack.port))
+    link = tab.link_once_ended(thread, turns=8)
     expect(link.get_by_label("Unread")).to_be_visible()
     link.click()
-    expect(tab.page.locator(".run .badge")).to_have_text("Complete")
+    expect(tab.page.locator(".run .badge")).to_have_text(["Complete"])
     result = tab.turns.last
     expect(result).to_contain_text("Back from a run")
+    expect(result).to_contain_text("means higher in trt")
+    expect(result).to_contain_text(re.compile(r"\d+ of (the )?50 genes"))
     volcano = result.get_by_role("img", name=re.compile("volcano", re.I))
     expect(volcano).to_have_js_property("complete", True)
     assert volcano.evaluate("image => image.naturalWidth") > 0
@@ -125,16 +148,5 @@ def test_a_run_goes_on_beside_other_questions_and_its_result_waits_for_a_closed_
     number = table.locator("td.number span", has_text=".").first
     full = number.get_attribute("title")
     assert len(number.inner_text()) < len(full)
-    table.scroll_into_view_if_needed()
-    tab.picture("result-table")
     table.get_by_label("Full precision").check()
     expect(table.get_by_role("cell", name=full, exact=True)).to_be_visible()
-    expect(result).to_contain_text(re.compile(r"\d+ of (the )?50 genes"))
-
-
-def _came_back(tab, thread):
-    """Whether a fifth turn has ended: the four that were asked for, and the run's."""
-    log = tab.page.request.get(
-        f"{tab.stack.url}/api/threads/{thread}/events", headers={"Authorization": f"Bearer {tab.stack.token}"}
-    ).json()
-    return sum(entry["event"]["type"] == "RUN_FINISHED" for entry in log["events"]) >= 5

@@ -73,7 +73,7 @@ def test_a_thread_is_renamed_found_exported_and_deleted(tab):
 
 def test_a_turn_that_ends_in_another_thread_marks_it_unread_until_it_is_opened(tab, stack):
     tab.ask("What can you do?")
-    thread = tab.page.url.partition("#thread=")[2]
+    thread = tab.thread
     link = tab.threads.locator(f"a[href$='{thread}']")
     tab.button("New thread").click()
     expect(link).to_be_visible()

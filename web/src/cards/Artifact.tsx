@@ -8,7 +8,7 @@ import type { ArtifactCard, Query, Source } from "../wire/generated";
 import { Table } from "./Table";
 
 const SHOWN_IMAGES = ["image/png", "image/jpeg"];
-const LANGUAGES: Record<string, string> = { cypher: "Cypher", sql: "SQL" };
+const STATEMENTS: Record<string, string> = { cypher: "Cypher query", sql: "SQL query", snakemake: "Snakemake run" };
 
 export function Artifact({ card }: { card: ArtifactCard }) {
   const { api } = useSession();
@@ -61,7 +61,7 @@ function Statement({ query }: { query: Query }) {
   );
   return (
     <details>
-      <summary>{LANGUAGES[query.language.toLowerCase()] ?? query.language} query</summary>
+      <summary>{STATEMENTS[query.language.toLowerCase()] ?? `${query.language} query`}</summary>
       <Copyable name="query" text={query.text} />
       {parameters.length > 0 && <Copyable name="parameters" text={`{\n${parameters.join(",\n")}\n}`} />}
     </details>
