@@ -57,6 +57,7 @@ class Cancel(_FromClient):
     type: Literal["cancel"] = "cancel"
     thread: Key
     run: Key | None = None
+    turn: Key | None = Field(None, description="Stop this turn alone, and nothing if it has ended meanwhile.")
 
 
 class Subscribe(_FromClient):

@@ -389,6 +389,10 @@ export interface Cancel {
   type: "cancel";
   thread: string;
   run?: string | null;
+  /**
+   * Stop this turn alone, and nothing if it has ended meanwhile.
+   */
+  turn?: string | null;
 }
 /**
  * Replays the events after `after`, sends `synced`, and from then on pushes new ones.
