@@ -67,7 +67,7 @@ def _handle(platform: Platform, connection: str, user: str, frame: frames.Client
                 connections.subscribe(db, connection, ack.thread)
             missed = [] if known else log.read(db, ack.thread, ack.seq - 1, EVENTS_PER_REPLAY)
             push.send(platform, [connection], [ack, *missed])
-            _wake(platform, ack.thread)
+            push.wake(platform, ack.thread)
         case frames.Subscribe():
             thread = threads.get(db, user, frame.thread)
             connections.subscribe(db, connection, thread.id)
@@ -80,8 +80,8 @@ def _handle(platform: Platform, connection: str, user: str, frame: frames.Client
             thread = threads.get(db, user, frame.thread)
             if frame.run:
                 jobs.cancel(platform, thread.id, frame.run)
-            else:
-                turns.cancel_current(db, thread.id)
+            elif not turns.cancel(db, thread.id, frame.turn):
+                raise NotFound("This thread has no such turn.")
         case frames.Watch():
             connections.watch(db, connection)
         case frames.Ping():
@@ -90,13 +90,6 @@ def _handle(platform: Platform, connection: str, user: str, frame: frames.Client
         case frames.Chunk():
             raise BadRequest("Chunks cannot hold other chunks.")
     push.send(platform, [connection], replies)
-
-
-def _wake(platform: Platform, thread: str) -> None:
-    try:
-        platform.queue.wake(thread)
-    except Exception:
-        logger.warning("Could not wake a worker; the sweeper will", exc_info=True)
 
 
 def _accept(platform: Platform, user: str, request: frames.Request) -> frames.Ack:

@@ -2,11 +2,12 @@
 
 import hmac
 import logging
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
 
-from benchside import ids
+from benchside import ids, push
 from benchside.errors import NotFound
 from benchside.platform import Platform
 from benchside.protocol.cards import RunCard
@@ -15,6 +16,7 @@ from benchside.store import log, turns
 from benchside.store.database import Database, as_ordered_json, storable
 
 logger = logging.getLogger(__name__)
+_ORDER = ("QUEUED", "INITIALIZING", "RUNNING")
 
 
 class JobRecord(BaseModel):
@@ -75,9 +77,15 @@ def record(platform: Platform, event: JobEvent) -> None:
     if job is None:
         logger.info("Ignored an event of the unknown job %r", event.job)
         return
+    if job.event.state not in FINAL_STATES:
+        with suppress(NotFound):  # Its thread has just been deleted.
+            _apply(platform, job, event, awaited=True)
+    elif job.task and job.event.state == "CANCELED" and event.state not in FINAL_STATES:
+        platform.launcher.stop(job.id)  # Whoever cancelled it died before stopping it.
+
+
+def _apply(platform: Platform, job: JobRecord, event: JobEvent, *, awaited: bool) -> None:
     final = event.state in FINAL_STATES
-    if job.event.state in FINAL_STATES:
-        return
     with log.writing(platform, job.thread) as writer:
         writer.lock()
         [row] = writer.tx.execute("SELECT event FROM jobs WHERE id = %s", [job.id])
@@ -91,17 +99,19 @@ def record(platform: Platform, event: JobEvent) -> None:
         )
         if (event.state, event.message, event.steps) != (before.state, before.message, before.steps):
             writer.show(job.card())
-        if final:
+        if final and awaited:
             # The turn follows the card, but the card belongs to no turn.
             follower = log.Writer(writer.tx, job.thread, ids.derive(job.id, "ended"), None)
             turns.add(follower, writer.lock(), turns.JobEnded(job=job.id), "")
-    if final:
-        platform.queue.wake(job.thread)
+    if final and awaited:
+        push.wake(platform, job.thread)
 
 
 def _is_newer(event: JobEvent, before: JobEvent) -> bool:
-    """A system that does not number its events leaves them all at 0, and they are taken as they come."""
-    return event.sequence > before.sequence or event.sequence == before.sequence == 0
+    """A system that does not number its events leaves them all at 0. They are taken as they come, but never back."""
+    if event.sequence == before.sequence == 0:
+        return _ORDER.index(event.state) >= _ORDER.index(before.state)
+    return event.sequence > before.sequence
 
 
 def _closed(event: JobEvent, before: JobEvent) -> list[JobStep]:
@@ -116,13 +126,16 @@ def _closed(event: JobEvent, before: JobEvent) -> list[JobStep]:
     return closed
 
 
-def cancel(platform: Platform, thread: str, job_id: str) -> None:
-    """The end is recorded first, so that neither a late result nor the death of the process is shown."""
+def cancel(platform: Platform, thread: str, job_id: str, *, awaited: bool = True) -> None:
+    """The end is recorded first, so that neither a late result nor the death of the process is shown.
+
+    Unless a step awaits the job, no turn follows.
+    """
     job = find(platform.db, job_id)
     if job is None or job.thread != thread:
         raise NotFound("This thread has no such run.")
     note = "Cancelled." if job.task else "No longer followed. The outside system may still finish it."
-    record(platform, JobEvent(job=job.id, state="CANCELED", message=note))
+    _apply(platform, job, JobEvent(job=job.id, state="CANCELED", message=note), awaited=awaited)
     if job.task:
         platform.launcher.stop(job.id)
 

@@ -1,4 +1,4 @@
-"""Sends frames to sockets. A push may fail and nothing is lost, because the log is written first."""
+"""Tells sockets and workers what has been stored. That may fail and nothing is lost, so nothing here raises."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -23,5 +23,21 @@ def send(platform: Platform, targets: Iterable[str], frames: Sequence[BaseModel]
 
 
 def to_thread(platform: Platform, thread: str, frames: Sequence[BaseModel]) -> None:
-    if frames:
-        send(platform, connections.subscribers(platform.db, thread), frames)
+    try:
+        send(platform, connections.subscribers(platform.db, thread) if frames else [], frames)
+    except Exception:
+        logger.warning("Could not push to the thread %s", thread, exc_info=True)
+
+
+def to_watchers(platform: Platform, user: str, frames: Sequence[BaseModel]) -> None:
+    try:
+        send(platform, connections.watchers(platform.db, user), frames)
+    except Exception:
+        logger.warning("Could not push to a user's watchers", exc_info=True)
+
+
+def wake(platform: Platform, thread: str) -> None:
+    try:
+        platform.queue.wake(thread)
+    except Exception:
+        logger.warning("Could not wake a worker; the sweeper will", exc_info=True)

@@ -10,7 +10,7 @@ from benchside.protocol.cards import ApprovalCard, Option, QuestionCard
 from benchside.sdk.tool import Tool
 from benchside.store.database import Connection, as_ordered_json
 from benchside.store.log import Writer
-from benchside_agents.supervisor.plan import Step
+from benchside_agents.supervisor.plan import OPEN, Plan, Step
 
 
 class Action(BaseModel):
@@ -97,9 +97,17 @@ def close(writer: Writer, prompt: Prompt) -> None:
     )
 
 
-def withdraw(writer: Writer, plan: str) -> None:
-    for stored in unanswered(writer.tx, writer.thread):
-        if stored.body.plan == plan:
-            if isinstance(stored.body.card, ApprovalCard):
-                stored.body.card.state = "refused"
-            close(writer, stored.body)
+def offer_result(writer: Writer, plan: Plan, step: Step) -> None:
+    """Hours of compute are not thrown away because collecting them failed or was stopped. The caller saves the step."""
+    step.state = "asked"
+    text = "The run has ended, but its result has not been collected. It is kept, and the run need not be repeated."
+    ask(writer, step.agent, text, [(Option(label="Collect the result"), Action())], plan.id, step.name)
+
+
+def withdraw(writer: Writer, plan: Plan) -> None:
+    """Close the plan's cards that nothing waits for any more."""
+    for prompt in (stored.body for stored in unanswered(writer.tx, writer.thread) if stored.body.plan == plan.id):
+        if not (plan.step(prompt.step).state in OPEN if prompt.step else plan.held):
+            if isinstance(prompt.card, ApprovalCard):
+                prompt.card.state = "refused"
+            close(writer, prompt)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
+from benchside.errors import Cancelled, LeaseLost
+
 _Value = TypeVar("_Value")
 
 
@@ -15,8 +17,13 @@ def start(work: Callable[[], _Value]) -> Future[_Value]:
     def run() -> None:
         try:
             future.set_result(work())
-        except BaseException as error:
+        except (Exception, Cancelled, LeaseLost) as error:
             future.set_exception(error)
+        except BaseException as error:
+            # A tool's sys.exit(), or a cancelled asyncio task, is its own failure and must not take the worker along.
+            failure = RuntimeError(f"It raised {type(error).__name__}.")
+            failure.__cause__ = error
+            future.set_exception(failure)
 
     # A pool's threads would be joined at exit, and a stuck tool would then keep the server from stopping.
     threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()

@@ -6,7 +6,7 @@ from typing import cast
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from benchside import Answer, Ask, File, Job, Preview, Problem, Table, Unavailable, Wait, jobs
-from benchside.errors import BadArguments
+from benchside.errors import BadArguments, BadSettings
 from benchside.protocol import events
 from benchside.protocol.cards import ApprovalCard, Option, ReadingCard
 from benchside.reader.examples import describe
@@ -48,7 +48,9 @@ def resume(run: StepRun) -> None:
     job = jobs.find(run.turn.db, parked.job) if parked else None
     continuation = run.agent._continuations.get(parked.then) if parked else None
     if not (parked and made and job and continuation):
-        raise Problem(f"The run has ended, but the {run.agent.name} agent can no longer collect its result.")
+        raise BadSettings(f"The run has ended, but the {run.agent.name} agent can no longer collect its result.")
+    if job.event.state != "COMPLETE":
+        raise Problem(f"The run did not finish: {job.title}. {job.event.message}".strip())
     ended = Job(job.id, job.event.result, parked.data)
     _retrying(run, lambda: _show(run, made, cast(Result, settle(continuation(run.context(), ended))), last=True))
 
@@ -64,10 +66,15 @@ def _retrying(run: StepRun, attempt: Callable[[], None]) -> None:
     )(attempt)
 
 
-def _seek_approval(run: StepRun, made: Call, tool: Tool) -> None:
-    preview: Preview | Ask = Preview(describe(tool, made.arguments))
+def preview_of(run: StepRun, made: Call) -> Preview | Ask:
+    tool = tool_of(run, made.tool)
     if tool.previewer:
-        preview = cast(Preview | Ask, settle(tool.previewer(run.context(), **tool.check(made.arguments))))
+        return cast(Preview | Ask, settle(tool.previewer(run.context(), **tool.check(made.arguments))))
+    return Preview(describe(tool, made.arguments))
+
+
+def _seek_approval(run: StepRun, made: Call, tool: Tool) -> None:
+    preview = preview_of(run, made)
     if isinstance(preview, Ask):
         _show(run, made, preview, last=True)
         return

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from benchside.store import references
+from benchside_agents.supervisor import asking
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.plan import OPEN, Plan, Step
 from benchside_agents.supervisor.turn import Turn
@@ -17,6 +18,7 @@ def next_move(turn: Turn, plan_id: str) -> list[str] | Literal["wait", "replan",
         return "replan"
     if _skip_the_hopeless(turn, plan):
         with turn.writing() as writer:
+            asking.withdraw(writer, plan)
             plans.show(writer, plan)
     ready = [s.name for s in plan.steps if s.state == "pending" and all(plan.step(n).state == "done" for n in s.needs)]
     return ready or ("wait" if any(step.state in OPEN for step in plan.steps) else "conclude")
@@ -26,7 +28,8 @@ def surprises(turn: Turn, plan: Plan) -> list[Step]:
     """Steps that call for another look at a model's plan: they failed, or found nothing for a later step to use."""
     if not plan.by_model or plan.round >= turn.config.max_rounds or turn.stop.is_set():
         return []
-    if any(step.state in OPEN - {"pending"} for step in plan.steps):
+    # Another round replaces the pending steps, so it must wait for any that was approved or has a run's result.
+    if any(step.state in OPEN and (step.state != "pending" or step.approved or step.parked) for step in plan.steps):
         return []
     needed = {name for step in plan.steps if step.state == "pending" for name in step.needs}
 
@@ -45,7 +48,7 @@ def _skip_the_hopeless(turn: Turn, plan: Plan) -> bool:
     failed = next((step for step in plan.steps if step.state == "failed" and not step.replaced), None)
     stopper = failed if turn.config.on_failure == "stop" else None
     for step in plan.steps:
-        if step.state != "pending" or step.parked:
+        if step.state not in OPEN or step.parked:
             continue
         lost = [plan.step(name) for name in step.needs if plan.step(name).state not in {*OPEN, "done"}]
         if lost or stopper:

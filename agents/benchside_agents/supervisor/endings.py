@@ -1,17 +1,20 @@
 """Begins and ends a turn. Its status is worked out from the stored plan, so any worker would give the same one."""
 
-from benchside import Problem, push
+from benchside import Problem, jobs, push
+from benchside.errors import Cancelled
 from benchside.protocol import events
 from benchside.protocol.events import Ending, TurnStatus
 from benchside.protocol.frames import Thread, ThreadChanged
-from benchside.store import connections
 from benchside.store.database import as_ordered_json, storable
 from benchside.store.log import Writer
-from benchside.store.turns import OpenTurn
-from benchside_agents.supervisor import asking, history, running
+from benchside.store.turns import JobEnded, OpenTurn
+from benchside_agents.supervisor import asking, history
 from benchside_agents.supervisor import plan as plans
-from benchside_agents.supervisor.plan import OPEN, Plan
+from benchside_agents.supervisor.faults import STOPPED
+from benchside_agents.supervisor.plan import OPEN, Plan, Step
 from benchside_agents.supervisor.turn import Turn
+
+Fault = Problem | Cancelled
 
 
 def begin(writer: Writer, turn: OpenTurn) -> None:
@@ -19,60 +22,87 @@ def begin(writer: Writer, turn: OpenTurn) -> None:
     writer.add(events.turn_started(turn.thread, turn.id))
 
 
-def _plan_of(writer: Writer) -> Plan | None:
-    writer.lock()
-    [row] = writer.tx.execute("SELECT plan FROM turns WHERE id = %s", [writer.turn])
-    return plans.load(writer.tx, row["plan"]) if row["plan"] else None
-
-
-def abandon(turn: Turn, problem: Problem | None) -> None:
-    """Close whatever the turn was doing, because of a problem or, with none, because it was cancelled."""
-    with turn.writing() as writer:
-        plan = _plan_of(writer) or Plan(id=turn.key("plan"))
-        if problem:
-            turn.complain(writer, problem)
-        for step in plan.steps:
-            if step.state in OPEN:
-                step.state = "cancelled"
-        asking.withdraw(writer, plan.id)
-        plan.reply, plan.ended = "failed" if problem else "cancelled", True
-        plans.show(writer, plan)
-    running.stop_jobs(turn, plan.id)
-
-
-def end(turn: Turn) -> str | None:
-    """Write the turn's one ending. Returns the id of its plan if that has ended too."""
+def end(turn: Turn, fault: Fault | None) -> Plan:
+    """Write the turn's one ending. After a fault, whatever the turn was doing is closed in the same commit."""
     for flush in turn.before_ending:
         flush()
     with turn.writing() as writer:
-        plan = _plan_of(writer)
-        if plan is None:
-            raise RuntimeError("A turn cannot end without a plan or a reply.")
+        writer.lock()
+        [row] = writer.tx.execute("SELECT plan FROM turns WHERE id = %s", [writer.turn])
+        plan = plans.load(writer.tx, row["plan"]) if row["plan"] else _unplanned(turn, writer)
+        if fault:
+            _abandon(turn, writer, plan, fault)
         ending = Ending(
-            status=_status(plan),
+            status=_status(plan, fault),
             agents=list(dict.fromkeys(step.agent for step in plan.steps if step.version)),
             plan=plan.id if plan.steps else None,
             waiting=any(step.state == "waiting" for step in plan.steps),
             usage=turn.total(),
             usage_by_agent={a: u.model_copy(update={"seconds": round(u.seconds, 3)}) for a, u in turn.usage.items()},
         )
-        digest = storable(history.digest(writer, turn.open.seq))
-        seq = writer.add(events.turn_ended(turn.open.thread, turn.open.id, ending))
-        [row] = writer.tx.execute(
-            """WITH ended AS (UPDATE turns SET ending = %s, digest = %s WHERE id = %s)
-               SELECT id, title, show_plans, created_at, now() AS updated_at FROM threads WHERE id = %s""",
-            [as_ordered_json(ending), digest, turn.open.id, turn.open.thread],
-        )
-    changed = ThreadChanged(thread=Thread(seq=seq, **row))
-    push.send(turn.desk.platform, connections.watchers(turn.db, turn.open.owner), [changed])
-    return plan.id if plan.ended else None
+        changed = _close(turn, writer, ending, history.digest(writer, turn.open.seq))
+    push.to_watchers(turn.desk.platform, turn.open.owner, [changed])
+    return plan
 
 
-def _status(plan: Plan) -> TurnStatus:
+def give_up(turn: Turn, problem: Problem) -> None:
+    """The last resort, which reads nothing that the turn stored: even a damaged plan must not block its thread."""
+    with turn.writing() as writer:
+        turn.complain(writer, problem)
+        changed = _close(turn, writer, Ending(status="failed", usage=turn.total()), str(problem))
+    push.to_watchers(turn.desk.platform, turn.open.owner, [changed])
+
+
+def _close(turn: Turn, writer: Writer, ending: Ending, digest: str) -> ThreadChanged:
+    seq = writer.add(events.turn_ended(turn.open.thread, turn.open.id, ending))
+    [row] = writer.tx.execute(
+        """WITH ended AS (UPDATE turns SET ending = %s, digest = %s WHERE id = %s)
+           SELECT id, title, show_plans, created_at, now() AS updated_at FROM threads WHERE id = %s""",
+        [as_ordered_json(ending), storable(digest), turn.open.id, turn.open.thread],
+    )
+    return ThreadChanged(thread=Thread(seq=seq, **row))
+
+
+def _unplanned(turn: Turn, writer: Writer) -> Plan:
+    """The plan of a turn that failed before it had one. If it brought a run's end, no other turn will."""
+    request = turn.open.request
+    if isinstance(request, JobEnded) and (job := jobs.find(turn.db, request.job)):
+        plan = plans.load(writer.tx, job.plan)
+        step = plan.step(job.step)
+        if step.state == "waiting" and step.parked and step.parked.job == job.id:
+            step.state = "pending"
+            return plan
+    return Plan(id=turn.key("plan"))
+
+
+def _abandon(turn: Turn, writer: Writer, plan: Plan, fault: Fault) -> None:
+    """What waits for a run or for the user is not this turn's work, so it goes on waiting."""
+
+    def waits(step: Step) -> bool:
+        return any(waits(plan.step(name)) for name in step.needs) if step.state == "pending" else step.state in OPEN
+
+    if isinstance(fault, Problem):
+        turn.complain(writer, fault)
+    for step in plan.steps:
+        if step.state == "pending" and step.parked:
+            asking.offer_result(writer, plan, step)
+    for step in plan.steps:
+        if step.state == "pending" and not waits(step):
+            step.state, step.reason = ("failed", str(fault)) if isinstance(fault, Problem) else ("cancelled", STOPPED)
+    plan.held, plan.ended = False, not any(step.state in OPEN for step in plan.steps)
+    asking.withdraw(writer, plan)
+    plans.show(writer, plan)
+
+
+def _status(plan: Plan, fault: Fault | None) -> TurnStatus:
     """A plan of which any part failed has failed, whatever else it showed: a script must not take it as whole."""
     states = {step.state for step in plan.steps if not step.replaced}
+    if fault:
+        return "failed" if isinstance(fault, Problem) else "cancelled"
     if plan.reply:
         return plan.reply
+    if uncollected := [step for step in plan.steps if step.state == "asked" and step.parked]:
+        return "cancelled" if all(step.reason == STOPPED for step in uncollected) else "failed"
     if plan.held or states & {"approval", "asked"} or any(step.dead_end for step in plan.steps):
         return "needs_input"
     return "failed" if "failed" in states else "cancelled" if "cancelled" in states else "answered"

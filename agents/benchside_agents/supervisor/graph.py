@@ -5,14 +5,13 @@ The steps are in Postgres, committed with what they showed, so every node can ru
 
 from typing import NotRequired, TypedDict
 
-from langgraph.checkpoint.postgres import PostgresSaver
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send, interrupt
 
 from benchside_agents.supervisor import dispatching, planning, running, synthesis
 from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.checkpoints import FencedSaver
 from benchside_agents.supervisor.turn import Turn
 
 
@@ -58,7 +57,6 @@ _builder.add_node(step).add_node(wait).add_node(replan).add_node(conclude)
 _builder.add_edge(START, "plan").add_edge("conclude", END)
 _builder.add_edge("step", "dispatch").add_edge("wait", "dispatch").add_edge("replan", "dispatch")
 GRAPH = _builder.compile(name="supervisor")
-_STRICT = JsonPlusSerializer(allowed_msgpack_modules=None)
 
 
 def run(turn: Turn, known: str | None) -> None:
@@ -66,8 +64,7 @@ def run(turn: Turn, known: str | None) -> None:
     if known and plans.load(turn.db, known).ended:
         return
     plan_id = known or turn.key("plan")
-    # A saver serialises its callers, so each turn has its own.
-    graph = GRAPH.copy({"checkpointer": PostgresSaver(turn.db.pool, serde=_STRICT)}).with_config(
+    graph = GRAPH.copy({"checkpointer": FencedSaver(turn)}).with_config(
         configurable={"thread_id": plan_id}, recursion_limit=1000, max_concurrency=plans.MOST_STEPS
     )
     parked = known and graph.get_state({"configurable": {"thread_id": plan_id}}).interrupts

@@ -31,14 +31,16 @@ class Heartbeat:
         self._turn = turn
 
     def _beat(self) -> None:
-        renewed = time.monotonic()
-        while not self._done.wait(_LOOK_SECONDS):
+        # The first beat is at once: until then, the queue would hide a dead worker's message for a quarter of an hour.
+        due = 0.0
+        while not self._done.is_set():
             try:
+                if time.monotonic() >= due:
+                    turns.renew(self._db, self._thread, self._lease)
+                    due = time.monotonic() + turns.LEASE_SECONDS / 4
+                    self._keep(2 * turns.LEASE_SECONDS)
                 if (turn := self._turn) and not turns.is_wanted(self._db, turn.open.id, self._lease):
                     turn.stop.set()
-                if time.monotonic() - renewed > turns.LEASE_SECONDS / 4:
-                    turns.renew(self._db, self._thread, self._lease)
-                    renewed = time.monotonic()
-                    self._keep(2 * turns.LEASE_SECONDS)
             except Exception:
                 logger.warning("Missed a heartbeat", exc_info=True)
+            self._done.wait(_LOOK_SECONDS)

@@ -16,14 +16,16 @@ from benchside.reader.examples import describe
 from benchside.store.database import as_ordered_json
 from benchside.store.log import Writer
 from benchside.store.turns import JobEnded
-from benchside_agents.supervisor import asking, planning, workflows
+from benchside_agents.supervisor import asking, background, calling, planning, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action, Stored
-from benchside_agents.supervisor.plan import Call, Step
+from benchside_agents.supervisor.plan import Call, Plan, Step
 from benchside_agents.supervisor.roster import SUPERVISOR
+from benchside_agents.supervisor.step_run import StepRun
 from benchside_agents.supervisor.turn import Turn
 
 Decision = Literal["approve", "refuse", "change"]
+_NOD = re.compile(r"ok(?:ay)?(?: thanks| thank you)?")
 
 
 def apply(turn: Turn) -> str | None:
@@ -62,7 +64,9 @@ def _typed(turn: Turn, writer: Writer, text: str) -> str | None:
         return None
     waiting = [p for p in asking.unanswered(writer.tx, writer.thread) if isinstance(p.body.card, ApprovalCard)]
     seen = [p for p in waiting if p.seq < turn.open.seq]
-    meant = [p for p in fresh if p in seen] or ([] if decided else seen)
+    # An older card is not meant by a repeat, by an answer that crossed with a new card, or by a nod to something else.
+    crossed = writer.tx.execute("SELECT FROM prompts WHERE thread = %s AND seq > %s", [writer.thread, turn.open.seq])
+    meant = [p for p in fresh if p in seen] or ([] if decided or crossed.rowcount or _NOD.fullmatch(said) else seen)
     if len(meant) == 1:
         return _decide(turn, writer, meant[0], verdict, {})
     if decided:
@@ -117,6 +121,8 @@ def _decide(turn: Turn, writer: Writer, stored: Stored, decision: Decision, chan
             step.state, step.approved = "pending", decision == "approve"
         if decision == "change":
             _change(turn, step, changes if prompt.step else changes.get(step.name, {}))
+    if decision == "change" and changes and prompt.step:
+        _try_preview(turn, plan, steps[0])
     card.state = "approved" if decision == "approve" else "refused" if decision == "refuse" else "changed"
     asking.close(writer, prompt)
     plan.held = plan.held and decision == "change"
@@ -145,6 +151,18 @@ def _change(turn: Turn, step: Step, changes: Any) -> None:
         raise BadArguments(f"The step {step.name} cannot be changed in that way.")
 
 
+def _try_preview(turn: Turn, plan: Plan, step: Step) -> None:
+    """Changes that fit the tool's types may still be refused by its agent, and that too must leave the card open."""
+    if call := step.call:
+        run = StepRun(turn, plan, step, turn.desk.roster.agents[step.agent])
+        try:
+            background.watched(
+                lambda: turn.desk.roster.trouble(step.agent) or calling.preview_of(run, call), turn.check
+            )
+        finally:
+            run.stop.set()
+
+
 def _choose(turn: Turn, writer: Writer, stored: Stored, number: int, values: dict[str, Any]) -> str | None:
     prompt, card = stored.body, stored.body.card
     if stored.answered_by or not isinstance(card, QuestionCard):
@@ -164,7 +182,7 @@ def _choose(turn: Turn, writer: Writer, stored: Stored, number: int, values: dic
         plan = plans.load(writer.tx, prompt.plan)
         step = plan.step(prompt.step)
         _change(turn, step, {**(action.arguments or {}), **values})
-        step.state, step.approved = "pending", False
+        step.state, step.approved = "pending", step.approved and step.parked is not None
         plans.show(writer, plan)
         return plan.id
     if action.steps and (call := action.steps[-1].call):

@@ -6,6 +6,7 @@ import pkgutil
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from importlib.metadata import entry_points
@@ -54,7 +55,7 @@ def _load(name: str, loader: Callable[[], object]) -> Agent:
         agent = loader()
         if not isinstance(agent, Agent) or agent.name != name:
             raise BadSettings(f"Its entry point or folder must give an Agent named {name}.")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         logger.exception("Could not load the agent %s", name)
         reason = f"It could not be loaded. {error if isinstance(error, Problem) else repr(error)}"
         agent = Agent(name, "An agent that could not be loaded")
@@ -80,6 +81,7 @@ class Roster:
             raise BadSettings(f"Agents need each other in a circle: {' → '.join(error.args[1])}.") from None
         self.agents = {name: named[name] for name in order if name in named}
         self._started: set[str] = set()
+        self._checks: dict[str, Future[None]] = {}
         self._verdicts: dict[str, tuple[float, str | None]] = {}
         self._locks = {name: threading.Lock() for name in named}
 
@@ -120,8 +122,12 @@ class Roster:
             if agent._health:
                 settle(agent._health(self.context(agent.name)))
 
+        # A slow start is waited for again, never begun a second time beside itself.
+        last = self._checks.get(agent.name)
+        if last is None or last.done() or agent.name in self._started:
+            self._checks[agent.name] = background.start(check)
         try:
-            background.start(check).result(_CHECK_SECONDS)
+            self._checks[agent.name].result(_CHECK_SECONDS)
         except Problem as problem:
             return str(problem)
         except TimeoutError:

@@ -1,15 +1,18 @@
 """Runs one step to an end that is stored, whatever its agent does."""
 
+import logging
 import time
 
-from benchside import Problem, Unavailable, jobs
-from benchside.errors import Cancelled, ModelFailed, TimedOut
+from benchside import Problem, Unavailable
+from benchside.errors import BadSettings, Cancelled, ModelFailed, TimedOut
 from benchside.protocol.events import Usage
-from benchside_agents.supervisor import background, calling, tool_loop
+from benchside_agents.supervisor import asking, background, calling, tool_loop
 from benchside_agents.supervisor import plan as plans
-from benchside_agents.supervisor.faults import as_problem
+from benchside_agents.supervisor.faults import STOPPED, Unexpected, as_problem, is_lost_connection
 from benchside_agents.supervisor.step_run import StepRun
 from benchside_agents.supervisor.turn import Turn
+
+logger = logging.getLogger(__name__)
 
 
 def run(turn: Turn, plan_id: str, name: str) -> None:
@@ -19,9 +22,7 @@ def run(turn: Turn, plan_id: str, name: str) -> None:
     running: StepRun | None = None
 
     def check() -> None:
-        # Hours of compute are not thrown away because Stop was pressed as their result came in.
-        if not step.parked:
-            turn.check()
+        turn.check()
         if time.monotonic() - began > turn.config.step_timeout:
             raise TimedOut(f"The {step.agent} agent took more than its limit of {turn.config.step_timeout:g} seconds.")
 
@@ -34,10 +35,17 @@ def run(turn: Turn, plan_id: str, name: str) -> None:
     except (Cancelled, Exception) as error:
         if running:
             running.stop.set()
-        problem = as_problem(error, f"The {step.agent} agent") if isinstance(error, Exception) else None
-        _close(turn, plan_id, name, problem)
+        _close(turn, plan_id, name, _problem(turn, step.agent, error) if isinstance(error, Exception) else None)
     finally:
         turn.count(step.agent, Usage(seconds=time.monotonic() - began))
+
+
+def _problem(turn: Turn, agent: str, error: Exception) -> Problem:
+    # If it were our database that keeps failing, the turn could not have been taken again.
+    if is_lost_connection(error) and turn.open.attempts - turn.open.excused > 2:
+        logger.error("The %s agent keeps losing a database connection", agent, exc_info=error)
+        return Unavailable(f"The {agent} agent cannot reach its database.")
+    return as_problem(error, f"The {agent} agent")
 
 
 def _close(turn: Turn, plan_id: str, name: str, problem: Problem | None) -> None:
@@ -47,19 +55,10 @@ def _close(turn: Turn, plan_id: str, name: str, problem: Problem | None) -> None
         step = plan.step(name)
         if step.state != "pending":
             return  # It committed its end just in time.
-        step.state, step.reason = ("failed", str(problem)) if problem else ("cancelled", "you stopped it")
+        step.state, step.reason = ("failed", str(problem)) if problem else ("cancelled", STOPPED)
         step.replannable = not isinstance(problem, ModelFailed | TimedOut | Unavailable)
         if problem:
             turn.complain(writer, problem, step.agent)
+        if step.parked and isinstance(problem, Unavailable | TimedOut | BadSettings | Unexpected | None):
+            asking.offer_result(writer, plan, step)
         plans.save_step(writer, plan, step)
-    stop_jobs(turn, plan_id, name)
-
-
-def stop_jobs(turn: Turn, plan: str, step: str | None = None) -> None:
-    """A job that nothing waits for must not go on running."""
-    rows = turn.db.all(
-        "SELECT id FROM jobs WHERE thread = %s AND plan = %s AND step = coalesce(%s, step) AND NOT ended",
-        [turn.open.thread, plan, step],
-    )
-    for row in rows:
-        jobs.cancel(turn.desk.platform, turn.open.thread, row["id"])

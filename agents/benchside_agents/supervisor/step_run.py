@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchside import Agent, Context, Job, JobEvent, ids, jobs
-from benchside.errors import Cancelled
+from benchside.errors import Cancelled, LeaseLost
 from benchside.protocol.cards import ProgressCard
+from benchside.store import threads
 from benchside.store.log import Writer
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.plan import Plan, Step
@@ -37,10 +38,15 @@ class StepRun:
     @contextmanager
     def writing(self) -> Iterator[Writer]:
         """A step that was left behind finds out here, under the thread's lock, and writes nothing."""
-        with self.turn.writing() as writer:
-            yield writer
-            writer.lock()
-            self.check()
+        self.check()
+        try:
+            with self.turn.writing() as writer:
+                yield writer
+                writer.lock()
+                self.check()
+        except (Cancelled, LeaseLost):
+            threads.clear_if_deleted(self.turn.desk.platform, self.turn.open.thread)
+            raise
 
     @contextmanager
     def advancing(self) -> Iterator[tuple[Writer, Step]]:
@@ -83,6 +89,10 @@ class StepRun:
             jobs.add(writer, job)
         if task:
             platform.launcher.launch(key, task, payload or {})
-            if self.stop.is_set():
+            # A cancellation or deletion that came before the launch found nothing to stop.
+            now = jobs.find(self.turn.db, key)
+            if now is None or now.event.state == "CANCELED":
                 platform.launcher.stop(key)
+            if now is None:
+                platform.launcher.forget(key)
         return Job(key, callback=jobs.callback(platform, key))

@@ -2,19 +2,24 @@
 
 import logging
 from collections.abc import Sequence
+from concurrent.futures import wait
+from functools import partial
 
 from langgraph.checkpoint.postgres import PostgresSaver
 
-from benchside import Job, JobEvent, jobs
+from benchside import Job, JobEvent, Problem, jobs, push
 from benchside.jobs import JobRecord
 from benchside.sdk.tool import settle
 from benchside.store import connections, turns
 from benchside_agents.supervisor import background
 from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor.faults import as_problem
+from benchside_agents.supervisor.plan import Parked, Plan
 from benchside_agents.supervisor.turn import Desk
 
 logger = logging.getLogger(__name__)
 _POLL_SECONDS = 20
+_UNCHECKED = "Its state cannot be checked just now."
 
 
 def sweep(desk: Desk) -> int:
@@ -22,42 +27,73 @@ def sweep(desk: Desk) -> int:
     db = desk.platform.db
     stuck = turns.unattended(db)
     for thread in stuck:
-        desk.platform.queue.wake(thread)
-    for job in jobs.unfinished(db):
-        try:
-            if event := _poll(desk, job):
-                jobs.record(desk.platform, event.model_copy(update={"job": job.id}))
-        except Exception:
-            logger.warning("Could not poll the job %s", job.id, exc_info=True)
+        push.wake(desk.platform, thread)
     connections.expire(db)
     rows = db.all(
         """SELECT id FROM plans WHERE ended AND NOT pruned
            AND NOT EXISTS (SELECT FROM turns WHERE turns.plan = plans.id AND ending IS NULL)"""
     )
-    prune(desk, [row["id"] for row in rows])
+    _prune(desk, [row["id"] for row in rows])
+    # All at once, so that a system that does not answer holds up no other's jobs.
+    wait([background.start(partial(_follow, desk, job)) for job in jobs.unfinished(db)], _POLL_SECONDS)
     return len(stuck)
 
 
-def prune(desk: Desk, ended: Sequence[str]) -> None:
+def tidy(desk: Desk, thread: str, plan: Plan) -> None:
+    """Do at the end of a turn what the next sweep would."""
+    awaited = [step.parked.job for step in plan.steps if step.parked and step.state == "waiting"]
+    query = "SELECT id FROM jobs WHERE thread = %s AND plan = %s AND NOT ended AND id <> ALL(%s::uuid[])"
+    for row in desk.platform.db.all(query, [thread, plan.id, awaited]):
+        _drop(desk, thread, row["id"])
+    _prune(desk, [plan.id] if plan.ended else [])
+
+
+def _drop(desk: Desk, thread: str, job: str) -> None:
+    """A job that nothing waits for must not go on running."""
+    try:
+        jobs.cancel(desk.platform, thread, job, awaited=False)
+    except Exception:
+        logger.warning("Could not stop the job %s", job, exc_info=True)
+
+
+def _prune(desk: Desk, ended: Sequence[str]) -> None:
     for plan in ended:
         PostgresSaver(desk.platform.db.pool).delete_thread(plan)
         desk.platform.db.all("UPDATE plans SET pruned = true WHERE id = %s", [plan])
 
 
-def _poll(desk: Desk, job: JobRecord) -> JobEvent | None:
-    db = desk.platform.db
-    step = plans.load(db, job.plan).step(job.step)
-    if step.parked is None or step.parked.job != job.id:
-        return None  # Its step is still starting it.
+def _follow(desk: Desk, job: JobRecord) -> None:
+    try:
+        step = plans.load(desk.platform.db, job.plan).step(job.step)
+        if step.state == "waiting" and step.parked and step.parked.job == job.id:
+            if event := _poll(desk, job, step.parked):
+                jobs.record(desk.platform, event.model_copy(update={"job": job.id}))
+        elif step.state != "pending":  # A pending step may still be starting it.
+            _drop(desk, job.thread, job.id)
+    except Exception:
+        logger.warning("Could not poll the job %s", job.id, exc_info=True)
+
+
+def _poll(desk: Desk, job: JobRecord, parked: Parked) -> JobEvent | None:
     if job.task:
         lost = JobEvent(job=job.id, state="SYSTEM_ERROR", message="The run is no longer known to its engine.")
         return desk.platform.launcher.poll(job.id) or lost
-    if step.parked.poll is None:
+    if parked.poll is None:
         return None
-    agent = desk.roster.agents.get(job.agent)
-    poller = agent._pollers.get(step.parked.poll) if agent else None
-    if poller is None:
-        return JobEvent(job=job.id, state="SYSTEM_ERROR", message=f"The {job.agent} agent can no longer follow it.")
-    [thread] = db.all("SELECT owner FROM threads WHERE id = %s", [job.thread])
-    ctx, polled = desk.roster.context(job.agent, thread["owner"], job.thread), Job(job.id, data=step.parked.data)
-    return background.start(lambda: settle(poller(ctx, polled))).result(_POLL_SECONDS)
+    [thread] = desk.platform.db.all("SELECT owner FROM threads WHERE id = %s", [job.thread])
+    try:
+        # An agent that cannot be loaded or started today may be mended before the run ends.
+        reason, agent = desk.roster.trouble(job.agent), desk.roster.agents.get(job.agent)
+        poller = agent._pollers.get(parked.poll) if agent and desk.roster.is_started(job.agent) else None
+        if poller is None:
+            raise Problem(reason or f"The {job.agent} agent no longer has the poller {parked.poll}.")
+        event = settle(
+            poller(desk.roster.context(job.agent, thread["owner"], job.thread), Job(job.id, data=parked.data))
+        )
+    except Exception as error:
+        # The run may be well, so it is not ended; but its card must not go on vouching for it.
+        message = f"{_UNCHECKED} {as_problem(error, f'The {job.agent} agent')}"
+        return job.event.model_copy(update={"message": message[:4000]})
+    if event is None and job.event.message.startswith(_UNCHECKED):
+        return job.event.model_copy(update={"message": ""})
+    return event

@@ -6,15 +6,16 @@ from contextlib import suppress
 
 import psycopg
 from langgraph.checkpoint.postgres import PostgresSaver
+from tenacity import retry, retry_if_exception, stop_after_attempt
 
-from benchside import Agent, Problem, tracing
+from benchside import Agent, Problem, push, tracing
 from benchside.errors import Cancelled, LeaseLost
 from benchside.platform import Platform
 from benchside.reader.vectors import Vectors
 from benchside.store import log, migrate, turns
 from benchside_agents.supervisor import endings, graph, replies, sweep, workflows
 from benchside_agents.supervisor.config import Config
-from benchside_agents.supervisor.faults import as_problem
+from benchside_agents.supervisor.faults import as_problem, is_lost_connection
 from benchside_agents.supervisor.heartbeat import Heartbeat
 from benchside_agents.supervisor.models import Models
 from benchside_agents.supervisor.roster import Roster, installed
@@ -31,6 +32,7 @@ class Supervisor:
         roster = Roster(platform, config, installed(config) if agents is None else agents)
         workflows.check(config, roster)
         self.desk = Desk(platform, config, roster, Models(platform.settings, config), Vectors(platform))
+        self._leases: dict[str, str] = {}
 
     def migrate(self) -> None:
         db = self.desk.platform.db
@@ -43,6 +45,15 @@ class Supervisor:
     def sweep(self) -> int:
         return sweep.sweep(self.desk)
 
+    def take_over(self) -> None:
+        """At the start of a database's only server: any lease is a dead worker's, so none is waited out."""
+        turns.release_all(self.desk.platform.db)
+
+    def hand_back(self) -> None:
+        """Before the process stops: free the threads in mid-turn, so that the next start takes them up at once."""
+        for lease, thread in self._leases.copy().items():
+            turns.hand_back(self.desk.platform.db, thread, lease)
+
     def work(
         self,
         thread: str,
@@ -51,27 +62,34 @@ class Supervisor:
     ) -> None:
         """Raises only if the database cannot be reached; the turn then stays open for the next delivery."""
         platform = self.desk.platform
-        lease = turns.acquire(platform.db, thread)
-        if lease is None:
-            return
+        lease = None
         try:
+            if (lease := turns.acquire(platform.db, thread)) is None:
+                return
+            self._leases[lease] = thread
             with Heartbeat(platform.db, thread, lease, keep) as heartbeat:
                 while turn := self._next(thread, lease):
                     heartbeat.follow(turn)
-                    with tracing.traced(platform.settings, hide_content=self.desk.config.private_rows):
-                        self._answer(turn)
+                    self._attempt(turn)
                     if seconds_left() < self.desk.config.turn_timeout + _SPARE_SECONDS:
                         turns.release(platform.db, thread, lease)
                         if thread in turns.unattended(platform.db):
-                            platform.queue.wake(thread)
+                            push.wake(platform, thread)
                         return
         except LeaseLost:
             logger.info("The thread %s was deleted, or has another worker", thread)
         except Exception:
-            with suppress(psycopg.Error):
-                turns.release(platform.db, thread, lease)
+            # The failed message blocks the thread's group for as long as it is hidden.
+            with suppress(Exception):
+                keep(turns.LEASE_SECONDS)
+            if lease:
+                with suppress(psycopg.Error):
+                    turns.release(platform.db, thread, lease)
             raise
+        finally:
+            self._leases.pop(lease or "", None)
 
+    @retry(retry=retry_if_exception(is_lost_connection), stop=stop_after_attempt(2), reraise=True)
     def _next(self, thread: str, lease: str) -> Turn | None:
         with log.writing(self.desk.platform, thread, lease=lease) as writer:
             taken = turns.take(writer)
@@ -82,15 +100,28 @@ class Supervisor:
             turn.stop.set()
         return turn
 
-    def _answer(self, turn: Turn) -> None:
+    def _attempt(self, turn: Turn) -> None:
         try:
-            if turn.open.attempts > MOST_ATTEMPTS:
-                raise Problem(f"This was tried {MOST_ATTEMPTS} times, and the worker died each time. It was given up.")
-            plan = turn.open.plan or replies.apply(turn)
-            graph.run(turn, plan)
-        except Cancelled:
-            endings.abandon(turn, None)
+            with tracing.traced(self.desk.platform.settings, hide_content=self.desk.config.private_rows):
+                self._answer(turn)
+        except psycopg.OperationalError as error:
+            if not is_lost_connection(error):
+                raise
+            logger.warning("Lost a database connection; the turn is taken again", exc_info=True)
+
+    def _answer(self, turn: Turn) -> None:
+        fault: endings.Fault | None = None
+        try:
+            if turn.open.attempts - turn.open.excused > MOST_ATTEMPTS:
+                raise Problem(f"This was given up: its worker died or lost the database {MOST_ATTEMPTS} times.")
+            graph.run(turn, turn.open.plan or replies.apply(turn))
+        except Cancelled as cancelled:
+            fault = cancelled
         except Exception as error:
-            endings.abandon(turn, as_problem(error, "The supervisor"))
-        if ended := endings.end(turn):
-            sweep.prune(self.desk, [ended])
+            fault = as_problem(error, "The supervisor")
+        try:
+            plan = endings.end(turn, fault)
+        except Exception as error:
+            endings.give_up(turn, as_problem(error, "The supervisor"))
+        else:
+            sweep.tidy(self.desk, turn.open.thread, plan)

@@ -29,10 +29,10 @@ def owner(db: Database, connection: str) -> str | None:
 
 
 def subscribe(db: Database, connection: str, thread: str) -> None:
-    # The socket may have closed meanwhile, and what it sent must still be carried out.
+    # Either may be gone by now, and what a closed socket sent must still be carried out.
     db.all(
-        """INSERT INTO subscriptions SELECT %s, id FROM connections WHERE id = %s FOR KEY SHARE
-           ON CONFLICT DO NOTHING""",
+        """INSERT INTO subscriptions SELECT t.id, c.id FROM threads t, connections c WHERE t.id = %s AND c.id = %s
+           FOR KEY SHARE ON CONFLICT DO NOTHING""",
         [thread, connection],
     )
 

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import psycopg
+
 from benchside.errors import BadSettings
 from benchside.store.database import Database
 
@@ -33,6 +35,13 @@ def migrate(db: Database, component: str = "platform", folder: Path = PLATFORM) 
             )
         new = sorted(files.keys() - applied)
         for number in new:
-            tx.execute(files[number].read_bytes())
+            try:
+                tx.execute(files[number].read_bytes())
+            except psycopg.Error as error:
+                cause = error.diag.message_primary or error
+                name = files[number].name
+                raise BadSettings(
+                    f"The migration {name} of {component} failed, so none was applied: {cause}"
+                ) from error
             tx.execute("INSERT INTO migrations (component, number) VALUES (%s, %s)", [component, number])
     return [files[number].name for number in new]

@@ -70,3 +70,9 @@ def delete(platform: Platform, user: str, thread: str) -> None:
                     f"DELETE FROM {table} WHERE thread_id IN (SELECT id::text FROM plans WHERE thread = %s)", [thread]
                 )
         tx.execute("DELETE FROM threads WHERE id = %s", [thread])
+
+
+def clear_if_deleted(platform: Platform, thread: str) -> None:
+    """Files are stored before the thread is locked, so a step may store one just after the others were deleted."""
+    if platform.db.one("SELECT id FROM threads WHERE id = %s FOR KEY SHARE", [thread]) is None:
+        platform.files.delete(f"threads/{thread}")

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from benchside import ids
 from benchside.protocol.frames import Choose, Decide, Message
 from benchside.store.database import Database, as_ordered_json, storable
 from benchside.store.log import Writer
@@ -28,6 +29,8 @@ class OpenTurn(BaseModel):
     plan: str | None
     """Set together with the turn's first effect, so a redelivery goes on from there."""
     attempts: int
+    excused: int
+    """Attempts that an orderly stop cut short."""
     cancelled: bool
     show_plans: bool
 
@@ -39,12 +42,17 @@ def add(writer: Writer, seq: int, request: BaseModel, said: str) -> None:
     )
 
 
-def cancel_current(db: Database, thread: str) -> None:
+def cancel(db: Database, thread: str, turn: str | None) -> bool:
+    """Mark the given turn, or else the oldest open one. False if the thread never had the given one."""
+    if turn:
+        query = "UPDATE turns SET cancelled = cancelled OR ending IS NULL WHERE thread = %s AND id = %s RETURNING id"
+        return db.one(query, [thread, ids.parse(turn)]) is not None
     db.all(
         """UPDATE turns SET cancelled = true
            WHERE id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)""",
         [thread],
     )
+    return True
 
 
 def acquire(db: Database, thread: str) -> str | None:
@@ -75,6 +83,20 @@ def release(db: Database, thread: str, lease: str) -> None:
     db.all("UPDATE threads SET lease = NULL WHERE id = %s AND lease = %s", [thread, lease])
 
 
+def hand_back(db: Database, thread: str, lease: str) -> None:
+    """Release a thread in mid-turn, without holding the attempt against the turn."""
+    db.all(
+        """WITH freed AS (UPDATE threads SET lease = NULL WHERE id = %s AND lease = %s RETURNING id)
+           UPDATE turns SET excused = excused + 1
+           WHERE thread IN (SELECT id FROM freed) AND ending IS NULL AND attempts > excused""",
+        [thread, lease],
+    )
+
+
+def release_all(db: Database) -> None:
+    db.all("UPDATE threads SET lease = NULL WHERE lease IS NOT NULL")
+
+
 def take(writer: Writer) -> OpenTurn | None:
     """The oldest open turn. With none, the lease is given up under the same lock, so no new turn can be missed."""
     writer.lock()
@@ -82,7 +104,7 @@ def take(writer: Writer) -> OpenTurn | None:
         """UPDATE turns SET attempts = attempts + 1 FROM threads
            WHERE threads.id = thread
              AND turns.id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)
-           RETURNING turns.id, thread, turns.seq, request, reading, plan, attempts, cancelled, owner, show_plans""",
+           RETURNING turns.*, owner, show_plans""",
         [writer.thread],
     ).fetchone()
     if row is None:

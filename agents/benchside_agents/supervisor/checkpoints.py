@@ -1,0 +1,39 @@
+"""Saves a plan's checkpoints under the thread's lease, like everything else that a worker writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+from benchside_agents.supervisor.turn import Turn
+
+_STRICT = JsonPlusSerializer(allowed_msgpack_modules=None)
+
+
+class FencedSaver(PostgresSaver):
+    """LangGraph also saves as it fails, so a plain saver would leave rows of a thread that was deleted in mid-turn."""
+
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn.db.pool, serde=_STRICT)
+        self._turn = turn
+
+    def put(self, config: RunnableConfig, *arguments: Any, **named: Any) -> RunnableConfig:
+        with self._fenced(config) as saver:
+            return saver.put(config, *arguments, **named) if saver else config
+
+    def put_writes(self, config: RunnableConfig, *arguments: Any, **named: Any) -> None:
+        with self._fenced(config) as saver:
+            if saver:
+                saver.put_writes(config, *arguments, **named)
+
+    @contextmanager
+    def _fenced(self, config: RunnableConfig) -> Iterator[PostgresSaver | None]:
+        """None for a plan that has ended or was never stored: nothing will resume it."""
+        with self._turn.writing() as writer:
+            writer.lock()
+            plan = config["configurable"]["thread_id"]
+            live = writer.tx.execute("SELECT FROM plans WHERE id = %s AND NOT ended", [plan]).rowcount
+            yield PostgresSaver(writer.tx, serde=_STRICT) if live else None
