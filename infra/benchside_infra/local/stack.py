@@ -80,6 +80,9 @@ class Stack:
         _together(self._warm_embedder, lambda: self._start_services(demo))
         self._serving.callback(self._launcher.shutdown)
         self._launcher.start()
+        if not self._settings.database_url:
+            wiring.supervisor().take_over()
+        self._serving.callback(wiring.supervisor().hand_back)
         self._serving.callback(self._gateway.stop)
         self._gateway.start()
         self._home.announce(self._server)
