@@ -177,6 +177,7 @@ def test_a_true_none_differs_from_an_unknown_name(desk):
     ("question", "suggestion"),
     [
         ("diseases linked to CDK44", "CDK4 "),
+        ("diseases linked to p53", "TP53 "),
         ("diseases linked to CFTRR", "CFTR "),
         ("genes linked to Marfan syndrome type 9", "Marfan syndrome "),
         ("genes linked to hemophilia z", "Hemophilia A "),

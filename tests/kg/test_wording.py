@@ -69,3 +69,18 @@ def test_what_about_is_not_taken_for_a_definition(desk):
 
 def test_the_first_few_is_not_an_unknown_name(desk):
     assert desk.complete("symptoms of the first 3") == []
+
+
+def test_a_lone_condition_says_when_many_have_nothing_recorded(desk):
+    assert "No inheritance is recorded in this way for at least" in desk.ask("autosomal dominant diseases").text
+    assert "could not match" not in desk.ask("diseases with ataxia").text
+
+
+def test_a_no_denies_the_link_and_not_the_thing(desk):
+    assert "records no such link" in desk.ask("is PTEN linked to Marfan syndrome").text
+
+
+def test_both_over_two_hops_says_that_the_middle_may_differ(desk):
+    [proposal] = desk.complete("which genes are linked to both seizures and ataxia")
+    assert proposal.doubt
+    assert "not always through the same disease" in desk.call("traverse", **proposal.arguments).card.title

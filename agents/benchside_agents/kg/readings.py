@@ -128,6 +128,9 @@ def _proposals(found: Findings, legs: Sequence[Leg], read: frozenset[int]) -> It
     elif shared and len(steps) == 1:
         by = {span.stop for span in shared if found.word(span.stop) in ("by", "between")}
         yield _proposal(found, legs, read | covered(shared) | by, lists, "")
+    elif shared:
+        doubt = f"I can find those that are linked to each, but not only through one {noun(steps[0].end)}."
+        yield _proposal(found, legs, read | covered(shared), lists, doubt)
     else:
         doubt = "“And” can mean linked to all of them, or to any."
         yield _proposal(found, legs, read, lists, doubt)

@@ -1,21 +1,18 @@
 """Runs a traversal and says what it found, and what it left out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from benchside import Answer, Table, escape
 from benchside.entities.lookup import Node
 from benchside.errors import BadArguments, TooLarge
-from benchside_agents.kg import compile, grounding, wording
-from benchside_agents.kg.compile import Branch, Compiled
-from benchside_agents.kg.graph import Graph, Step, counted, listed, noun, plural
+from benchside_agents.kg import caveats, compile, fetch, grounding, wording
+from benchside_agents.kg.compile import Compiled
+from benchside_agents.kg.graph import Graph, counted, listed, noun, plural
 from benchside_agents.kg.grounding import MOST_MISSING_NAMED, Grounded, distinct_names
 from benchside_agents.kg.plan import Start
 from benchside_agents.kg.wording import Condition
 
-MOST_ROWS = 500_000
 MOST_BRANCHES = 25
 MOST_NAMED = 8
 
@@ -49,7 +46,7 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
     else:
         # A path that goes out and back always reaches its own start.
         left_out = [n for found in grounded if _returns(found, end) and len(found.groups) == 1 for n in found.nodes]
-    branches = [branch for found in grounded for branch in _branches(found)]
+    branches = [branch for found in grounded for branch in fetch.branches(found)]
     if len(branches) > MOST_BRANCHES:
         raise TooLarge(f"A result can be matched against all of at most {MOST_BRANCHES} entities, not {len(branches)}.")
     first = grounded[0]
@@ -57,10 +54,13 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
     show_start = len(branches) == 1 and bool(first.steps) and several and not count and not _twins_only(first)
     left_ids = [node.id for node in left_out]
     compiled = compile.traversal(graph, branches, left_ids, show_start=show_start)
-    rows = _rows(graph, compiled)
-    results = _nodes(rows, end)
+    rows = fetch.rows(graph, compiled)
+    results = fetch.nodes(rows, end)
 
     text = [*coverage, _summary(graph, results, end, others=bool(others and left_out), count=count)]
+    if not results and not all(found.steps for found in grounded):
+        # "No such disease" would seem to deny the very thing that was asked about.
+        text[-1] = _none(graph, "link")
     if show_start and rows:
         text.append(_reach(first, rows, len(results)))
     if left_out:
@@ -69,9 +69,9 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
         text.append(f"I could not tell which {noun(end)} “other” should leave out, so none was left out.")
     if first.missing and first.start.match == "all":
         text.append("“All” covers only those that were found.")
-    text += _narrower(graph, branches, left_ids, len(results))
-    text += _longer(graph, grounded, left_ids, results)
-    text += _unrecorded(graph, branches, left_ids)
+    text += caveats.narrower(graph, branches, left_ids, len(results))
+    text += caveats.longer(graph, grounded, left_ids, results)
+    text += caveats.unrecorded(graph, branches, left_ids)
     title = wording.phrase(end, [Condition(f.start, f.short_subject, f.steps) for f in grounded], others=others)
     table = _table(graph, compiled, rows, title)
     return Answer(" ".join(filter(None, text)), table, *_missing(graph, grounded), reading=reading, notes=notes)
@@ -79,9 +79,9 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
 
 def every(graph: Graph, label: str, *, count: bool) -> Answer:
     compiled = compile.every(graph, label)
-    rows = _rows(graph, compiled)
+    rows = fetch.rows(graph, compiled)
     title = f"All {plural(noun(label))} in {graph.source.title}"
-    text = _summary(graph, _nodes(rows, label), label, others=False, count=count)
+    text = _summary(graph, fetch.nodes(rows, label), label, others=False, count=count)
     return Answer(text, _table(graph, compiled, rows, title), reading=title)
 
 
@@ -91,23 +91,6 @@ def _returns(found: Grounded, end: str) -> bool:
 
 def _twins_only(found: Grounded) -> bool:
     return found.start.ref is None and len(found.groups) == 1 and not found.start.longer_names
-
-
-def _branches(found: Grounded) -> list[Branch]:
-    groups = found.groups if found.start.match == "all" and found.steps else [found.nodes]
-    return [Branch(found.label, [node.id for node in group], found.steps, found.start.narrower) for group in groups]
-
-
-def _rows(graph: Graph, compiled: Compiled) -> list[list[Any]]:
-    graph.ctx.progress(f"Querying {graph.source.title}")
-    rows = list(islice(graph.read(compiled.query.text, compiled.query.parameters), MOST_ROWS + 1))
-    if len(rows) > MOST_ROWS:
-        raise TooLarge(f"The result has more than {MOST_ROWS:,} rows, which is the limit. Narrow the question.")
-    return rows
-
-
-def _nodes(rows: Sequence[Sequence[Any]], label: str) -> list[Node]:
-    return list(dict.fromkeys(Node(str(row[1]), label, str(row[0] or row[1])) for row in rows))
 
 
 def _table(graph: Graph, compiled: Compiled, rows: list[list[Any]], title: str) -> Table:
@@ -124,12 +107,16 @@ def _table(graph: Graph, compiled: Compiled, rows: list[list[Any]], title: str) 
 def _summary(graph: Graph, results: Sequence[Node], label: str, *, others: bool, count: bool) -> str:
     word = f"other {noun(label)}" if others else noun(label)
     if not results:
-        return f"{escape(graph.source.title)} records no such {word}. A link that a graph lacks may still exist."
+        return _none(graph, word)
     names = distinct_names(results)
     text = f"Found **{counted(len(results), word)}**"
     if len(names) < len(results):
         text += f" (under {counted(len(names), 'distinct name')}: entries that share a name are counted apart)"
     return f"{text}." if count or len(names) > MOST_NAMED else f"{text}: {listed([escape(name) for name in names])}."
+
+
+def _none(graph: Graph, word: str) -> str:
+    return f"{escape(graph.source.title)} records no such {word}. A link that a graph lacks may still exist."
 
 
 def _reach(found: Grounded, rows: Sequence[Sequence[Any]], results: int) -> str:
@@ -140,69 +127,6 @@ def _reach(found: Grounded, rows: Sequence[Sequence[Any]], results: int) -> str:
         names = listed([escape(node.name) for node in idle])
         text.append(f"{counted(len(idle), noun(found.label))} in the graph gave no result: {names}.")
     return " ".join(text)
-
-
-def _narrower(graph: Graph, branches: Sequence[Branch], left_out: Sequence[str], found: int) -> list[str]:
-    """Say what is missed by not following a hierarchy down."""
-    wider = [replace(branch, narrower=branch.narrower or _widens(graph, branch)) for branch in branches]
-    if wider == list(branches):
-        return []
-    total = len(_rows(graph, compile.traversal(graph, wider, left_out, show_start=False)))
-    if total <= found:
-        return []
-    return [
-        f"Only direct links are counted. With narrower terms the total is {counted(total, noun(branches[0].end))}: "
-        "add “including narrower terms” to the question."
-    ]
-
-
-def _longer(graph: Graph, grounded: Sequence[Grounded], left_out: Sequence[str], results: Sequence[Node]) -> list[str]:
-    """Say what is missed where a source has no hierarchy, and files the forms of a thing under longer names."""
-    wider, unused = [], []
-    for found in grounded:
-        if found.longer and not found.start.longer_names:
-            unused += [node for nodes in found.longer for node in nodes]
-            found = replace(found, groups=[[*a, *b] for a, b in zip(found.groups, found.longer, strict=True)])
-        wider += _branches(found)
-    if not unused:
-        return []
-    end, known = wider[0].end, set(results)
-    every = _nodes(_rows(graph, compile.traversal(graph, wider, left_out, show_start=False)), end)
-    if not (more := [node for node in every if node not in known]):
-        return []
-    names, added = (listed([escape(name) for name in distinct_names(nodes)], most=5) for nodes in (unused, more))
-    return [
-        f"Entries with longer names are not counted ({names}). They would add {counted(len(more), noun(end))} "
-        f"({added}): add “including longer names” to the question."
-    ]
-
-
-def _unrecorded(graph: Graph, branches: Sequence[Branch], left_out: Sequence[str]) -> list[str]:
-    """Say how many candidates failed a condition only because the graph has no link of that kind for them."""
-    text = []
-    for step in dict.fromkeys(branch.steps[-1].hop() for branch in branches if branch.steps):
-        own = [branch for branch in branches if branch.steps and branch.steps[-1].hop() == step]
-        if not (rest := [branch for branch in branches if branch not in own]):
-            continue
-        last = own[0].steps[-1]
-        if last.origin == last.end:
-            continue
-        candidates = _nodes(_rows(graph, compile.traversal(graph, rest, left_out, show_start=False)), last.end)
-        query = compile.linked(graph, last, [node.id for node in candidates])
-        recorded = {str(row[0]) for row in graph.read(query.text, query.parameters)}
-        if silent := [node for node in candidates if node.id not in recorded]:
-            names = listed([escape(name) for name in distinct_names(silent)], most=3)
-            text.append(
-                f"No {noun(last.origin)} is recorded for {len(silent):,} of the "
-                f"{counted(len(candidates), noun(last.end))} that met the rest of the question, so they could not "
-                f"match: {names}."
-            )
-    return text
-
-
-def _widens(graph: Graph, branch: Branch) -> bool:
-    hierarchy = graph.hierarchy(branch.label)
-    return bool(hierarchy and branch.steps and branch.steps[0] != Step(hierarchy, "forward"))
 
 
 def _missing(graph: Graph, grounded: Sequence[Grounded]) -> list[Table]:

@@ -24,7 +24,10 @@ class Condition:
             return f"among {text.removeprefix('any of ') if self.start.ref else text}"
         for step in self.steps[:-1]:
             text = f"{plural(noun(step.end))} {_reached(step, text)}"
-        return _reached(self.steps[-1], text)
+        text = _reached(self.steps[-1], text)
+        if self.start.match == "all" and len(self.steps) > 1:
+            text += f", not always through the same {noun(self.steps[0].end)}"
+        return text
 
 
 def phrase(label: str, conditions: Sequence[Condition], *, others: bool = False, count: bool = False) -> str:

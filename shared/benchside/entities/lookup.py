@@ -85,12 +85,15 @@ def find(db: Database, source: str, mentions: Iterable[str]) -> dict[str, list[M
 def near(db: Database, source: str, mention: str, types: Sequence[str] = (), limit: int = 8) -> list[Match]:
     """Names that contain the mention, are contained in it or look like it. Only ever suggestions."""
     words = keys.tokens(storable(mention[: keys.LONGEST]))
+    loose = keys.loose(words)
+    # A short symbol shares too few trigrams with one that has a letter more in front.
+    ending = f"_{loose}" if loose.isalnum() and len(loose) > 2 else None
     rows = db.all(
         """SELECT * FROM entity_terms
-           WHERE source = %(source)s AND (loose %% %(loose)s OR loose %%> %(loose)s)
+           WHERE source = %(source)s AND (loose %% %(loose)s OR loose %%> %(loose)s OR loose LIKE %(ending)s)
              AND (cardinality(%(types)s::text[]) = 0 OR type = ANY(%(types)s))
            ORDER BY similarity(loose, %(loose)s) + word_similarity(%(loose)s, loose) DESC, id LIMIT 200""",
-        {"source": source, "loose": keys.loose(words), "types": list(types)},
+        {"source": source, "loose": loose, "ending": ending, "types": list(types)},
     )
     return [m for m in _ranked(_match(mention, row, How.NEAR) for row in rows) if m.score >= NEAR_ENOUGH][:limit]
 
