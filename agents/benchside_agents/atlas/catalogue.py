@@ -108,7 +108,7 @@ def _values(column: Column) -> str:
 
 
 def _brief(column: Column, private: bool) -> str:
-    parts = [f"- {column.name} {column.type}", column.title, *column.units[:1]]
+    parts = [f"- {column.name} {column.type}", column.title, *column.units[:1], column.description[:160]]
     if column.censored_by:
         parts.append(f"CENSORED time, event in {column.censored_by}")
     if not private and column.listed and column.distinct <= MOST_BRIEFED_VALUES:

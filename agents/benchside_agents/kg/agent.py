@@ -1,6 +1,6 @@
 """The knowledge graph agent's tools."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 from benchside_agents.kg import describe, proposals, statements, traversal
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
-from benchside_agents.kg.plan import MOST_STARTS, Name, Start
+from benchside_agents.kg.plan import MOST_STARTS, Input, Name, Start
 
 agent = Agent(
     "kg",
@@ -87,10 +87,15 @@ def describe_graph(ctx: Context, graph: GraphName = None) -> Answer | Ask:
 
 
 @agent.tool()
-def run_cypher(ctx: Context, cypher: str, graph: GraphName = None) -> Answer | Ask:
+def run_cypher(
+    ctx: Context,
+    cypher: str,
+    inputs: Annotated[Sequence[Input], Field(max_length=MOST_STARTS)] = (),
+    graph: GraphName = None,
+) -> Answer | Ask:
     """Run one read-only Cypher query, for what traverse cannot do: negation, ranking, grouping or property filters."""
     guard.check(cypher)
-    return _or_ask(lambda: statements.run(pick(ctx, graph, lambda g: statements.check(g, cypher)), cypher))
+    return _or_ask(lambda: statements.run(pick(ctx, graph, lambda g: statements.check(g, cypher)), cypher, inputs))
 
 
 @agent._proposes

@@ -42,3 +42,14 @@ class Start(BaseModel):
     @property
     def end(self) -> str:
         return self.path[-1].to if self.path else self.type
+
+
+class Input(BaseModel):
+    """Entities whose ids a Cypher query gets as a list, as in `WHERE d.id IN $diseases`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    parameter: str = Field(pattern=r"^[A-Za-z]\w{0,39}$", description="Its name, without the $.")
+    type: str = Field(description="The label of the entities.")
+    names: list[Name] = Field([], max_length=MOST_NAMES, description="Names or ids, as the user wrote them.")
+    ref: Ref | None = Field(None, description="An earlier result that lists the entities, instead of names.")

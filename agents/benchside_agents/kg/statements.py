@@ -11,7 +11,9 @@ from cypherast.parser import Parser
 from benchside import Answer, EntityColumn, Query, Table, escape
 from benchside.entities import linking, lookup
 from benchside.errors import BadArguments
-from benchside_agents.kg.graph import Graph, listed, noun, pattern
+from benchside_agents.kg import grounding
+from benchside_agents.kg.graph import Graph, Question, listed, noun, pattern
+from benchside_agents.kg.plan import Input, Start
 
 Bound = dict[str, set[str]]
 """The labels that each variable is known to have."""
@@ -41,23 +43,44 @@ def check(graph: Graph, cypher: str) -> None:
             _property(graph, bound.get(_variable(value.this), set()), value.name)
 
 
-def run(graph: Graph, cypher: str) -> Answer:
+def run(graph: Graph, cypher: str, inputs: Sequence[Input]) -> Answer:
     columns: list[str] = []
+    given = {one.parameter: _ground(graph, inputs, position) for position, one in enumerate(inputs)}
+    parameters = {name: found.ids for name, found in given.items()}
     graph.ctx.progress(f"Querying {graph.source.title}")
-    rows = graph.read(cypher, {}, columns)
+    rows = graph.read(cypher, parameters, columns)
     first = next(rows, None)
     unknown = list(dict.fromkeys(_unknown_names(graph, cypher)))
-    text = " ".join(["The query matched nothing." if first is None else "The query’s result is below.", *unknown])
+    outcome = "The query matched nothing." if first is None else "The query’s result is below."
+    text = " ".join(filter(None, [outcome, *(found.coverage for found in given.values()), *unknown]))
     table = Table(
         columns,
         [] if first is None else chain([first], rows),
         title=f"Cypher on {graph.source.title}",
         source=graph.source.cite(),
-        query=Query(language="cypher", text=cypher),
+        query=Query(language="cypher", text=cypher, parameters=parameters),
         entities=_entities(graph, cypher, columns),
         ranking=_ranking(cypher),
     )
-    return Answer(text, table, reading=f"Run this Cypher as written, on {graph.source.title}")
+    notes = [note for name, found in given.items() for note in (f"${name} is {found.subject}.", *found.notes)]
+    return Answer(text, table, reading=f"Run this Cypher as written, on {graph.source.title}", notes=notes)
+
+
+def _ground(graph: Graph, inputs: Sequence[Input], position: int) -> grounding.Grounded:
+    """Names and references are resolved as a traversal's are, so neither has to be retyped into the query."""
+    one = inputs[position]
+    if bool(one.names) == bool(one.ref):
+        raise BadArguments(f"The input {one.parameter} needs either names or a ref.")
+    try:
+        return grounding.ground(graph, [Start(type=one.type, names=one.names, ref=one.ref, path=[])], 0)
+    except Question as question:
+        choices = {}
+        for label, change in question.ask.choices.items():
+            changed = [other.model_dump() for other in inputs]
+            changed[position]["names"] = change["starts"][0]["names"]
+            choices[label] = {"inputs": changed, "graph": graph.source.name}
+        question.ask.choices = choices
+        raise
 
 
 def _parts(cypher: str) -> list[Any]:
