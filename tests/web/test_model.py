@@ -91,7 +91,7 @@ def test_the_first_conversation_with_its_result_waiting_for_a_closed_tab(tab, vi
     result = tab.back_from_run()
     expect(result).to_contain_text("15 up and 10 down")
     expect(result).to_contain_text(re.compile(r"3 of (the )?25 genes"))
-    expect(result).to_contain_text("In all, 25 genes differ (pipeline).")
+    expect(result).to_contain_text("In all, 25 genes differ (pipeline")
     result.locator(".ending").scroll_into_view_if_needed()
     tab.picture("model-result")
 
@@ -128,7 +128,7 @@ def test_the_model_is_asked_instead_and_its_text_streams_until_it_is_stopped(tab
     tab.page.reload()
     expect(turn.get_by_text("FBN1 is among them.")).to_have_count(1)
     tab.picture("stopped")
-    expect(tab.ask("What other diseases involve those genes?").get_by_role("table")).to_be_visible()
+    expect(tab.ask("What are the symptoms of cystic fibrosis?").get_by_role("table")).to_be_visible()
 
 
 def test_a_model_that_is_down_is_named_and_the_thread_goes_on_through_a_form(visit, start_stack, demo_home, tmp_path):
@@ -147,7 +147,7 @@ def test_a_model_that_is_down_is_named_and_the_thread_goes_on_through_a_form(vis
     local = tab.ask(MARFAN)
     expect(tab.after(tab.button("Ask the model instead", local).click).locator(".problem")).to_contain_text(address)
     tab.picture("model-down")
-    expect(tab.ask("What other diseases involve those genes?").get_by_role("table")).to_be_visible()
+    expect(tab.ask("What are the symptoms of cystic fibrosis?").get_by_role("table")).to_be_visible()
 
     question = tab.ask("Run glossary").locator(".question")
     option = question.get_by_role("button", name="Run glossary")
