@@ -8,7 +8,10 @@ DIGEST = """Found **1,204 genes** in the liver.
 a1: table "Hits" (1204 rows; from Screens)
 Columns: gene, log2FoldChange, padj, disease
 ["CDK4", 2.468, 0.00312, "Marfan syndrome"]
-["IL-6", -1.5, 3.2e-12, "gout"]"""
+["IL-6", -1.5, 3.2e-12, "gout"]
+a2: table "Total" (1 row; from Atlas)
+Columns: n
+[4100]"""
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +35,10 @@ def evidence(postgres):
         "IL-6 changes by −1.5, with padj 3.2e-12.",
         "1. CDK4 is linked to marfan syndrome in a1, a large table.",
         "You asked about TP53.",
+        "IL-6 has a padj of 3.2 × 10⁻¹².",
+        "| _CDK4_ | _2.47_ |",
+        "Gout is an IL-6-linked disease.",
+        "The two tables differ: CDK4 has 2.47, and the total is 4,100.",
     ],
 )
 def test_what_the_results_show_passes(evidence, sentence):
@@ -45,6 +52,10 @@ def test_what_the_results_show_passes(evidence, sentence):
         ("There are 500 genes.", "500"),
         ("There are seven genes.", "seven"),
         ("There are about forty genes.", "forty"),
+        ("The ratio is 7:3.", "7:3"),
+        ("CDK4 changes by 1e999.", "1e999"),
+        ("IL-6 has a padj of 3.2 × 10^-9.", "3.2e-9"),
+        ("CDK4 is up threefold.", "threefold"),
         ("CDK44 is a hit.", "CDK44"),
         ("IL-6 changes by 1.5.", "1.5"),
         ("IL-6 changes by 2.47.", "2.47"),

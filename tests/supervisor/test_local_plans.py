@@ -25,6 +25,11 @@ def test_thanks_gets_no_catalogue(chat):
     assert "screens" not in chat.say("thanks!").text
 
 
+@pytest.mark.parametrize("text", ["WAS", "what is WAS?", "how good is the data?", "what is that?"])
+def test_a_short_question_is_not_small_talk(chat, text):
+    assert chat.say(text).status == "needs_input"
+
+
 def test_what_no_agent_can_do_is_said_so(chat):
     reply = chat.say("translate this poem into Welsh")
     assert (reply.status, reply.artifacts) == ("needs_input", [])
@@ -142,3 +147,45 @@ class TestFollowUps:
     def test_another_threads_results_are_out_of_reach(self, chat, open_chat):
         chat.say(LIVER)
         assert open_chat(*AGENTS).say("which drugs target a1?").artifacts == []
+
+    def test_show_that_is_a_follow_up(self, chat):
+        chat.say(LIVER)
+        assert len(chat.say("show me that").rows) == 3
+
+    @pytest.mark.parametrize("between", ["which genes were hits in the brain screen?", "read the plate"])
+    @pytest.mark.parametrize("words", ["them", "those genes"])
+    def test_a_question_that_got_no_answer_is_not_passed_over_silently(self, chat, between, words):
+        chat.say(LIVER)
+        chat.say(between)
+        reply = chat.say(f"which drugs target {words}?")
+        assert reply.artifacts == [] and "goes back to a1" in reply.text
+        assert drugs_of(chat.say("yes")) == ["albumab", "cyprinib"]
+
+    def test_a_bare_count_is_not_taken_for_the_list_before_it(self, open_chat):
+        census = Agent("census", "Counts genes")
+
+        @census.tool(examples=["how many genes are on the array?"])
+        def on_array(ctx: Context) -> str:
+            """Count the genes on the array."""
+            return "There are 900."
+
+        chat = open_chat(*AGENTS, census)
+        chat.say(LIVER)
+        assert chat.say("how many genes are on the array?").status == "answered"
+        assert "goes back to a1" in chat.say("which drugs target those genes?").text
+
+    def test_small_talk_and_a_follow_up_said_again_lose_nothing(self, chat):
+        for text in (LIVER, "thanks", "which cheap drugs target those genes?"):
+            chat.say(text)
+        assert drugs_of(chat.say("which drugs target those genes?")) == ["albumab", "cyprinib"]
+
+    def test_a_stated_size_is_checked(self, chat):
+        chat.say(LIVER)
+        reply = chat.say("which drugs target those 2 genes?")
+        assert reply.artifacts == [] and "a1 has 3 of them, not 2" in reply.text
+        assert drugs_of(chat.say("which drugs target those three genes?")) == ["albumab", "cyprinib"]
+
+    def test_from_before_is_not_taken_for_this_messages_own_result(self, chat):
+        chat.say(LIVER)
+        [question] = chat.say(f"{KIDNEY} which drugs target the genes from before?").cards("question")
+        assert ["step 1" in question.options[0].label, "a1" in question.options[1].label] == [True, True]

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from tests.supervisor.lab import steps
+from tests.supervisor.lab import AGENTS, steps
 
-from benchside import Agent, Context
+from benchside import Agent, Ask, Context, Table
 from benchside.testing import call, output, say
 from benchside.testing.steps import cut, raw, refuse, stall, status, together
 
@@ -157,6 +157,24 @@ class TestAMisbehavingModel:
         assert smart.say("which genes were strong hits in the liver screen?").status == "failed"
         assert len(smart.choose(1).rows) == 3
 
+    def test_they_are_offered_too_when_there_was_nothing_to_plan(self, smart, model):
+        model.add(*[status(503)] * 3)
+        assert smart.say("liver screen hits").status == "failed"
+        assert [request.output for request in model.requests] == [None] * 3
+        assert len(smart.choose(1).rows) == 3
+
+    def test_reading_old_rows_does_not_pass_for_doing_the_task(self, smart, model):
+        smart.say("which genes were hits in the liver screen?")
+        model.add(steps(("x", "drugs", "drugs for a1")), call("read_rows", artifact="a1"))
+        model.add(*[say("No drug targets any of them.")] * 3)
+        reply = smart.say(FREE)
+        assert reply.status == "failed" and "No drug targets" not in reply.text
+
+    def test_a_sentence_without_end_is_left_out(self, smart, model):
+        model.add(ONE, LIVER, say("ALB1 leads" + "\n" * 3000 + "and " * 1000 + "so on. CYP7 follows."))
+        text = smart.say(FREE).text
+        assert "CYP7 follows." in text and "so on" not in text
+
     def test_the_fallback_takes_over(self, open_chat, model):
         model.add(status(404), output({"kind": "small_talk"}))
         assert open_chat(model=model, fallback={"model": "spare"}).say(FREE).status == "answered"
@@ -191,7 +209,7 @@ def test_private_rows_reach_no_prompt(open_chat, model):
     model.add(steps(("look", "results", "What is in a1?")), call("read_rows", artifact="a1"), say("It is private."))
     chat.say("and what does it contain, roughly?")
     sent = json.dumps([request.body for request in model.requests])
-    assert "Hits in liver" in sent
+    assert "Columns: gene, score" in sent
     assert not [value for value in ("ALB1", "CYP7", "UMD4", "9.51", "6.75") if value in sent]
 
 
@@ -234,3 +252,73 @@ class TestAWaitingPlan:
         chat.say("yes")
         model.add(steps(("buy", "shop", "The user has approved: order 9")), call("order", boxes=9))
         assert (chat.say("what did the shop say?").status, ordered) == ("needs_input", [2])
+
+    def test_another_round_does_not_repeat_its_effect(self, shop, model):
+        chat, ordered = shop
+        chat.say("no")
+        model.add(steps(("buy", "shop", "Order 3"), ("tell", "shop", "Tell Bo", "buy")), call("order", boxes=3))
+        chat.say("get three and let Bo know")
+        model.add(call("cannot_do", reason="No."), steps(("again", "shop", "Order 3")), call("order", boxes=3))
+        model.add(call("cannot_do", reason="It is done."))
+        reply = chat.say("yes")
+        assert ([card.state for card in reply.cards("approval")], ordered) == (["approved"], [3])
+        assert "repeated the step buy" in model.requests[-1].texts[-1]
+
+
+def test_a_list_keeps_its_lines_when_a_sentence_is_left_out(smart, model):
+    model.add(ONE, LIVER, say("9. ALB1 leads. It scores approx. 44.\n10. CYP7 follows."))
+    assert "9. ALB1 leads. \n10. CYP7 follows.\n\n*Left out: one sentence" in smart.say(FREE).text
+
+
+def test_two_agents_figures_may_be_set_side_by_side(open_chat, model):
+    stock = Agent("stock", "Counts what is in the freezer")
+
+    @stock.tool()
+    def guides(ctx: Context) -> str:
+        """Count the guides in stock."""
+        return "There are 4,100 guides."
+
+    model.add(steps(("one", "screens", "library"), ("two", "stock", "freezer holds 77")))
+    model.add(*by_task(library=call("library_size"), freezer=call("guides")))
+    model.add(say("The two agents conflict: 4,200 guides against 4,100 [a1, two]. The gap is 100 [a1, two]."))
+    text = open_chat(*AGENTS, stock, model=model).say(FREE).text
+    assert "4,200 guides against 4,100 (screens: a1; stock: two)." in text and "The gap" not in text
+    assert "**stock**: Count the guides in stock" in text
+
+
+def test_a_message_too_long_for_a_model_is_not_sent_to_one(smart):
+    reply = smart.say(", ".join(f"GENE{n}" for n in range(9000)))
+    assert reply.model_calls == 0 and "up to 10,000 characters" in reply.text
+
+
+def test_a_long_list_is_not_cut_short_by_the_model(open_chat, model):
+    panel, names = Agent("panel", "Checks panels"), [f"GENE{n}" for n in range(400)]
+
+    @panel.tool()
+    def covered(ctx: Context, genes: list[str]) -> str:
+        """Check genes against the panel."""
+        return f"Checked {len(genes)}."
+
+    model.add(steps(("x", "panel", "Check the names in the message")))
+    model.add(call("covered", genes=names[:50]), call("covered", genes=names), DONE)
+    text = open_chat(panel, model=model).say(f"are we covering {', '.join(names)}?").text
+    assert "GENE399" in model.requests[1].texts[0]
+    assert "Checked 400." in text and "Checked 50." not in text
+
+
+def test_a_private_value_chosen_from_a_tools_options_reaches_no_prompt(open_chat, model):
+    clinic = Agent("clinic", "Finds visits")
+
+    @clinic.tool(examples=["list the visits"])
+    def visits(ctx: Context, patient: str | None = None) -> Table | Ask:
+        """List visits."""
+        if patient is None:
+            return Ask("Whose?", {"Jane Doe": {"patient": "Jane Doe"}})
+        return Table(["day"], [[3]], title=f"Visits of {patient}")
+
+    chat = open_chat(clinic, model=model, private_rows=True)
+    chat.say("list the visits")
+    assert chat.choose(1).rows == [{"day": 3}]
+    model.add(output({"kind": "small_talk"}))
+    chat.say("marvellous work")
+    assert "a1" in model.requests[-1].texts[0] and "Jane" not in json.dumps(model.requests[-1].body)

@@ -8,6 +8,7 @@ from benchside import Agent, Offer, escape
 from benchside.protocol.cards import SuggestionsCard
 from benchside.reader import grammar, words
 from benchside.store.log import Writer
+from benchside_agents.supervisor import background
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.turn import Turn
 
@@ -22,10 +23,24 @@ class Entry:
 
 
 def classify(text: str) -> Literal["thanks", "about"] | None:
-    said = {word.folded for word in words.split(text[:200]) if word.text != "!"}
-    if len(text) > 200 or not said <= grammar.FILLER | grammar.ABOUT | grammar.THANKS:
+    """Filler alone proves nothing: "show that" is a follow-up, and "what is WAS?" is about a gene."""
+    typed = [word for word in words.split(text[:200]) if word.text != "!"]
+    said = {word.folded for word in typed}
+    symbol = not text.isupper() and any(len(word.text) > 1 and word.text.isupper() for word in typed)
+    if len(text) > 200 or symbol or not said <= grammar.FILLER | grammar.ABOUT | grammar.THANKS:
         return None
-    return "thanks" if said & grammar.THANKS and len(said) <= 3 else "about"
+    if said & grammar.THANKS and not said & {*grammar.ABOUT, "what", "which", "show", "list"} and "?" not in text:
+        return "thanks"
+    if said & {"that", "good", "great"}:
+        return None
+    return "about" if not said or said & {*grammar.ABOUT, "hi", "hello", "you", "i", "there"} else None
+
+
+def answer(turn: Turn, on: str | None, *, about: bool) -> None:
+    entries = background.watched(lambda: catalogue(turn, on), turn.check) if about else []
+    with turn.writing() as writer:
+        turn.reply(writer, "answered", describe(turn, entries) if about else "I am here when you need me.")
+        suggest(turn, writer, entries)
 
 
 def catalogue(turn: Turn, on: str | None = None) -> list[Entry]:

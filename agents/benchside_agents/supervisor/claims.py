@@ -4,7 +4,9 @@ This catches a value or name that is made up, or taken from the wrong row. It ca
 """
 
 import json
+import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -14,41 +16,23 @@ from benchside.store.database import Database
 from benchside_agents.supervisor.digests import PARTIAL
 
 SENTENCE = re.compile(
-    r".*?(?:(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)[.!?](?: ?\[[\w, ]+\])*[*_)\"”]*\s+(?=[^\s\[])|\n\s*(?=\S))",
+    r".*?(?:(?<!\bvs)(?<!\bc[af])(?<!\bet al)(?<!\bapprox)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)(?<!^\d\d)"
+    r"[.!?](?: ?\[[\w, ]+\])*[*_)\"”]*\s+(?=[^\s\[])|\n\s*(?=\S))",
     re.DOTALL,
 )
+CITATION = re.compile(r"\[([\w, ]+)\]")
 _TOKEN = re.compile(r"(?:(?<![\w)])[-−])?\.?\w+(?:(?:[-.:]|(?<=\d),(?=\d{3}\b)|(?<=\de)\+)\w+)*")
 _NUMBER = re.compile(r"-?(?:\d+(?:\.(\d+))?|\.(\d+))(?:e([-+]?\d{1,3}))?")
 _WITH_UNIT = re.compile(r"(-?[\d.]+)(?:-?(?:fold|x|years?|months?|days?)|-([\d.]+))")
-_QUANTITIES = frozenset(
-    [
-        "eleven",
-        "twelve",
-        "thirteen",
-        "fourteen",
-        "fifteen",
-        "sixteen",
-        "seventeen",
-        "eighteen",
-        "nineteen",
-        "twenty",
-        "thirty",
-        "forty",
-        "fifty",
-        "sixty",
-        "seventy",
-        "eighty",
-        "ninety",
-        "hundred",
-        "hundreds",
-        "thousand",
-        "thousands",
-        "million",
-        "dozen",
-        "dozens",
-        "half",
-        "twice",
-    ]
+_POWER = re.compile(r"(?<=\d) ?[×x*] ?10(?:\^\{?([-−]?\d+)\}?|([⁻⁰¹²³⁴-⁹]+))")
+_QUANTITY = re.compile(
+    r"\b(?:eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|half"
+    r"|(?:hundred|thousand|[mb]illion|dozen)s?|twice|thirds|quarters?|(?:two|three|four|five|ten)-?fold)\b",
+    re.IGNORECASE,
+)
+# A list's marker, and a count of what is being compared, as in "the two agents".
+_FRAMING = re.compile(
+    r"^\s*(?:\d{1,2}[.)]|[-*#>]+)\s|(?<=\b[Tt]he )(?:two|three) (?=(?:agent|step|result|list|table|source|figure)s)"
 )
 _ORDINARY = frozenset({"i", "id", "ids", "sql", "cypher", "csv"})
 _LONGEST_NAME = 6
@@ -62,6 +46,8 @@ class _Number:
 
     def matches(self, true: float) -> bool:
         """It may be rounded, but not down to nothing: p = 0 is not p = 0.003."""
+        if not math.isfinite(self.value + self.precision):
+            return False
         return abs(true - self.value) <= self.precision * (1 + 1e-9) and bool(self.value or not true)
 
 
@@ -77,6 +63,12 @@ def _numbers(text: str) -> list[_Number]:
             elif part != "one" and (spelt := grammar.number(part)) is not None:
                 found.append(_Number(token, spelt, 0))
     return found
+
+
+def _plain(sentence: str) -> str:
+    """Without framing or emphasis, and with powers of ten written as a table has them."""
+    text = re.sub(r"\b_+|(?<!_)_+\b", "", _FRAMING.sub("", sentence))
+    return _POWER.sub(lambda power: f"e{unicodedata.normalize('NFKC', power[1] or power[2])}".replace("−", "-"), text)
 
 
 def _phrase(text: str) -> str:
@@ -119,14 +111,14 @@ class Evidence:
 
     def unsupported(self, sentence: str) -> list[str]:
         """The numbers and names in a sentence that the results do not bear out."""
-        body = re.sub(r"^\s*(?:\d{1,2}[.)]|[-*#>]+)\s", "", sentence)
-        tokens = _TOKEN.findall(body)
-        odd = [token for token in tokens if set(token.lower().split("-")) & _QUANTITIES]
-        for position, token in enumerate(tokens):
-            symbol = re.search(r"[^\W\d]", token) and (re.search(r"\d", token) or sum(map(str.isupper, token)) > 1)
+        body = _plain(sentence)
+        odd = _QUANTITY.findall(body)
+        for position, word in enumerate(_TOKEN.findall(body)):
+            token = re.sub(r"-[a-z]+(?:ed|ing)$", "", word) if word[0].isupper() else word
+            symbol = any(map(str.isnumeric, token)) or sum(map(str.isupper, token)) > 1
             if (symbol or (position and token[0].isupper())) and not _numbers(token):
                 odd += [] if token.lower() in _ORDINARY else [token]
-        odd += re.findall(r"\w+://\S+", body)
+        odd += re.findall(r"\b\w+://\S+", body)
         faults = [token for token in [*odd, *self._entities(body)] if _phrase(token) not in self._text]
         return list(dict.fromkeys([*self._wrong_numbers(body), *faults]))
 
@@ -135,7 +127,9 @@ class Evidence:
         said = _phrase(sentence)
         shared = set.intersection(*(names for names, _ in self._rows)) if len(self._rows) > 1 else set()
         named = [values for names, values in self._rows if any(name in said for name in names - shared)]
-        known = [*self._values, *(value for row in named or [row for _, row in self._rows] for value in row)]
+        # A row that names nothing, such as a lone count, cannot be the wrong one.
+        others = [values for names, values in self._rows if not (named and names)]
+        known = [*self._values, *(value for row in (*named, *others) for value in row)]
         for number in _numbers(sentence):
             percent = re.search(rf"{re.escape(number.text)}\s*(?:%|per ?cent)", sentence)
             if not any(number.matches(value) or (percent and number.matches(100 * value)) for value in known):
@@ -154,4 +148,4 @@ class Evidence:
 
 def cites(sentence: str) -> list[str]:
     """The artifact labels and step names that a sentence credits, in square brackets."""
-    return [name.strip() for group in re.findall(r"\[([\w, ]+)\]", sentence) for name in group.split(",")]
+    return [name.strip() for group in CITATION.findall(sentence) for name in group.split(",")]

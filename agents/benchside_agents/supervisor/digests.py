@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from benchside.protocol.cards import ArtifactCard
 from benchside.store import artifacts, references
-from benchside_agents.supervisor.plan import Shown
+from benchside_agents.supervisor.plan import Shown, Step
 from benchside_agents.supervisor.turn import Turn
 
 SAMPLE_ROWS = 10
@@ -18,24 +18,29 @@ _CELL_CHARACTERS = 120
 _MOST_COLUMNS = 25
 
 
-def outline(card: ArtifactCard) -> str:
-    """One line that holds no row values."""
-    title = json.dumps(card.title[:160], ensure_ascii=False)
+def task(turn: Turn, step: Step) -> str:
+    """Once a step has a call, its task spells that out, with any value that was chosen from a tool's options."""
+    return step.call.tool if step.call and turn.config.private_rows else step.task
+
+
+def outline(turn: Turn, card: ArtifactCard) -> str:
+    """One line, with no rows. A title may quote a value, as "Visits of Jane Doe" does."""
+    title = "" if turn.config.private_rows else f" {json.dumps(card.title[:160], ensure_ascii=False)}"
     if card.kind == "file":
-        return f"{card.label}: file {title}"
+        return f"{card.label}: file{title}"
     facts = [f"{card.total} row{'s' * (card.total != 1)}", f"from {card.source.name if card.source else card.agent}"]
     if card.entities:
         facts.append(f"entity types: {', '.join(entity.type for entity in card.entities)}")
     if card.ranking:
         facts.append(f"ranked {card.ranking}")
-    return f"{card.label}: table {title} ({'; '.join(facts)})"
+    return f"{card.label}: table{title} ({'; '.join(facts)})"
 
 
 def table(turn: Turn, card: ArtifactCard, offset: int = 0, limit: int | None = None) -> str:
     """An outline, the columns, and then one JSON array for each row."""
     if card.kind == "file":
-        return outline(card)
-    lines = [outline(card), f"Columns: {', '.join(card.columns[:_MOST_COLUMNS])}"]
+        return outline(turn, card)
+    lines = [outline(turn, card), f"Columns: {', '.join(card.columns[:_MOST_COLUMNS])}"]
     if turn.config.private_rows:
         return "\n".join([*lines, "Its values are private. The user sees them; you do not."])
     limit = limit or (card.total if card.total <= WHOLE_ROWS else SAMPLE_ROWS)

@@ -21,7 +21,8 @@ MOST_NAMED = 20
 MOST_WAITING = 5
 _DIGEST_CHARACTERS = 500
 
-_TURNS = """SELECT seq, left(said, 400) AS said, digest, ending ->> 'status' AS status,
+_TURNS = """SELECT seq, left(said, 400) AS said, request ->> 'type' = 'message' AS typed, digest,
+              ending ->> 'status' AS status,
               (SELECT json_agg(card ORDER BY number) FROM artifacts a WHERE a.turn = t.id) AS cards
             FROM turns t WHERE thread = %(thread)s AND ending IS NOT NULL"""
 
@@ -57,8 +58,10 @@ def recall(turn: Turn, message: str) -> str:
         unapproved = waiting(tx, turn.open.thread)
     sections = {
         "Plans waiting for approval": [_plan(turn, n, card, plan) for n, (card, plan) in enumerate(unapproved, 1)],
-        "Saved results": [f"{r['name']} = {digests.outline(ArtifactCard.model_validate(r['card']))}" for r in named],
-        "Summary of older turns, oldest first (use look_up for more)": [_summary(row) for row in reversed(older)],
+        "Saved results": [
+            f"{r['name']} = {digests.outline(turn, ArtifactCard.model_validate(r['card']))}" for r in named
+        ],
+        "Summary of older turns, oldest first (use look_up for more)": [_summary(turn, row) for row in reversed(older)],
         "Older turns that share words with the message": look_up(turn, message, recent[-1]["seq"]) if older else [],
         "Latest turns, oldest first": [_entry(turn, row) for row in reversed(recent)],
     }
@@ -73,7 +76,7 @@ def waiting(tx: Connection, thread: str) -> list[tuple[ApprovalCard, Plan]]:
 
 
 def _plan(turn: Turn, number: int, card: ApprovalCard, plan: Plan) -> str:
-    steps = [f"  - {step.name} ({step.agent}, {step.state}): {step.task[:400]}" for step in plan.steps]
+    steps = [f"  - {step.name} ({step.agent}, {step.state}): {digests.task(turn, step)[:400]}" for step in plan.steps]
     given = "" if turn.config.private_rows else json.dumps(card.parameters, ensure_ascii=False)[:600]
     return "\n".join([f"{number}. {json.dumps(plan.message[:300], ensure_ascii=False)} {given}", *steps])
 
@@ -97,14 +100,20 @@ def look_up(turn: Turn, text: str, before: int | None = None) -> list[str]:
     return [_entry(turn, row) for row in rows]
 
 
-def _summary(row: Mapping[str, Any]) -> str:
+def _said(turn: Turn, row: Mapping[str, Any], most: int | None = None) -> str:
+    """A click is recorded in its card's words, which a tool wrote."""
+    hidden = turn.config.private_rows and not row["typed"]
+    return "(answered a card)" if hidden else json.dumps(row["said"][:most], ensure_ascii=False)
+
+
+def _summary(turn: Turn, row: Mapping[str, Any]) -> str:
     labels = ", ".join(card["label"] for card in (row["cards"] or [])[:4])
-    return f"- {json.dumps(row['said'][:100], ensure_ascii=False)} → {labels or row['status']}"
+    return f"- {_said(turn, row, 100)} → {labels or row['status']}"
 
 
 def _entry(turn: Turn, row: Mapping[str, Any]) -> str:
-    lines = [f"- User: {json.dumps(row['said'], ensure_ascii=False)}" if row["said"] else "- A run ended."]
+    lines = [f"- User: {_said(turn, row)}" if row["said"] else "- A run ended."]
     words = "" if turn.config.private_rows else f": {json.dumps(row['digest'], ensure_ascii=False)}"
     lines.append(f"  Reply ({row['status']}){words}")
-    lines += [f"  {digests.outline(ArtifactCard.model_validate(card))}" for card in (row["cards"] or [])[:4]]
+    lines += [f"  {digests.outline(turn, ArtifactCard.model_validate(card))}" for card in (row["cards"] or [])[:4]]
     return "\n".join(lines)

@@ -5,24 +5,69 @@ from collections.abc import Sequence
 from benchside import Ref
 from benchside.protocol.cards import ArtifactCard
 from benchside.reader import words
-from benchside.reader.clause import Reference
+from benchside.reader.clause import Clause, Reference
 from benchside.store import references
 from benchside_agents.supervisor import plan as plans
+from benchside_agents.supervisor import pointers
 from benchside_agents.supervisor.plan import Step
 from benchside_agents.supervisor.pointers import Pointer
 from benchside_agents.supervisor.turn import Turn
 
 _COMPARED_ROWS = 5000
 _MOST_MEANINGS = 3
+_TURNS_BACK = 5
 
 
 def of(turn: Turn, pointer: Pointer, planned: Sequence[Step]) -> list[Reference]:
     """`planned` holds the steps for the clauses before the pointer's, which come before anything in the thread."""
-    found = _in_plan(pointer, planned) or [
+    in_plan = _in_plan(pointer, planned)
+    if in_plan and not pointer.back:
+        return in_plan[:_MOST_MEANINGS]
+    earlier = [
         _reference(pointer, card.label, [e.type for e in card.entities], f"in {card.label} ({card.title})", card.id)
         for card in _in_thread(turn, pointer)
     ]
-    return found[:_MOST_MEANINGS]
+    if earlier and not (in_plan or pointer.name or pointer.about):
+        # A step that does not say what it lists may list these too.
+        in_plan = [_from_step(pointer, step, planned) for step in planned[-1:] if not step.yields]
+    return [*in_plan, *earlier][:_MOST_MEANINGS]
+
+
+def doubt(turn: Turn, pointer: Pointer, meant: Reference) -> str:
+    """Why the only result that fits may still not be the one that the user has in mind."""
+    if meant.artifact is None:
+        return "" if pointer.size is None else f"There may not be {pointer.size} of them."
+    [card] = references.by_ids(turn.db, [meant.artifact])
+    if pointer.size is not None:
+        size = len(references.entities(turn.db, card, meant.ref).members) if card.entities else card.total
+        if size != pointer.size:
+            return f"{card.label} has {size:,} of them, not {pointer.size:,}."
+    elif not (pointer.name or pointer.back) and _overtaken(turn, pointer, card):
+        return f"Your last question left no such list, so this goes back to {card.label}."
+    return ""
+
+
+def _overtaken(turn: Turn, pointer: Pointer, card: ArtifactCard) -> bool:
+    """Whether the user has since asked for other such things, and got a failure, a bare count or only words."""
+    since = turn.db.all(
+        """SELECT left(said, 1000) AS said, plan, ending ->> 'status' AS status FROM turns
+           WHERE thread = %s AND said <> '' AND seq < %s
+             AND seq > (SELECT t.seq FROM turns t JOIN artifacts a ON a.turn = t.id WHERE a.id = %s)
+           ORDER BY seq DESC LIMIT %s""",
+        [turn.open.thread, turn.open.seq, card.id, _TURNS_BACK],
+    )
+    for row in since:
+        asked, steps = Clause(row["said"]), plans.load(turn.db, row["plan"]).steps if row["plan"] else []
+        if row["status"] != "answered":
+            # A follow-up that went wrong is often said again in other words.
+            if pointers.find(turn, asked, []) is None:
+                return True
+        elif steps and pointer.type:
+            yielded = any(pointer.type in step.yields[:1] for step in steps)
+            return (yielded or bool(asked.find([words.spell_out(pointer.type)]))) and not pointers.find(turn, asked, [])
+        elif steps and pointers.find(turn, asked, []) is None:
+            return True
+    return False
 
 
 def _reference(pointer: Pointer, target: str, types: Sequence[str], where: str, artifact: str | None) -> Reference:
@@ -42,7 +87,11 @@ def _in_plan(pointer: Pointer, planned: Sequence[Step]) -> list[Reference]:
         return []
     listing = [step for step in planned if pointer.type in (None, *step.yields[:1])]
     fitting = listing or [step for step in planned if pointer.type in step.yields]
-    return [_reference(pointer, s.name, s.yields, f"from step {planned.index(s) + 1}", None) for s in _last(fitting)]
+    return [_from_step(pointer, step, planned) for step in _last(fitting)]
+
+
+def _from_step(pointer: Pointer, step: Step, planned: Sequence[Step]) -> Reference:
+    return _reference(pointer, step.name, step.yields, f"from step {planned.index(step) + 1}", None)
 
 
 def _in_thread(turn: Turn, pointer: Pointer) -> list[ArtifactCard]:

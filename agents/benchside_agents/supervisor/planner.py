@@ -61,7 +61,9 @@ def reconsider(turn: Turn, plan: Plan, surprises: Sequence[Step]) -> list[Step]:
     for step in plan.steps:
         reason = "" if turn.config.private_rows else step.reason
         found = digests.results(turn, step.shown) if step.shown else ""
-        lines.append(f"- {step.name} ({step.agent}, {step.state}): {step.task}\n{reason}\n{found}".strip())
+        lines.append(
+            f"- {step.name} ({step.agent}, {step.state}): {digests.task(turn, step)}\n{reason}\n{found}".strip()
+        )
     text = (
         f"## The message\n{plan.message}\n\n## Its plan so far\n" + "\n".join(lines) + "\n\n"
         f"This failed or found nothing: {', '.join(step.name for step in surprises)}. If other steps would answer the "

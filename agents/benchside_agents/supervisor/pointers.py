@@ -30,6 +30,10 @@ class Pointer:
     """Words that say which result, as in "the asthma genes from before"."""
     optional: bool = False
     """The words may not point at anything: "the top 5 patients by age", "their symptoms"."""
+    size: int | None = None
+    """How many the user takes there to be, as in "those 5 genes"."""
+    back: bool = False
+    """The words reach past the last answer, as "from before" does."""
 
 
 def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
@@ -96,19 +100,24 @@ def _pointing(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iter
                 start = opening[-1] + 1 if opening else span.start
                 head = _head(clause, start, nouns)
                 about = "" if head.span.stop == span.stop else " ".join(folded[start + 2 * bool(head.top) : span.start])
-                yield Pointer(Span(start - bool(opening), tail.stop), kind, head.top, about=about)
+                yield Pointer(Span(start - bool(opening), tail.stop), kind, head.top, about=about, back=True)
     for i, word in enumerate(folded):
         if word == "top" and (head := _head(clause, i, nouns)).top:
             pointed = i and folded[i - 1] in _PLURAL
             head.optional = not pointed and "of" not in folded[i : head.span.stop]
             head.span = Span(i - bool(pointed), head.span.stop)
             yield head
+    for i, word in enumerate(folded[:-1]):
+        size = grammar.number(folded[i + 1]) if word in _PLURAL else None
+        if isinstance(size, int) and (i + 2 in nouns or i + 2 == len(folded)):
+            span, kind = nouns.get(i + 2, (Span(i, i + 2), None))
+            yield Pointer(Span(i, span.stop), kind, size=size)
     for i, word in enumerate(folded):
         head = _head(clause, i + 1, nouns)
         has_noun = head.span.stop > i + 1
         singular = has_noun and word in _SINGULAR and not folded[head.span.stop - 1].endswith("s")
         if word in _PLURAL or singular or (word in _BEFORE and has_noun):
-            yield Pointer(Span(i, head.span.stop), head.type, head.top)
+            yield Pointer(Span(i, head.span.stop), head.type, head.top, back=word in ("previous", "earlier"))
     for i, word in enumerate(folded):
         closing = i == len(folded) - 1 or folded[i + 1] == "as"
         if word in _PRONOUNS and not clause.words[i].text.isupper() and (closing or word not in _SINGULAR):

@@ -1,21 +1,20 @@
 """Reads a message with the local reader: one step for each clause, as far as each has one clear reading."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from benchside import Agent, Problem
-from benchside.reader import examples, grammar
+from benchside.reader import examples
 from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside_agents.supervisor import meanings, pointers
+from benchside_agents.supervisor import clauses, meanings, pointers
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.plan import MOST_STEPS, Call, Step, references
 from benchside_agents.supervisor.turn import Turn
 
 MOST_WORDS = 300
-_BREAK = re.compile(f"({grammar.THEN.pattern})|{grammar.AND_ALSO.pattern}", re.IGNORECASE)
+MOST_CHARACTERS = 5000
 
 
 @dataclass
@@ -38,17 +37,19 @@ class Reader:
     def read(self, text: str, fixed: Sequence[Step] = ()) -> Reading:
         """`fixed` holds the steps that the user has already chosen for the first clauses."""
         reading = Reading(list(fixed))
-        clauses = _clauses(text)
-        if len(Clause(text[:5000]).words) > MOST_WORDS or len(text) > 5000 or len(clauses) > MOST_STEPS:
-            limits = f"{MOST_WORDS} words and {MOST_STEPS} steps"
+        message = Clause(text[:MOST_CHARACTERS])
+        parts = clauses.split(message.text)
+        if len(message.words) > MOST_WORDS or len(text) > MOST_CHARACTERS or len(parts) > MOST_STEPS:
+            limits = f"{MOST_WORDS} words, {MOST_CHARACTERS:,} characters and {MOST_STEPS} steps"
             return Reading(stuck_at=text[:200], remarks=[f"Without a model, a message may have up to {limits}."])
-        # A typed query may hold the words that would split it, or that look like a reference.
-        if not fixed and len(clauses) > 1 and (sure := self._weigh(Clause(text), reading).sure):
+        # A name or a typed query may hold the words that would split it, or that look like a reference.
+        sure = self._weigh(message, reading).sure if not fixed and len(parts) > 1 else None
+        if sure and clauses.is_one(message, sure.proposal):
             return Reading([self._step(sure, [], follows=False)])
-        reading.whole = len(clauses) == 1
-        for clause, follows in clauses[len(fixed) :]:
+        reading.whole = len(parts) == 1
+        for clause, follows in parts[len(fixed) :]:
             self.turn.check()
-            verdict = self._clause(clause, reading)
+            verdict = self._clause(clause, parts[0][0], reading)
             if verdict.sure is None:
                 reading.stuck_at = clause
                 reading.options = [(c, self._step(c, reading.steps, follows)) for c in verdict.candidates]
@@ -56,10 +57,12 @@ class Reader:
             reading.steps.append(self._step(verdict.sure, reading.steps, follows))
         return reading
 
-    def _clause(self, text: str, reading: Reading) -> Verdict:
+    def _clause(self, text: str, first: str, reading: Reading) -> Verdict:
         plain = Clause(text)
         pointer = pointers.find(self.turn, plain, reading.steps)
         alone = self._weigh(plain, reading)
+        if alone.sure and clauses.may_continue(plain, alone.sure, first, reading.steps):
+            alone = _doubted(alone, "This takes no condition from the words before it. For that, say “of those”.")
         if pointer is None:
             return alone
         meant = meanings.of(self.turn, pointer, reading.steps)
@@ -74,7 +77,8 @@ class Reader:
             return Verdict(None, alone.candidates if pointer.optional else [])
         rival = [alone.sure] if alone.sure and optional else []
         if len(pointed) == 1 and not rival:
-            return pointed[0]
+            doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0])
+            return _doubted(pointed[0], doubt) if doubt else pointed[0]
         return Verdict(None, ([*complete, *rival] or pointed[0].candidates)[:MOST_OFFERED])
 
     def _weigh(self, clause: Clause, reading: Reading) -> Verdict:
@@ -124,11 +128,5 @@ class Reader:
         return step.call is not None and self._acts(step.agent, step.call.tool)
 
 
-def _clauses(text: str) -> list[tuple[str, bool]]:
-    """Each clause, and whether "then" came before it."""
-    found, start, follows = [], 0, False
-    for match in _BREAK.finditer(text[:5000]):
-        found.append((text[start : match.start()].strip(), follows))
-        start, follows = match.end(), bool(match[1])
-    found.append((text[start:].strip(), follows))
-    return [(clause, follows) for clause, follows in found if re.search(r"\w", clause)] or [(text, False)]
+def _doubted(verdict: Verdict, doubt: str) -> Verdict:
+    return Verdict(None, [replace(c, proposal=replace(c.proposal, doubt=doubt)) for c in verdict.candidates])

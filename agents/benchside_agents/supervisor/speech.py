@@ -1,5 +1,6 @@
 """Streams a model's words to the user, a sentence at a time, each only after it has been checked."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from benchside_agents.supervisor.claims import SENTENCE
 from benchside_agents.supervisor.turn import Turn
 
 _SNAPSHOT_SECONDS = 2
+_LONGEST_SENTENCE = 1500
 
 
 class Speech:
@@ -30,7 +32,7 @@ class Speech:
         self._unchecked = self._unlogged = ""
         self._deltas = self._withheld = 0
         self._logged_at = time.monotonic()
-        self._closed = False
+        self._closed = self._rambling = self._mid_line = False
         self._lock = threading.RLock()
         # A cancelled step is not waited for, and what the user has seen must still be kept.
         turn.before_ending.append(self.close)
@@ -40,22 +42,30 @@ class Speech:
         return Listener(self._hear, self._restart, self._check)
 
     def _hear(self, text: str) -> None:
-        self._unchecked += text
+        self._unchecked = re.sub(r"(\s{8})\s+", r"\1", self._unchecked + text)
         while match := SENTENCE.match(self._unchecked):
             self._unchecked = self._unchecked[match.end() :]
             self._release(match[0])
+        # Each piece has all that is unchecked searched again, so that must stay short.
+        if len(self._unchecked) > _LONGEST_SENTENCE:
+            self._unchecked, self._rambling = self._unchecked[-20:], True
 
     def _restart(self) -> None:
-        self._unchecked = ""
+        self._unchecked, self._rambling = "", False
         if self._deltas:
             self._send("\n\n*The model was interrupted, and starts again.*\n\n")
 
     def _release(self, sentence: str) -> None:
         if not sentence.strip():
             return
-        if (vetted := self._vet(sentence)) is None:
+        vetted = None if self._rambling or len(sentence) > _LONGEST_SENTENCE else self._vet(sentence)
+        self._rambling = False
+        if vetted is None:
             self._withheld += 1
-        elif vetted:
+            # Without its line break, the next item of a list would join the one before.
+            vetted = "\n" * sentence[len(sentence.rstrip()) :].count("\n") if self._mid_line else ""
+        if vetted:
+            self._mid_line = not vetted.rstrip(" ").endswith("\n")
             self._send(vetted)
 
     def _send(self, text: str) -> None:

@@ -49,8 +49,10 @@ def _summary(plan: Plan, cards: dict[str, list[ArtifactCard]], overlaps: Sequenc
     lines = []
     for step in plan.steps:
         if step.state == "done":
+            # A model's task may claim more than was done.
+            did = step.shown[-1].call.says if step.shown else "Read an earlier result"
             made = [f"{escape(c.title)} ({c.label}{_size(c)})" for c in cards.get(step.name, [])]
-            lines.append(f"- **{escape(step.agent)}**: {'; '.join(made) or escape(step.task)}")
+            lines.append(f"- **{escape(step.agent)}**: {'; '.join(made) or escape(did)}")
         elif not step.replaced:
             outcome = "Failed" if step.state == "failed" else "Not done"
             lines.append(f"- **{escape(step.agent)}**: {escape(step.task)}. {outcome}: {escape(step.reason)}")
@@ -122,9 +124,11 @@ def _interpret(
         evidence.allow_names(" ".join([plan.message, *makers, *(step.agent for step in done)]))
         steps = {makers[name].name for name in cited}
         evidence.add("\n".join([*(found[name] for name in steps), computed if len(steps) > 1 else ""]))
-        return None if evidence.unsupported(sentence) else re.sub(r"\[[\w, ]+\]", credit, sentence)
+        return (
+            None if evidence.unsupported(claims.CITATION.sub("", sentence)) else claims.CITATION.sub(credit, sentence)
+        )
 
-    parts = [f"The user's message: {plan.message[:2000]}"]
+    parts = [f"The user's message: {plan.message}"]
     parts += [f"Step {step.name}, by the {step.agent} agent:\n{found[step.name]}" for step in done]
     parts += [f"Computed overlaps:\n{computed}"] if computed else []
     speech = Speech(turn, SUPERVISOR, turn.key("synthesis"), vet, turn.check)

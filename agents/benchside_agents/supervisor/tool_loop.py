@@ -13,15 +13,17 @@ from benchside.protocol.cards import Option
 from benchside.reader.examples import describe
 from benchside.sdk.tool import settle
 from benchside.store.log import Writer
-from benchside_agents.supervisor import asking, calling, digests
+from benchside_agents.supervisor import asking, calling, clarifying, digests, safeguards
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.claims import Evidence
 from benchside_agents.supervisor.plan import Call
+from benchside_agents.supervisor.reading import Reader
 from benchside_agents.supervisor.speech import Speech
 from benchside_agents.supervisor.step_run import StepRun
 
 _RULES = Path(__file__).with_name("specialist.md").read_text(encoding="utf-8")
 _MOST_FAULTS = 3
+_RESULTS_AGENT = "results"
 
 
 class AskUser(BaseModel):
@@ -56,10 +58,23 @@ def drive(run: StepRun) -> None:
     if not run.turn.desk.models:
         raise Problem("This step was planned by a model, and none is connected now.")
     if not run.step.spoke:
-        _Loop(run).go()
+        try:
+            _Loop(run).go()
+        except ModelFailed:
+            _offer_readings(run)
+            raise
     if run.step.state == "pending":
         with run.advancing() as (_, step):
             step.state = "done"
+
+
+def _offer_readings(run: StepRun) -> None:
+    if len(run.plan.steps) > 1 or run.step.shown:
+        return
+    reading = Reader(run.turn, run.plan.on, strict=True).read(run.plan.message)
+    if reading.options:
+        with run.writing() as writer:
+            clarifying.offer(run.turn, writer, run.plan, reading, clarifying.WITHOUT_MODEL)
 
 
 class _Loop:
@@ -95,7 +110,7 @@ class _Loop:
                 if self.grounded:
                     return
                 self.faults.append("It answered without using a tool.")
-                self.items.append(Said("user", "Call one of the tools. An answer from memory cannot be shown."))
+                self.items.append(Said("user", "Call a tool that does the task. No other answer can be shown."))
             for call in reply.calls:
                 if (made := made + 1) > self.turn.config.max_tool_calls:
                     break
@@ -109,7 +124,7 @@ class _Loop:
         run, step = self.run, self.run.step
         parts = [f"Task: {step.task}"]
         if step.task != run.plan.message:
-            parts.append(f"It is part of this message, given only for its exact wording: {run.plan.message[:2000]}")
+            parts.append(f"It is part of this message, given only for its exact wording: {run.plan.message}")
         inputs = [f"Step {name}:\n{digests.results(self.turn, run.plan.step(name).shown)}" for name in step.needs]
         for label in list(dict.fromkeys(re.findall(r"\ba\d{1,9}\b", step.task)))[:5]:
             try:
@@ -159,6 +174,7 @@ class _Loop:
                 return self._own(_OWN[call.name].model_validate(arguments))
             tool = calling.tool_of(self.run, call.name)
             tool.check(arguments)
+            safeguards.check(self.run, tool, arguments)
         except ValidationError as error:
             return self._fault(explain(error))
         except (BadArguments, NotFound) as problem:
@@ -174,10 +190,10 @@ class _Loop:
                 raise
             self.evidence.add(str(problem))
             return self._fault(str(problem))
-        return self._ground(digests.results(self.turn, self.run.step.shown[before:]))
-
-    def _ground(self, digest: str) -> str:
         self.grounded = True
+        return self._admit(digests.results(self.turn, self.run.step.shown[before:]))
+
+    def _admit(self, digest: str) -> str:
         self.evidence.add(digest)
         return digest
 
@@ -189,7 +205,9 @@ class _Loop:
         run = self.run
         if isinstance(request, ReadRows):
             card = run.context().artifact(Ref(artifact=request.artifact))
-            return self._ground(digests.table(self.turn, card, request.offset, request.limit))
+            # Any other agent was asked for something new, which old rows cannot show.
+            self.grounded |= run.agent.name == _RESULTS_AGENT
+            return self._admit(digests.table(self.turn, card, request.offset, request.limit))
         if isinstance(request, AskUser):
             options = [(Option(label=text), Action(message=text, on=run.plan.on)) for text in request.options]
             with run.advancing() as (writer, step):

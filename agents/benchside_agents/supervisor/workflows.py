@@ -13,6 +13,7 @@ from benchside_agents.supervisor.plan import Call, Step
 from benchside_agents.supervisor.roster import Roster
 from benchside_agents.supervisor.turn import Desk
 
+_MOST_CHARACTERS = 2000
 _PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 _GIVEN = re.compile(r"""[\s,]*(?:and\s+)?(\w+)\s*=\s*(?:"([^"]*)"|(.+?))(?=[\s,]+(?:and\s+)?\w+\s*=|\s*$)""")
 
@@ -44,10 +45,12 @@ def _bare_steps(flow: Workflow) -> list[Step]:
 
 def named_in(config: Config, text: str) -> tuple[str, dict[str, str]] | None:
     """Read "run NAME", followed by "with a=1, b=2" or, if one parameter is required, "for VALUE"."""
+    if len(text) > _MOST_CHARACTERS:
+        return None
     for name, flow in sorted(config.workflows.items(), key=lambda item: -len(item[0])):
         spelt = "[-_ ]".join(map(re.escape, re.split("[-_ ]", name)))
         opening = rf"(?:please )?(?:run|start) (?:the )?(?:workflow )?{spelt}(?: workflow)?"
-        match = re.fullmatch(rf"{opening}(?:,? (?:with|for|on) (.+?))?[.!]?", " ".join(text[:2000].split()), re.I)
+        match = re.fullmatch(rf"{opening}(?:,? (?:with|for|on) (.+?))?[.!]?", " ".join(text.split()), re.I)
         if not match:
             continue
         rest = match[1] or ""
@@ -66,7 +69,9 @@ def form(name: str, flow: Workflow, values: Mapping[str, Any]) -> Option:
     fields = {key: {"type": "string", "description": own.description} for key, own in flow.parameters.items()}
     defaults = {key: str(own.default) for key, own in flow.parameters.items() if own.default is not None}
     schema = {"type": "object", "properties": fields, "required": missing(flow, {})}
-    return Option(label=f"Run {name}", form=schema, values={**defaults, **values})
+    return Option(
+        label=f"Run {name}", form=schema, values={**defaults, **{k: v for k, v in values.items() if k in fields}}
+    )
 
 
 def steps(desk: Desk, name: str, values: Mapping[str, Any], read_by: ReadBy) -> list[Step]:

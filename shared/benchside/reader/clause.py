@@ -9,8 +9,6 @@ from benchside.reader.grammar import Comparison, Operator, Span
 from benchside.reader.words import Word
 from benchside.sdk.results import Ref
 
-MOST_WORDS = 80
-
 
 @dataclass(frozen=True)
 class Reference:

@@ -35,6 +35,8 @@ THEN = re.compile(r"(?:[,;.]\s*(?:and\s+)?|\s+and\s+|\s+)(?:then|after that|afte
 AND_ALSO = re.compile(
     r";\s+|(?<=\?)\s+|,?\s+and\s+(?=(?:which|what|how many|list|show|find|describe)\b)", re.IGNORECASE
 )
+# An opening such as "Among patients over 60," which may govern every request that follows.
+SCOPE = re.compile(r"(?:in|among|amongst|within|across|for|of|from|with|on|using)\b[^,:]*[,:]\s", re.IGNORECASE)
 
 # Whole messages, without case or punctuation.
 _YES = (
