@@ -120,10 +120,10 @@ def test_a_waiting_message_can_be_withdrawn(chat, lab):
 
 @pytest.mark.parametrize(("limit", "who"), [("step_timeout", "The lab agent"), ("turn_timeout", "The turn")])
 def test_a_tool_that_outlasts_a_limit_fails_and_its_late_result_is_dropped(bench, lab, limit, who):
-    chat, gate = bench(**{limit: 0.3}), lab.gate("mice")
+    chat, gate = bench(**{limit: 1}), lab.gate("mice")
     reply = chat.say("run chain")
     assert (reply.status, states(reply)) == ("failed", {"mice": "failed", "rats": "skipped"})
-    assert f"{who} took more than its limit of 0.3 seconds" in reply.text
+    assert f"{who} took more than its limit of 1 second" in reply.text
     gate.open()
     assert chat.titles() == []
     chat.check_whole()
