@@ -5,6 +5,7 @@ import re
 
 from playwright.sync_api import expect
 from tests.fixtures.datasets import REQUEST, publish_simulated
+from tests.fixtures.stack import until
 from tests.web.tab import RUN_SECONDS
 
 ANALYSIS = (
@@ -28,8 +29,7 @@ def test_questions_about_the_graph_show_their_reading_table_query_and_source(tab
     expect(genes).to_contain_text("Source:")
     genes.get_by_text("Cypher query").click()
     tab.button("Copy query", genes).click()
-    expect(tab.button("Copied", genes)).to_be_visible()
-    assert "MATCH" in tab.page.evaluate("navigator.clipboard.readText()")
+    until(lambda: "MATCH" in tab.page.evaluate("navigator.clipboard.readText()"))
     tab.picture("genes")
 
     diseases = tab.ask("What other diseases involve those genes?")
@@ -40,6 +40,7 @@ def test_questions_about_the_graph_show_their_reading_table_query_and_source(tab
     suggestion = overview.get_by_role("region", name="Questions to try").get_by_role("button").first
     expect(tab.after(suggestion.click).locator(".said")).to_have_text(suggestion.inner_text())
 
+    expect(tab.button("Copied")).to_have_count(0)
     before = tab.turns.all_text_contents()
     tab.page.reload()
     expect(tab.turns).to_have_text(before)
