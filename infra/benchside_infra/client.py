@@ -82,9 +82,9 @@ class Client:
         finally:
             self._unacknowledged = None
 
-    def cancel(self, run: str | None = None) -> None:
+    def cancel(self, turn: str | None) -> None:
         if self.thread:
-            self._post(frames.Cancel(thread=self.thread, run=run))
+            self._post(frames.Cancel(thread=self.thread, turn=turn))
 
     def receive(self, timeout: float = math.inf) -> Update | None:
         """The next event or delta, or None if none came in time."""

@@ -112,7 +112,7 @@ def converse(
             except KeyboardInterrupt:
                 fault = "Interrupted. The turn was cancelled." if exchange.open_turn else "Interrupted. Runs go on."
                 if exchange.open_turn:
-                    client.cancel()
+                    client.cancel(exchange.open_turn)
         if as_json:
             artifacts = [_whole(client, card) for card in exchange.outcome.artifacts]
     except Problem as problem:

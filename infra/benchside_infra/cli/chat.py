@@ -65,7 +65,7 @@ class _Conversation:
                 if self._turn in (None, self._cancelled):
                     return
                 self._cancelled = self._turn
-                self._client.cancel()
+                self._client.cancel(self._turn)
                 self._screen.say("Cancelling. Ctrl-C again leaves.", "dim")
 
     def _step(self) -> None:

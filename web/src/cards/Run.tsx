@@ -45,7 +45,7 @@ export function Run({ card }: { card: RunCard }) {
           title="Cancel this run?"
           text={`“${card.title}” will stop and give no result.`}
           action="Yes, cancel it"
-          onConfirm={() => session.cancel(card.id)}
+          onConfirm={() => session.cancel({ run: card.id })}
           onClose={() => setConfirming(false)}
         />
       )}

@@ -101,10 +101,10 @@ export class Session {
     if (openThread.value) this.submit({ ...reply, id: newKey(), thread: openThread.value });
   }
 
-  /** Stops the current turn or, given its card's id, a run. */
-  cancel(run?: string): void {
+  /** Stops a turn or a run. */
+  cancel(what: { turn: string } | { run: string }): void {
     const thread = openThread.value;
-    if (thread && !this.link.send({ type: "cancel", thread, run })) {
+    if (thread && !this.link.send({ type: "cancel", thread, ...what })) {
       this.notice.value = "Nothing was stopped, because there is no connection. Try again when it is back.";
     }
   }

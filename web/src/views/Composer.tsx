@@ -10,7 +10,7 @@ export function Composer() {
   const box = useRef<HTMLTextAreaElement>(null);
   const { draft, place } = session;
   const turns = session.follower.value?.log.turns.value ?? [];
-  const isBusy = turns.some(({ phase }) => phase === "running" || phase === "queued");
+  const current = turns.find(({ phase }) => phase === "running" || phase === "queued");
   const runs = turns.flatMap(({ items }) => items.filter((item) => item.card === "run").filter(isLive));
   // The server counts code points.
   const length = draft.length > MESSAGE_CHARACTERS / 2 ? [...draft].length : draft.length;
@@ -57,8 +57,8 @@ export function Composer() {
             if (event.key === "Enter" && !event.shiftKey && !event.isComposing) send(event);
           }}
         />
-        {isBusy && (
-          <button type="button" onClick={() => session.cancel()}>
+        {current && (
+          <button type="button" onClick={() => session.cancel({ turn: current.id })}>
             <Icon name="stop" /> Stop
           </button>
         )}
