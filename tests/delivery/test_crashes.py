@@ -183,3 +183,18 @@ def test_a_connection_cut_in_any_one_write_changes_nothing_that_the_user_sees(la
         chat.db.all("SELECT setval('countdown', 1000)")
         chat.supervisor.sweep()
         assert (write > 15, chat.count("checkpoint_blobs")) == (True, 0)
+
+
+def test_a_write_that_has_no_idempotency_key_is_not_made_again_after_a_restart(bench, lab):
+    lab.agent.tools["store"]._repeatable = False
+    chat = bench(workflows={"keep": flow("store mice")})
+    gate = lab.gate("mice")
+    chat.say("run keep")
+    turn = chat.send("yes")
+    gate.reached()
+    chat.supervisor.hand_back()
+    chat.restart()
+    chat.supervisor.sweep()
+    reply = chat.reply(turn)
+    assert (reply.status, lab.calls["mice"]) == ("failed", 1)
+    assert "may have taken effect" in reply.text

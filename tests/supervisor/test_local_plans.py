@@ -130,6 +130,10 @@ class TestFollowUps:
         assert chat.say("which drugs target those genes?").status == "needs_input"
         assert drugs_of(chat.choose(2)) == ["umodine", "cyprinib"]
 
+    @pytest.mark.parametrize("tail", [", save as mine", ". Save them as mine", " and save that as mine"])
+    def test_a_result_is_named_in_the_message_that_asks_for_it(self, chat, tail):
+        assert "Saved a1" in chat.say(f"which genes were hits in the liver screen{tail}").text
+
     def test_the_top_rows_are_shown_in_order(self, chat):
         chat.say(LIVER)
         assert [row["gene"] for row in chat.say("show the top 2").rows] == ["ALB1", "CYP7"]

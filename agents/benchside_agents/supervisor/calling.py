@@ -16,6 +16,7 @@ from benchside.store import artifacts
 from benchside.store.database import as_json
 from benchside.store.log import Writer
 from benchside_agents.supervisor import asking
+from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action, Prompt
 from benchside_agents.supervisor.plan import Call, Parked, Shown, Step
 from benchside_agents.supervisor.step_run import StepRun
@@ -37,9 +38,19 @@ def call(run: StepRun, proposed: Call | None = None) -> None:
     if tool.effect == "read":
         _retrying(run, lambda: _show(run, made, tool(run.context(), **arguments), last=proposed is None))
     elif run.step.approved and proposed is None:
+        if not tool._repeatable:
+            _begin_once(run, made)
         _show(run, made, tool(run.context(), **arguments), last=True)
     else:
         _retrying(run, lambda: _seek_approval(run, made, tool))
+
+
+def _begin_once(run: StepRun, made: Call) -> None:
+    if run.step.begun:
+        raise Problem(f"This call was cut off and may have taken effect, so check before you ask again: {made.says}")
+    with run.writing() as writer:
+        writer.lock()
+        plans.mark(writer, run.plan, run.step, "begun")
 
 
 def resume(run: StepRun) -> None:
@@ -80,6 +91,8 @@ def _seek_approval(run: StepRun, made: Call, tool: Tool) -> None:
         return
     # Defaults are fixed now, so that what runs is what was shown even if the code changes meanwhile.
     fixed = tool.parameters.model_validate({**made.arguments, **preview.arguments}).model_dump(mode="json")
+    if made.read_by == "model":
+        made = made.model_copy(update={"says": preview.summary})
     card = ApprovalCard(
         id=run.key("approval"),
         agent=run.agent.name,

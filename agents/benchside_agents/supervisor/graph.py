@@ -9,7 +9,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send, interrupt
 
-from benchside_agents.supervisor import dispatching, planning, running, synthesis
+from benchside_agents.supervisor import dispatching, planning, replanning, running, synthesis
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.checkpoints import FencedSaver
 from benchside_agents.supervisor.turn import Turn
@@ -43,7 +43,7 @@ def wait(state: State) -> None:
 
 
 def replan(state: State, runtime: Runtime[Turn]) -> None:
-    planning.review(runtime.context, state["plan"])
+    replanning.review(runtime.context, state["plan"])
 
 
 def conclude(state: State, runtime: Runtime[Turn]) -> None:

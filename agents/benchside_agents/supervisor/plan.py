@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -56,6 +56,8 @@ class Step(BaseModel):
     approved: bool = False
     shown: list[Shown] = []
     parked: Parked | None = None
+    begun: bool = False
+    """Its approved call, which must not be repeated, was started."""
     spoke: bool = False
     """Some of the model's words about it are in the log."""
     dead_end: bool = False
@@ -172,6 +174,14 @@ def save_step(writer: Writer, plan: Plan, step: Step) -> None:
     )
     if len(plan.steps) > 1 and step.state != "pending":
         writer.show(load(writer.tx, plan.id).card())
+
+
+def mark(writer: Writer, plan: Plan, step: Step, flag: Literal["begun", "spoke"]) -> None:
+    """Leave a sign for the next worker, should this one die. The step's version, and so its keys, stay the same."""
+    writer.tx.execute(
+        "UPDATE steps SET body = (body::jsonb || %s::jsonb)::json WHERE plan = %s AND name = %s",
+        [as_ordered_json({flag: True}), plan.id, step.name],
+    )
 
 
 def show(writer: Writer, plan: Plan) -> None:

@@ -47,7 +47,13 @@ class Decision(BaseModel):
     replaces: int | None = None
 
 
-_OUTPUT = ToolSpec("decision", "What to do with the message.", Decision.model_json_schema())
+def _output(turn: Turn) -> ToolSpec:
+    """The schema names only what exists, so an endpoint that enforces it cannot choose anything else."""
+    schema = Decision.model_json_schema()
+    schema["$defs"]["DraftStep"]["properties"]["agent"]["enum"] = list(turn.desk.roster.agents)
+    if not turn.config.workflows:
+        schema["properties"]["kind"]["enum"].remove("workflow")
+    return ToolSpec("decision", "What to do with the message.", schema)
 
 
 def decide(turn: Turn, message: str, on: str | None) -> tuple[Decision, list[Step]]:
@@ -79,7 +85,7 @@ def _converse(turn: Turn, on: str | None, text: str, earlier: Sequence[Step]) ->
     system, fault = f"{_PROMPT}\n{_catalogue(turn, on)}", "It kept searching the thread."
     items: list[Item] = [Said("user", text)]
     for _ in range(_MOST_CALLS):
-        reply = turn.ask_model(SUPERVISOR, Request(system, list(items), output=_OUTPUT))
+        reply = turn.ask_model(SUPERVISOR, Request(system, list(items), output=_output(turn)))
         try:
             decision = Decision.model_validate_json(re.sub(r"^\s*```(?:json)?|```\s*$", "", reply.text))
             if decision.kind in ("ask", "cannot"):

@@ -4,14 +4,11 @@ from benchside.errors import BadRequest, ModelFailed, NotFound
 from benchside.protocol.frames import Message
 from benchside.store import sources
 from benchside_agents.supervisor import background, capabilities, clarifying, deciding, workflows
-from benchside_agents.supervisor.adopting import adopt, hold
+from benchside_agents.supervisor.adopting import adopt
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.plan import Plan, Step
 from benchside_agents.supervisor.reading import Reader
-from benchside_agents.supervisor.replanning import review
 from benchside_agents.supervisor.turn import Turn
-
-__all__ = ["adopt", "hold", "make", "review"]
 
 
 def make(turn: Turn) -> bool:

@@ -42,7 +42,7 @@ def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     labels = [word.folded for word in clause.words if re.fullmatch(r"a\d{1,9}", word.text)]
     named = clause.find([*labels, *(row["name"] for row in names)], exact=True)
     named = [span for span in named if not span.start or clause.words[span.start - 1].folded != "as"]
-    hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, "before", "top"}
+    hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, "before", "top", "save"}
     if not named and not any(word.folded in hints for word in clause.words):
         return None
     nouns = _nouns(turn, clause, planned)
@@ -93,6 +93,8 @@ def _named(clause: Clause, span: Span, nouns: dict[int, tuple[Span, str | None]]
 def _pointing(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iterator[Pointer]:
     """The pointers in a clause, the plainest first. The words of any other stay unread."""
     folded = [word.folded for word in clause.words]
+    if folded[:2] == ["save", "as"]:
+        yield Pointer(Span(1, 2))
     for tail in clause.find(_AFTER, exact=True):
         for span, kind in nouns.values():
             if span.stop == tail.start and (tail.stop - tail.start > 1 or tail.stop == len(folded)):

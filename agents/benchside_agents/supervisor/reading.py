@@ -73,8 +73,10 @@ class Reader:
         if alone.sure and (text in alone.sure.proposal.arguments.values() or (optional and not complete)):
             return alone
         if not pointed:
+            if pointer.optional and alone.candidates:
+                return alone
             reading.remarks.append(f"No earlier result in this thread fits “{plain.quote(pointer.span)}”.")
-            return Verdict(None, alone.candidates if pointer.optional else [])
+            return Verdict(None, [])
         rival = [alone.sure] if alone.sure and optional else []
         if len(pointed) == 1 and not rival:
             doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0])

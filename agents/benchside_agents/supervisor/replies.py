@@ -16,7 +16,7 @@ from benchside.reader.examples import describe
 from benchside.store.database import as_ordered_json
 from benchside.store.log import Writer
 from benchside.store.turns import JobEnded
-from benchside_agents.supervisor import asking, background, calling, planning, workflows
+from benchside_agents.supervisor import adopting, asking, background, calling, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action, Stored
 from benchside_agents.supervisor.plan import Call, Plan, Step
@@ -130,7 +130,7 @@ def _decide(turn: Turn, writer: Writer, stored: Stored, decision: Decision, chan
         turn.say(writer, "That will not be run.")
     plans.show(writer, plan)
     if plan.held:
-        planning.hold(writer, plan)
+        adopting.hold(writer, plan)
     return plan.id
 
 
@@ -177,7 +177,7 @@ def _choose(turn: Turn, writer: Writer, stored: Stored, number: int, values: dic
         return _decide(turn, writer, asking.get(writer.tx, key), "approve" if action.approve else "refuse", {})
     if action.workflow:
         steps = workflows.steps(turn.desk, action.workflow, values, "user")
-        return planning.adopt(turn, writer, plans.Plan(id=turn.key("plan"), message=option.label, steps=steps))
+        return adopting.adopt(turn, writer, plans.Plan(id=turn.key("plan"), message=option.label, steps=steps))
     if prompt.plan and prompt.step:
         plan = plans.load(writer.tx, prompt.plan)
         step = plan.step(prompt.step)

@@ -6,7 +6,7 @@ import pkgutil
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from importlib.metadata import entry_points
@@ -27,6 +27,7 @@ ENTRY_POINT_GROUP = "benchside.agents"
 _TRUSTED_SECONDS = 30
 _DISTRUSTED_SECONDS = 2
 _CHECK_SECONDS = 10
+_RECHECK_SECONDS = 1
 
 
 def installed(config: Config) -> list[Agent]:
@@ -81,7 +82,7 @@ class Roster:
             raise BadSettings(f"Agents need each other in a circle: {' → '.join(error.args[1])}.") from None
         self.agents = {name: named[name] for name in order if name in named}
         self._started: set[str] = set()
-        self._checks: dict[str, Future[None]] = {}
+        self._checks: dict[str, tuple[float, Future[None]]] = {}
         self._verdicts: dict[str, tuple[float, str | None]] = {}
         self._locks = {name: threading.Lock() for name in named}
 
@@ -110,11 +111,13 @@ class Roster:
         with self._locks[name]:
             until, reason = self._verdicts.get(name, (0, None))
             if time.monotonic() >= until:
-                reason = self._check(agent)
+                reason = self._check(agent, reason)
                 self._verdicts[name] = time.monotonic() + (_DISTRUSTED_SECONDS if reason else _TRUSTED_SECONDS), reason
             return reason
 
-    def _check(self, agent: Agent) -> str | None:
+    def _check(self, agent: Agent, known: str | None) -> str | None:
+        """An agent that is `known` to be in trouble is hardly waited for, or it would slow every other's answers."""
+
         def check() -> None:
             if agent._start and agent.name not in self._started:
                 settle(agent._start(self.context(agent.name)))
@@ -123,15 +126,17 @@ class Roster:
                 settle(agent._health(self.context(agent.name)))
 
         # A slow start is waited for again, never begun a second time beside itself.
-        last = self._checks.get(agent.name)
-        if last is None or last.done() or agent.name in self._started:
-            self._checks[agent.name] = background.start(check)
+        if agent.name not in self._checks:
+            self._checks[agent.name] = time.monotonic(), background.start(check)
+        began, checking = self._checks.pop(agent.name)
+        if not wait([checking], _RECHECK_SECONDS if known else _CHECK_SECONDS).done:
+            if agent.name not in self._started or time.monotonic() - began < _CHECK_SECONDS:
+                self._checks[agent.name] = began, checking
+            return known or f"It did not answer within {_CHECK_SECONDS} seconds."
         try:
-            self._checks[agent.name].result(_CHECK_SECONDS)
+            checking.result()
         except Problem as problem:
             return str(problem)
-        except TimeoutError:
-            return f"It did not answer within {_CHECK_SECONDS} seconds."
         except Exception as error:
             logger.exception("The agent %s is unhealthy", agent.name)
             return f"Its check failed with {type(error).__name__}; the server's log has the details."

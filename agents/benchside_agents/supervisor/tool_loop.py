@@ -14,6 +14,7 @@ from benchside.reader.examples import describe
 from benchside.sdk.tool import settle
 from benchside.store.log import Writer
 from benchside_agents.supervisor import asking, calling, clarifying, digests, safeguards
+from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.claims import Evidence
 from benchside_agents.supervisor.plan import Call
@@ -150,10 +151,7 @@ class _Loop:
             return None if self.evidence.unsupported(sentence) else sentence
 
         def remember(writer: Writer) -> None:
-            writer.tx.execute(
-                """UPDATE steps SET body = (body::jsonb || '{"spoke": true}')::json WHERE plan = %s AND name = %s""",
-                [run.plan.id, run.step.name],
-            )
+            plans.mark(writer, run.plan, run.step, "spoke")
 
         key = run.key("speech", self.turn.open.attempts, number)
         return Speech(self.turn, run.agent.name, key, vet, run.check, remember)

@@ -30,6 +30,7 @@ _LONGEST_NAME = 64
 @dataclass(eq=False, kw_only=True)
 class McpTool(Tool):
     input: InputSchema
+    _repeatable = False
 
     def schema(self) -> dict[str, Any]:
         return self.input.shown()

@@ -33,7 +33,8 @@ POINTERS = _phrases("those, these, them, they, their, this, it, its, that")
 EARLIER = _phrases("from before, from earlier, earlier, previous, above, last")
 THEN = re.compile(r"(?:[,;.]\s*(?:and\s+)?|\s+and\s+|\s+)(?:then|after that|afterwards)\b,?\s*", re.IGNORECASE)
 AND_ALSO = re.compile(
-    r";\s+|(?<=\?)\s+|,?\s+and\s+(?=(?:which|what|how many|list|show|find|describe)\b)", re.IGNORECASE
+    r";\s+|(?<=\?)\s+|,?\s+and\s+(?=(?:which|what|how many|list|show|find|describe|save)\b)|[,.]\s+(?=save\b)",
+    re.IGNORECASE,
 )
 # An opening such as "Among patients over 60," which may govern every request that follows.
 SCOPE = re.compile(r"(?:in|among|amongst|within|across|for|of|from|with|on|using)\b[^,:]*[,:]\s", re.IGNORECASE)

@@ -38,6 +38,9 @@ class Tool:
     yields: tuple[str, ...] = ()
     previewer: Callable[..., Preview | Ask | Awaitable[Preview | Ask]] | None = None
 
+    _repeatable = True
+    """Whether its effect can be tied to `ctx.key`, so that a call cut off by a crash may be made again."""
+
     @classmethod
     def from_function(cls, function: ToolFunction, effect: Effect, examples: Examples, yields: Sequence[str]) -> Self:
         name = function.__name__

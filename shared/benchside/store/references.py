@@ -40,8 +40,7 @@ def _column(card: ArtifactCard, ref: Ref) -> EntityColumn | None:
 def check_top(card: ArtifactCard, ref: Ref) -> None:
     if ref.top is not None and card.ranking is None and ref.top < card.total:
         raise BadArguments(
-            f"{card.label} ({card.title}) is not ranked, so it has no top {ref.top}. Ask about all of it, or for "
-            "a ranking first."
+            f"{card.label} ({card.title}) is not ranked, so it has no top {ref.top}. Ask about all of it instead."
         )
 
 

@@ -87,7 +87,9 @@ class Chat:
         )
         # The supervisor is built on this package, so it cannot be imported with it.
         worker = importlib.import_module("benchside_agents.supervisor.worker")
-        self._build: Callable[[], Any] = lambda: worker.Supervisor(self.platform, worker.Config(**config or {}), agents or None)
+        self._build: Callable[[], Any] = lambda: worker.Supervisor(
+            self.platform, worker.Config(**config or {}), agents or None
+        )
         self._connection = uuid.uuid4().hex
         try:
             self.restart()

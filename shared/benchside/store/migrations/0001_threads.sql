@@ -33,6 +33,8 @@ CREATE TABLE turns (
     reading json,
     plan uuid,
     attempts integer NOT NULL DEFAULT 0,
+    -- Attempts that were cut short by an orderly stop of the server, and so say nothing about the turn.
+    excused integer NOT NULL DEFAULT 0,
     cancelled boolean NOT NULL DEFAULT false,
     ending json,
     digest text NOT NULL DEFAULT '',
