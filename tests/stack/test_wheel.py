@@ -6,6 +6,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from tests.fixtures.datasets import REQUEST, publish_simulated
 
 ROOT = Path(__file__).parents[2]
 
@@ -28,3 +29,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, start_stack):
     assert "Starting without" not in stack.output
     with urllib.request.urlopen(stack.url) as page:
         assert b"<script" in page.read()
+
+    stack.publish(publish_simulated)
+    run = json.loads(stack.cli("ask", REQUEST, "--yes", "--wait", "--json").stdout)
+    assert run["status"] == "answered"
+    assert [artifact["kind"] for artifact in run["artifacts"]] == ["table", "file"]

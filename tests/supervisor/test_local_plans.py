@@ -4,6 +4,7 @@ import pytest
 from tests.supervisor.lab import AGENTS
 
 from benchside import Agent, Context
+from benchside.store import threads
 
 LIVER = "which genes were hits in the liver screen?"
 KIDNEY = "which genes were hits in the kidney screen?"
@@ -19,6 +20,17 @@ def test_capabilities_come_from_the_live_catalogue(chat, text):
     assert "List the hits of a screen" in reply.text
     assert LIVER in reply.cards("suggestions")[0].questions
     assert (reply.status, reply.agents) == ("answered", [])
+
+
+def test_the_first_real_question_names_the_thread_unless_the_user_has(chat, open_chat):
+    named = open_chat()
+    for one in (chat, named):
+        one.say("hi")
+    threads.update(named.platform.db, named.user, named.thread, title="Mine")
+    for one in (chat, named):
+        one.say(LIVER)
+        one.say(KIDNEY)
+    assert [threads.get(one.platform.db, one.user, one.thread).title for one in (chat, named)] == [LIVER, "Mine"]
 
 
 def test_thanks_gets_no_catalogue(chat):

@@ -2,6 +2,7 @@
 
 from benchside import ids
 from benchside.protocol.cards import ApprovalCard
+from benchside.store import threads
 from benchside.store.log import Writer
 from benchside_agents.supervisor import asking, history
 from benchside_agents.supervisor import plan as plans
@@ -18,6 +19,7 @@ def adopt(turn: Turn, writer: Writer, plan: Plan) -> str:
     tool = turn.desk.roster.agents[plan.steps[0].agent].tools.get(call.tool) if call else None
     plan.held = turn.open.show_plans and not (tool and tool.effect != "read")
     plans.show(writer, plan)
+    threads.name_after(writer.tx, writer.thread, plan.message)
     if plan.held:
         hold(writer, plan)
     return plan.id

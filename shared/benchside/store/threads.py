@@ -11,11 +11,20 @@ _MISSING = "There is no such thread. It may have been deleted."
 
 
 def create(tx: Connection, user: str, thread: str, first_words: str) -> None:
-    title = " ".join(storable(first_words[:1000]).split())
     tx.execute(
         "INSERT INTO threads (id, owner, title) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
-        [thread, user, title if len(title) <= 80 else f"{title[:79]}…"],
+        [thread, user, _title(first_words)],
     )
+
+
+def name_after(tx: Connection, thread: str, question: str) -> None:
+    """The first question that has a plan names a thread, unless the user has."""
+    tx.execute("UPDATE threads SET title = %s, titled = true WHERE id = %s AND NOT titled", [_title(question), thread])
+
+
+def _title(words: str) -> str:
+    title = " ".join(storable(words[:1000]).split())
+    return title if len(title) <= 80 else f"{title[:79]}…"
 
 
 def get(db: Database, user: str, thread: str) -> Thread:
@@ -43,9 +52,9 @@ def update(db: Database, user: str, thread: str, title: str | None = None, show_
         if not 0 < len(title) <= TITLE_CHARACTERS:
             raise BadRequest(f"A title has 1 to {TITLE_CHARACTERS} characters.")
     row = db.one(
-        """UPDATE threads SET title = coalesce(%s, title), show_plans = coalesce(%s, show_plans)
+        """UPDATE threads SET title = coalesce(%s, title), titled = titled OR %s, show_plans = coalesce(%s, show_plans)
            WHERE id = %s AND owner = %s RETURNING *""",
-        [title, show_plans, ids.parse(thread), user],
+        [title, title is not None, show_plans, ids.parse(thread), user],
     )
     if row is None:
         raise NotFound(_MISSING)

@@ -4,6 +4,8 @@ CREATE TABLE threads (
     id uuid PRIMARY KEY,
     owner text NOT NULL,
     title text NOT NULL,
+    -- False while the title is only the first words, which may be a greeting.
+    titled boolean NOT NULL DEFAULT false,
     seq bigint NOT NULL DEFAULT 0,
     artifacts integer NOT NULL DEFAULT 0,
     show_plans boolean NOT NULL DEFAULT false,
