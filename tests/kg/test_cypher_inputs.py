@@ -31,3 +31,9 @@ def test_a_near_miss_in_an_input_is_a_question_whose_choices_run(desk):
 def test_an_input_with_nothing_in_it_is_refused(desk):
     with pytest.raises(BadArguments, match="either names or a ref"):
         desk.call("run_cypher", cypher="RETURN $x", inputs=[{"parameter": "x", "type": "Gene"}], graph="hpo")
+
+
+@pytest.mark.parametrize(("order", "ranked"), [("gene", False), ("g.id DESC", False), ("links DESC, gene", True)])
+def test_an_alphabetical_order_is_no_ranking(desk, order, ranked):
+    cypher = f"MATCH (g:Gene {{name: 'FBN1'}})-->(d) RETURN g.name AS gene, g.id, count(d) AS links ORDER BY {order}"
+    assert bool(desk.call("run_cypher", cypher=cypher, graph="hpo").card.ranking) == ranked

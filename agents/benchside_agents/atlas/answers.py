@@ -97,7 +97,9 @@ def _caveats(plan: Plan, tally: _Tally) -> list[str]:
         if not (count := tally.missing[column.name]):
             continue
         if any(condition.column is column for condition in plan.conditions):
-            fate = "not counted as matching"
+            # The count leaves out rows that another condition has already ruled out.
+            others = any(condition.column is not column for condition in plan.conditions)
+            fate = "not counted as matching" + (", among those that no other condition rules out" if others else "")
         elif column in plan.groups:
             fate = "shown as a separate group"
         elif column is plan.sort:

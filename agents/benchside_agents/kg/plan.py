@@ -36,7 +36,9 @@ class Start(BaseModel):
     match: Literal["any", "all"] = Field("any", description="Whether a result is reached from any of them or from all.")
     narrower: bool = Field(False, description="Also start from their narrower terms, where there is a hierarchy.")
     longer_names: bool = Field(
-        False, description="Also start from entities whose names begin with these, such as a disease's numbered forms."
+        False,
+        description="Also start from every entity whose name begins with one of these, such as a disease's numbered "
+        "forms. Each counts as that name.",
     )
 
     @property

@@ -53,14 +53,15 @@ def run(graph: Graph, cypher: str, inputs: Sequence[Input]) -> Answer:
     unknown = list(dict.fromkeys(_unknown_names(graph, cypher)))
     outcome = "The query matched nothing." if first is None else "The query’s result is below."
     text = " ".join(filter(None, [outcome, *(found.coverage for found in given.values()), *unknown]))
+    subjects = [found.short_subject for found in given.values()]
     table = Table(
         columns,
         [] if first is None else chain([first], rows),
-        title=f"Cypher on {graph.source.title}",
+        title=f"Cypher on {graph.source.title}" + (f", given {listed(subjects)}" if subjects else ""),
         source=graph.source.cite(),
         query=Query(language="cypher", text=cypher, parameters=parameters),
         entities=_entities(graph, cypher, columns),
-        ranking=_ranking(cypher),
+        ranking=_ranking(graph, cypher),
     )
     notes = [note for name, found in given.items() for note in (f"${name} is {found.subject}.", *found.notes)]
     return Answer(text, table, reading=f"Run this Cypher as written, on {graph.source.title}", notes=notes)
@@ -182,9 +183,16 @@ def _returned(cypher: str) -> tuple[Any, Any] | None:
     return (part, last) if isinstance(last, ast.Return) else None
 
 
-def _ranking(cypher: str) -> str | None:
+def _ranking(graph: Graph, cypher: str) -> str | None:
+    """An order by name or id is no ranking, so such a table has no "top 10"."""
     found = _returned(cypher)
-    return "in the query’s order" if found and found[1].order else None
+    if not found or not found[1].order:
+        return None
+    key = found[1].order.expressions[0].this
+    aliased = {_variable(item.alias): item.this for item in found[1].expressions if isinstance(item, ast.Alias)}
+    key = aliased.get(_variable(key), key)
+    naming = {name for node in graph.layout.nodes for name in (node.id_property, node.name_property)}
+    return None if isinstance(key, ast.Property) and key.name in naming else "in the query’s order"
 
 
 def _entities(graph: Graph, cypher: str, columns: Sequence[str]) -> list[EntityColumn]:

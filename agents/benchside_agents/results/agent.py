@@ -11,7 +11,7 @@ from benchside_agents.results import proposals
 
 agent = Agent(
     "results",
-    "Shows again, explains or names a table that this thread already has",
+    "Shows the top rows of a table that this thread already has, or shows it again, explains it or names it",
     prompt=Path(__file__).with_name("prompt.md"),
 )
 

@@ -61,7 +61,7 @@ def confirm(turn: Turn) -> None:
             options.append((Option(label=f"Approve: {card.summary}"), Action(approve=card.id)))
             options.append((Option(label=f"Refuse: {card.summary}"), Action(refuse=card.id)))
         if options:
-            asking.ask(writer, SUPERVISOR, "Only you can approve a plan, so please confirm.", options)
+            asking.ask(writer, SUPERVISOR, "Only you can approve or refuse a plan, so please confirm.", options)
         turn.reply(writer, "needs_input", "" if options else "Nothing is waiting for your approval.")
 
 

@@ -32,7 +32,7 @@ def digest(writer: Writer, since: int) -> str:
     outcome = Outcome()
     rows = writer.tx.execute(
         """SELECT event FROM events WHERE thread = %s AND seq > %s AND turn = %s
-           AND coalesce(event ->> 'activityType', '') IN ('', 'question', 'problem') ORDER BY seq""",
+           AND coalesce(event ->> 'activityType', '') IN ('', 'question', 'problem', 'approval') ORDER BY seq""",
         [writer.thread, since, writer.turn],
     )
     for row in rows:
