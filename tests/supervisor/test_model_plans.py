@@ -86,6 +86,12 @@ def test_an_empty_result_may_be_replanned_but_only_up_to_max_rounds(smart, model
     assert sum(request.output == "decision" for request in model.requests) == 2
 
 
+def test_a_loosely_spelt_step_name_is_tidied(smart, model):
+    model.add(steps(("Screen liver", "screens", "liver"), ("use", "drugs", "drugs", "Screen liver")), LIVER, DONE)
+    model.add(call("targeting", genes={"artifact": "screen_liver"}), DONE, say("Both ran [a1, a2]."))
+    assert smart.say(FREE).artifacts[1].total == 2
+
+
 def test_a_declined_task_goes_to_another_agent(smart, model):
     model.add(steps(("try", "drugs", "hits")), call("cannot_do", reason="I only know drugs"), ONE, LIVER, DONE)
     reply = smart.say(FREE)

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from benchside import Ref
 from benchside.errors import BadArguments, BadPlan, ModelFailed, NotFound, explain
@@ -31,6 +31,12 @@ class DraftStep(BaseModel):
     agent: str
     task: str
     needs: list[str] = []
+
+    @model_validator(mode="after")
+    def _tidy_names(self) -> Self:
+        """A space or a capital in a name is no reason to plan again."""
+        self.name, *self.needs = (re.sub(r"[\s-]+", "_", name.strip().lower()) for name in (self.name, *self.needs))
+        return self
 
 
 class Parameter(BaseModel):
