@@ -7,7 +7,3 @@ _SPECIAL = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
 
 def escape(text: object) -> str:
     return _SPECIAL.sub(r"\\\g<0>", " ".join(str(text).split()))
-
-
-def unescape(markdown: str) -> str:
-    return re.sub(r"\\([\\`*\[\]<>|~&_#+-])", r"\1", markdown)
