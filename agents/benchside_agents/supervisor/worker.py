@@ -73,7 +73,7 @@ class Supervisor:
                     self._attempt(turn)
                     if seconds_left() < self.desk.config.turn_timeout + _SPARE_SECONDS:
                         turns.release(platform.db, thread, lease)
-                        if thread in turns.unattended(platform.db):
+                        if turns.unattended(platform.db, thread):
                             push.wake(platform, thread)
                         return
         except LeaseLost:

@@ -113,10 +113,11 @@ def take(writer: Writer) -> OpenTurn | None:
     return OpenTurn.model_validate(row)
 
 
-def unattended(db: Database) -> list[str]:
-    """Threads with an open turn and no live worker."""
+def unattended(db: Database, only: str | None = None) -> list[str]:
+    """Threads with an open turn and no live worker: of all threads, or of `only` this one."""
     rows = db.all(
         """SELECT DISTINCT thread FROM turns JOIN threads ON threads.id = thread
-           WHERE ending IS NULL AND (lease IS NULL OR lease_until < now())"""
+           WHERE ending IS NULL AND (lease IS NULL OR lease_until < now()) AND thread = coalesce(%s, thread)""",
+        [only],
     )
     return [row["thread"] for row in rows]
