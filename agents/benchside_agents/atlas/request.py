@@ -1,0 +1,74 @@
+"""The typed parts of a question about tables, as both readers write them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from benchside import Ref
+
+Operator = Literal[
+    "=", "!=", "<", "<=", ">", ">=", "between", "not between", "in", "not in", "contains", "missing", "present"
+]
+Function = Literal["mean", "median", "min", "max", "sum", "sd", "distinct"]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Filter(_Part):
+    """A condition on one column. A row whose value is missing passes only `missing`."""
+
+    column: str
+    operator: Operator
+    values: list[str | int | float | bool] = Field(
+        [],
+        max_length=1000,
+        description="None for missing and present; two for between, both included; any number for in; else one. "
+        "A coded value may be given by its label, and a gene or disease by an alias.",
+    )
+    ref: Ref | None = Field(None, description="For in and not in: the entities of an earlier result, as the values.")
+
+
+class Criterion(_Part):
+    """Filters that hold together on one row of one table.
+
+    On a table with several rows for each unit, such as a patient's mutations, it asks whether there is such a row.
+    """
+
+    filters: list[Filter] = Field(max_length=20, description="May be empty on another table: any row will do.")
+    table: str | None = Field(None, description="Null for the unit's own table.")
+    negated: bool = Field(False, description="There is no such row, and it is known that there is none.")
+    at_least: int = Field(1, ge=1, description="How many such rows there must be.")
+    either: int | None = Field(None, description="Criteria with the same number are alternatives.")
+
+
+class Selection(_Part):
+    """Which patients, samples or rows a question is about. The count after each criterion is reported."""
+
+    atlas: str | None = Field(None, description="Needed only where several could answer.")
+    table: str | None = Field(None, description="The unit: the table whose rows are counted, listed or analysed.")
+    where: list[Criterion] = Field([], max_length=30)
+    among: Ref | None = Field(None, description="Only those of an earlier result.")
+    cohort: str | None = Field(None, description="Only those of a saved cohort.")
+
+
+class Variable(_Part):
+    """One value for each unit. Give exactly one of column, has and cohorts."""
+
+    column: str | None = None
+    table: str | None = Field(None, description="The column's table, if it is not the unit's.")
+    has: Criterion | None = Field(None, description="Yes, no or unknown, such as whether a gene is mutated.")
+    cohorts: list[str] = Field([], max_length=10, description="Which of these saved cohorts the unit is in.")
+    cut: list[float] | Literal["median"] | None = Field(None, description="Splits a quantity into groups at these.")
+    levels: list[str | int | float | bool] = Field(
+        [], max_length=50, description="Only these groups. In “A vs B” give both: the last is the reference."
+    )
+
+
+class Summary(_Part):
+    """A statistic of one column, over the rows that have a value. `distinct` counts its different values."""
+
+    function: Function
+    column: str
+    table: str | None = None

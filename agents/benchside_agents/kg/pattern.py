@@ -1,0 +1,75 @@
+"""The typed plan of a graph question, as both readers write it: a tree whose root is the results."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from benchside import Ref
+
+MOST_DEPTH = 6
+MOST_PARTS = 16
+MOST_NAMES = 10_000
+
+Name = Annotated[str, Field(min_length=1, max_length=500)]
+Direction = Literal["out", "in", "either"]
+Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "contains", "starts with", "ends with", "missing", "present"]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Filter(_Part):
+    """A condition on a property. Text is compared whatever its case. A missing value passes only `missing`."""
+
+    property: str
+    operator: Operator
+    values: list[str | int | float | bool] = Field(
+        [], max_length=1000, description="None for missing and present; any number for in; else one."
+    )
+
+
+class Things(_Part):
+    """Nodes of one label. With no names, ref, filters or links it means every such node."""
+
+    label: str
+    names: list[Name] = Field(
+        [], max_length=MOST_NAMES, description="Only these: names or ids, as the user wrote them."
+    )
+    ref: Ref | None = Field(None, description="Only those of an earlier result, instead of names.")
+    match: Literal["any", "all"] = Field("any", description="Whether a link must reach any of them, or each.")
+    narrower: bool = Field(False, description="Their narrower terms count too, where there is a hierarchy.")
+    longer_names: bool = Field(
+        False, description="So do entities whose name begins with one of these, such as a disease's numbered forms."
+    )
+    except_names: list[Name] = Field([], max_length=MOST_NAMES, description="Leave these out.")
+    except_ref: Ref | None = Field(None, description="Leave out those of an earlier result.")
+    where: list[Filter] = []
+    links: list["Link"] = Field([], description="All must hold, except that one of each `either` group is enough.")
+    counted: bool = Field(False, description="Count the distinct nodes here for each result. At most one part.")
+
+
+class Link(_Part):
+    """An edge from the things that hold this link to others."""
+
+    relations: list[str] = Field(min_length=1, description="Relationship types. An edge of any of them will do.")
+    to: Things
+    direction: Direction | None = Field(
+        None, description="out: the arrow points at `to`. Needed only where it could point both ways."
+    )
+    transitive: bool = Field(False, description="One or more such edges in a row: all descendants or ancestors.")
+    where: list[Filter] = Field([], description="Conditions on the edge's own properties.")
+    at_least: int = Field(1, ge=0, description="How many distinct nodes of `to` must be linked.")
+    at_most: int | None = Field(None, ge=0, description="0, with at_least 0, means that there is no such link.")
+    either: int | None = Field(None, description="Links of one part with the same number are alternatives.")
+
+
+class Order(_Part):
+    """Ranks the results. Whatever ties with the last one is kept."""
+
+    property: str | None = Field(None, description="A property of the results. Null ranks by the counted part.")
+    descending: bool = True
+    top: int | None = Field(None, ge=1)
+
+
+Wanted = Literal["list", "count", "yes_no", "evidence"]
