@@ -41,12 +41,15 @@ class Value(_Part):
 class Column(_Part):
     name: Name
     type: Literal["text", "integer", "number", "boolean", "date"]
+    header: str = Field("", description="Its header in the imported file, which an export gives back.")
     title: str = ""
     description: str = ""
     words: list[str] = []
+    entity: str = Field("", description="Its values are names of such things, such as Gene or Disease.")
     units: list[str] = Field([], description="Spellings of its one unit, the usual one first.")
     category: bool = Field(False, description="Its numbers are only names. Implied by labels.")
     censored_by: str | None = Field(None, description="For a time to an event, the column that says if it happened.")
+    event_values: list[Scalar] = Field([], description="For a status, the values that mean that the event happened.")
     implied: bool = Field(False, description='A number said of the row itself, as in "patients over 60", means this.')
     above: list[str] = Field([], description='Such as "older".')
     below: list[str] = []
@@ -113,14 +116,38 @@ class Column(_Part):
         ]
 
 
+class Coverage(_Part):
+    """Which genes were looked at in which sample. A gene that was not is unknown, not wild type."""
+
+    column: str = Field(description="The gene column of the table of findings.")
+    panels: str = Field(description="The table that says which panel each sample had.")
+    panel_owner: str = Field(description="In `panels`, the key of the findings' parent.")
+    panel: str = Field(description="In `panels`, the panel. NULL, or no row: not profiled.")
+    members: str = Field(description="The table that lists what each panel covers.")
+    member_panel: str
+    member: str = Field(description="In `members`, a gene. NULL: the panel covers everything.")
+    inferred: bool = Field(False, description="A panel's list was not given, and holds only what was seen on it.")
+
+
+class Join(_Part):
+    """Each row of `table` belongs to the one row of `parent` whose key equals `column`."""
+
+    table: str
+    column: str
+    parent: str
+
+
 class TableLayout(_Part):
     name: Name
+    file: str = Field("", description="The stem of the file that it came from, by which it is found too.")
     description: str = ""
     row: str = Field("row", description="What one row is, such as patient.")
     row_plural: str = ""
     row_words: list[str] = Field([], description="Other nouns that are true of every row.")
     key: str | None = Field(None, description='The column that names each row. Without it there is no "those".')
     columns: list[Column] = Field(min_length=1)
+    coverage: Coverage | None = None
+    auxiliary: bool = Field(False, description="It serves another table's coverage, and is not what people ask about.")
     count: int = 0
 
     @model_validator(mode="after")
@@ -152,6 +179,7 @@ class AtlasLayout(_Part):
     description: str = ""
     words: list[str] = Field([], description="Other names for the atlas.")
     tables: list[TableLayout] = Field(min_length=1)
+    joins: list[Join] = []
 
 
 @dataclass(frozen=True)
