@@ -83,7 +83,7 @@ def get_artifact(call: Call) -> ArtifactCard:
 
 def artifact_rows(call: Call) -> wire.Rows:
     card, paging = get_artifact(call), call.query(wire.Paging)
-    if card.kind != "table":
+    if card.kind == "file":
         raise BadRequest("This artifact is a file, so it has no rows. Download it instead.")
     rows = artifacts.rows(call.platform.db, card.id, paging.offset, min(paging.limit, wire.ROWS_PER_PAGE))
     return wire.Rows(columns=card.columns, rows=_fitting(rows), offset=paging.offset, total=card.total)

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from http.client import HTTPException
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -19,7 +20,7 @@ from websockets.sync.client import ClientConnection, connect
 from benchside.errors import Problem, TooLarge, Unauthorized, Unavailable
 from benchside.protocol import chunks, frames
 from benchside.protocol.cards import ArtifactCard, Cell
-from benchside.protocol.routes import ROWS_PER_PAGE, Rows
+from benchside.protocol.routes import ROWS_PER_PAGE, Rows, UploadTicket
 from benchside_infra.local.home import Running
 
 _FRAME: TypeAdapter[frames.ServerFrame] = TypeAdapter(frames.ServerFrame)
@@ -106,20 +107,39 @@ class Client:
             yield from page.rows
             offset += len(page.rows)
 
+    def upload(self, file: Path) -> str:
+        """The id by which a message attaches the file."""
+        size = file.stat().st_size
+        ticket = UploadTicket.model_validate(self.call("POST", "/api/uploads", {"name": file.name, "size": size}))
+        with file.open("rb") as content:
+            headers = {**ticket.headers, "Content-Length": str(size)}
+            self._fetch(urllib.request.Request(ticket.url, content, headers, method="PUT"))
+        self.call("POST", f"/api/uploads/{ticket.id}/complete")
+        return ticket.id
+
     def get(self, path: str) -> Any:
+        return self.call("GET", path)
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
         server = self._server()
-        request = urllib.request.Request(server.url + path, headers={"Authorization": f"Bearer {server.token}"})
+        headers = {"Authorization": f"Bearer {server.token}", "Content-Type": "application/json"}
+        content = None if body is None else json.dumps(body).encode()
+        return json.loads(
+            self._fetch(urllib.request.Request(server.url + path, content, headers, method=method)) or "null"
+        )
+
+    def _fetch(self, request: urllib.request.Request) -> bytes:
         try:
             # A proxy from the environment could not reach loopback, and would be shown the token.
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=35) as response:
-                return json.load(response)
+                return bytes(response.read())
         except urllib.error.HTTPError as error:
             with error, suppress(ValueError, KeyError):
                 body = json.load(error)
                 raise Refused(body["code"], body["message"]) from None
             raise Unavailable(f"The server answered with status {error.code}.") from None
         except (OSError, HTTPException) as error:
-            raise Unavailable(f"Cannot reach the server at {server.url}: {error}") from None
+            raise Unavailable(f"Cannot reach the server at {request.host}: {error}") from None
 
     def _server(self) -> Running:
         if server := self._locate():

@@ -7,12 +7,27 @@ from benchside.sdk.agent import Agent
 from benchside.sdk.context import Context
 from benchside.sdk.http import Http
 from benchside.sdk.markdown import escape
-from benchside.sdk.results import Answer, Ask, Entity, EntitySet, File, Job, Offer, Preview, Ref, Table, Wait
+from benchside.sdk.results import (
+    Answer,
+    Ask,
+    Chart,
+    Entity,
+    EntitySet,
+    File,
+    Job,
+    Offer,
+    Preview,
+    Ref,
+    Subgraph,
+    Table,
+    Wait,
+)
 
 __all__ = [
     "Agent",
     "Answer",
     "Ask",
+    "Chart",
     "Context",
     "Entity",
     "EntityColumn",
@@ -28,6 +43,7 @@ __all__ = [
     "Query",
     "Ref",
     "Source",
+    "Subgraph",
     "Table",
     "Unavailable",
     "Wait",

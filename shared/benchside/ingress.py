@@ -11,7 +11,7 @@ from benchside.errors import BadRequest, Busy, NotFound, Problem, TooLarge, Unau
 from benchside.platform import Platform
 from benchside.protocol import events, frames
 from benchside.protocol.frames import EVENTS_PER_REPLAY, MESSAGE_CHARACTERS, QUEUED_PER_THREAD
-from benchside.store import connections, log, threads, turns
+from benchside.store import connections, log, threads, turns, uploads
 from benchside.store.database import as_json, storable
 
 logger = logging.getLogger(__name__)
@@ -96,14 +96,15 @@ def _accept(platform: Platform, user: str, request: frames.Request) -> frames.Ac
     if isinstance(request, frames.Message):
         if len(request.text) > MESSAGE_CHARACTERS:
             raise TooLarge(f"This message has {len(request.text):,} characters. The limit is {MESSAGE_CHARACTERS:,}.")
-        if not storable(request.text).strip():
+        if not storable(request.text).strip() and not request.uploads:
             raise BadRequest("This message is empty.")
     # A new thread's id comes from the message's, so sending it again after a reconnect cannot split a chat in two.
     thread = threads.get(platform.db, user, request.thread).id if request.thread else ids.derive(user, request.id)
     turn = ids.derive(thread, request.id)
     with log.writing(platform, thread, turn) as writer:
+        files = uploads.owned(writer.tx, user, request.uploads) if isinstance(request, frames.Message) else []
         if isinstance(request, frames.Message) and request.thread is None:
-            threads.create(writer.tx, user, thread, request.text)
+            threads.create(writer.tx, user, thread, request.text.strip() or files[0].name)
         writer.lock()
         if known := writer.tx.execute("SELECT seq, request FROM turns WHERE id = %s", [turn]).fetchone():
             if {**known["request"], "thread": None} != {**as_json(request).obj, "thread": None}:
@@ -113,8 +114,10 @@ def _accept(platform: Platform, user: str, request: frames.Request) -> frames.Ac
         if queued["count"] >= QUEUED_PER_THREAD:
             raise Busy(f"{QUEUED_PER_THREAD} messages are waiting in this thread. Send this once one is answered.")
         said = _words(writer, request)
+        said = said if said.strip() else f"Attached {', '.join(file.name for file in files)}"
         seq = writer.add(events.user_text(turn, said))
         turns.add(writer, seq, request, said)
+        uploads.attach(platform, writer, turn, files)
     return frames.Ack(id=request.id, thread=thread, turn=turn, seq=seq)
 
 

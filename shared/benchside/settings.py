@@ -48,6 +48,15 @@ class Settings(BaseSettings):
     def has_model(self) -> bool:
         return bool(self.model_api_key or self.model_base_url)
 
+    def of_services(self) -> dict[str, str]:
+        """The variables by which another process reaches the same database and graph server."""
+        names = ("home", "cache", "database_url", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database")
+        return {
+            f"BENCHSIDE_{name.upper()}": value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name in names
+            if (value := getattr(self, name)) is not None
+        }
+
     @classmethod
     def load(cls) -> Self:
         try:

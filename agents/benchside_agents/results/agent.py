@@ -20,7 +20,7 @@ agent = Agent(
 def show(ctx: Context, table: Ref) -> Table:
     """Show an earlier table again, or its top rows."""
     card = ctx.artifact(table)
-    if card.kind != "table":
+    if card.kind == "file":
         raise Problem(f"{card.label} is a file, not a table.")
     return Table(
         card.columns,

@@ -64,6 +64,7 @@ def recall(turn: Turn, message: str) -> str:
         "Summary of older turns, oldest first (use look_up for more)": [_summary(turn, row) for row in reversed(older)],
         "Older turns that share words with the message": look_up(turn, message, recent[-1]["seq"]) if older else [],
         "Latest turns, oldest first": [_entry(turn, row) for row in reversed(recent)],
+        "Files attached to this message": [digests.outline(turn, card) for card in turn.files],
     }
     return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in sections.items() if lines)
 

@@ -22,7 +22,7 @@ def make(turn: Turn) -> bool:
     _check_pick(turn, plan.on)
     if forced and not turn.desk.models:
         raise BadRequest("No model is connected. Set OPENAI_API_KEY, or OPENAI_BASE_URL and BENCHSIDE_MODEL.")
-    if not forced and (small := capabilities.classify(plan.message)):
+    if not forced and not turn.files and (small := capabilities.classify(plan.message)):
         capabilities.answer(turn, plan.on, about=small == "about")
         return False
     if not forced and (flow := workflows.named_in(turn.config, plan.message)):

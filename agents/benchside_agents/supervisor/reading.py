@@ -84,7 +84,7 @@ class Reader:
         return Verdict(None, ([*complete, *rival] or pointed[0].candidates)[:MOST_OFFERED])
 
     def _weigh(self, clause: Clause, reading: Reading) -> Verdict:
-        proposals = {}
+        proposals, clause.files = {}, self.turn.files
         for agent in self.turn.desk.roster:
             try:
                 proposals[agent.name] = self._proposals(agent, clause)

@@ -31,7 +31,7 @@ _NOD = re.compile(r"ok(?:ay)?(?: thanks| thank you)?")
 def apply(turn: Turn) -> str | None:
     """The id of the plan that the turn carries on, or None if it needs a new one."""
     request = turn.open.request
-    if turn.open.reading or (isinstance(request, Message) and len(request.text) > 500):
+    if turn.open.reading or (isinstance(request, Message) and (len(request.text) > 500 or request.uploads)):
         return None
     with turn.writing() as writer:
         if isinstance(request, JobEnded):

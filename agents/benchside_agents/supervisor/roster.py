@@ -16,6 +16,7 @@ import benchside_agents
 from benchside import Agent, Context, Offer, Problem, mcp_servers
 from benchside.errors import BadSettings
 from benchside.platform import Platform
+from benchside.protocol.cards import USER
 from benchside.sdk.tool import settle
 from benchside.store.sources import SYSTEM
 from benchside_agents.supervisor import background
@@ -73,7 +74,7 @@ class Roster:
         self._platform, self._config = platform, config
         named: dict[str, Agent] = {}
         for agent in agents:
-            if agent.name in named or agent.name == SUPERVISOR:
+            if agent.name in named or agent.name in (SUPERVISOR, USER):
                 raise BadSettings(f"The name {agent.name} is taken by another agent.")
             named[agent.name] = agent
         try:

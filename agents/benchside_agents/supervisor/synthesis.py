@@ -62,7 +62,7 @@ def _summary(plan: Plan, cards: dict[str, list[ArtifactCard]], overlaps: Sequenc
 
 
 def _size(card: ArtifactCard) -> str:
-    return f", {card.total:,} row{'s' * (card.total != 1)}" if card.kind == "table" else ""
+    return f", {card.total:,} row{'s' * (card.total != 1)}" if card.kind != "file" else ""
 
 
 def _overlaps(turn: Turn, plan: Plan, cards: dict[str, list[ArtifactCard]]) -> Iterator[str]:

@@ -6,16 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from benchside import Context, Problem, ids
 from benchside.errors import Cancelled, ModelFailed, TimedOut
 from benchside.model.types import Listener, Reply, Request
 from benchside.platform import Platform
 from benchside.protocol import events
-from benchside.protocol.cards import ProblemCard
+from benchside.protocol.cards import ArtifactCard, ProblemCard
 from benchside.protocol.events import TurnStatus, Usage
+from benchside.protocol.frames import Message
 from benchside.reader.vectors import Vectors
-from benchside.store import log
+from benchside.store import log, uploads
 from benchside.store.database import Database
 from benchside.store.turns import OpenTurn
 from benchside_agents.supervisor import plan as plans
@@ -53,6 +55,13 @@ class Turn:
     @property
     def config(self) -> Config:
         return self.desk.config
+
+    @cached_property
+    def files(self) -> list[ArtifactCard]:
+        """Those attached to its message."""
+        request = self.open.request
+        has_files = isinstance(request, Message) and request.uploads
+        return uploads.attached(self.db, self.open.thread, self.open.id) if has_files else []
 
     def writing(self) -> AbstractContextManager[log.Writer]:
         return log.writing(self.desk.platform, self.open.thread, self.open.id, self.lease)

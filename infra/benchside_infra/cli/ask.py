@@ -5,7 +5,9 @@ import math
 import sys
 import uuid
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
 
 import click
 from pydantic import ValidationError
@@ -21,10 +23,11 @@ from benchside_infra.client import Client
 from benchside_infra.local.home import Home
 
 
-def message(text: str, thread: str | None, on: str | None, model: bool) -> Message:
+def message(text: str, thread: str | None, on: str | None, model: bool, uploads: Sequence[str] = ()) -> Message:
     try:
         text.encode()
-        return Message(id=uuid.uuid4().hex, thread=thread, text=text, on=on, reader="model" if model else "auto")
+        reader: Literal["auto", "model"] = "model" if model else "auto"
+        return Message(id=uuid.uuid4().hex, thread=thread, text=text, on=on, reader=reader, uploads=list(uploads))
     except UnicodeError:
         raise BadRequest("The message is not valid UTF-8.") from None
     except ValidationError as error:
@@ -98,6 +101,7 @@ def converse(
     yes: bool = False,
     wait: bool = False,
     as_json: bool = False,
+    files: Sequence[Path] = (),
 ) -> int:
     """Ask, print the result, and return the exit code."""
     screen = None if as_json else Screen()
@@ -105,7 +109,7 @@ def converse(
     exchange = Exchange(client, screen)
     fault, artifacts = "", []
     try:
-        request = message(text, thread, on, model)
+        request = message(text, thread, on, model, [client.upload(file) for file in files])
         with client:
             try:
                 exchange.run(request, yes=yes, wait=wait)
@@ -161,8 +165,15 @@ def _whole(client: Client, card: ArtifactCard) -> dict[str, Any]:
 @click.option("--wait", is_flag=True, help="Stay until the plan's runs, and the steps after them, have finished.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every row of each table.")
 @click.option("--model", is_flag=True, help="Have the model read the question, not the local reader.")
-def ask(text: str, thread: str | None, on: str | None, yes: bool, wait: bool, as_json: bool, model: bool) -> None:
+@click.option(
+    "--attach",
+    "files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Send a file with it. May be repeated.",
+)
+def ask(text: str, **options: Any) -> None:
     """Ask one question. With - as TEXT, read it from standard input."""
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="surrogateescape").removesuffix("\n")
-    sys.exit(converse(text, thread=thread, on=on, model=model, yes=yes, wait=wait, as_json=as_json))
+    sys.exit(converse(text, **options))

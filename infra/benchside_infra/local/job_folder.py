@@ -1,16 +1,19 @@
 """All that is known of a local job is in its folder, so that the job and the server can outlive each other."""
 
 import fcntl
+import json
 import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
 from pydantic import ValidationError
 
 from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobState
+from benchside.sdk.task import SERVICES
 from benchside.tasks import halted
 
 MARK = "BENCHSIDE_JOB"
@@ -38,6 +41,10 @@ class JobFolder:
         self.closed = path / "closed"
         """The job has ended, and its last event has been relayed."""
         self._spool = path / "events.jsonl"
+
+    @cached_property
+    def needs_services(self) -> bool:
+        return SERVICES in json.loads(self.request.read_text())["payload"]
 
     def publish(self, event: JobEvent) -> None:
         with self._spool.open("ab", buffering=0) as spool:

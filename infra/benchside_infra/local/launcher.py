@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 MOST_RUNNING = 2
 TICK_SECONDS = 0.2
-# Named one by one, so that no key or password of the server's reaches a job.
+# Named one by one, so that no key or password of the server's reaches a pipeline.
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
 
 
@@ -31,6 +31,8 @@ class LocalLauncher:
         self._files = files_folder.resolve()
         self._bus = bus
         self._most_running = most_running
+        self.services: dict[str, str] = {}
+        """The variables for jobs that ask for the database and the graph server."""
         self._lock = threading.RLock()
         self._open: dict[str, JobFolder] = {}
         """The jobs that have not been closed, oldest first."""
@@ -158,11 +160,14 @@ class LocalLauncher:
     def _schedule(self) -> None:
         folders = [folder for folder in self._open.values() if folder.request.exists()]
         try:
-            idle = [folder for folder in folders if not folder.has_runner()]
-            room = 0 if self._stopping.is_set() else self._most_running - (len(folders) - len(idle))
-            waiting = [f for f in idle if not f.pid.exists() and f.latest().state not in FINAL_STATES]
-            for folder in waiting[: max(room, 0)]:
-                self._spawn(folder)
+            # Imports and slow queries have places of their own, so that hours of pipelines do not hold them up.
+            for wanted in (True, False):
+                lane = [folder for folder in folders if folder.needs_services is wanted]
+                idle = [folder for folder in lane if not folder.has_runner()]
+                room = 0 if self._stopping.is_set() else self._most_running - (len(lane) - len(idle))
+                waiting = [f for f in idle if not f.pid.exists() and f.latest().state not in FINAL_STATES]
+                for folder in waiting[: max(room, 0)]:
+                    self._spawn(folder)
         except OSError:
             log.exception("Could not start the waiting jobs; trying again")
 
@@ -174,7 +179,9 @@ class LocalLauncher:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 child = subprocess.Popen(
                     [sys.executable, "-P", "-m", "benchside_infra.local.runner", folder.path, self._files],
-                    env={name: os.environ[name] for name in INHERITED if name in os.environ} | {MARK: folder.job},
+                    env={name: os.environ[name] for name in INHERITED if name in os.environ}
+                    | (self.services if folder.needs_services else {})
+                    | {MARK: folder.job},
                     cwd=folder.path,
                     stdin=subprocess.DEVNULL,
                     stdout=output,

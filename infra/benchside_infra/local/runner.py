@@ -18,10 +18,11 @@ def main(path: str, files: str) -> None:
     folder = JobFolder(Path(path))
     # The launcher writes this too, unless it is killed first.
     folder.write(folder.pid, os.getpid())
-    os.nice(NICENESS)
-    # Desktop Linux shares the CPU between sessions first, and this process leads a session of its own.
-    with suppress(OSError):
-        Path("/proc/self/autogroup").write_text(str(NICENESS))
+    if not folder.needs_services:
+        os.nice(NICENESS)
+        # Desktop Linux shares the CPU between sessions first, and this process leads a session of its own.
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(NICENESS))
     request = json.loads(folder.request.read_text())
     folder.work.mkdir(exist_ok=True)
     task = Task(

@@ -137,7 +137,7 @@ class Stack:
             **(graph.settings() if graph else {}),
         }
         settings = Settings(**{**self._settings.model_dump(exclude_unset=True), **found})
-        gateway = self._gateway
+        gateway, self._launcher.services = self._gateway, settings.of_services()
         db = Database(url, settings.database_pool)
         platform = Platform(settings, db, gateway.queue, gateway.sockets, gateway.files, self._launcher, self._embedder)
         migrate(db)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from benchside.protocol.jobs import JobState, JobStep
 
+USER = "user"
 Cell = str | int | float | bool | None
 StepState = Literal["pending", "approval", "waiting", "done", "asked", "failed", "skipped", "cancelled"]
 ReadBy = Literal["local", "model", "user"]
@@ -42,10 +43,10 @@ class ArtifactCard(BaseModel):
 
     card: Literal["artifact"] = "artifact"
     id: str
-    kind: Literal["table", "file"]
+    kind: Literal["table", "chart", "subgraph", "file"] = Field(description="All but a file have columns and rows.")
     label: str = Field(description="Its short name within the thread: a1, a2 and so on.")
     title: str
-    agent: str
+    agent: str = Field(description="`user` for a file that the user attached.")
     source: Source | None = None
     query: Query | None = None
     columns: list[str] = []
@@ -53,6 +54,7 @@ class ArtifactCard(BaseModel):
     total: int = 0
     entities: list[EntityColumn] = []
     ranking: str | None = Field(None, description="What the order of the rows means, if it is a ranking.")
+    spec: dict[str, Any] | None = Field(None, description="A chart's Vega-Lite. Its data set `rows` is the rows.")
     file_name: str | None = None
     media_type: str | None = None
     size: int | None = None

@@ -10,6 +10,7 @@ from benchside.protocol.events import Event
 FRAME_BYTES = 32 * 1024
 MESSAGE_CHARACTERS = 100_000
 CHUNKS_PER_CLIENT_FRAME = 64
+FILES_PER_MESSAGE = 100
 QUEUED_PER_THREAD = 100
 EVENTS_PER_REPLAY = 300
 
@@ -29,6 +30,7 @@ class Message(_FromClient):
     text: str
     on: str | None = Field(None, max_length=200, description="The graph or atlas to use.")
     reader: Literal["auto", "model"] = "auto"
+    uploads: list[Key] = Field([], max_length=FILES_PER_MESSAGE, description="Completed uploads to attach.")
 
 
 class Decide(_FromClient):

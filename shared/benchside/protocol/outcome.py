@@ -5,7 +5,7 @@ from typing import Any, TypeVar, overload
 
 from pydantic import TypeAdapter
 
-from benchside.protocol.cards import ArtifactCard, Card, ProblemCard, QuestionCard
+from benchside.protocol.cards import USER, ArtifactCard, Card, ProblemCard, QuestionCard
 from benchside.protocol.events import Ending, Event
 
 _CARD: TypeAdapter[Card] = TypeAdapter(Card)
@@ -22,7 +22,7 @@ class Outcome:
         match event["type"]:
             case "TEXT_MESSAGE_CHUNK" if event["role"] == "assistant":
                 self.items[event["messageId"]] = f"{self.items.get(event['messageId'], '')}{event['delta']}"
-            case "ACTIVITY_SNAPSHOT":
+            case "ACTIVITY_SNAPSHOT" if event["content"].get("agent") != USER:
                 self.items[event["messageId"]] = _CARD.validate_python(event["content"])
             case "RUN_FINISHED":
                 self.endings.append(Ending.model_validate(event["result"]))

@@ -1,9 +1,10 @@
 """One request within a message, with what the grammar finds in it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from benchside.protocol.cards import ArtifactCard
 from benchside.reader import grammar, words
 from benchside.reader.grammar import Comparison, Operator, Span
 from benchside.reader.words import Word
@@ -27,6 +28,8 @@ class Reference:
 class Clause:
     text: str
     reference: Reference | None = None
+    files: Sequence[ArtifactCard] = ()
+    """Those attached to the message."""
     words: list[Word] = field(init=False)
 
     def __post_init__(self) -> None:

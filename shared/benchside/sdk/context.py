@@ -5,15 +5,17 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, LiteralString, TypeVar
+from typing import IO, Any, LiteralString, TypeVar
 
-from benchside.errors import BadSettings, Cancelled, Problem, TimedOut
+from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, TimedOut
 from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell
 from benchside.sdk.http import Http
 from benchside.sdk.results import EntitySet, Job, Ref
-from benchside.store import artifacts, references, sources
+from benchside.sdk.task import SERVICES
+from benchside.store import artifacts, references, sources, uploads
 from benchside.store.sources import SYSTEM, DataSource
 
 _Value = TypeVar("_Value")
@@ -134,6 +136,20 @@ class Context:
         for row in artifacts.rows(self._platform.db, card.id, limit=ref.top):
             yield dict(zip(card.columns, row, strict=True))
 
+    def open(self, ref: Ref) -> AbstractContextManager[IO[bytes]]:
+        """Stream an earlier file, such as one that the user attached."""
+        return self._platform.files.open(self._file_key(ref))
+
+    def _file_key(self, ref: Ref) -> str:
+        card, key = artifacts.owned(self._platform.db, self.user, self.artifact(ref).id)
+        if key is None:
+            raise BadArguments(f"{card.label} ({card.title}) is a {card.kind}, not a file.")
+        return key
+
+    def _attached(self) -> list[ArtifactCard]:
+        """Every file that the user has attached in this thread, oldest first."""
+        return uploads.attached(self._platform.db, self.thread)
+
     def entities(self, ref: Ref) -> EntitySet:
         """The things that an earlier table names."""
         return references.entities(self._platform.db, self.artifact(ref), ref)
@@ -145,9 +161,12 @@ class Context:
             self._secrets.add(job.callback.rpartition("=")[2])
         return job
 
-    def _launch(self, title: str, task: str, payload: dict[str, Any]) -> Job:
-        """Run `module:function` as a Task in a process of its own, once. Then return Wait."""
-        return self._open_job(title, task, payload)
+    def _launch(self, title: str, task: str, payload: dict[str, Any], *, services: bool = False) -> Job:
+        """Run `module:function` as a Task in a process of its own, once. Then return Wait.
+
+        With `services`, its settings reach the database and the graph server, so it must run no code but ours.
+        """
+        return self._open_job(title, task, payload | ({SERVICES: True} if services else {}))
 
     def _sources(self, kind: str) -> list[DataSource]:
         """The sources of one kind that the user may see: only the picked one, if any was picked."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -31,6 +31,25 @@ class Table:
         kept = list(records)
         columns = list(dict.fromkeys(chain.from_iterable(kept)))
         return cls(columns, [[record.get(column) for column in columns] for record in kept], **details)
+
+
+@dataclass
+class Chart(Table):
+    """Rows, and a Vega-Lite specification that draws them. It reads them as the data set named `rows`."""
+
+    _: KW_ONLY
+    spec: Mapping[str, Any]
+
+
+@dataclass
+class Subgraph(Table):
+    """Edges that are drawn as a network. Each row is one edge: `COLUMNS`, and then its properties."""
+
+    COLUMNS: ClassVar = ("source", "source_id", "source_type", "relationship", "target", "target_id", "target_type")
+
+    @classmethod
+    def of(cls, edges: Iterable[Sequence[Any]], properties: Sequence[str] = (), **details: Any) -> Self:
+        return cls([*cls.COLUMNS, *properties], edges, **details)
 
 
 @dataclass

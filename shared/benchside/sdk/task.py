@@ -9,12 +9,16 @@ from typing import Any
 from benchside.ports import Bus, Files
 from benchside.protocol.jobs import JobEvent, JobState, JobStep
 
+SERVICES = "_services"
+"""The key in a payload that asks for the settings of the database and the graph server."""
+
 
 @dataclass
 class Task:
     """A task function takes this and returns the job's result as a small dict, or raises a Problem.
 
-    It has no database, so it outlives the server. After an interruption it is called again with the same folder.
+    Unless it asked for services it has no database, so it outlives the server. After an interruption it is called
+    again with the same folder.
     """
 
     job: str

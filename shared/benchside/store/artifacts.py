@@ -10,7 +10,7 @@ from benchside import ids
 from benchside.errors import NotFound, Problem, TooLarge
 from benchside.ports import Files
 from benchside.protocol.cards import ArtifactCard, Cell, Source
-from benchside.sdk.results import Artifact, File, Stored, Table
+from benchside.sdk.results import Artifact, Chart, File, Stored, Subgraph, Table
 from benchside.store.database import Connection, Database, as_ordered_json, storable
 
 PAGE_ROWS = 1000
@@ -68,6 +68,12 @@ def _file_key(thread: str, key: str, file: File) -> str:
 def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callable[[], None]) -> None:
     card.columns, card.query, card.ranking = list(table.columns), table.query, table.ranking
     card.entities = list(table.entities)
+    if isinstance(table, Chart):
+        card.kind, card.spec = "chart", {"data": {"name": "rows"}, **table.spec}
+    elif isinstance(table, Subgraph):
+        if tuple(card.columns[: len(Subgraph.COLUMNS)]) != Subgraph.COLUMNS:
+            raise Problem(f"A subgraph's first columns must be {', '.join(Subgraph.COLUMNS)}.")
+        card.kind = "subgraph"
     named = {column for entity in card.entities for column in (entity.id_column, entity.name_column) if column}
     if missing := named - set(card.columns):
         raise Problem(f"The table declares entities in {', '.join(sorted(missing))}, but has no such column.")

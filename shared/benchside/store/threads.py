@@ -73,6 +73,11 @@ def delete(platform: Platform, user: str, thread: str) -> None:
                 platform.launcher.forget(job["id"])
             platform.files.delete(f"jobs/{job['id']}")
         platform.files.delete(f"threads/{thread}")
+        attached = """DELETE FROM uploads u WHERE file_key IN (SELECT file_key FROM artifacts WHERE thread = %(id)s)
+                      AND NOT EXISTS (SELECT FROM artifacts WHERE file_key = u.file_key AND thread <> %(id)s)
+                      RETURNING file_key"""
+        for upload in tx.execute(attached, {"id": thread}).fetchall():
+            platform.files.delete(upload["file_key"])
         if tx.execute("SELECT WHERE to_regclass('checkpoints') IS NOT NULL").rowcount:
             for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
                 tx.execute(

@@ -1,19 +1,29 @@
 """Files that users send straight to storage. A file's name is only ever a label: its key comes from its id."""
 
+import mimetypes
 import uuid
+from collections.abc import Sequence
 
 from benchside import ids
 from benchside.errors import BadRequest, NotFound, TooLarge
 from benchside.platform import Platform
+from benchside.protocol.cards import USER, ArtifactCard
 from benchside.protocol.routes import UPLOAD_BYTES, Upload, UploadTicket
-from benchside.store.database import Database
+from benchside.sdk.results import File, Stored
+from benchside.store import artifacts
+from benchside.store.database import Connection, Database
+from benchside.store.log import Writer
+
+
+def file_key(upload: str) -> str:
+    return f"uploads/{upload}"
 
 
 def begin(platform: Platform, user: str, name: str, size: int) -> UploadTicket:
     if size > UPLOAD_BYTES:
         raise TooLarge(f"The file has {size:,} bytes, and the limit is {UPLOAD_BYTES // 1024**3} GiB.")
     upload = str(uuid.uuid4())
-    key = f"uploads/{upload}"
+    key = file_key(upload)
     platform.db.all(
         "INSERT INTO uploads (id, owner, name, size, file_key) VALUES (%s, %s, %s, %s, %s)",
         [upload, user, name, size, key],
@@ -39,3 +49,34 @@ def completed(db: Database, user: str, limit: int, offset: int = 0) -> list[Uplo
         [user, limit, offset],
     )
     return [Upload.model_validate(row) for row in rows]
+
+
+def owned(tx: Connection, user: str, uploads: Sequence[str]) -> list[File]:
+    files = []
+    for upload in dict.fromkeys(uploads):
+        query = "SELECT name, file_key FROM uploads WHERE id = %s AND owner = %s AND complete"
+        if (row := tx.execute(query, [ids.parse(upload), user]).fetchone()) is None:
+            raise NotFound(f"There is no completed upload {upload}.")
+        media_type, packing = mimetypes.guess_type(row["name"])
+        known = None if packing else media_type
+        files.append(File(row["name"], Stored(row["file_key"]), known or "application/octet-stream"))
+    return files
+
+
+def attach(platform: Platform, writer: Writer, turn: str, files: Sequence[File]) -> None:
+    """Make each an artifact of the thread, which any tool can then take by reference."""
+    for number, file in enumerate(files):
+        key = ids.derive(turn, "attached", number)
+        card = artifacts.write_content(writer.tx, platform.files, writer.thread, key, USER, file)
+        artifacts.register(writer.tx, writer.thread, turn, card, file, "")
+        writer.show(card)
+
+
+def attached(db: Database, thread: str, turn: str | None = None) -> list[ArtifactCard]:
+    """The files attached to one turn of a thread, or to any, oldest first."""
+    rows = db.all(
+        """SELECT card FROM artifacts WHERE thread = %s AND turn = coalesce(%s, turn) AND file_key LIKE 'uploads/%%'
+           ORDER BY number""",
+        [ids.parse(thread), turn],
+    )
+    return [ArtifactCard.model_validate(row["card"]) for row in rows]

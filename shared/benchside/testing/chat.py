@@ -4,8 +4,9 @@ import importlib
 import json
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
@@ -20,7 +21,7 @@ from benchside.protocol.cards import ApprovalCard, QuestionCard, RunCard
 from benchside.protocol.events import TurnStatus
 from benchside.protocol.outcome import Outcome
 from benchside.settings import Settings
-from benchside.store import artifacts, connections, log
+from benchside.store import artifacts, connections, log, uploads
 from benchside.store.database import Database
 from benchside.testing.adapters import MemoryFiles, NoLauncher, RecordingSockets, ThreadQueue
 from benchside.testing.scripted import ScriptedModel
@@ -114,14 +115,19 @@ class Chat:
         self._supervisor = self._build()
         self._supervisor.migrate()
 
-    def say(self, text: str, *, on: str | None = None, use_model: bool = False) -> Reply:
+    def say(self, text: str, *, on: str | None = None, use_model: bool = False, files: Sequence[Path] = ()) -> Reply:
         """Send a message and wait for its turn to end. `use_model` passes over the local reader."""
-        return self.reply(self.send(text, on=on, use_model=use_model))
+        return self.reply(self.send(text, on=on, use_model=use_model, files=files))
 
-    def send(self, text: str, *, on: str | None = None, use_model: bool = False) -> str:
+    def send(self, text: str, *, on: str | None = None, use_model: bool = False, files: Sequence[Path] = ()) -> str:
         """Send a message without waiting, and return its turn's id for `reply`."""
         reader = "model" if use_model else "auto"
-        return self._request(frames.Message, text=text, on=on, reader=reader)
+        return self._request(frames.Message, text=text, on=on, reader=reader, uploads=list(map(self._upload, files)))
+
+    def _upload(self, file: Path) -> str:
+        upload = uploads.begin(self.platform, self.user, file.name, file.stat().st_size).id
+        self.platform.files.put(uploads.file_key(upload), file)
+        return uploads.complete(self.platform, self.user, upload).id
 
     def choose(self, number: int, **values: Any) -> Reply:
         """Answer the latest question. Options count from 1, as they are shown."""
