@@ -1,0 +1,1 @@
+"""Scores the product on question sets, entity mentions and Cypher corpora."""
