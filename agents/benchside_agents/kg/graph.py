@@ -1,14 +1,17 @@
 """One graph: its schema, the words for it, and the way to query it."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+
+from rapidfuzz.distance import OSA
 
 from benchside import Ask, Context, EntityColumn, Problem
 from benchside.errors import BadArguments, NotFound
 from benchside.graphs import bolt
 from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
-from benchside.reader.words import spell_out
+from benchside.reader.words import spell_out, stems
 from benchside.store.database import Database
 from benchside.store.sources import DataSource
 from benchside_agents.kg.plan import Direction, Hop
@@ -44,6 +47,32 @@ def listed(items: Sequence[str], joint: str = "and", most: int = 12) -> str:
     return f" {joint} ".join(filter(None, [comma.join(shown[:-1]), *shown[-1:]]))
 
 
+def nearest(name: str, known: Mapping[str, Sequence[str]], what: str, notes: list[str]) -> str | None:
+    """The one name of the schema that this is, or is a slip for. `known` gives the other words for each."""
+    if name in known:
+        return name
+    said = stems(noun(name))
+    for found in (
+        [each for each in known if each.casefold() == name.casefold()],
+        [each for each in known if stems(noun(each)) == said],
+        [each for each, words in known.items() if said in map(stems, words)],
+        [each for each in known if _slip(noun(name), noun(each))],
+    ):
+        if len(found) == 1:
+            if found[0].casefold() != name.casefold():
+                notes.append(f"Read the {what} {name} as {found[0]}.")
+            return found[0]
+        if found:
+            break
+    return None
+
+
+def _slip(typed: str, word: str) -> bool:
+    # Another first letter or number makes another word: "cause" and "pause", "score1" and "score2".
+    same = typed[:3] == word[:3] and re.findall(r"\d+", typed) == re.findall(r"\d+", word)
+    return same and len(word) > 4 and OSA.distance(typed, word) == 1
+
+
 @dataclass(frozen=True)
 class Step:
     """An edge type, walked one way."""
@@ -58,6 +87,14 @@ class Step:
     @property
     def end(self) -> str:
         return self.edge.source if self.direction == "backward" else self.edge.target
+
+    def __hash__(self) -> int:
+        return hash((self.edge.type, self.edge.source, self.edge.target, self.direction))
+
+    def reverse(self) -> "Step":
+        if self.direction == "either":
+            return self
+        return Step(self.edge, "backward" if self.direction == "forward" else "forward")
 
     def hop(self) -> Hop:
         return Hop(relation=self.edge.type, to=self.end, direction=self.direction)

@@ -1,13 +1,15 @@
 """The typed plan of a graph question, as both readers write it: a tree whose root is the results."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from benchside import Ref
+from benchside.errors import BadArguments
 
 MOST_DEPTH = 6
 MOST_PARTS = 16
+MOST_FILTERS = 20
 MOST_NAMES = 10_000
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
@@ -44,7 +46,7 @@ class Things(_Part):
     )
     except_names: list[Name] = Field([], max_length=MOST_NAMES, description="Leave these out.")
     except_ref: Ref | None = Field(None, description="Leave out those of an earlier result.")
-    where: list[Filter] = []
+    where: list[Filter] = Field([], max_length=MOST_FILTERS)
     links: list["Link"] = Field([], description="All must hold, except that one of each `either` group is enough.")
     counted: bool = Field(False, description="Count the distinct nodes here for each result. At most one part.")
 
@@ -52,14 +54,18 @@ class Things(_Part):
 class Link(_Part):
     """An edge from the things that hold this link to others."""
 
-    relations: list[str] = Field(min_length=1, description="Relationship types. An edge of any of them will do.")
+    relations: list[str] = Field(
+        min_length=1, max_length=200, description="Relationship types. An edge of any will do."
+    )
     to: Things
     direction: Direction | None = Field(
         None, description="out: the arrow points at `to`. Needed only where it could point both ways."
     )
     transitive: bool = Field(False, description="One or more such edges in a row: all descendants or ancestors.")
-    where: list[Filter] = Field([], description="Conditions on the edge's own properties.")
-    at_least: int = Field(1, ge=0, description="How many distinct nodes of `to` must be linked.")
+    where: list[Filter] = Field([], max_length=MOST_FILTERS, description="Conditions on the edge's own properties.")
+    at_least: int = Field(
+        1, ge=0, description="How many distinct nodes of `to` must be linked. 0 keeps counts of zero."
+    )
     at_most: int | None = Field(None, ge=0, description="0, with at_least 0, means that there is no such link.")
     either: int | None = Field(None, description="Links of one part with the same number are alternatives.")
 
@@ -73,3 +79,19 @@ class Order(_Part):
 
 
 Wanted = Literal["list", "count", "yes_no", "evidence"]
+
+
+def check_size(things: Any) -> Any:
+    """Refuse a tree that is too deep or wide. It also takes the JSON of one, so that it can go before validation."""
+
+    def inside(value: Any, name: str) -> Any:
+        return value.get(name) if isinstance(value, dict) else getattr(value, name, None)
+
+    level, parts = [things], 1
+    for _ in range(MOST_DEPTH + 1):
+        links = [link for part in level if isinstance(own := inside(part, "links"), list) for link in own]
+        if (parts := parts + len(links)) > MOST_PARTS:
+            raise BadArguments(f"A plan can have at most {MOST_PARTS} parts.")
+        if not (level := [inside(link, "to") for link in links]):
+            return things
+    raise BadArguments(f"A plan can be at most {MOST_DEPTH} links deep.")

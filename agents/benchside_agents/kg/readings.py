@@ -9,13 +9,13 @@ from benchside.entities.lookup import How
 from benchside.reader import grammar
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
-from benchside_agents.kg import anchors, paths, vocabulary, wording
+from benchside_agents.kg import anchors, paths, phrases, vocabulary
 from benchside_agents.kg.anchors import Anchor
 from benchside_agents.kg.findings import Findings, Noun, covered, touch
 from benchside_agents.kg.graph import noun, plural
 from benchside_agents.kg.paths import MOST_PATHS, Path, Stop
 from benchside_agents.kg.plan import MOST_HOPS, Start
-from benchside_agents.kg.wording import Condition
+from benchside_agents.kg.phrases import Condition
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ def _proposal(
         if reference:
             subject = f"all of {reference.says}" if match == "all" else reference.says
         else:
-            subject = wording.named(names, match, leg.label)
+            subject = phrases.named(names, match, leg.label)
         conditions.append(Condition(start, subject, leg.path.steps))
         masked.append(Condition(start, f"this {noun(leg.label)}", leg.path.steps))
     mentions = [mention for leg in legs for mention in leg.anchor.mentions]
@@ -173,9 +173,9 @@ def _proposal(
     return Proposal(
         "traverse",
         arguments | ({"others": True} if others else {}) | ({"count": True} if count else {}),
-        f"{wording.phrase(end, conditions, others=others, count=bool(count))}, in {graph.source.title}",
+        f"{phrases.phrase(end, conditions, others=others, count=bool(count))}, in {graph.source.title}",
         paraphrases=[
-            f"{'how many' if count else 'which'} {wording.phrase(end, masked).lower()}",
+            f"{'how many' if count else 'which'} {phrases.phrase(end, masked).lower()}",
             f"which {plural(noun(end))} are linked to this {noun(legs[-1].label)}",
         ],
         read=read,

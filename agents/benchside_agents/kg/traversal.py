@@ -6,12 +6,12 @@ from typing import Any
 from benchside import Answer, Table, escape
 from benchside.entities.lookup import Node
 from benchside.errors import BadArguments, TooLarge
-from benchside_agents.kg import caveats, compile, fetch, grounding, wording
+from benchside_agents.kg import caveats, compile, fetch, grounding, phrases
 from benchside_agents.kg.compile import Compiled
 from benchside_agents.kg.graph import Graph, counted, listed, noun, plural
 from benchside_agents.kg.grounding import MOST_MISSING_NAMED, Grounded, distinct_names
 from benchside_agents.kg.plan import Start
-from benchside_agents.kg.wording import Condition
+from benchside_agents.kg.phrases import Condition
 
 MOST_BRANCHES = 25
 MOST_NAMED = 8
@@ -34,7 +34,7 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
     grounded = [grounding.ground(graph, starts, position) for position in range(len(starts))]
     end = graph.node(starts[0].end).label
     conditions = [Condition(found.start, found.subject, found.steps) for found in grounded]
-    reading = f"{wording.phrase(end, conditions, others=others, count=count)}, in {graph.source.title}"
+    reading = f"{phrases.phrase(end, conditions, others=others, count=count)}, in {graph.source.title}"
     notes = [note for found in grounded for note in found.notes]
     coverage = [found.coverage for found in grounded if found.coverage]
     if not all(found.groups for found in grounded):
@@ -72,7 +72,7 @@ def run(graph: Graph, starts: Sequence[Start], *, others: bool, count: bool) -> 
     text += caveats.narrower(graph, branches, left_ids, len(results))
     text += caveats.longer(graph, grounded, left_ids, results)
     text += caveats.unrecorded(graph, branches, left_ids)
-    title = wording.phrase(end, [Condition(f.start, f.short_subject, f.steps) for f in grounded], others=others)
+    title = phrases.phrase(end, [Condition(f.start, f.short_subject, f.steps) for f in grounded], others=others)
     table = _table(graph, compiled, rows, title)
     return Answer(" ".join(filter(None, text)), table, *_missing(graph, grounded), reading=reading, notes=notes)
 
