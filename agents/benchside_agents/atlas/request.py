@@ -54,13 +54,16 @@ class Selection(_Part):
 
 
 class Variable(_Part):
-    """One value for each unit. Give exactly one of column, has and cohorts."""
+    """One value for each unit. Give one of column, has and cohorts, or a table alone for its number of rows there."""
 
     column: str | None = None
     table: str | None = Field(None, description="The column's table, if it is not the unit's.")
+    where: list[Filter] = Field([], max_length=20, description="Only these of the unit's rows in that table.")
     has: Criterion | None = Field(None, description="Yes, no or unknown, such as whether a gene is mutated.")
     cohorts: list[str] = Field([], max_length=10, description="Which of these saved cohorts the unit is in.")
-    cut: list[float] | Literal["median"] | None = Field(None, description="Splits a quantity into groups at these.")
+    cut: list[float] | Literal["median"] | None = Field(
+        None, description="Splits a quantity into groups. Each number starts a group; the median ends the lower one."
+    )
     levels: list[str | int | float | bool] = Field(
         [], max_length=50, description="Only these groups. In “A vs B” give both: the last is the reference."
     )
@@ -70,5 +73,6 @@ class Summary(_Part):
     """A statistic of one column, over the rows that have a value. `distinct` counts its different values."""
 
     function: Function
-    column: str
+    column: str | None = Field(None, description="Null for the number of rows that each unit has in `table`.")
     table: str | None = None
+    where: list[Filter] = Field([], max_length=20, description="Only these of the unit's rows in that table.")
