@@ -1,8 +1,9 @@
 """The services that handlers and agents work with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from benchside.ports import Embedder, Files, Launcher, Queue, Sockets
+from benchside.compute import LocalCompute
+from benchside.ports import Compute, Embedder, Files, Launcher, Queue, Sockets
 from benchside.settings import Settings
 from benchside.store.database import Database
 
@@ -16,3 +17,4 @@ class Platform:
     files: Files
     launcher: Launcher
     embedder: Embedder
+    compute: Compute = field(default_factory=LocalCompute)

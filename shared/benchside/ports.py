@@ -1,6 +1,6 @@
 """What differs between AWS and a laptop. Each port has one adapter for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -78,3 +78,8 @@ class Launcher(Protocol):
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """One vector of unit length for each text."""
+
+
+class Compute(Protocol):
+    def run(self, function: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Call one of `benchside.compute.FUNCTIONS`, JSON in and out. Raises Problem for data that it cannot use."""

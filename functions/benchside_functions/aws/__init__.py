@@ -5,6 +5,7 @@ import os
 from benchside.platform import Platform
 from benchside.settings import Settings
 from benchside_functions.aws import secrets
+from benchside_functions.aws.compute import LambdaCompute
 from benchside_functions.aws.database import SecretDatabase
 from benchside_functions.aws.embedder import LambdaEmbedder
 from benchside_functions.aws.files import S3Files
@@ -27,4 +28,5 @@ def build_platform() -> Platform:
         files=S3Files(aws.bucket),
         launcher=BatchLauncher(aws.bucket, aws.job_queue, aws.job_definition),
         embedder=LambdaEmbedder(aws.compute_function),
+        compute=LambdaCompute(aws.compute_function),
     )

@@ -1,0 +1,1 @@
+"""Statistics on plain lists of numbers. Only `results` may be imported outside the compute port."""
