@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from benchside.protocol.cards import ApprovalCard, ArtifactCard
+from benchside.protocol.cards import USER, ApprovalCard, ArtifactCard
 from benchside.protocol.outcome import Outcome
 from benchside.store.database import Connection, storable
 from benchside.store.log import Writer
@@ -54,6 +54,9 @@ def recall(turn: Turn, message: str) -> str:
         f"{MOST_NAMED}",
         where,
     )
+    given = turn.db.all(
+        "SELECT card FROM artifacts WHERE turn = %s AND card ->> 'agent' = %s ORDER BY number", [turn.open.id, USER]
+    )
     with turn.db.transaction() as tx:
         unapproved = waiting(tx, turn.open.thread)
     sections = {
@@ -64,7 +67,9 @@ def recall(turn: Turn, message: str) -> str:
         "Summary of older turns, oldest first (use look_up for more)": [_summary(turn, row) for row in reversed(older)],
         "Older turns that share words with the message": look_up(turn, message, recent[-1]["seq"]) if older else [],
         "Latest turns, oldest first": [_entry(turn, row) for row in reversed(recent)],
-        "Files attached to this message": [digests.outline(turn, card) for card in turn.files],
+        "Files and lists that came with this message": [
+            digests.outline(turn, ArtifactCard.model_validate(row["card"])) for row in given
+        ],
     }
     return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in sections.items() if lines)
 

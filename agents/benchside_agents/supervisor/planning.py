@@ -3,7 +3,7 @@
 from benchside.errors import BadRequest, ModelFailed, NotFound
 from benchside.protocol.frames import Message
 from benchside.store import sources
-from benchside_agents.supervisor import background, capabilities, clarifying, deciding, workflows
+from benchside_agents.supervisor import background, capabilities, clarifying, deciding, pasted, workflows
 from benchside_agents.supervisor.adopting import adopt
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.plan import Plan, Step
@@ -27,6 +27,7 @@ def make(turn: Turn) -> bool:
         return False
     if not forced and (flow := workflows.named_in(turn.config, plan.message)):
         return _workflow(turn, plan, *flow)
+    plan.message = pasted.set_aside(turn, plan.message)
     reader = Reader(turn, plan.on, strict=bool(turn.desk.models) and not asked.steps)
     reading = background.watched(lambda: reader.read(plan.message, asked.steps), turn.check)
     if reading.stuck_at is None and not forced:

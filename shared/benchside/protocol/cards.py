@@ -46,7 +46,7 @@ class ArtifactCard(BaseModel):
     kind: Literal["table", "chart", "subgraph", "file"] = Field(description="All but a file have columns and rows.")
     label: str = Field(description="Its short name within the thread: a1, a2 and so on.")
     title: str
-    agent: str = Field(description="`user` for a file that the user attached.")
+    agent: str = Field(description="`user` for a file that the user attached, or a list that they pasted.")
     source: Source | None = None
     query: Query | None = None
     columns: list[str] = []

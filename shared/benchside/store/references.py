@@ -10,6 +10,9 @@ from benchside.sdk.results import Entity, EntitySet, Ref
 from benchside.store import artifacts
 from benchside.store.database import Database, storable
 
+AS_TYPED = "typed"
+"""The namespace of names that a user typed, which may be synonyms, ids or mistakes."""
+
 
 def resolve(db: Database, thread: str, ref: Ref, outputs: Mapping[str, Sequence[str]]) -> ArtifactCard:
     """A step's name means its first artifact that has the entities asked for, or else its first table."""
