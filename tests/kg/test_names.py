@@ -16,6 +16,10 @@ ENTITIES = [
     ("D:4", "Disease", "Multiple sclerosis"),
     ("D:5", "Disease", "Mitral stenosis"),
     ("D:6", "Disease", "Fever"),
+    ("D:7", "Disease", "Bright's disease"),
+    ("D:8", "Disease", "nonspecific leukemia"),
+    ("D:9", "Disease", "kidney disease"),
+    ("G:4", "Gene", "interferon gamma"),
     ("P:1", "Sign", "Fever"),
     ("P:2", "Sign", "Left-to-right shunt"),
     ("P:3", "Sign", "Microcephaly"),
@@ -61,6 +65,11 @@ def link(indexed, mention, label=None):
         ("anomalies of the kidneys", ["P:5"]),
         ("multpile sclerosis", ["D:4"]),
         ("microcephly", ["P:3"]),
+        ("Bright's", ["D:7"]),
+        ("brights", ["D:7"]),
+        ("nonspecific leukaemia", ["D:8"]),
+        ("non-specific leukemia", ["D:8"]),
+        ("Interferon-\u03b3", ["G:4"]),
     ],
 )
 def test_is_sure_of_the_same_name_in_another_form(indexed, mention, ids):
@@ -82,6 +91,9 @@ def test_is_sure_of_the_same_name_in_another_form(indexed, mention, ids):
         ("head anomaly", "P:3"),
         ("MS", "D:5"),
         ("fever", "D:6"),
+        ("kidney", "D:9"),
+        ("NL", "D:8"),
+        ("sclerotic lesions, multiple", "D:4"),
     ],
 )
 def test_only_offers_what_may_be_something_else(indexed, mention, offered):
@@ -92,6 +104,14 @@ def test_only_offers_what_may_be_something_else(indexed, mention, offered):
 
 def test_the_implied_type_settles_a_shared_name(indexed):
     assert link(indexed, "fever", "Sign").sure.ids == ["P:1"]
+
+
+def test_a_name_of_two_types_is_unsure_and_the_better_known_type_comes_first(indexed):
+    matches = lookup.find(*indexed, ["pyrexia", "fever"])
+    for standing, first in (({"Sign": 9, "Disease": 1}, "P:1"), ({"Sign": 1, "Disease": 9}, "D:6")):
+        found = linking.among(*indexed, "fever", matches["fever"], standing)
+        assert (found.sure, found.candidates[0].ids) == (None, [first])
+        assert linking.among(*indexed, "pyrexia", matches["pyrexia"], standing).sure.ids == ["P:1"]
 
 
 @pytest.mark.parametrize("mention", ["", "%", "the", "ghost", "a\x00b", "x" * 5000], ids=lambda text: repr(text[:6]))

@@ -29,23 +29,35 @@ def build(
     tx.execute("DELETE FROM entity_terms WHERE source = %s", [source_id])
     tx.execute("DELETE FROM entity_words WHERE source = %s", [source_id])
     vocabulary: Counter[str] = Counter()
-    with tx.cursor().copy("COPY entity_terms (source, id, type, name, term, kind, key, loose) FROM STDIN") as copy:
-        for entity, label, name, term, kind in _terms(entities, synonyms):
+    with tx.cursor().copy(
+        "COPY entity_terms (source, id, type, name, term, kind, key, loose, aliases) FROM STDIN"
+    ) as copy:
+        for entity, label, name, term, kind, aliases in _terms(entities, synonyms):
             words = keys.tokens(term)
             if not words or len(term) > keys.LONGEST:
                 continue
             loose = None if kind in ("id", "identifier") else keys.loose(words)
             if loose:
                 vocabulary.update(words)
-            copy.write_row((source_id, entity, label, name, term, kind, " ".join(words), loose))
-    with tx.cursor().copy("COPY entity_words (word, source) FROM STDIN") as copy:
+            copy.write_row((source_id, entity, label, name, term, kind, " ".join(words), loose, aliases))
+    with tx.cursor().copy("COPY entity_words (word, source, uses) FROM STDIN") as copy:
         for word in _well_spelt(vocabulary):
-            copy.write_row((word, source_id))
+            copy.write_row((word, source_id, vocabulary[word]))
     # Until a vacuum, new rows would sit in lists that every search reads from end to end.
     tx.execute(
         "SELECT gin_clean_pending_list('entity_terms_trigrams'), gin_clean_pending_list('entity_words_trigrams')"
     )
     tx.execute("ANALYZE entity_terms, entity_words")
+
+
+def drop(tx: Connection, source_id: str) -> None:
+    tx.execute("DELETE FROM entity_terms WHERE source = %s", [source_id])
+    tx.execute("DELETE FROM entity_words WHERE source = %s", [source_id])
+
+
+def move(tx: Connection, old_id: str, new_id: str) -> None:
+    tx.execute("UPDATE entity_terms SET source = %s WHERE source = %s", [new_id, old_id])
+    tx.execute("UPDATE entity_words SET source = %s WHERE source = %s", [new_id, old_id])
 
 
 def _well_spelt(vocabulary: Counter[str]) -> Iterator[str]:
@@ -60,17 +72,20 @@ def _well_spelt(vocabulary: Counter[str]) -> Iterator[str]:
 
 def _terms(
     entities: Iterable[tuple[str, str, str]], synonyms: Iterable[tuple[str, str, str]]
-) -> Iterator[tuple[str, str, str, str, str]]:
+) -> Iterator[tuple[str, str, str, str, str, int]]:
+    aliases: Counter[str] = Counter()
     known: dict[str, list[tuple[str, str]]] = {}
     for given, label, called in entities:
         entity = storable(str(given))
         name = storable(str(called or given))
         known.setdefault(entity, []).append((label, name))
-        yield entity, label, name, entity, "id"
-        yield entity, label, name, name, "name"
+        yield entity, label, name, entity, "id", 0
     for given, synonym, kind in synonyms:
         if kind not in SYNONYM_KINDS:
             raise Problem(f"A synonym of {given} is of the kind {kind!r}. The kinds are {', '.join(SYNONYM_KINDS)}.")
         for label, name in known.get(str(given), ()):
             if synonym != name:
-                yield str(given), label, name, storable(synonym), kind
+                aliases[str(given)] += 1
+                yield str(given), label, name, storable(synonym), kind, 0
+    for entity, own in known.items():
+        yield from ((entity, label, name, name, "name", aliases[entity]) for label, name in own)

@@ -1,7 +1,8 @@
 """The forms under which names are stored and compared. A change here needs every index rebuilt."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 
 from benchside.reader.words import fold
 
@@ -15,6 +16,9 @@ _ROMAN_AFTER_TYPE = _ROMAN | {"i": "1", "v": "5", "x": "10"}
 _EMPTY = frozenset({"of", "the"})
 # Around these the order carries meaning: "left to right" is not "right to left".
 _ORDERING = frozenset({"to", "from", "without", "not", "no", "non", "than", "due", "induced", "over", "by"})
+_BRITISH = re.compile(r"[ao](?=e[b-df-hj-np-tv-z]\w\w|ea$)|(?<=\w\wo)u(?=r(?:s|al)?$)")
+_PREFIXES = frozenset({"non", "anti", "pre", "post", "co", "hyper", "hypo", "auto", "micro", "macro"})
+_GREEK = re.compile("[\u03b1-\u03c9]")
 
 
 def tokens(text: str) -> list[str]:
@@ -51,3 +55,15 @@ def loose(words: Sequence[str]) -> str:
     if _ORDERING.intersection(kept):
         return " ".join(kept)
     return " ".join([*sorted(word for word in kept if not is_mark(word)), *filter(is_mark, kept)])
+
+
+def variants(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """The same words in American spelling, with Greek letters written out, and with a compound written as one word."""
+    american = [_BRITISH.sub("", word) if len(word) > 5 else word for word in words]
+    greek = _GREEK.sub(lambda letter: f" {unicodedata.name(letter[0]).split()[-1].lower()} ", " ".join(words)).split()
+    joined = [
+        [*words[:i], words[i] + words[i + 1], *words[i + 2 :]]
+        for i in range(len(words) - 1)
+        if words[i] in _PREFIXES or (len(words) == 2 and min(map(len, words)) > 3)
+    ]
+    return (tuple(variant) for variant in (american, greek, *joined) if variant != list(words))

@@ -1,9 +1,9 @@
 """Decides which entity a mention means, or that the user must."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from benchside.entities import keys, lookup
+from benchside.entities import keys, lookup, nearness
 from benchside.entities.lookup import How, Match, Node
 from benchside.store.database import Database
 
@@ -35,11 +35,13 @@ class Link:
     mention: str
     candidates: tuple[Candidate, ...]
     """Best first."""
+    contested: bool = False
+    """Things of several types have this name, and nothing says which type is meant."""
 
     @property
     def sure(self) -> Candidate | None:
         """The best candidate, if it may be assumed and no other name matches as well."""
-        if not self.candidates or self.candidates[0].match.how >= How.RELATED:
+        if self.contested or not self.candidates or self.candidates[0].match.how >= How.RELATED:
             return None
         best, *rivals = self.candidates
         return None if rivals and rivals[0].match.how == best.match.how else best
@@ -60,6 +62,23 @@ def link(db: Database, source: str, mention: str, matches: Sequence[Match], labe
     if found.sure:
         return found
     seen = {match.node for match in matches}
-    near = lookup.near(db, source, mention, [label] if label else [], 2 * MOST_CANDIDATES)
+    near = nearness.near(db, source, mention, [label] if label else [], 2 * MOST_CANDIDATES)
     wider = weigh(mention, [*matches, *(match for match in near if match.node not in seen)], label)
     return Link(mention, wider.candidates[: max(MOST_CANDIDATES, len(found.candidates))])
+
+
+def among(db: Database, source: str, mention: str, matches: Sequence[Match], standing: Mapping[str, float]) -> Link:
+    """Link a mention that has no question around it, to a node of any of these types.
+
+    It is sure only if just one type has such a name. Between types, the one of higher standing comes first.
+    """
+    matches = [match for match in matches if match.node.type in standing]
+    named = {match.node.type for match in matches if match.how < How.RELATED}
+    if len(named) == 1 and (found := weigh(mention, matches)).sure:
+        return found
+    if not named:
+        matches += nearness.near(db, source, mention, list(standing), 2 * MOST_CANDIDATES)
+    ordered = sorted(
+        lookup.ranked(matches), key=lambda m: (m.how >= How.RELATED, -standing[m.node.type] * (m.how < How.RELATED))
+    )
+    return Link(mention, weigh(mention, ordered).candidates[:MOST_CANDIDATES], contested=len(named) > 1)

@@ -15,7 +15,6 @@ from benchside.store.database import Database, storable
 
 MOST_RESPELLED = 2
 MOST_SPELLINGS = 12
-NEAR_ENOUGH = 60
 
 
 class How(IntEnum):
@@ -31,6 +30,7 @@ class How(IntEnum):
     NEAR = 7
 
 
+_EPONYM = re.compile(r"[^\W\d]+['’]s|[^\W\d]{6,}")
 _BY_KIND = {"id": How.ID, "name": How.NAME, "identifier": How.IDENTIFIER, "exact": How.SYNONYM}
 
 
@@ -50,18 +50,26 @@ class Match:
     score: float
     """From 0 to 100: how like the term the mention is."""
 
+    @property
+    def confidence(self) -> float:
+        """From 0 to 1, in the order of the ranking. It is no probability."""
+        return 0.7 * self.score / 100 if self.how == How.NEAR else 1 - 0.04 * self.how
+
 
 @dataclass(frozen=True)
 class _Spelling:
     words: tuple[str, ...]
     changes: tuple[Respelling, ...] = ()
+    completed: bool = False
 
 
 def find(db: Database, source: str, mentions: Iterable[str]) -> dict[str, list[Match]]:
     """The entities that each whole mention may name, best first. Two queries, however many mentions."""
     split = {mention: keys.tokens(storable(mention)) for mention in mentions}
     respelled = respell(db, source, (word for words in split.values() for word in words))
-    spellings = {mention: list(_spellings(words, respelled)) for mention, words in split.items()}
+    spellings = {
+        mention: [*_spellings(words, respelled), *_completions(mention, words)] for mention, words in split.items()
+    }
     every = [spelling.words for own in spellings.values() for spelling in own]
     by_key: dict[str, list[Mapping[str, Any]]] = {}
     by_loose: dict[str, list[Mapping[str, Any]]] = {}
@@ -73,29 +81,13 @@ def find(db: Database, source: str, mentions: Iterable[str]) -> dict[str, list[M
         by_key.setdefault(row["key"], []).append(row)
         by_loose.setdefault(row["loose"], []).append(row)
     return {
-        mention: _ranked(
+        mention: ranked(
             _match(mention, row, _how(mention, spelling, row))
             for spelling in own
             for row in (*by_key.get(" ".join(spelling.words), ()), *by_loose.get(keys.loose(spelling.words), ()))
         )
         for mention, own in spellings.items()
     }
-
-
-def near(db: Database, source: str, mention: str, types: Sequence[str] = (), limit: int = 8) -> list[Match]:
-    """Names that contain the mention, are contained in it or look like it. Only ever suggestions."""
-    words = keys.tokens(storable(mention[: keys.LONGEST]))
-    loose = keys.loose(words)
-    # A short symbol shares too few trigrams with one that has a letter more in front.
-    ending = f"_{loose}" if loose.isalnum() and len(loose) > 2 else None
-    rows = db.all(
-        """SELECT * FROM entity_terms
-           WHERE source = %(source)s AND (loose %% %(loose)s OR loose %%> %(loose)s OR loose LIKE %(ending)s)
-             AND (cardinality(%(types)s::text[]) = 0 OR type = ANY(%(types)s))
-           ORDER BY similarity(loose, %(loose)s) + word_similarity(%(loose)s, loose) DESC, id LIMIT 200""",
-        {"source": source, "loose": loose, "ending": ending, "types": list(types)},
-    )
-    return [m for m in _ranked(_match(mention, row, How.NEAR) for row in rows) if m.score >= NEAR_ENOUGH][:limit]
 
 
 def by_id(db: Database, source: str, label: str, ids: Iterable[str]) -> dict[str, list[Node]]:
@@ -142,6 +134,7 @@ def _spellings(words: Sequence[str], respelled: Mapping[str, list[Respelling]]) 
         yield _Spelling(("".join(words),))
     elif len(words) == 1 and (parts := re.fullmatch(r"([a-z]+)(\d+)", words[0])):
         yield _Spelling(parts.groups())
+    yield from (_Spelling(variant) for variant in keys.variants(words))
     unknown = [word for word in dict.fromkeys(words) if word in respelled]
     if 0 < len(unknown) <= MOST_RESPELLED:
         for changes in islice(product(*(respelled[word] for word in unknown)), MOST_SPELLINGS):
@@ -149,11 +142,22 @@ def _spellings(words: Sequence[str], respelled: Mapping[str, list[Respelling]]) 
             yield _Spelling(tuple(new.get(word, word) for word in words), changes)
 
 
+def _completions(mention: str, words: Sequence[str]) -> Iterator[_Spelling]:
+    """A condition that is named after someone is often called by that name alone."""
+    if len(words) == 1 and words[0].isalpha() and _EPONYM.fullmatch(mention):
+        for name, noun in product({words[0], words[0].removesuffix("s")}, ("disease", "syndrome")):
+            yield _Spelling((name, noun), completed=True)
+
+
 def _how(mention: str, spelling: _Spelling, row: Mapping[str, Any]) -> How:
     how = _BY_KIND.get(row["kind"], How.RELATED)
     same = row["key"] == keys.key(mention)
     if _symbols(row["term"]) - {*keys.tokens(mention), *re.findall(r"[a-z]+", mention.lower())}:
         return How.NEAR
+    if spelling.completed:
+        # Only a name that the source itself writes as somebody's.
+        eponym = re.search(r"\w['’]s\b", row["term"]) or (mention[0].isupper() and row["term"][0].isupper())
+        return max(how, How.TYPO) if eponym else How.NEAR
     if spelling.changes:
         slips = all(change.is_slip(alone=len(spelling.words) == 1) for change in spelling.changes)
         return max(how, How.TYPO) if slips and how not in (How.ID, How.IDENTIFIER) else How.NEAR
@@ -176,7 +180,7 @@ def _match(mention: str, row: Mapping[str, Any], how: How) -> Match:
     return Match(Node(row["id"], row["type"], row["name"]), row["term"], row["kind"], how, score)
 
 
-def _ranked(matches: Iterable[Match]) -> list[Match]:
+def ranked(matches: Iterable[Match]) -> list[Match]:
     best: dict[Node, Match] = {}
     for match in sorted(matches, key=lambda m: (m.how, -m.score, m.kind != "name", m.node.name, m.node.id, m.term)):
         best.setdefault(match.node, match)
