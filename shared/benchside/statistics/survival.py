@@ -51,7 +51,7 @@ def _curve(times: Floats, events: Floats, at: Sequence[float], ticks: list[float
     shown = moments[evenly(len(moments), most)]
     lost = np.diff(np.searchsorted(censored, shown, "right"), prepend=0)
     start = Step(time=0, survival=Estimate(value=1, low=1, high=1), censored=0)
-    value, earliest, latest = (_halfway(when, line, times.max()) for line in (survival, low, high))
+    value, earliest, latest = (_halfway(when, line) for line in (survival, low, high))
     return Curve(
         count=len(times),
         events=int(events.sum()),
@@ -63,12 +63,12 @@ def _curve(times: Floats, events: Floats, at: Sequence[float], ticks: list[float
     )
 
 
-def _halfway(when: Floats, line: Floats, end: float) -> float | None:
-    """When a step line first reaches one half. If it rests there, the middle of that stretch."""
+def _halfway(when: Floats, line: Floats) -> float | None:
+    """When a step line first reaches one half. If it rests there before it falls again, the middle of that stretch."""
     reached, below = np.flatnonzero(line <= 0.5 + 1e-9), np.flatnonzero(line < 0.5 - 1e-9)
     if not len(reached):
         return None
-    return float(when[reached[0]] + (when[below[0]] if len(below) else end)) / 2
+    return float(when[reached[0]] + when[(below if len(below) else reached)[0]]) / 2
 
 
 def _log_rank(times: Floats, events: Floats, codes: Floats) -> Significance:

@@ -1,0 +1,1 @@
+"""Statistical tests and charts. Their numbers come through the compute port."""

@@ -1,0 +1,82 @@
+"""The Atlas agent's statistical tools."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from benchside import Agent, Answer, Ask, Context
+from benchside_agents.atlas import resolve
+from benchside_agents.atlas.analyses import counts, events, quantities
+from benchside_agents.atlas.analyses.follow_up import follow
+from benchside_agents.atlas.analyses.sample import Sample
+from benchside_agents.atlas.asking import asking
+from benchside_agents.atlas.request import Selection, Variable
+
+Time = Annotated[Variable | None, Field(description="A censored time. Null if the user named none.")]
+Times = Annotated[
+    list[Annotated[float, Field(ge=0, allow_inf_nan=False)]] | None,
+    Field(max_length=10, description="Times at which to give survival, in the time column's own unit."),
+]
+Covariates = Annotated[list[Variable], Field(min_length=1, max_length=20)]
+
+
+def register(agent: Agent) -> None:
+    for tool in (survival, cox, crosstab, compare, correlate, distribution):
+        agent.tool()(asking(tool))
+
+
+def survival(
+    ctx: Context, of: Selection, time: Time = None, by: Variable | None = None, at: Times = None
+) -> Answer | Ask:
+    """Kaplan-Meier curves and median survival. By group, also a log-rank test and hazard ratios."""
+    followed = follow(ctx, resolve.place(ctx, of, _given(time, by)), time, _given(by))
+    return followed if isinstance(followed, Ask) else events.survival(ctx, followed, sorted(set(at or [])))
+
+
+def cox(ctx: Context, of: Selection, covariates: Covariates, time: Time = None) -> Answer | Ask:
+    """Cox regression: the hazard ratio of each covariate, adjusted for the others."""
+    followed = follow(ctx, resolve.place(ctx, of, _given(time, *covariates)), time, covariates)
+    return followed if isinstance(followed, Ask) else events.cox(ctx, followed)
+
+
+def crosstab(
+    ctx: Context,
+    of: Selection,
+    rows: Variable,
+    columns: Variable,
+    test: Literal["auto", "fisher", "chi-square"] = "auto",
+) -> Answer | Ask:
+    """Cross-tabulate two groupings and test whether they are associated. `columns` is the outcome, if one is."""
+    return counts.crosstab(ctx, _sample(ctx, of, rows, columns), test)
+
+
+def compare(
+    ctx: Context,
+    of: Selection,
+    value: Variable,
+    by: Variable,
+    test: Literal["auto", "t", "mann-whitney", "anova", "kruskal-wallis"] = "auto",
+) -> Answer | Ask:
+    """Test whether a quantity differs between groups, with box plots. Not for a censored time."""
+    return quantities.compare(ctx, _sample(ctx, of, value, by), test)
+
+
+def correlate(
+    ctx: Context, of: Selection, x: Variable, y: Variable, method: Literal["auto", "pearson", "spearman"] = "auto"
+) -> Answer | Ask:
+    """Correlate two quantities, with a scatter plot."""
+    return quantities.correlate(ctx, _sample(ctx, of, x, y), method)
+
+
+def distribution(ctx: Context, of: Selection, value: Variable, by: Variable | None = None) -> Answer | Ask:
+    """Summarise and draw one variable, in all or by group: a histogram, box plots or bars. No test is run."""
+    sample = _sample(ctx, of, value, by)
+    return (quantities if sample.series[0].quantity else counts).distribution(ctx, sample)
+
+
+def _given(*variables: Variable | None) -> list[Variable]:
+    return [variable for variable in variables if variable]
+
+
+def _sample(ctx: Context, of: Selection, *variables: Variable | None) -> Sample:
+    return Sample.of(ctx, resolve.place(ctx, of, _given(*variables)), _given(*variables))
