@@ -1,5 +1,7 @@
 """Every setting, read from `BENCHSIDE_*` variables and checked once at start."""
 
+import os
+import re
 from pathlib import Path
 from typing import Literal, Self
 
@@ -7,6 +9,9 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from benchside.errors import BadSettings
+
+GRAPH_PASSWORD = re.compile(r"BENCHSIDE_\w+_PASSWORD")
+"""The variables that may hold a connected graph's password. No other secret is ever sent to a graph server."""
 
 
 class Settings(BaseSettings):
@@ -51,7 +56,8 @@ class Settings(BaseSettings):
     def of_services(self) -> dict[str, str]:
         """The variables by which another process reaches the same database and graph server."""
         names = ("home", "cache", "database_url", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database")
-        return {
+        passwords = {name: value for name, value in os.environ.items() if GRAPH_PASSWORD.fullmatch(name)}
+        return passwords | {
             f"BENCHSIDE_{name.upper()}": value.get_secret_value() if isinstance(value, SecretStr) else str(value)
             for name in names
             if (value := getattr(self, name)) is not None

@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
 from rich.progress import Progress
 
 from benchside.graphs.layout import KIND
-from benchside.graphs.records import Edge, Graph, Node, Vocabulary
+from benchside.graphs.records import Edge, Graph, Node
+from benchside.graphs.vocabulary import Vocabulary
 from benchside.platform import Platform
-from benchside.store.sources import DataSource
+from benchside.store.sources import SYSTEM, DataSource
 from benchside_infra.demo import obo
 from benchside_infra.local import graph_loading
 from benchside_infra.local.downloads import fetch_from_package
@@ -36,18 +36,31 @@ Row = dict[str, str]
 
 
 def install(platform: Platform, server: GraphServer, cache: Path, progress: Progress) -> None:
-    if graph_loading.is_loaded(platform.db, server, source(), revision()):
+    if graph_loading.is_loaded(platform.db, server, source(), revision()) or _displaced(platform):
         return
     files = fetch(cache, progress)
     bar = progress.add_task("Loading the Human Phenotype Ontology", total=None)
     try:
-        graph = read(files)
-        progress.update(bar, total=len(graph.nodes) + len(graph.edges))
         graph_loading.load(
-            platform.db, server, source(), graph, revision=revision(), advance=lambda n: progress.advance(bar, n)
+            platform.db,
+            server,
+            source(),
+            read(files),
+            revision=revision(),
+            stage=lambda _, total: progress.update(bar, total=total),
+            advance=lambda n: progress.advance(bar, n),
         )
     finally:
         progress.remove_task(bar)
+
+
+def _displaced(platform: Platform) -> bool:
+    """Whether the user removed the demo, or gave its name to a graph of their own."""
+    newest = platform.db.one(
+        "SELECT * FROM sources WHERE kind = %s AND owner = %s AND lower(name) = %s ORDER BY created_at DESC LIMIT 1",
+        [KIND, SYSTEM, source().name],
+    )
+    return newest is not None and (newest["dropped"] or newest["credit"] != source().credit)
 
 
 def source() -> DataSource:
@@ -118,7 +131,7 @@ def read(files: dict[str, Path]) -> Graph:
             synonyms += [
                 (term.id, text, _SCOPES[scope]) for text, scope, kind in term.synonyms if kind != "obsolete_synonym"
             ]
-    return Graph(nodes, edges, synonyms, Vocabulary.model_validate(yaml.safe_load(_VOCABULARY.read_bytes())))
+    return Graph(nodes, edges, synonyms, Vocabulary.read(_VOCABULARY))
 
 
 def _frequency(row: Row, terms: dict[str, obo.Term]) -> str:

@@ -57,5 +57,6 @@ edges:
     backward: [is in the history of, precedes]
   IS_A:
     description: The first term is a more specific kind of the second. Each edge is one step of the hierarchy.
+    hierarchy: true
     forward: [is a kind of, is a type of, is a subtype of, is a form of, is a child of, falls under]
     backward: [is a parent of, has the subtype, is broader than, includes]

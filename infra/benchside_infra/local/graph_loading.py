@@ -7,43 +7,72 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from benchside.errors import Problem
 from benchside.graphs.catalogue import current, publish
 from benchside.graphs.layout import KIND, GraphLayout
-from benchside.graphs.records import Edge, Graph, Node
+from benchside.graphs.records import Edge, Graph
 from benchside.store.database import Database
 from benchside.store.sources import DataSource
 from benchside_infra.local.graph_server import GraphServer
 
 _BATCH = 10_000
+_Record = TypeVar("_Record")
+_Key = TypeVar("_Key")
 
 
-def is_loaded(db: Database, server: GraphServer, source: DataSource, revision: str = "") -> bool:
+@dataclass(frozen=True)
+class Folders:
+    """Where a home's graphs are, for a process that does not run their server."""
+
+    home: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.home / "graph"
+
+    @property
+    def databases(self) -> Path:
+        return self.folder / "databases"
+
+    def served_at(self, uri: str) -> bool:
+        """Whether this is the address of the home's own graph server."""
+        access = self.folder / "access.json"
+        return access.exists() and uri == f"bolt://127.0.0.1:{json.loads(access.read_text())['port']}"
+
+
+Store = GraphServer | Folders
+
+
+def is_loaded(db: Database, store: Store, source: DataSource, revision: str = "") -> bool:
     """Whether Postgres and the graph folder both have this version. `revision` tells apart two readings of one."""
     found = current(db, source.name, source.owner)
     if found is None:
         return False
     database: str = found.layout["database"]
-    return database.startswith(_prefix(source, revision)) and is_held(server, found)
+    return database.startswith(_prefix(source, revision)) and is_held(store, found)
 
 
-def is_held(server: GraphServer, source: DataSource) -> bool:
+def is_held(store: Store, source: DataSource) -> bool:
     database: str = source.layout["database"]
-    return (server.databases / database / "schema.json").exists()
+    return (store.databases / database / "schema.json").exists()
 
 
 def offer_only(db: Database, served: Callable[[DataSource], bool]) -> None:
-    """Offer each graph's newest version that the server in use holds. The rest come back with their own server."""
+    """Offer the graphs that the server in use holds, and those with their own. The rest come back with theirs."""
     with db.transaction() as tx:
-        rows = tx.execute("SELECT * FROM sources WHERE kind = %s ORDER BY created_at FOR UPDATE", [KIND]).fetchall()
-        versions = filter(served, map(DataSource.model_validate, rows))
+        rows = tx.execute(
+            "SELECT * FROM sources WHERE kind = %s AND NOT dropped ORDER BY created_at FOR UPDATE", [KIND]
+        )
+        versions = [s for s in map(DataSource.model_validate, rows.fetchall()) if s.layout.get("server") or served(s)]
         newest = {(source.owner, source.name.lower()): source.id for source in versions}
         tx.execute("UPDATE sources SET current = false WHERE kind = %s", [KIND])
         tx.execute("UPDATE sources SET current = true WHERE id = ANY(%s::uuid[])", [list(newest.values())])
@@ -51,11 +80,12 @@ def offer_only(db: Database, served: Callable[[DataSource], bool]) -> None:
 
 def load(
     db: Database,
-    server: GraphServer,
+    store: Store,
     source: DataSource,
     graph: Graph,
     *,
     revision: str = "",
+    stage: Callable[[str, int | None], None] = lambda title, total: None,
     advance: Callable[[int], None] = lambda records: None,
     prebuilt: Path | None = None,
 ) -> DataSource:
@@ -64,20 +94,42 @@ def load(
     `prebuilt` is a folder that `build` made from the same graph.
     """
     layout = graph.describe(_prefix(source, revision) + source.id.replace("-", "")[:12])
-    draft, final = server.folder / "loading", server.databases / layout.database
-    with FileLock(server.folder / "loading.lock"):
-        shutil.rmtree(draft, ignore_errors=True)
+    # The writer of a killed load may outlive it for a moment, so each load has a folder of its own.
+    draft = store.folder / "loading" / layout.database
+    with _lock(store, lambda: stage("Waiting for another load to finish", None)):
+        _sweep(db, store, source)
         try:
+            stage("Writing the graph", len(graph.nodes) + sum(edge.count for edge in layout.edges))
             if prebuilt:
                 shutil.copytree(prebuilt, draft)
             else:
                 build(graph, layout, draft, advance)
-            draft.rename(final)
+            draft.rename(store.databases / layout.database)
+            stage("Indexing the names", None)
             entities = ((node.id, node.label, node.name) for node in graph.nodes)
             return publish(db, source, layout, entities, graph.synonyms)
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
-            _drop_unpublished(db, server, source)
+            _sweep(db, store, source)
+
+
+def sweep(db: Database, store: Store) -> None:
+    """Delete the files of replaced and removed graphs, and of killed loads. A load under way does so itself."""
+    with suppress(Timeout), FileLock(store.folder / "loading.lock", blocking=False):
+        _sweep(db, store)
+
+
+@contextmanager
+def _lock(store: Store, waiting: Callable[[], None]) -> Iterator[None]:
+    lock = FileLock(store.folder / "loading.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        waiting()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def build(graph: Graph, layout: GraphLayout, folder: Path, advance: Callable[[int], None]) -> None:
@@ -106,29 +158,39 @@ def build(graph: Graph, layout: GraphLayout, folder: Path, advance: Callable[[in
 
 
 def _batches(graph: Graph, layout: GraphLayout) -> Iterator[tuple[int, dict[str, Any]]]:
-    nodes: dict[str, list[Node]] = defaultdict(list)
-    edges: dict[str, list[Edge]] = defaultdict(list)
-    for node in graph.nodes:
-        nodes[node.label].append(node)
-    for edge in graph.edges:
-        edges[edge.type].append(edge)
-    yield 0, {"labels": [each.label for each in layout.nodes], "types": list(edges)}
-    for label, group in nodes.items():
-        for start in range(0, len(group), _BATCH):
-            rows = [{"id": each.id, "name": each.name, **each.properties} for each in group[start : start + _BATCH]]
-            yield len(rows), {"label": label, "nodes": rows}
-    for kind, links in edges.items():
-        for start in range(0, len(links), _BATCH):
-            pairs = [(each.source, each.target, dict(each.properties)) for each in links[start : start + _BATCH]]
-            yield len(pairs), {"type": kind, "edges": pairs}
+    types = list(dict.fromkeys(edge.type for edge in layout.edges))
+    yield 0, {"labels": [each.label for each in layout.nodes], "types": types}
+    for label, nodes in _grouped(graph.nodes, lambda node: node.label):
+        rows = [{"id": each.id, "name": each.name, **each.properties} for each in nodes]
+        yield len(rows), {"label": label, "nodes": rows}
+    for (kind, _), edges in _grouped(graph.edges, lambda edge: (edge.type, _cost(edge))):
+        yield len(edges), {"type": kind, "edges": [(each.source, each.target, dict(each.properties)) for each in edges]}
 
 
-def _drop_unpublished(db: Database, server: GraphServer, source: DataSource) -> None:
-    """Remove this graph's databases that no version names: those of a failed load, or of a deleted Postgres."""
-    named = {row["name"] for row in db.all("SELECT layout ->> 'database' AS name FROM sources WHERE kind = 'graph'")}
-    for folder in server.databases.glob(f"{_family(source)}*"):
-        if folder.name not in named:
-            shutil.rmtree(folder)
+def _cost(edge: Edge) -> int:
+    """The engine takes a whole batch at the pace of its slowest edge: with a list, with properties, or with none."""
+    return bool(edge.properties) + any(isinstance(value, list) for value in edge.properties.values())
+
+
+def _grouped(records: Iterable[_Record], key: Callable[[_Record], _Key]) -> Iterator[tuple[_Key, list[_Record]]]:
+    rest = iter(records)
+    while batch := list(islice(rest, _BATCH)):
+        groups = defaultdict(list)
+        for record in batch:
+            groups[key(record)].append(record)
+        yield from groups.items()
+
+
+def _sweep(db: Database, store: Store, loading: DataSource | None = None) -> None:
+    """Files of a graph that this Postgres never heard of stay, since they may belong to another."""
+    shutil.rmtree(store.folder / "loading", ignore_errors=True)
+    rows = db.all("SELECT * FROM sources WHERE kind = %s", [KIND])
+    kept = {row["layout"]["database"] for row in rows if not row["dropped"]}
+    known = [*map(DataSource.model_validate, rows), *filter(None, [loading])]
+    for family in {_family(source) for source in known}:
+        for folder in store.databases.glob(f"{family}*"):
+            if folder.name not in kept:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _family(source: DataSource) -> str:

@@ -13,10 +13,13 @@ from urllib.parse import quote
 
 import filelock
 import platformdirs
+from pydantic import SecretStr
 
-from benchside.errors import BadSettings, Busy
+from benchside.errors import BadSettings, Busy, Unavailable
 from benchside.settings import Settings
 from benchside_infra.local.children import Identity
+
+_SERVICES = ("database_url", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database")
 
 
 def write_private(path: Path, text: str) -> None:
@@ -34,6 +37,11 @@ def kept_secret(path: Path) -> str:
     if not (path.exists() and path.read_text().strip()):
         write_private(path, secrets.token_hex(24))
     return path.read_text().strip()
+
+
+def _shown(settings: Settings, name: str) -> str | None:
+    value = getattr(settings, name)
+    return value.get_secret_value() if isinstance(value, SecretStr) else value
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,16 @@ class Home:
     def announce(self, server: Running) -> None:
         write_private(self._record, json.dumps({**vars(Identity.of(os.getpid())), **vars(server)}))
 
+    def share(self, settings: Settings) -> None:
+        write_private(self.path / "services.json", json.dumps({name: _shown(settings, name) for name in _SERVICES}))
+
+    def services(self) -> Settings:
+        """The settings that reach the running server's database and graph server."""
+        if self.server() is None:
+            state = "is still starting" if self.process() else "is not running"
+            raise Unavailable(f"Benchside {state} in {self.path}. This needs `benchside up` to be ready.")
+        return Settings(home=self.path, cache=self.cache, **json.loads((self.path / "services.json").read_text()))
+
     @contextmanager
     def claim(self) -> Iterator[None]:
         """Be the only server in this folder. The system releases the lock if the process is killed."""
@@ -105,4 +123,5 @@ class Home:
             yield
         finally:
             self._record.unlink(missing_ok=True)
+            (self.path / "services.json").unlink(missing_ok=True)
             lock.release()

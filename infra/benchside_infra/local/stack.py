@@ -138,6 +138,7 @@ class Stack:
         }
         settings = Settings(**{**self._settings.model_dump(exclude_unset=True), **found})
         gateway, self._launcher.services = self._gateway, settings.of_services()
+        self._home.share(settings)
         db = Database(url, settings.database_pool)
         platform = Platform(settings, db, gateway.queue, gateway.sockets, gateway.files, self._launcher, self._embedder)
         migrate(db)
@@ -166,6 +167,7 @@ class Stack:
             graph_loading.offer_only(platform.db, lambda source: source.id == found.id)
             return
         graph_loading.offer_only(platform.db, lambda source: graph_loading.is_held(graph, source))
+        graph_loading.sweep(platform.db, graph)
         if demo:
             from benchside_infra.demo import hpo
 

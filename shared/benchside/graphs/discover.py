@@ -2,27 +2,33 @@
 
 import hashlib
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
-from benchside.errors import Problem
+from benchside.errors import BadSettings, Problem, Unavailable
 from benchside.graphs import bolt, catalogue
 from benchside.graphs.guard import quote
-from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
-from benchside.graphs.records import SAMPLES, namespaces
+from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType, Property, Server
+from benchside.graphs.properties import SAMPLES, Profile
+from benchside.graphs.records import id_prefix, namespaces
+from benchside.graphs.tabular.sheet import plain
+from benchside.graphs.tabular.synonyms import held_by
+from benchside.graphs.vocabulary import Vocabulary
 from benchside.platform import Platform
+from benchside.settings import Settings
+from benchside.store.database import Database
 from benchside.store.sources import DataSource
 
+SAMPLE = 10_000
+"""Properties are learnt from this many nodes of each label, and edges of each kind."""
 _SECONDS = 900
-_SAMPLE = 1000
+_BUSIEST_AMONG = 1000
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 _ID_PROPERTIES = ("id", "identifier", "curie", "uri", "uid", "uuid")
 _NAME_PROPERTIES = ("name", "title", "label", "symbol")
-_SYNONYM_PROPERTIES = ("synonym", "synonyms", "aliases")
-
-Read = Callable[[str], Iterator[list[Any]]]
 
 
 def register(platform: Platform, name: str) -> DataSource:
@@ -30,96 +36,150 @@ def register(platform: Platform, name: str) -> DataSource:
 
     A change is noticed by the counts of each label and type, so an edit that leaves them all alone is missed.
     """
-    settings = platform.settings
-    database = settings.neo4j_database
-    read = partial(bolt.read, settings, database, timeout=_SECONDS)
-    labels = _counts(read, "CALL db.labels()", "MATCH (x:{}) RETURN count(x)")
-    types = _counts(read, "CALL db.relationshipTypes()", "MATCH ()-[x:{}]->() RETURN count(x)")
-    if not labels:
-        raise Problem(f"The database {database} has no labelled nodes. Check BENCHSIDE_NEO4J_DATABASE.")
-    state = hashlib.sha256(json.dumps([settings.neo4j_uri, database, labels, types]).encode()).hexdigest()[:12]
+    found = Discovery(platform.settings, platform.settings.neo4j_database)
     known = catalogue.current(platform.db, name)
-    if known and known.version.endswith(state):
+    if known and known.version.endswith(found.state):
         return known
-    nodes = [_node_type(read, label, count) for label, count in labels.items()]
-    edges = [edge for kind in types for edge in _edge_types(read, kind)]
-    source = DataSource(kind=KIND, name=name, title=name, version=f"{datetime.now(UTC):%Y-%m-%d}.{state}")
-    layout = GraphLayout(database=database, nodes=nodes, edges=edges)
-    return catalogue.publish(platform.db, source, layout, _entities(read, nodes), _synonyms(read, nodes))
+    return found.publish(platform.db, DataSource(kind=KIND, name=name, title=name, version=found.version), Vocabulary())
 
 
-def _counts(read: Read, listing: str, counting: str) -> dict[str, int]:
-    """Neo4j answers each of these counts without a scan."""
-    names = sorted(row[0] for row in read(listing))
-    return {name: count for name in names for (count,) in read(counting.format(quote(name))) if count}
+class Discovery:
+    """Without a `server`, it reads the one in the settings."""
 
+    def __init__(self, settings: Settings, database: str, server: Server | None = None) -> None:
+        self.notes: list[str] = []
+        self._layout = GraphLayout(database=database, server=server, nodes=[], edges=[])
+        self._settings = self._layout.access(settings)
+        try:
+            self._labels = self._counts("CALL db.labels()", "MATCH (x:{}) RETURN count(x)")
+        except (BadSettings, Unavailable) as error:
+            if server is None:
+                raise
+            cause = str(error).partition(". ")[0]
+            raise type(error)(f"{cause}. Check the address {server.uri}, the user and the password.") from error
+        self._types = self._counts("CALL db.relationshipTypes()", "MATCH ()-[x:{}]->() RETURN count(x)")
+        if not self._labels:
+            raise Problem(f"The database {database} has no labelled nodes. Check its name.")
+        facts = json.dumps([self._settings.neo4j_uri, database, self._labels, self._types])
+        self.state = hashlib.sha256(facts.encode()).hexdigest()[:12]
+        self.version = f"{datetime.now(UTC):%Y-%m-%d}.{self.state}"
 
-def _node_type(read: Read, label: str, count: int) -> NodeType:
-    match = f"MATCH (n:{quote(label)})"
-    sample = [row[0] for row in read(f"{match} RETURN properties(n) LIMIT {_SAMPLE}")]
-    keys = sorted({key for node in sample for key in node})
-    texts = [key for key in keys if all(isinstance(node.get(key), str) for node in sample)]
+    def publish(
+        self, db: Database, source: DataSource, words: Vocabulary, stage: Callable[[str], None] = lambda title: None
+    ) -> DataSource:
+        stage("Reading the schema")
+        nodes = [self._node_type(label, count) for label, count in self._labels.items()]
+        found = {
+            "nodes": nodes,
+            "edges": [edge for kind in self._types for edge in self._edge_types(kind)],
+            "node_count": self._one("MATCH (n) RETURN count(n)"),
+            "edge_count": sum(self._types.values()),
+        }
+        layout = words.applied(self._layout.model_copy(update=found))
+        stage("Indexing the names")
+        named = [node for node in nodes if node.id_property]
+        return catalogue.publish(db, source, layout, self._entities(named), self._synonyms(named))
 
-    def identifies(key: str) -> bool:
-        return next(read(f"{match} RETURN count(DISTINCT n.{quote(key)})")) == [count]
+    def _read(self, cypher: str) -> Iterator[list[Any]]:
+        return bolt.read(self._settings, self._layout.database, cypher, timeout=_SECONDS)
 
-    likely = [*_among(keys, _ID_PROPERTIES), *(key for key in keys if key.endswith(("_id", "Id", "ID"))), *texts]
-    unique = next(filter(identifies, dict.fromkeys(likely)), None)
-    named = next(iter([*_among(keys, _NAME_PROPERTIES), *(key for key in texts if "name" in key.lower())]), unique)
-    node = NodeType(label=label, count=count, properties=keys, name_property=named or "name")
-    if unique is None:
-        node.id_property = ""
-        node.description = "No property tells these nodes apart, so they cannot be looked up by name."
+    def _one(self, cypher: str) -> int:
+        return sum(row[0] for row in self._read(cypher))
+
+    def _counts(self, listing: str, counting: str) -> dict[str, int]:
+        """Neo4j answers each of these counts without a scan."""
+        names = sorted(row[0] for row in self._read(listing))
+        return {name: count for name in names if (count := self._one(counting.format(quote(name))))}
+
+    def _profile(self, match: str, variable: str) -> Profile:
+        profile = Profile()
+        for (properties,) in self._read(f"{match} RETURN properties({variable}) LIMIT {SAMPLE}"):
+            profile.add(properties)
+        return profile
+
+    def _node_type(self, label: str, count: int) -> NodeType:
+        match = f"MATCH (n:{quote(label)})"
+        details = self._profile(match, "n").details(whole=count <= SAMPLE)
+        self._doubt_dates(match, "n", details)
+        single = {key: each for key, each in details.items() if not each.is_list}
+        texts = [key for key, each in single.items() if each.type == "string"]
+        keys = [key for key, each in single.items() if each.type in ("string", "integer") and each.share == 1]
+        coded = [key for key in keys if plain(key).endswith(("_id", "_code", "_key", "accession"))]
+        names = [*_among(texts, _NAME_PROPERTIES), *(key for key in texts if "name" in key.lower())]
+        likely = dict.fromkeys(
+            [*_among(keys, _ID_PROPERTIES), *coded, *(key for key in [*names, *texts] if key in keys)]
+        )
+        distinct = (key for key in likely if self._one(f"{match} RETURN count(DISTINCT n.{quote(key)})") == count)
+        unique = next(distinct, None)
+        node = NodeType(label=label, count=count, properties=[*details], details=details, unique_ids=bool(unique))
+        node.id_property = unique or next(iter(names), "")
+        node.name_property = next(iter(names), unique or "name")
+        if not node.id_property:
+            node.description = "These nodes have neither an id nor a name, so they cannot be looked up."
+        elif not unique:
+            node.description = (
+                f"These nodes have no unique id, so all with the same {node.id_property} are taken as one."
+            )
+        if node.description:
+            self.notes.append(f"{label}: {node.description}")
+        if node.id_property:
+            ids = [str(each) for (each,) in self._read(f"{match} RETURN n.{quote(node.id_property)} LIMIT {SAMPLE}")]
+            if node.id_property != node.name_property:
+                node.namespaces, node.id_prefix = namespaces(ids), id_prefix(ids)
+            busiest = (
+                f"{match} WITH n LIMIT {_BUSIEST_AMONG} OPTIONAL MATCH (n)-[r]-() WITH n, count(r) AS degree "
+                f"RETURN n.{quote(node.name_property)} AS name, degree ORDER BY degree DESC LIMIT {SAMPLES}"
+            )
+            node.samples = [str(name) for name, _ in self._read(busiest) if name is not None]
         return node
-    node.id_property = unique
-    node.namespaces = namespaces(str(each[unique]) for each in sample)
-    busiest = (
-        f"{match} WITH n LIMIT {_SAMPLE} OPTIONAL MATCH (n)-[r]-() WITH n, count(r) AS degree "
-        f"RETURN n.{quote(node.name_property)} AS name, degree ORDER BY degree DESC LIMIT {SAMPLES}"
-    )
-    node.samples = [str(name) for name, _ in read(busiest) if name is not None]
-    return node
+
+    def _doubt_dates(self, match: str, variable: str, details: dict[str, Property]) -> None:
+        """Dates reach us as text, but never equal a text in a query."""
+        for key, each in details.items():
+            if each.type == "string" and not each.is_list and each.values and _DATE.match(str(each.values[0])):
+                value = f"{variable}.{quote(key)}"
+                same = f"{match} WHERE {value} IS NOT NULL RETURN {value} = toString({value}) LIMIT 1"
+                if list(self._read(same)) != [[True]]:
+                    each.type = "other"
+
+    def _edge_types(self, kind: str) -> Iterator[EdgeType]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for sources, targets, count in self._read(
+            f"MATCH (a)-[:{quote(kind)}]->(b) RETURN labels(a), labels(b), count(*)"
+        ):
+            counts.update({(source, target): count for source in sources for target in targets})
+        for (source, target), count in counts.most_common():
+            match = f"MATCH (:{quote(source)})-[r:{quote(kind)}]->(:{quote(target)})"
+            details = self._profile(match, "r").details(whole=count <= SAMPLE)
+            self._doubt_dates(match, "r", details)
+            yield EdgeType(type=kind, source=source, target=target, count=count, properties=[*details], details=details)
+
+    def _values(self, node: NodeType, key: str) -> Iterator[list[Any]]:
+        own = f"n.{quote(node.id_property)}"
+        once = "" if node.unique_ids else "DISTINCT "
+        return self._read(
+            f"MATCH (n:{quote(node.label)}) WHERE {own} IS NOT NULL RETURN {once}{own} AS id, n.{quote(key)} AS value"
+        )
+
+    def _entities(self, nodes: list[NodeType]) -> Iterator[tuple[str, str, str]]:
+        for node in nodes:
+            for entity, name in self._values(node, node.name_property):
+                yield str(entity), node.label, str(entity if name is None else name)
+
+    def _synonyms(self, nodes: list[NodeType]) -> Iterator[tuple[str, str, str]]:
+        """The index joins them by id, so an id that things of different names share gets none."""
+        holders = [(node, key, kind) for node in nodes for key in node.properties if (kind := held_by(key))]
+        if not holders:
+            return
+        names = defaultdict(set)
+        for entity, _, name in self._entities(nodes):
+            names[entity].add(name)
+        for node, key, kind in holders:
+            for entity, value in self._values(node, key):
+                for text in value if isinstance(value, list) else value.split("|") if isinstance(value, str) else []:
+                    if isinstance(text, str) and len(names[str(entity)]) == 1:
+                        yield str(entity), text.strip(), kind
 
 
 def _among(keys: list[str], wanted: tuple[str, ...]) -> list[str]:
     return [key for each in wanted for key in keys if key.lower() == each]
-
-
-def _edge_types(read: Read, kind: str) -> list[EdgeType]:
-    match = f"MATCH (a)-[r:{quote(kind)}]->(b)"
-    keys = sorted({key for (found,) in read(f"{match} RETURN keys(r) LIMIT {_SAMPLE}") for key in found})
-    counts: Counter[tuple[str, str]] = Counter()
-    for sources, targets, count in read(f"{match} RETURN labels(a), labels(b), count(*)"):
-        counts.update({(source, target): count for source in sources for target in targets})
-    return [
-        EdgeType(type=kind, source=source, target=target, count=count, properties=keys)
-        for (source, target), count in counts.most_common()
-    ]
-
-
-def _values(read: Read, node: NodeType, key: str) -> Iterator[list[Any]]:
-    return read(f"MATCH (n:{quote(node.label)}) RETURN n.{quote(node.id_property)} AS id, n.{quote(key)} AS value")
-
-
-def _entities(read: Read, nodes: list[NodeType]) -> Iterator[tuple[str, str, str]]:
-    for node in nodes:
-        if node.id_property:
-            for entity, name in _values(read, node, node.name_property):
-                yield str(entity), node.label, str(entity if name is None else name)
-
-
-def _synonyms(read: Read, nodes: list[NodeType]) -> Iterator[tuple[str, str, str]]:
-    """They count as `related`, since the graph gives no scope. The index joins by id, so shared ids get none."""
-    holders = [
-        (node, key) for node in nodes if node.id_property for key in _among(node.properties, _SYNONYM_PROPERTIES)
-    ]
-    if not holders:
-        return
-    names = defaultdict(set)
-    for entity, _, name in _entities(read, nodes):
-        names[entity].add(name)
-    for node, key in holders:
-        for entity, value in _values(read, node, key):
-            for synonym in value if isinstance(value, list) else [value]:
-                if isinstance(synonym, str) and len(names[str(entity)]) == 1:
-                    yield str(entity), synonym, "related"

@@ -1,0 +1,1 @@
+"""Reads a graph from tables of nodes, edges, relationship types and synonyms."""

@@ -1,0 +1,158 @@
+"""One delimited file: finds its header, says what each column is for, and streams its rows."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from benchside.errors import Problem
+from benchside.graphs.tabular.report import Report
+
+LONGEST_CELL = 1_000_000
+_HEADER_WITHIN = 100
+_TICK = 5000
+# neo4j-admin's headers: `name:type[]`, `name:ID(group)`, `:LABEL`.
+_TYPED = re.compile(
+    r"(?P<name>.*?):(?P<type>id|start_id|end_id|label|type|ignore|int|long|short|byte|float|double|boolean|string|char"
+    r"|date|(?:local)?(?:date)?time|duration|point)(?P<list>\[\])?(?:\((?P<group>.*)\))?(?:\{.*\})?",
+    re.IGNORECASE,
+)
+
+
+def plain(name: str) -> str:
+    """`Source ID`, `sourceId` and `source-id` all give `source_id`."""
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
+
+
+@dataclass(frozen=True)
+class Column:
+    place: int
+    name: str
+    declared: str = ""
+    is_list: bool = False
+    group: str = ""
+
+    @classmethod
+    def of(cls, place: int, header: str) -> "Column":
+        header = header.strip().lstrip("#").strip()
+        if typed := _TYPED.fullmatch(header):
+            return cls(place, typed["name"], typed["type"].lower(), bool(typed["list"]), typed["group"] or "")
+        return cls(place, header)
+
+
+class Sheet:
+    """`roles` gives the headers that each role may have, best first. One like `:id` stands for a declared type."""
+
+    def __init__(self, path: Path, roles: Mapping[str, Sequence[str]], required: Sequence[str]) -> None:
+        self.path = path
+        self.stem = path.name.partition(".")[0]
+        with self._open() as file:
+            top = list(islice(iter(lambda: file.readline(LONGEST_CELL), ""), _HEADER_WITHIN))
+        found = [
+            (line, delimiter, columns, _assign(columns, roles))
+            for line, text in enumerate(top, 1)
+            for delimiter in "\t,;| "
+            if (columns := _columns(text, delimiter)) and (delimiter != " " or line == 1)
+        ]
+        fitting = [each for each in found if set(required) <= each[3].keys()]
+        if not fitting:
+            if not any(text.strip() for text in top):
+                raise Problem(f"{path} is empty.")
+            *_, columns, known = max(found, key=lambda each: len(each[3]), default=(0, "", [], {}))
+            role = next(role for role in required if role not in known)
+            names = ", ".join(name.upper() if name[0] == ":" else name for name in roles[role][:6])
+            seen = ", ".join(column.name for column in columns)[:200]
+            raise Problem(f"{path} needs a header with a column for the {role}, such as {names}. It has: {seen!r}.")
+        self._line, self.delimiter, self.columns, self.roles = max(fitting, key=lambda each: len(each[3]))
+        names_used = [column.name for column in self.columns if column.name and column.declared != "ignore"]
+        if twice := [name for name in names_used if names_used.count(name) > 1]:
+            raise Problem(f"{path} has two columns named {twice[0]}. Rename one of them.")
+        self.others = [c for c in self.columns if c not in self.roles.values() and c.name and c.declared != "ignore"]
+
+    def cell(self, row: list[str], role: str) -> str:
+        column = self.roles.get(role)
+        return row[column.place] if column else ""
+
+    def rows(self, report: Report) -> Iterator[tuple[int, list[str]]]:
+        """Each row's first line, and its trimmed cells. Blank lines, comments and repeated headers are skipped."""
+        width, count = len(self.columns), 0
+        with self._open() as file:
+            header = _split(next(islice(file, self._line - 1, None)), self.delimiter)
+            header = [cell.strip() for cell in header]
+            for line, cells in self._records(file):
+                row = [cell.strip() for cell in cells]
+                if not any(row) or row == header or (row[0].startswith("#") and not any(row[1:])):
+                    continue
+                count += 1
+                if not count % _TICK:
+                    report.advance(_TICK)
+                if any(row[width:]):
+                    report.reject(self.path, line, "it has more cells than the header", self.delimiter.join(row))
+                else:
+                    yield line, row + [""] * (width - len(row))
+        report.rows[self.path] += count
+        if not count:
+            report.note(f"{self.path} has a header and no rows.")
+
+    def _records(self, file: TextIO) -> Iterator[tuple[int, list[str]]]:
+        if self.delimiter == "\t":
+            # Most TSV is written without quoting, so a stray quote must not swallow the lines after it.
+            for line, text in enumerate(file, self._line + 1):
+                yield line, _split(text, "\t")
+            return
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+        reader = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        line = self._line + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = self._line + reader.line_num + 1
+        except csv.Error as error:
+            raise Problem(f"{self.path}, line {line}: {error}. Check the quotes in that row.") from None
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
+        try:
+            with self.path.open("rb") as raw:
+                data = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+                wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+                with io.TextIOWrapper(data, "utf-16" if wide else "utf-8-sig") as text:
+                    yield text
+        except UnicodeError:
+            raise Problem(f"{self.path} is not UTF-8 text. Save it as CSV or TSV in UTF-8.") from None
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise Problem(f"{self.path} is a damaged or incomplete gzip file.") from None
+        except OSError as error:
+            raise Problem(f"Cannot read {self.path}: {error.strerror}.") from None
+
+
+def _split(text: str, delimiter: str) -> list[str]:
+    if '"' in text:
+        try:
+            return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            pass
+    return text.split(delimiter)
+
+
+def _columns(text: str, delimiter: str) -> list[Column]:
+    return [Column.of(*each) for each in enumerate(_split(text, delimiter))] if text.strip() else []
+
+
+def _assign(columns: list[Column], roles: Mapping[str, Sequence[str]]) -> dict[str, Column]:
+    headers = {plain(column.name): column for column in reversed(columns) if column.declared != "ignore"}
+    headers |= {f":{column.declared}": column for column in columns}
+    assigned: dict[str, Column] = {}
+    for role, names in roles.items():
+        free = (headers[name] for name in names if name in headers and headers[name] not in assigned.values())
+        if column := next(free, None):
+            assigned[role] = column
+    return assigned
