@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from benchside import Agent, Answer, Ask, Context, Offer
 from benchside.entities import lookup
@@ -12,8 +12,9 @@ from benchside.errors import NotFound
 from benchside.graphs import bolt, guard
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside_agents.kg import describe, proposals, statements, traversal
+from benchside_agents.kg import checking, connections, describe, finding, proposals, statements
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
+from benchside_agents.kg.pattern import MOST_DEPTH, Order, Things, Wanted, check_size
 from benchside_agents.kg.plan import MOST_STARTS, Input, Name, Start
 
 agent = Agent(
@@ -24,7 +25,7 @@ agent = Agent(
 )
 
 GraphName = Annotated[str | None, Field(description="The graph's name. Needed only where several could answer.")]
-Count = Annotated[bool, Field(description="The user asked how many.")]
+Tree = Annotated[Things, BeforeValidator(check_size)]
 
 
 def _or_ask(answer: Callable[[], Answer]) -> Answer | Ask:
@@ -35,30 +36,66 @@ def _or_ask(answer: Callable[[], Answer]) -> Answer | Ask:
 
 
 @agent.tool()
-def traverse(
+def find(
     ctx: Context,
-    starts: Annotated[list[Start], Field(min_length=1, max_length=MOST_STARTS)],
+    things: Tree,
+    wanted: Wanted = "list",
+    order: Order | None = None,
+    show: Annotated[
+        Sequence[str], Field(max_length=30, description="Properties to add, of the results or of their link.")
+    ] = (),
     others: Annotated[bool, Field(description="The user said “other”: leave out what was already named.")] = False,
-    count: Count = False,
     graph: GraphName = None,
 ) -> Answer | Ask:
-    """Find what is linked to named entities or to an earlier result. A result must satisfy every start."""
-    return _or_ask(
-        lambda: traversal.run(
-            pick(ctx, graph, lambda g: traversal.check(g, starts)), starts, others=others, count=count
-        )
-    )
+    """List, count, rank or check the things that meet conditions on their links and properties, or give the edges."""
+
+    def answer() -> Answer:
+        chosen = pick(ctx, graph, lambda g: checking.check(g, things, wanted, order, show))
+        search = finding.prepare(chosen, checking.check(chosen, things, wanted, order, show, others))
+        return search if isinstance(search, Answer) else search.answer(chosen.rows(search.compiled.query))
+
+    return _or_ask(answer)
 
 
 @agent.tool()
-def list_nodes(ctx: Context, label: str, count: Count = False, graph: GraphName = None) -> Answer | Ask:
-    """List or count every node that has one label, with no filter."""
+def shortest_paths(
+    ctx: Context,
+    source: Tree,
+    target: Tree,
+    relations: Annotated[Sequence[str], Field(max_length=200, description="Only these types. Empty means any.")] = (),
+    most_hops: Annotated[int, Field(ge=1, le=MOST_DEPTH)] = 4,
+    graph: GraphName = None,
+) -> Answer | Ask:
+    """Show how named things are connected: the shortest paths between them, whichever way the edges point."""
 
     def answer() -> Answer:
-        chosen = pick(ctx, graph, lambda g: g.node(label))
-        return traversal.every(chosen, chosen.node(label).label, count=count)
+        chosen = pick(ctx, graph, lambda g: connections.check(g, source, target, relations))
+        search = connections.prepare(chosen, source, target, relations, most_hops)
+        return search if isinstance(search, Answer) else search.answer(chosen.rows(search.compiled.query))
 
     return _or_ask(answer)
+
+
+@agent.tool()
+def traverse(
+    ctx: Context, starts: list[Start], others: bool = False, count: bool = False, graph: GraphName = None
+) -> Answer | Ask:
+    """Use find instead."""
+    root: dict[str, Any] = {"label": starts[0].end, "links": []}
+    for start in starts:
+        part = start.model_dump(exclude={"type", "path"}) | {"label": start.type}
+        for hop in start.path:
+            way = {"forward": "in", "backward": "out", "either": "either"}.get(hop.direction or "")
+            part = {"label": hop.to, "links": [{"relations": [hop.relation], "to": part, "direction": way}]}
+        root |= {"links": root["links"] + part["links"]} if start.path else part
+    things = Things.model_validate(root)
+    return find(ctx, things, "count" if count else "list", others=others, graph=graph)  # type: ignore[return-value]
+
+
+@agent.tool()
+def list_nodes(ctx: Context, label: str, count: bool = False, graph: GraphName = None) -> Answer | Ask:
+    """Use find instead."""
+    return find(ctx, Things(label=label), "count" if count else "list", graph=graph)  # type: ignore[return-value]
 
 
 @agent.tool()
@@ -93,7 +130,7 @@ def run_cypher(
     inputs: Annotated[Sequence[Input], Field(max_length=MOST_STARTS)] = (),
     graph: GraphName = None,
 ) -> Answer | Ask:
-    """Run one read-only Cypher query, for what traverse cannot do: negation, ranking, grouping or property filters."""
+    """Run one read-only Cypher query, for what find and shortest_paths cannot do."""
     guard.check(cypher)
     return _or_ask(lambda: statements.run(pick(ctx, graph, lambda g: statements.check(g, cypher)), cypher, inputs))
 

@@ -145,6 +145,10 @@ def check(
     plan.shown = list(dict.fromkeys(columns))
     if len({column.tie for column in plan.shown} - {None}) > 1:
         raise BadArguments("The properties of only one link can be shown. Ask for evidence to see those of all.")
+    if plan.counted and any(column.tie for column in plan.shown):
+        raise BadArguments("A count has one row for each result, so it cannot go with a link's properties.")
+    if wanted == "evidence" and order:
+        raise BadArguments("Evidence cannot be ranked. Rank first, then ask for the evidence with that result as ref.")
     if wanted == "evidence" and not any(tie.at_most != 0 for tie in root.ties):
         raise BadArguments("Evidence is the edges that match, so it needs a link that must exist.")
     plan.notes = list(dict.fromkeys(notes))
@@ -160,7 +164,7 @@ def relation_of(graph: Graph, name: str, notes: list[str], among: Iterable[EdgeT
     edges = list(graph.layout.edges if among is None else among)
     if any(edge.type == name for edge in graph.layout.edges):
         return name
-    return nearest(name, {edge.type: edge.forward for edge in edges}, "relationship", notes)
+    return nearest(name, {edge.type: [*edge.forward, *edge.aliases] for edge in edges}, "relationship", notes)
 
 
 def mirrored(way: Sequence[Tie]) -> bool:
@@ -172,6 +176,8 @@ def mirrored(way: Sequence[Tie]) -> bool:
 
 def _part(graph: Graph, things: Things, place: tuple[int, ...], notes: list[str]) -> Part:
     node = label_of(graph, things.label, notes)
+    if not node.id_property:
+        raise BadArguments(f"{node.label} nodes have neither an id nor a name, so only Cypher can ask about them.")
     if things.names and things.ref:
         raise BadArguments("Give either names or a ref, not both.")
     if things.longer_names and not things.names:

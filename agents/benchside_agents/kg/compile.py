@@ -1,110 +1,181 @@
-"""Turns a checked plan into parameterised Cypher. Names and ids never enter the text."""
+"""Turns a checked and grounded plan into one parameterised Cypher query."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from benchside import EntityColumn, Query
-from benchside.graphs import guard
-from benchside_agents.kg.graph import Graph, Step, noun
+from benchside import EntityColumn, Query, Subgraph
+from benchside_agents.kg import checking
+from benchside_agents.kg.checking import Part, Plan, Tie
+from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.matching import Carry, Writer, quote, union, variable, where
 
-_ARROWS = {"forward": "-[:{}]->", "backward": "<-[:{}]-", "either": "-[:{}]-"}
-
-
-@dataclass(frozen=True)
-class Branch:
-    """A result must be reached from one of these ids, by these steps."""
-
-    label: str
-    ids: Sequence[str]
-    steps: Sequence[Step]
-    narrower: bool = False
-
-    @property
-    def end(self) -> str:
-        return self.steps[-1].end if self.steps else self.label
+__all__ = ["Compiled", "count", "evidence", "exists", "paths", "quote", "results"]
 
 
 @dataclass(frozen=True)
 class Compiled:
     query: Query
     columns: list[str]
-    entities: list[EntityColumn]
+    entities: list[EntityColumn] = field(default_factory=list)
+    paired: Part | None = None
+    """Set if each row ends with the name and id of a node of this part, so that a result may have several."""
 
 
-def quote(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) else guard.quote(name)
+def results(graph: Graph, plan: Plan) -> Compiled:
+    """Rows of name and id, then any count and shown properties, then any node that the result is paired with."""
+    writer, root, values = Writer(graph), plan.root, dict[str, str]()
 
+    def column(name: str, value: str, prefix: str = "its") -> str:
+        name = name.replace(" ", "_")
+        while name in values or name in ("n", "reached", "total", "other", "row"):
+            name = f"{prefix}_{name}"
+        values[name] = value
+        return name
 
-def traversal(graph: Graph, branches: Sequence[Branch], left_out: Sequence[str], *, show_start: bool) -> Compiled:
-    """Rows of name and id, then with `show_start` the same for the start of a lone branch."""
-    first = branches[0]
-    if len(branches) == 1:
-        parameters = {"start": list(first.ids)}
-        lines = _branch(graph, first, "start", ["s"] if show_start else [])
-        joint = "WHERE" if first.steps or first.narrower else "  AND"
+    def entity(part: Part, node: str) -> EntityColumn:
+        name = column(noun(part.label), f"{node}.{quote(part.node.name_property)}", "from")
+        return graph.entity_column(part.label, column(f"{name}_id", f"{node}.{quote(part.node.id_property)}"), name)
+
+    entities, paired, rank = [entity(root, "n")], None, None
+    if plan.counted:
+        way = root.way_to(plan.counted)
+        itself = leaves_itself_out(plan)
+        lines = writer.pairs(root, Carry(way, "node"), keep_all=keeps_zeros(plan))
+        counted = "CASE WHEN reached <> n THEN reached END" if itself else "reached"
+        lines.append(f"WITH n, count(DISTINCT {counted}) AS total")
+        lines[-1] += " WHERE total > 0" if itself and not keeps_zeros(plan) else ""
+        rank = column(f"{noun(plan.counted.label)}_count", "total")
+    elif tie := next((each.tie for each in plan.shown if each.tie), None):
+        lines, paired = writer.pairs(root, Carry([tie], "edge")), tie.to
+        other = "CASE WHEN startNode(reached) = n THEN endNode(reached) ELSE startNode(reached) END"
+        lines.append(f"WITH n, reached, {other} AS other")
+    elif paired := _lone_start(plan):
+        lines = [*writer.pairs(root, Carry(root.way_to(paired), "start")), "WITH n, reached AS other"]
     else:
-        parameters = {f"start{number}": list(branch.ids) for number, branch in enumerate(branches, 1)}
-        # Counting the branches that reach a node takes linear time, unlike testing it against each one's list.
-        parts = [
-            [*_branch(graph, b, name, []), "RETURN DISTINCT n"] for b, name in zip(branches, parameters, strict=True)
-        ]
-        inner = [line for part in parts for line in ("UNION ALL", *part)][1:]
-        lines = ["CALL {", *(f"  {line}" for line in inner), "}", f"WITH n, count(*) AS met WHERE met = {len(parts)}"]
-        joint = "  AND"
-    if left_out:
-        parameters["left_out"] = list(left_out)
-        lines.append(f"{joint} NOT n.{quote(graph.node(first.end).id_property)} IN $left_out")
-    return _returning(graph, lines, parameters, {"n": first.end} | ({"s": first.label} if show_start else {}))
+        lines = writer.nodes(root)
+    for shown in plan.shown:
+        value = f"{'reached' if shown.tie else 'n'}.{quote(shown.field.name)}"
+        name = next((name for name in values if values[name] == value), None) or column(shown.field.name, value)
+        rank = name if shown == plan.ranked_by else rank
+    if paired:
+        entities.append(entity(paired, "other"))
+    order = [quote(name) for e in entities for name in (e.name_column, e.id_column) if name]
+    if plan.order and rank:
+        lines += _ranked(plan, values, rank)
+        order = list(dict.fromkeys([quote(rank) + " DESC" * plan.order.descending, *order]))
+    lines.append(f"RETURN {', '.join(f'{value} AS {quote(name)}' for name, value in values.items())}")
+    return Compiled(writer.query([*lines, f"ORDER BY {', '.join(order)}"]), list(values), entities, paired)
 
 
-def every(graph: Graph, label: str) -> Compiled:
-    return _returning(graph, [f"MATCH (n:{quote(label)})"], {}, {"n": label})
+def keeps_zeros(plan: Plan) -> bool:
+    """Whether a result may reach nothing of the counted part."""
+    way = plan.root.way_to(plan.counted) if plan.counted else []
+    holders = [plan.root, *(tie.to for tie in way)]
+    return not all(tie in part.required() for part, tie in zip(holders, way, strict=False))
 
 
-def linked(graph: Graph, step: Step, ids: Sequence[str]) -> Query:
-    """The ids, among these, of the nodes that the step reaches from anywhere."""
-    key, arrow = quote(graph.node(step.end).id_property), _ARROWS[step.direction].format(quote(step.edge.type))
-    text = (
-        f"MATCH (n:{quote(step.end)}) WHERE n.{key} IN $ids\n"
-        f"MATCH (:{quote(step.origin)}){arrow}(n)\nRETURN DISTINCT n.{key} AS id"
-    )
-    return Query(language="cypher", text=text, parameters={"ids": list(ids)})
+def leaves_itself_out(plan: Plan) -> bool:
+    way = plan.root.way_to(plan.counted) if plan.counted else []
+    return bool(way) and way[-1].to.label == plan.root.label and (plan.others or checking.mirrored(way))
 
 
-def _branch(graph: Graph, branch: Branch, parameter: str, carried: list[str]) -> list[str]:
-    hops = [(_ARROWS[step.direction].format(quote(step.edge.type)), step.end) for step in branch.steps]
-    if branch.narrower and (hierarchy := graph.hierarchy(branch.label)):
-        hops.insert(0, (f"<-[:{quote(hierarchy.type)}*0..]-", branch.label))
-    here = "s" if hops else "n"
-    key = quote(graph.node(branch.label).id_property)
-    lines = [f"MATCH ({here}:{quote(branch.label)}) WHERE {here}.{key} IN ${parameter}"]
-    # A clause for each hop: within one, Cypher would refuse to cross an edge twice, and count every path.
-    for number, (arrow, label) in enumerate(hops, 1):
-        if number > 1:
-            lines.append(f"WITH DISTINCT {', '.join([*carried, here])}")
-        there = "n" if number == len(hops) else f"via{number}"
-        lines.append(f"MATCH ({here}){arrow}({there}:{quote(label)})")
-        here = there
+def _lone_start(plan: Plan) -> Part | None:
+    """The several named things that a plain chain starts from: the table then says which gave each result."""
+    part = plan.root
+    while len(part.ties) == 1 and part.ties[0].plain and not part.named:
+        part = part.ties[0].to
+    several = len(part.groups or ()) > 1 or part.things.ref or part.things.longer_names
+    return part if several and part is not plan.root and plan.wanted == "list" and not plan.order else None
+
+
+def _ranked(plan: Plan, values: dict[str, str], rank: str) -> list[str]:
+    """Drop rows with nothing to rank by, and those below the last place. Then `values` reads from what is left."""
+    assert plan.order
+    lines = [f"WITH * WHERE {values[rank]} IS NOT NULL"] if plan.ranked_by else []
+    if not plan.order.top:
+        return lines
+    at = list(values).index(rank)
+    lines += [
+        f"WITH [{', '.join(values.values())}] AS row, {values[rank]} AS place",
+        f"ORDER BY place{' DESC' * plan.order.descending}",
+        "WITH collect(row) AS ranked",
+        f"WITH ranked, coalesce(ranked[{plan.order.top - 1}], last(ranked))[{at}] AS last_place",
+        f"UNWIND [each IN ranked WHERE each[{at}] {'>=' if plan.order.descending else '<='} last_place] AS row",
+    ]
+    values.update({name: f"row[{position}]" for position, name in enumerate(values)})
     return lines
 
 
-def _returning(graph: Graph, lines: list[str], parameters: dict[str, Any], shown: dict[str, str]) -> Compiled:
-    values: dict[str, str] = {}
-    entities = []
-    for variable, label in shown.items():
-        node = graph.node(label)
-        column = noun(label).replace(" ", "_")
-        column = f"from_{column}" if column in values else column
-        values[column] = f"{variable}.{quote(node.name_property)}"
-        values[f"{column}_id"] = f"{variable}.{quote(node.id_property)}"
-        entities.append(graph.entity_column(label, f"{column}_id", column))
-    # With a start shown, each start's results stay together.
-    order = [*list(values)[2:], *list(values)[:2]]
+def count(graph: Graph, part: Part) -> Query:
+    writer = Writer(graph)
+    return writer.query([*writer.nodes(part), f"RETURN count({variable(part)}) AS total"])
+
+
+def exists(graph: Graph, part: Part) -> Query:
+    writer = Writer(graph)
+    return writer.query([*writer.nodes(part), "RETURN 1 AS found LIMIT 1"])
+
+
+def evidence(graph: Graph, plan: Plan) -> Compiled:
+    """The edges by which the results meet their conditions, as the rows of a Subgraph."""
+    writer, ways = Writer(graph), list(_ways(plan.root))
+    branches = [[*writer.pairs(plan.root, Carry(way, "edge")), "RETURN DISTINCT reached AS edge"] for way in ways]
+    properties = [name for way in ways for step in way[-1].steps for name in step.edge.properties]
+    values = _edge_values(graph, writer, properties)
     lines = [
-        *lines,
-        f"RETURN DISTINCT {', '.join(f'{value} AS {quote(column)}' for column, value in values.items())}",
-        f"ORDER BY {', '.join(map(quote, order))}",
+        *union(branches),
+        "WITH DISTINCT edge",
+        "WITH edge, startNode(edge) AS a, endNode(edge) AS b",
+        f"RETURN {', '.join(f'{value} AS {quote(name)}' for name, value in values.items())}",
+        "ORDER BY relationship, source, source_id, target, target_id",
     ]
-    return Compiled(Query(language="cypher", text="\n".join(lines), parameters=parameters), list(values), entities)
+    return Compiled(writer.query(lines), list(values))
+
+
+def paths(graph: Graph, source: Part, target: Part, types: Sequence[str], most_hops: int, most: int) -> Compiled:
+    """The first `most` shortest paths of the pairs. A row is a start's id, a hop's number and then its edge."""
+    writer, ends = Writer(graph), []
+    for name, part in (("one", source), ("another", target)):
+        ids = writer.ids(part, part.ids)
+        ends.append(f"MATCH ({name}:{quote(part.label)}){where([f'{name}.{quote(part.node.id_property)} IN {ids}'])}")
+    edges = [edge for edge in graph.layout.edges if not types or edge.type in types]
+    values = _edge_values(graph, writer, [name for edge in edges for name in edge.properties])
+    allowed = f":{'|'.join(map(quote, types))}" if types else ""
+    lines = [
+        *ends,
+        "WITH one, another WHERE one <> another",
+        f"MATCH path = allShortestPaths((one)-[{allowed}*..{most_hops}]-(another))",
+        f"WITH one, path ORDER BY length(path) LIMIT {most}",
+        "UNWIND range(0, length(path) - 1) AS hop",
+        "WITH one, hop, relationships(path)[hop] AS edge",
+        "WITH one, hop, edge, startNode(edge) AS a, endNode(edge) AS b",
+        f"RETURN one.{quote(source.node.id_property)} AS start_id, hop, "
+        + ", ".join(f"{value} AS {quote(name)}" for name, value in values.items()),
+    ]
+    return Compiled(writer.query(lines), list(values))
+
+
+def _ways(part: Part) -> Iterator[list[Tie]]:
+    for tie in part.ties:
+        if tie.at_most != 0:
+            yield [tie]
+            yield from ([tie, *way] for way in _ways(tie.to))
+
+
+def _edge_values(graph: Graph, writer: Writer, properties: Sequence[str]) -> dict[str, str]:
+    def of(node: str, names: dict[str, str]) -> str:
+        if len(set(names.values())) == 1:
+            return f"{node}.{quote(next(iter(names.values())))}"
+        return f"CASE {' '.join(f'WHEN {node}:{quote(k)} THEN {node}.{quote(v)}' for k, v in names.items())} END"
+
+    def end(node: str) -> list[str]:
+        return [
+            of(node, {each.label: each.name_property for each in graph.layout.nodes if each.name_property}),
+            of(node, {each.label: each.id_property for each in graph.layout.nodes if each.id_property}),
+            f"head([label IN labels({node}) WHERE label IN {writer.bind(graph.labels, 'labels')}])",
+        ]
+
+    values = dict(zip(Subgraph.COLUMNS, [*end("a"), "type(edge)", *end("b")], strict=True))
+    for name in dict.fromkeys(properties):
+        values[f"edge_{name}" if name in (*values, "start_id", "hop") else name] = f"edge.{quote(name)}"
+    return values

@@ -12,6 +12,7 @@ from benchside_agents.kg.pattern import Filter, Operator
 
 Value = str | int | float | bool
 _TEXTUAL = ("contains", "starts with", "ends with")
+_KINDS = {"string": "text", "integer": "number", "float": "number", "boolean": "boolean"}
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -23,6 +24,7 @@ class Field:
     many: bool = False
     values: tuple[Value, ...] | None = None
     """Every value that occurs, where the schema lists them."""
+    share: float = 1
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Test:
 
 
 def of_node(node: NodeType) -> list[Field]:
-    return [_field(name, [node]) for name in dict.fromkeys([node.name_property, node.id_property, *node.properties])]
+    names = dict.fromkeys([node.name_property, node.id_property, *node.properties])
+    return [_field(name, [node]) for name in names if name]
 
 
 def of_edges(edges: Iterable[EdgeType]) -> list[Field]:
@@ -63,7 +66,11 @@ def of_edges(edges: Iterable[EdgeType]) -> list[Field]:
 
 
 def _field(name: str, owners: Sequence[NodeType | EdgeType]) -> Field:
-    return Field(name)
+    details = [detail for owner in owners if (detail := owner.details.get(name))]
+    if len(details) < len(owners) or len({(_KINDS.get(each.type), each.is_list) for each in details}) > 1:
+        return Field(name)
+    values = tuple(value for each in details for value in each.values) if all(d.complete for d in details) else None
+    return Field(name, _KINDS.get(details[0].type, ""), details[0].is_list, values, min(d.share for d in details))
 
 
 def named(name: str, fields: Sequence[Field], owner: str, notes: list[str]) -> Field:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
-from benchside import Ask, Context, EntityColumn, Problem
+from benchside import Ask, Context, EntityColumn, Problem, Query
 from benchside.errors import BadArguments, NotFound
 from benchside.graphs import bolt
 from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
@@ -104,6 +104,8 @@ def is_mutual(edge: EdgeType) -> bool:
     """Whether it reads the same both ways, as "interacts with" does."""
     if edge.source != edge.target:
         return False
+    if edge.mutual is not None:
+        return edge.mutual
     if edge.forward and edge.backward:
         return edge.forward[0] == edge.backward[0]
     return (edge.forward[0] if edge.forward else noun(edge.type)).endswith(" with")
@@ -125,7 +127,12 @@ class Graph:
 
     def read(self, cypher: str, parameters: Mapping[str, Any], columns: list[str] | None = None) -> Iterator[list[Any]]:
         self.ctx.check_cancelled()
-        return bolt.read(self.ctx._platform.settings, self.layout.database, cypher, parameters, columns=columns)
+        return bolt.read(
+            self.layout.access(self.ctx._platform.settings), self.layout.database, cypher, parameters, columns=columns
+        )
+
+    def rows(self, query: Query) -> Iterator[list[Any]]:
+        return self.read(query.text, query.parameters)
 
     def node(self, label: str) -> NodeType:
         exact = [node for node in self.layout.nodes if node.label == label]
@@ -166,8 +173,9 @@ class Graph:
 
     def hierarchy(self, label: str) -> EdgeType | None:
         """The edge from a term of this type to its wider term."""
-        own = (edge for edge in self.layout.edges if edge.source == edge.target == label)
-        return next((edge for edge in own if noun(edge.type) in _HIERARCHY), None)
+        own = [edge for edge in self.layout.edges if edge.source == edge.target == label]
+        guessed = [edge for edge in own if edge.hierarchy is None and noun(edge.type) in _HIERARCHY]
+        return next(iter([edge for edge in own if edge.hierarchy] or guessed), None)
 
     def namespaces(self, label: str) -> list[str]:
         return self.node(label).namespaces or [f"graph:{self.source.name}"]

@@ -9,14 +9,20 @@ from benchside.entities import keys, linking, lookup
 from benchside.entities.linking import Candidate, Link
 from benchside.entities.lookup import How, Match, Node
 from benchside.errors import BadArguments
+from benchside.graphs.records import unscoped
 from benchside.reader.words import stems
-from benchside_agents.kg import wording
-from benchside_agents.kg.graph import Graph, Question, Step, counted, listed, noun, plural
+from benchside.store.references import AS_TYPED
+from benchside_agents.kg import checking, wording
+from benchside_agents.kg.checking import Part, Plan
+from benchside_agents.kg.graph import Graph, Question, counted, listed, noun, plural
+from benchside_agents.kg.pattern import Things
 from benchside_agents.kg.plan import Start
 
 MOST_MISSING_NAMED = 50
 # Beyond this many names, one that is unknown is reported with the answer rather than asked about.
 MOST_ASKED_ABOUT = 10
+# Each search for near names is a query of its own.
+MOST_SEARCHED = 40
 _KINDS = {"related": "a related term", "broad": "a wider term", "subtype": "a narrower term"}
 
 Rewrite = Callable[[list[str]], Mapping[str, Any]]
@@ -25,9 +31,7 @@ Rewrite = Callable[[list[str]], Mapping[str, Any]]
 
 @dataclass
 class Grounded:
-    start: Start
     label: str
-    steps: list[Step]
     groups: list[Sequence[Node]] = field(default_factory=list)
     """The nodes of each thing that was named."""
     subject: str = ""
@@ -37,6 +41,8 @@ class Grounded:
     """For each group that was named in a type without a hierarchy, the nodes whose names start with its name."""
     notes: list[str] = field(default_factory=list)
     missing: list[Entity] = field(default_factory=list)
+    review: list[list[str]] = field(default_factory=list)
+    """For a long list: each name that was not used as given, what became of it, and its match or near names."""
     coverage: str = ""
     """How many of a set are in the graph, as Markdown."""
 
@@ -49,44 +55,125 @@ class Grounded:
         return [node.id for node in self.nodes]
 
 
-def ground(graph: Graph, starts: Sequence[Start], position: int) -> Grounded:
-    start = starts[position]
-    found = Grounded(start, graph.node(start.type).label, graph.walk(start.type, start.path))
-    if start.ref:
-        _from_result(graph, found, start.ref)
-        return found
+@dataclass
+class Grounding:
+    """What the names of a whole plan came to."""
 
-    def rewrite(old: str) -> Rewrite:
-        def arguments(new: list[str]) -> Mapping[str, Any]:
-            plan = [other.model_dump() for other in starts]
-            plan[position]["names"] = [name for kept in start.names for name in (new if kept == old else [kept])]
-            return {"starts": plan, "graph": graph.source.name}
+    named: dict[tuple[int, ...], Grounded] = field(default_factory=dict)
+    excepted: list[Grounded] = field(default_factory=list)
+    left_out: list[Node] = field(default_factory=list)
+    """Results that are dropped because the question or the earlier result already named them."""
+
+    @property
+    def every(self) -> list[Grounded]:
+        return [*self.named.values(), *self.excepted]
+
+
+def ground_plan(graph: Graph, plan: Plan, argument: str = "things") -> Grounding:
+    """Fill in the ids of every part. `argument` is the tool's parameter that a choice must change."""
+    done, root = Grounding(), plan.root
+
+    def rewriting(part: Part, key: str) -> Rewrite:
+        def arguments(names: list[str]) -> Mapping[str, Any]:
+            whole = own = root.things.model_dump(mode="json", exclude_defaults=True)
+            for position in part.place:
+                own = own["links"][position]["to"]
+            own[key] = names
+            return {argument: whole, "graph": graph.source.name}
 
         return arguments
 
-    names, called = list(dict.fromkeys(start.names)), []
-    for name, matches in lookup.find(graph.db, graph.source.id, names).items():
-        if len(names) > MOST_ASKED_ABOUT and not linking.weigh(name, matches, found.label).sure:
-            found.missing.append(Entity(name, name))
-            continue
-        nodes, notes = resolve(graph, name, matches, found.label, rewrite(name))
+    for part in root.parts():
+        things = part.things.model_copy(update={"label": part.label})
+        if part.named:
+            found = done.named[part.place] = identify(graph, things, rewriting(part, "names"))
+            part.groups = [list(ids) for ids in dict.fromkeys(tuple(sorted(n.id for n in g)) for g in found.groups)]
+        for left in (
+            Things(label=part.label, names=things.except_names),
+            Things(label=part.label, ref=things.except_ref),
+        ):
+            if left.names or left.ref:
+                done.excepted.append(identify(graph, left, rewriting(part, "except_names")))
+                part.left_out += done.excepted[-1].ids
+    for part in root.parts():
+        for start in part.parts():
+            way = part.way_to(start)
+            if way and start.named and checking.mirrored(way) and all(tie.at_most is None for tie in way):
+                way[0].not_from += start.ids
+                if part is root and way[0] in root.required():
+                    done.left_out += done.named[start.place].nodes
+    if plan.others:
+        done.left_out = _already_named(graph, root, done)
+        root.left_out += [node.id for node in done.left_out]
+    return done
+
+
+def identify(graph: Graph, things: Things, rewrite: Rewrite) -> Grounded:
+    """The nodes that some names or a ref mean. `rewrite` is given the whole list of names, for each choice."""
+    found, names = Grounded(graph.node(things.label).label), list(dict.fromkeys(things.names))
+    if things.ref:
+        _from_result(graph, found, things.ref, things.match)
+        return found
+
+    def replacing(old: str) -> Rewrite:
+        return lambda new: rewrite([name for kept in names for name in (new if kept == old else [kept])])
+
+    matches = lookup.find(graph.db, graph.source.id, names)
+    if len(names) > MOST_ASKED_ABOUT:
+        meant = _in_bulk(graph, found, matches)
+    else:
+        meant = {}
+        for name in names:
+            meant[name], notes = resolve(graph, name, matches[name], found.label, replacing(name))
+            found.notes += notes
+    called = []
+    for name, nodes in meant.items():
         # An id picks one entry, which its name alone would not identify.
         by_id = keys.key(name) == keys.key(nodes[0].id) != keys.key(nodes[0].name)
         called.append(f"{nodes[0].name} ({nodes[0].id})" if by_id else nodes[0].name)
         longer = []
-        if start.longer_names or not (by_id or graph.hierarchy(found.label) or len(names) > MOST_ASKED_ABOUT):
+        if things.longer_names or not (by_id or graph.hierarchy(found.label) or len(names) > MOST_ASKED_ABOUT):
             longer = lookup.by_longer_name(graph.db, graph.source.id, found.label, nodes[0].name)
-        found.groups.append([*nodes, *longer] if start.longer_names else nodes)
+        found.groups.append([*nodes, *longer] if things.longer_names else nodes)
         found.longer.append(longer)
-        found.notes += notes
-        if longer and start.longer_names:
-            found.notes.append(f"Longer names used: {listed(distinct_names(longer), most=MOST_MISSING_NAMED)}.")
+    if things.longer_names and (used := [node for nodes in found.longer for node in nodes]):
+        found.notes.append(f"Longer names used: {listed(distinct_names(used), most=MOST_MISSING_NAMED)}.")
     called = list(dict.fromkeys(called)) or names
-    found.subject = wording.named(called, start.match, found.label)
-    found.short_subject = wording.named(called, start.match)
-    if found.missing:
+    found.subject = wording.named(called, things.match, found.label)
+    found.short_subject = wording.named(called, things.match)
+    if len(names) > MOST_ASKED_ABOUT:
         found.coverage = _coverage(found)
     return found
+
+
+def ground(graph: Graph, starts: Sequence[Start], position: int) -> Grounded:
+    start = starts[position]
+    things = Things(label=start.type, names=start.names, ref=start.ref)
+    return identify(graph, things, lambda names: {"starts": [{"names": names}], "graph": graph.source.name})
+
+
+def _in_bulk(graph: Graph, found: Grounded, matches: Mapping[str, Sequence[Match]]) -> dict[str, Sequence[Node]]:
+    """Use the sure names and list the rest, with no question and no query for each."""
+    links = {name: linking.weigh(name, own, found.label) for name, own in matches.items()}
+    sure = {name: best for name, link in links.items() if (best := link.sure)}
+    loose = [best.name for best in sure.values() if best.match.how > How.IDENTIFIER]
+    twins = lookup.by_name(graph.db, graph.source.id, found.label, loose)
+    for name, link in links.items():
+        if name in sure:
+            continue
+        status = "unsure" if link.candidates else "not found"
+        if not link.candidates and len(found.missing) < MOST_SEARCHED:
+            graph.ctx.check_cancelled()
+            link = linking.link(graph.db, graph.source.id, name, matches[name], found.label)
+        found.missing.append(Entity(name, name))
+        found.review.append([name, status, "; ".join(map(_option, link.candidates))])
+    if read := {name: best for name, best in sure.items() if best.match.how > How.NAME}:
+        found.notes.append(f"Read {listed([f'“{name}” as {best.name}' for name, best in read.items()])}.")
+        found.review += [[name, "read as", _option(best)] for name, best in read.items()]
+    return {
+        name: list(dict.fromkeys([*best.nodes, *(twins.get(best.name, []) if best.match.how > How.IDENTIFIER else [])]))
+        for name, best in sure.items()
+    }
 
 
 def resolve(
@@ -142,19 +229,27 @@ def labels_for(graph: Graph, entity_type: str) -> list[str]:
     return own or [node.label for node in graph.layout.nodes if wanted in map(stems, node.words)]
 
 
-def _from_result(graph: Graph, found: Grounded, ref: Ref) -> None:
+def _from_result(graph: Graph, found: Grounded, ref: Ref, match: str) -> None:
     card = graph.ctx.artifact(ref)
     fitting = [column.type for column in card.entities if found.label in labels_for(graph, column.type)]
     if ref.type is None and fitting:
         ref = ref.model_copy(update={"type": fitting[0]})
     things = graph.ctx.entities(ref)
-    if things.type not in fitting:
+    if things.type not in fitting and things.namespace != AS_TYPED:
         raise BadArguments(f"{card.label} gives {plural(noun(things.type))} here, not {plural(noun(found.label))}.")
+    several = len(things.members) > 1
+    found.subject = f"{match} of {things.description}" if several else things.description
+    found.short_subject = found.subject.partition(" (")[0]
+    if things.namespace == AS_TYPED:
+        typed = [member.name or member.id for member in things.members]
+        found.groups += _in_bulk(graph, found, lookup.find(graph.db, graph.source.id, typed)).values()
+        found.coverage = _coverage(found)
+        return
     own = {namespace.casefold(): namespace for namespace in graph.namespaces(found.label)}
     shared = [own[part] for part in things.namespace.casefold().split("+") if part in own]
     if shared:
-        prefixes = ["", f"{shared[0]}:"] if "+" not in things.namespace else [""]
-        terms = {member: [prefix + member.id for prefix in prefixes] for member in things.members}
+        prefix, lone = graph.node(found.label).id_prefix, "+" not in things.namespace
+        terms = {member: _id_forms(member.id, prefix, shared[0] if lone else None) for member in things.members}
     else:
         terms = {member: [member.name or member.id] for member in things.members}
         found.notes.append(f"Matched by exact name, since the graph does not use {things.namespace} ids.")
@@ -165,8 +260,7 @@ def _from_result(graph: Graph, found: Grounded, ref: Ref) -> None:
             found.groups.append(nodes)
         else:
             found.missing.append(member)
-    found.subject = f"{found.start.match} of {things.description}" if len(terms) > 1 else things.description
-    found.short_subject = found.subject.partition(" (")[0]
+            found.review.append([member.name or member.id, "not found", ""])
     if card.agent == graph.ctx.agent and card.source and card.source.name != graph.source.title:
         found.notes.append(f"{card.label} came from {card.source.name}; this answer is from {graph.source.title}.")
     if not terms:
@@ -175,22 +269,32 @@ def _from_result(graph: Graph, found: Grounded, ref: Ref) -> None:
         found.coverage = _coverage(found)
 
 
+def _id_forms(given: str, prefix: str, namespace: str | None) -> list[str]:
+    """Sources write one id as 2200, NCBIGene:2200 or Gene::2200."""
+    bare = unscoped(given)
+    forms = [bare, *([f"{namespace}:{bare}", bare.removeprefix(f"{namespace}:")] if namespace else [])]
+    return list(dict.fromkeys([given, *(prefix + form for form in forms)]))
+
+
 def _coverage(found: Grounded) -> str:
     total = len(found.groups) + len(found.missing)
     text = f"{len(found.groups):,} of {counted(total, noun(found.label))} {'is' if total == 1 else 'are'} in the graph."
     if found.missing:
         names = [escape(member.name or member.id) for member in found.missing]
-        text += f" Not found: {listed(names, most=MOST_MISSING_NAMED)}."
+        unsure = any(status == "unsure" for _, status, _ in found.review)
+        text += f" Not found{' or not sure' * unsure}: {listed(names, most=MOST_MISSING_NAMED)}."
     return text
 
 
-def already_named(graph: Graph, grounded: Sequence[Grounded], label: str) -> list[Node]:
-    """What "other" leaves out: the starts of this type, and whatever a referenced result had or came from."""
-    nodes = [node for found in grounded if found.label == label and found.steps for node in found.nodes]
-    for ref in (found.start.ref for found in grounded if found.start.ref and found.steps):
+def _already_named(graph: Graph, root: Part, done: Grounding) -> list[Node]:
+    """What "other" leaves out: the starts of the results' type, and whatever a referenced result had or came from."""
+    label, starts = root.label, [part for part in root.parts() if part.named and part is not root]
+    nodes = [node for part in starts if part.label == label for node in done.named[part.place].nodes]
+    for ref in (part.things.ref for part in starts if part.things.ref):
         card = graph.ctx.artifact(ref)
         given = card.query.parameters.values() if card.query else ()
-        ids = [item for value in given if isinstance(value, list) for item in value if isinstance(item, str)]
+        items = [item for value in given if isinstance(value, list) for item in value]
+        ids = [str(each) for item in items for each in (item if isinstance(item, list) else [item])]
         for column in card.entities:
             if label in labels_for(graph, column.type):
                 ids += [m.id for m in graph.ctx.entities(Ref(artifact=card.id, type=column.type)).members]
