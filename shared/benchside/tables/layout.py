@@ -1,12 +1,14 @@
 """What an atlas holds and where. It is the `layout` of a source of kind `atlas`."""
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from benchside.errors import NotFound
 from benchside.store.sources import DataSource
 
 KIND = "atlas"
@@ -20,6 +22,11 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 def plain(text: object) -> str:
     """The form in which names and values are compared."""
     return " ".join(str(text).casefold().split())
+
+
+def stem(file: str) -> str:
+    """A file's name without the endings that say its format."""
+    return re.sub(r"(?i)(\.(csv|tsv|tab|txt|maf|seg|xls[xm]|parquet|pq|zip|tar|tgz))?(\.(gz|bz2|xz))?$", "", file)
 
 
 class _Part(BaseModel):
@@ -56,10 +63,12 @@ class Column(_Part):
     highest: list[str] = Field([], description='Such as "oldest".')
     lowest: list[str] = []
     values: list[Value] = Field([], description="Those declared and, after loading, all that occur if they are few.")
+    spellings: list[str] = Field([], description="How its file wrote false and true.")
 
     # Measured while loading.
     missing: int = 0
     distinct: int = 0
+    more: bool = Field(False, description="Counting stopped in a large table, so `distinct` is only a lower bound.")
     low: Scalar | None = None
     high: Scalar | None = None
 
@@ -137,6 +146,13 @@ class Join(_Part):
     parent: str
 
 
+class Matrix(_Part):
+    """What it takes to write a wide file again that is stored long, as its labels, then a sample and a value."""
+
+    samples: list[str]
+    blank: dict[int, list[str | None]] = Field({}, description="The labels of lines without a value, by position.")
+
+
 class TableLayout(_Part):
     name: Name
     file: str = Field("", description="The stem of the file that it came from, by which it is found too.")
@@ -148,6 +164,8 @@ class TableLayout(_Part):
     columns: list[Column] = Field(min_length=1)
     coverage: Coverage | None = None
     auxiliary: bool = Field(False, description="It serves another table's coverage, and is not what people ask about.")
+    matrix: Matrix | None = None
+    storage: str = Field("", description="Where its rows are. Versions in which this is equal have the same rows.")
     count: int = 0
 
     @model_validator(mode="after")
@@ -163,6 +181,16 @@ class TableLayout(_Part):
     @property
     def plural(self) -> str:
         return self.row_plural or f"{self.row}s"
+
+    def column(self, name: str) -> Column:
+        """By its name, its header in the file or, if that is clear, its title."""
+        found = [column for column in self.columns if name in (column.name, column.header)] or [
+            column for column in self.columns if plain(name) in map(plain, [column.name, column.header, column.shown])
+        ]
+        if len(found) != 1:
+            have = ", ".join(column.name for column in (found or self.columns)[:60])
+            raise NotFound(f"{self.name} has {'more than one' if found else 'no'} column “{name[:100]}”: {have}.")
+        return found[0]
 
     def counted(self, count: int) -> str:
         return f"{count:,} {self.row if count == 1 else self.plural}"
@@ -180,6 +208,23 @@ class AtlasLayout(_Part):
     words: list[str] = Field([], description="Other names for the atlas.")
     tables: list[TableLayout] = Field(min_length=1)
     joins: list[Join] = []
+    notes: list[str] = Field([], description="What the change that made this version did and assumed.")
+
+    def table(self, name: str | None) -> TableLayout:
+        """By its name, its file's name or, if that is clear, what its rows are. None means the only one."""
+        main = [table for table in self.tables if not table.auxiliary]
+        if name is None and len(main) == 1:
+            return main[0]
+        wanted = plain(name or "")
+        for found in (
+            [table for table in self.tables if table.name == wanted],
+            [table for table in main if table.file and plain(table.file) in (wanted, plain(stem(wanted)))],
+            [table for table in main if wanted in (table.row, table.plural)],
+        ):
+            if len(found) == 1:
+                return found[0]
+        fault = "Say which table." if name is None else f"There is no table “{name[:100]}”."
+        raise NotFound(f"{fault} The tables are {', '.join(table.name for table in main)}.")
 
 
 @dataclass(frozen=True)

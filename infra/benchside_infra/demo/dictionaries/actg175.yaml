@@ -117,6 +117,7 @@ layout:
           words: [cd8 at 20 weeks, cd8 at week 20, cd8 count at week 20, week 20 cd8, week 20 cd8 count, cd8, cd8 count]
           units: *cells
         - name: cens
+          event_values: [1]
           type: integer
           title: event status
           description: Despite the name, 1 means that the endpoint was seen. The file does not say which part of it.

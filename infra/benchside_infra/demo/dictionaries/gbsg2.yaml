@@ -61,6 +61,7 @@ layout:
           units: [days]
           censored_by: cens
         - name: cens
+          event_values: [1]
           type: integer
           title: event status
           description: Despite the name, 1 means that the event was seen. The file does not tell recurrence from death.

@@ -23,6 +23,7 @@ layout:
         - name: status
           type: integer
           title: vital status
+          event_values: [1]
           description: This file has 0 and 1 where the R package has 1 and 2.
           values:
             - {value: 0, label: censored, words: [alive at last follow-up], near: [alive, living]}

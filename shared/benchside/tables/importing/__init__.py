@@ -1,0 +1,1 @@
+"""From files to tables. It needs the `compute` extra, so a worker runs it only as a job."""

@@ -1,0 +1,148 @@
+"""What the columns of a plain table mean, where their headers and values make it clear."""
+
+import re
+
+from benchside.store.database import Connection
+from benchside.tables import storage
+from benchside.tables.importing import headers
+from benchside.tables.layout import Column, Scalar, TableLayout, plain
+
+ENDPOINTS = {
+    "os": "overall survival",
+    "pfs": "progression-free survival",
+    "dfs": "disease-free survival",
+    "dss": "disease-specific survival",
+    "rfs": "relapse-free survival",
+    "efs": "event-free survival",
+}
+_TIME = {"time", "futime", "survtime", "duration", "followup", "fu", "follow", "survival", "surv", "tte"}
+_SPAN = {"days", "weeks", "months", "years"}
+_EVENT = {"event", "death", "dead", "died", "deceased", "relapse", "recurrence", "progression", "progressed"}
+_STATUS = {"status", "fustat", "vital", "outcome", "indicator"}
+_CENSORING = {"cens", "censor", "censored", "censoring", "cnsr"}
+_HAPPENED = re.compile(r"1:.*|dead|died|death|deceased|event|progressed|relapsed|recurred(/progressed)?")
+_DID_NOT = re.compile(r"0:.*|alive|living|censored|no event|disease ?free|not progressed")
+
+
+def describe_columns(table: TableLayout) -> None:
+    for column in table.columns:
+        title, unit = headers.unit(column.title or column.header)
+        unit = unit or headers.unit(column.header)[1]
+        if unit and column.quantity and not column.units:
+            column.units = [unit]
+        if column.title:
+            column.words = [title] if title != column.title else []
+        elif plain(title) != column.name:
+            column.title = title
+        if column.type == "text":
+            column.entity = headers.entity(column.header)
+        if column.header and (spoken := " ".join(headers.words(column.header))) != plain(column.shown):
+            column.words.append(spoken)
+        for value in column.values:
+            if coded := re.fullmatch(r"\d:\s*(\D.*)", str(value.value)):
+                value.label = coded[1]
+
+
+def describe_age(table: TableLayout) -> None:
+    ages = [column for column in table.columns if column.quantity and "age" in headers.words(column.header)]
+    if len(ages) == 1:
+        [age] = ages
+        age.above, age.below, age.highest, age.lowest = ["older"], ["younger"], ["oldest"], ["youngest"]
+        age.words = list(dict.fromkeys([*age.words, "age", "aged"]))
+        human = table.row in headers.PEOPLE and isinstance(age.high, int | float) and 18 <= age.high <= 120
+        if age.units == ["years"] or (human and not age.units):
+            age.units, age.implied = ["years", "years old", "years of age"], True
+
+
+def choose_key(tx: Connection, table: TableLayout, notes: list[str]) -> None:
+    """An id without gaps or repeats, or else a first column of such names."""
+    noun, first = _file_noun(table), table.columns[0]
+    ids = [column for column in table.columns if column.type in ("text", "integer") and headers.is_id(column.header)]
+    ids.sort(key=lambda column: headers.identified(column.header) not in (noun, ""))
+    named = first.type == "text" or (first.type == "integer" and not first.header)
+    for column in (ids or ([first] if named else []))[:4]:
+        possible = not column.missing and (column.more or column.distinct == table.count)
+        if possible and storage.make_key(tx, table, column.name):
+            table.key, column.distinct, column.more = column.name, table.count, False
+            column.category = column.numeric
+            break
+    if ids and not table.key:
+        notes.append(f"It has no key: {storage.key_fault(tx, table, ids[0].name) or 'its ids are too long'}.")
+    of_key = ""
+    if table.key:
+        key = table.column(table.key)
+        of_key = headers.identified(key.header) or key.entity.lower()
+    # In patients.csv with each patient on several rows, a row is not a patient.
+    repeated = any(headers.identified(c.header) in (noun, "") and not table.key for c in ids) or any(
+        c.name != table.key and noun in (headers.identified(c.header), c.entity.lower()) for c in table.columns
+    )
+    name_rows(table, of_key or (noun if noun and not repeated else "row"))
+
+
+def name_rows(table: TableLayout, noun: str) -> None:
+    table.row = noun
+    table.row_plural = "" if headers.plural(noun) == f"{noun}s" else headers.plural(noun)
+    others = ("patient", "person", "people", "participant", "subject", "case")
+    table.row_words = [word for word in others if word != noun] if noun in ("patient", "participant") else []
+
+
+def rename_dependent_rows(table: TableLayout, parent: TableLayout) -> None:
+    """Mutations that happen to be one to a sample are still mutations."""
+    if table.row == parent.row:
+        noun = _file_noun(table)
+        name_rows(
+            table, noun if noun and noun != parent.row else f"{' '.join(headers.words(table.file))} record".strip()
+        )
+
+
+def _file_noun(table: TableLayout) -> str | None:
+    said = [word for word in headers.words(table.file) if word.isalpha()]
+    return next(filter(None, map(headers.singular, reversed(said))), None)
+
+
+def pair_times(table: TableLayout, notes: list[str]) -> None:
+    """A time with the status that shares its other words, as OS_MONTHS does with OS_STATUS, or the only two there are."""
+    said = {column.name: set(headers.words(column.header)) for column in table.columns}
+    general = _TIME | _SPAN | _STATUS | _CENSORING | {"event", "to", "up", "in", "of"}
+    statuses = [
+        column
+        for column in table.columns
+        if 0 < column.distinct <= 2 and said[column.name] & (_EVENT | _STATUS | _CENSORING | ENDPOINTS.keys())
+        if not said[column.name] & (_TIME - {"survival", "surv"} | _SPAN)
+    ]
+    times = [
+        column
+        for column in table.columns
+        if column.quantity and column not in statuses and "age" not in said[column.name]
+        if said[column.name] & (_TIME | _SPAN | ENDPOINTS.keys())
+    ]
+    for time in times:
+        own = said[time.name] - general
+        matching = [status for status in statuses if said[status.name] - general == own]
+        if not own and not said[time.name] & _TIME:
+            matching = [status for status in matching if said[status.name] & (_EVENT | _CENSORING)]
+        if not matching and (not own or own == {"os"} or own == {"overall"}) and said[time.name] & (_TIME | {"os"}):
+            matching = [status for status in statuses if not said[status.name] - general - _EVENT]
+        if len(matching) != 1 or (events := _events(matching[0], said[matching[0].name])) is None:
+            continue
+        [status] = matching
+        time.censored_by, status.event_values = status.name, events
+        for short in own & ENDPOINTS.keys():
+            time.words = list(dict.fromkeys([*time.words, ENDPOINTS[short], short]))
+        if not events:
+            notes.append(
+                f"{time.name} looks like a time to an event, but {status.name} does not say which value is the event. "
+                f"Say it with: benchside atlas annotate NAME {table.name} {status.name} --event VALUE"
+            )
+
+
+def _events(status: Column, said: set[str]) -> list[Scalar] | None:
+    """The values that mean that it happened: none if that is unclear, and None if this is no such status."""
+    values = {plain(value.value): value.value for value in status.present}
+    if all(_HAPPENED.fullmatch(text) or _DID_NOT.fullmatch(text) for text in values):
+        return [value for text, value in values.items() if _HAPPENED.fullmatch(text)]
+    yes = [value for text, value in values.items() if text in ("1", "true", "yes", "y")]
+    if values.keys() <= {"0", "1", "true", "false", "yes", "no", "y", "n"}:
+        # Data sets disagree on whether 1 in a column called cens means censored.
+        return [] if said & _CENSORING or not (status.numeric or said & _EVENT) else yes
+    return [] if values.keys() == {"1", "2"} else None
