@@ -1,37 +1,30 @@
-"""The Atlas agent's tools. None of them can write."""
+"""The Atlas agent's tools. No question can change a table."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from benchside import Agent, Answer, Ask, Context, EntityColumn, Offer, Query, Ref, Table, escape
-from benchside.errors import BadArguments, NotFound
-from benchside.tables import read
-from benchside_agents.atlas import answers, catalogue, proposals, resolve
-from benchside_agents.atlas.plan import Filter, Statistic, Summary, sentence
+from benchside import Agent, Answer, Ask, Context, Offer, Preview, escape
+from benchside.tables import cohorts as saved
+from benchside.tables import search as searching
+from benchside_agents.atlas import answers, briefing, catalogue, check, focus, proposals, resolve
+from benchside_agents.atlas.analyses import tools as analyses
+from benchside_agents.atlas.asking import asking
+from benchside_agents.atlas.cohorts import Operation, combine, compare, overview, save
+from benchside_agents.atlas.request import Selection, Summary, Variable
 
 agent = Agent(
     "atlas",
-    "Lists, describes, filters, counts and groups curated tables, such as the patients of a clinical study. "
-    "It cannot do survival analysis or statistical tests",
+    "Describes, filters, counts, groups and analyses curated tables, such as the patients, samples and mutations of "
+    "a study, and keeps cohorts of them",
     prompt=Path(__file__).with_name("prompt.md"),
 )
 agent._proposes(proposals.propose)
 
 AtlasName = Annotated[str | None, Field(description="Null if the user did not say which; they are asked if need be.")]
-TableName = Annotated[str | None, Field(description="Needed only if the atlas has several tables.")]
-Filters = Annotated[list[Filter] | None, Field(max_length=50, description="A row must pass all of them.")]
-Among = Annotated[Ref | None, Field(description='An earlier table of rows, only if the user says "those" or the like.')]
-Columns = Annotated[list[str] | None, Field(max_length=200)]
-
-_CANNOT = {
-    "survival": "I cannot do survival analysis (Kaplan-Meier curves, median survival, log-rank tests or Cox "
-    "models). A plain mean or median of censored times would be wrong, so I do not give one in its place.",
-    "statistics": "I cannot run statistical tests or draw charts.",
-    "change": "I cannot change data: atlases are read-only, and nothing was changed. To leave rows out of an answer, "
-    "ask with a filter.",
-}
+Top = Annotated[int | None, Field(ge=1, le=100_000, description="Only this many, and any tied with the last.")]
+CohortNames = Annotated[list[str], Field(min_length=2, max_length=10)]
 
 
 @agent.tool()
@@ -41,123 +34,136 @@ def list_atlases(ctx: Context) -> Answer:
 
 
 @agent.tool()
-def describe(ctx: Context, atlas: AtlasName = None, table: TableName = None, column: str | None = None) -> Answer | Ask:
-    """Describe an atlas's columns, or one of them: type, meaning, missing count, and values or range."""
-    if table is None and column is None and len(found := resolve.atlases(ctx, atlas)) == 1:
-        return catalogue.describe_tables(found[0], found[0].layout.tables)
-    plan = resolve.place(ctx, atlas, table, [column] if column else [])
-    if isinstance(plan, Ask):
-        return plan
-    if column is None:
-        return catalogue.describe_tables(plan.atlas, [plan.table])
-    return catalogue.describe_column(plan.atlas, plan.table, resolve.column(plan.table, column))
+def describe(
+    ctx: Context, atlas: AtlasName = None, table: str | None = None, column: str | None = None
+) -> Answer | Ask:
+    """Describe an atlas's tables and columns, or one of them: type, meaning, missing count, and values or range."""
+    return catalogue.describe(resolve.atlases(ctx, atlas), table, column)
 
 
 @agent.tool()
+def search(ctx: Context, text: str) -> Answer:
+    """Find which atlases, tables, columns and values match a word or two."""
+    return catalogue.found(searching.search(ctx._platform.db, ctx.user, text), text)
+
+
+@agent.tool()
+@asking
 def summarise(
     ctx: Context,
-    atlas: AtlasName = None,
-    table: TableName = None,
-    filters: Filters = None,
-    group_by: Columns = None,
-    summaries: Annotated[list[Summary] | None, Field(max_length=50, description="Null for a count alone.")] = None,
-    among: Among = None,
+    of: Selection,
+    by: Annotated[list[Variable], Field(max_length=10)] = [],  # noqa: B006
+    statistics: Annotated[list[Summary], Field(max_length=50)] = [],  # noqa: B006
+    top: Top = None,
+    ascending: bool = False,
+    share_of: Annotated[Selection | None, Field(description="The denominator, if `of` is a share of it.")] = None,
 ) -> Answer | Ask:
-    """Count the rows that pass the filters, in all or by group, with any mean, median, min, max or sum."""
-    filters, group_by, summaries = filters or [], group_by or [], summaries or []
-    names = [*(f.column for f in filters), *group_by, *(s.column for s in summaries)]
-    plan = resolve.place(ctx, atlas, table, names, ctx.entities(among) if among else None)
-    if isinstance(plan, Ask):
-        return plan
-    plan.groups = list({c.name: c for c in (resolve.column(plan.table, name) for name in group_by)}.values())
-    plan.statistics = [Statistic(s.function, resolve.column(plan.table, s.column)) for s in summaries]
-    for statistic in plan.statistics:
-        column, function = statistic.column, statistic.function
-        if column.censored_by and function in ("mean", "median"):
-            return _decline(ctx, "survival", plan.atlas.name)
-        if not (column.quantity or function == "distinct" or (column.type == "date" and function in ("min", "max"))):
-            raise BadArguments(f"{sentence(column.shown)} is not a quantity, so it has no {function}. Count by it.")
-    absent, answerable = resolve.add_filters(ctx, plan, filters)
-    return answers.summary(ctx, plan, absent) if answerable else Answer(escape(" ".join(absent)))
+    """Count patients, samples or rows, in all or by group, with any share, mean, median, min, max, sum or sd.
+
+    Groups rank by the first statistic, the share or the count. By a gene column, it gives each gene's frequency.
+    """
+    plan = resolve.fit(
+        ctx,
+        check.with_denominator(of, share_of),
+        lambda atlas, placed: check.summary(atlas, placed, by, statistics, top, ascending, share_of),
+        [name for given in by for name in given.cohorts],
+    )
+    resolve.ground(ctx, plan.selected, plan.measures)
+    answer = answers.summary(ctx, plan)
+    focus.remember(ctx, check.within(plan.selected.given, share_of))
+    return answer
 
 
 @agent.tool()
+@asking
 def list_rows(
     ctx: Context,
-    atlas: AtlasName = None,
-    table: TableName = None,
-    filters: Filters = None,
-    columns: Columns = None,
-    sort_by: str | None = None,
+    of: Selection,
+    columns: Annotated[list[Variable], Field(max_length=200, description="Empty for all of its own.")] = [],  # noqa: B006
+    sort: Variable | None = None,
     descending: bool = False,
-    top: Annotated[
-        int | None, Field(ge=1, le=100_000, description="Only this many, and any tied with the last.")
-    ] = None,
-    among: Among = None,
+    top: Top = None,
 ) -> Answer | Ask:
-    """List the rows that pass the filters, with all columns or those chosen, sorted or cut to the top few if asked."""
-    filters, columns = filters or [], columns or []
-    names = [*(f.column for f in filters), *columns, *([sort_by] if sort_by else [])]
-    plan = resolve.place(ctx, atlas, table, names, ctx.entities(among) if among else None)
-    if isinstance(plan, Ask):
-        return plan
-    plan.columns = [resolve.column(plan.table, name) for name in columns]
-    plan.sort = resolve.column(plan.table, sort_by) if sort_by else None
-    plan.descending, plan.top = descending, top
-    absent, answerable = resolve.add_filters(ctx, plan, filters)
-    return answers.rows(ctx, plan, absent) if answerable else Answer(escape(" ".join(absent)))
+    """List patients, samples or rows, sorted or cut to the top few if asked."""
+    plan = resolve.fit(
+        ctx,
+        of,
+        lambda atlas, placed: check.listing(atlas, placed, columns, sort, descending, top),
+        [name for given in columns for name in given.cohorts],
+    )
+    resolve.ground(ctx, plan.selected, plan.measures)
+    answer = answers.rows(ctx, plan)
+    if top and plan.selected.table.key is None:
+        focus.forget(ctx)
+    else:
+        focus.remember(ctx, plan.selected.given, listed=bool(top))
+    return answer
+
+
+@agent.tool()
+@asking
+def save_cohort(ctx: Context, name: str, of: Selection) -> Answer | Ask:
+    """Freeze some patients or samples under a name, for use in any thread, with the count after each filter."""
+    return save(ctx, name, of)
+
+
+@agent.tool()
+def list_cohorts(ctx: Context) -> Answer:
+    """List the user's saved cohorts, with their sizes and filters."""
+    return overview(ctx)
+
+
+@agent.tool()
+def combine_cohorts(ctx: Context, operation: Operation, cohorts: CohortNames, name: str | None = None) -> Answer:
+    """Find those in all of some saved cohorts, in any, or in the first and no other. With a name, save them."""
+    return combine(ctx, operation, cohorts, name)
+
+
+@agent.tool()
+def compare_cohorts(ctx: Context, cohorts: CohortNames) -> Answer:
+    """Give the sizes and overlap of saved cohorts. To compare anything else between them, group by `cohorts`."""
+    return compare(ctx, cohorts)
+
+
+@agent.tool(effect="write")
+def delete_cohort(ctx: Context, name: str) -> Answer:
+    """Delete a saved cohort. The atlas is not changed."""
+    saved.delete(ctx._platform.db, ctx.user, name)
+    if (of := focus.current(ctx)) and (of.cohort or "").lower() == name.lower():
+        focus.forget(ctx)
+    return Answer(escape(f"Deleted the cohort {name}. The atlas is unchanged."))
+
+
+@delete_cohort.preview
+def _deletion(ctx: Context, name: str) -> Preview:
+    cohort = saved.find(ctx._platform.db, ctx.user, name)
+    details = {"Members": f"{cohort.size:,}", "From": f"{cohort.atlas}, version {cohort.version}"}
+    return Preview(f"Delete the cohort {cohort.name}", details, {"name": cohort.name})
 
 
 @agent.tool()
 def run_sql(ctx: Context, sql: str, atlas: AtlasName = None) -> Answer | Ask:
     """Run one PostgreSQL SELECT on one atlas, for what the other tools cannot express. Name tables without a schema."""
-    from benchside.tables import guard  # sqlglot is slow to import, and most turns do without it.
+    from benchside_agents.atlas import statements  # sqlglot is slow to import, and most turns do without it.
 
-    checked = guard.check(sql)
-    found = resolve.atlases(ctx, atlas)
-    fitting = [a for a in found if checked.tables <= {table.name for table in a.layout.tables}]
-    if len(fitting) > 1:
-        return Ask("On which atlas should this run?", {a.name: {"atlas": a.name} for a in fitting})
-    if not fitting:
-        have = resolve.listing(f"{table.name} (in {a.name})" for a in found for table in a.layout.tables)
-        wanted = resolve.listing(sorted(checked.tables))
-        raise NotFound(f"A query reads the tables of one atlas, and none has {wanted}. The tables here: {have}.")
-    [chosen] = fitting
-    tables = [table for table in chosen.layout.tables if table.name in checked.tables]
-    try:
-        result = read.read(ctx._platform.db, chosen, checked.text)
-    except BadArguments as error:
-        have = " ".join(f"{t.name} has {', '.join(c.name for c in t.columns)}." for t in tables)
-        raise BadArguments(f"{error} {have}".strip()) from None
-    text = [escape(f"Ran the SQL on {chosen.name}.")]
-    for table in tables:
-        text.append(escape(f"The table {table.name} has one row per {table.row}, {table.count:,} in all."))
-        for column in (column for column in table.columns if column.name in checked.columns):
-            text += [escape(f"{column.name} is missing in {column.missing:,} of them.")] if column.missing else []
-            text += [answers.censoring(column)] if column.censored_by else []
-    entities = [
-        EntityColumn(type=sentence(table.row), id_column=table.key, namespace=chosen.namespace(table))
-        for table in tables
-        if table.key and len(tables) == 1 and result.columns.count(table.key) == 1 and table.key not in checked.aliases
-    ]
-    title = f"SQL on {chosen.name}"
-    query = Query(language="sql", text=checked.text)
-    shown = Table(result.columns, result.rows, title=title, source=chosen.source.cite(), query=query, entities=entities)
-    return Answer(" ".join(text), shown, reading=title)
+    return statements.run(ctx, sql, atlas)
 
 
 @agent.tool()
-def decline(ctx: Context, request: Literal["survival", "statistics", "change"], atlas: AtlasName = None) -> Answer:
-    """Say that survival analysis, a statistical test or chart, or a change to data cannot be done, and what can."""
-    return _decline(ctx, request, atlas)
-
-
-def _decline(ctx: Context, request: str, atlas: str | None) -> Answer:
-    found = resolve.atlases(ctx, atlas)
-    examples = [example for each in found[:3] for example in catalogue.examples(each)[: 3 if len(found) == 1 else 1]]
-    can = "I can describe, filter, count and group the rows, and give means, medians and ranges of other columns."
-    text = f"{_CANNOT[request]} {can}\n\n" + "\n".join(f"- {escape(example)}" for example in examples)
-    return Answer(text.strip(), reading=proposals.DECLINED[request])
+def decline(ctx: Context, request: Literal["change"], atlas: AtlasName = None) -> Ask:
+    """Say that a question cannot delete or edit rows, and offer to leave them out of the cohort instead."""
+    of = focus.current(ctx)
+    found = resolve.atlases(ctx, atlas or (of and of.atlas))
+    row = "row"
+    if len(found) == 1:
+        here = of and of.table and of.atlas == found[0].name
+        row = (check.table(found[0], of.table or "") if of and here else check.units(found[0])[0]).row
+    cohort = f"the cohort {of.cohort}" if of and of.cohort else "your cohort"
+    return Ask(
+        f"I do not delete or edit a study's rows on a question, and nothing was changed. I can exclude a {row} from "
+        f"{cohort} instead, which leaves the data whole: say “exclude” and the {row}'s id, or give a filter. "
+        "Which should be left out?"
+    )
 
 
 @agent.offers
@@ -166,5 +172,10 @@ def offers(ctx: Context) -> list[Offer]:
 
 
 @agent.briefing
-def briefing(ctx: Context) -> str:
-    return catalogue.briefing(resolve.atlases(ctx), ctx._private_rows)
+def brief(ctx: Context) -> str:
+    return briefing.of(
+        resolve.atlases(ctx), saved.owned(ctx._platform.db, ctx.user), focus.current(ctx), ctx._private_rows
+    )
+
+
+analyses.register(agent)

@@ -1,120 +1,168 @@
-"""Runs a plan, and says what was counted, out of how many, and what was missing."""
+"""Runs a summary or a listing, and says what was counted, out of how many, and what was missing."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
 from benchside import Answer, Context, EntityColumn, Table, escape
-from benchside.tables.layout import Column
-from benchside_agents.atlas import compile
-from benchside_agents.atlas.plan import Plan, Statistic, sentence
+from benchside.tables.cohorts import MOST_MEMBERS
+from benchside_agents.atlas import compile, tally
+from benchside_agents.atlas.asking import Unsure, placing
+from benchside_agents.atlas.expressions import spelt_two_ways
 from benchside_agents.atlas.resolve import run
+from benchside_agents.atlas.routes import Route
+from benchside_agents.atlas.selection import Listing, Measure, Rows, Selected, Statistic, Summarising, sentence
+from benchside_agents.atlas.tally import Tally
 
-MOST_GROUPS_IN_TEXT = 8
-MOST_MEMBERS = 100_000
-
-
-@dataclass
-class _Tally:
-    total: int
-    matched: int
-    missing: dict[str, int]
+MOST_GROUPS_IN_TEXT = 10
 
 
-def summary(ctx: Context, plan: Plan, absent: Sequence[str]) -> Answer:
-    tally = _tally(ctx, plan)
-    query = compile.summary(plan)
-    result = run(ctx, plan, query)
-    first = list(islice(result.rows, MOST_GROUPS_IN_TEXT + 1))
-    text = [*map(escape, absent), _matched(plan, tally)]
-    if plan.statistics and not plan.groups and tally.matched:
+def summary(ctx: Context, plan: Summarising) -> Answer:
+    selected = plan.selected
+    counts = tally.count(ctx, selected, plan.measures)
+    _one_value_each(plan, counts)
+    query = compile.summary(plan, counts.matched)
+    result = run(ctx, selected, query)
+    first = list(islice(result.rows, max(MOST_GROUPS_IN_TEXT, plan.top or 0) + 1))
+    text = []
+    if plan.statistics and not plan.by and counts.matched:
         values = zip(plan.statistics, first[0][1:], strict=False)
         text += [f"The {escape(s.says())} is **{_amount(s, value)}**." for s, value in values]
-    text += _caveats(plan, tally)
-    paragraphs = [" ".join(text)]
-    if plan.groups and 0 < len(first) <= MOST_GROUPS_IN_TEXT:
-        paragraphs.append("\n".join(f"- {_group(plan, row)}" for row in first))
-    source = plan.atlas.source.cite()
-    tables = [Table(result.columns, chain(first, result.rows), title=plan.says_summary(), source=source, query=query)]
-    # The rows behind the numbers, which are also what a later "those" means.
-    if plan.table.key and tally.matched <= MOST_MEMBERS:
-        tables.append(_rows_table(ctx, plan, _with_key(plan, plan.used)))
-    elif plan.table.key:
-        paragraphs.append(f"Above {MOST_MEMBERS:,} they are not kept for a follow-up; ask for the list to keep them.")
-    merged = [c.shown for c in plan.groups if c.listed and compile.spelt_two_ways(c)]
+    text += [matched(selected, counts, bold=not (plan.by or plan.statistics)), *_caveats(plan, counts)]
+    if plan.top and len(first) > plan.top:
+        text.append(f"More than {plan.top:,} are listed, because some tie for last place.")
+    shown = first[:MOST_GROUPS_IN_TEXT] if plan.by and (plan.ranking or len(first) <= MOST_GROUPS_IN_TEXT) else []
+    lines = [f"- {_group(plan, row)}" for row in shown] + ["- The table has the rest."] * (0 < len(shown) < len(first))
+    by = sorted(plan.by, key=lambda measure: not measure.by_gene)
+    heads = [head for head in result.columns if head not in {f"{measure.name}_label" for measure in by}]
+    entities = _entities(selected, by, heads)
+    tables = [
+        Table(
+            result.columns,
+            chain(first, result.rows),
+            title=plan.says(),
+            source=selected.atlas.source.cite(),
+            query=query,
+            entities=entities,
+            ranking=plan.ranking,
+        )
+    ]
+    # What a later "those" means to other agents. A table of genes is itself that.
+    if selected.table.key and counts.matched <= MOST_MEMBERS and not entities:
+        tables.append(members(ctx, selected))
+    merged = [m.column.shown for m in plan.by if m.column and m.column.listed and spelt_two_ways(m.column)]
     notes = [f"Values of {name} that differ only in case are one group." for name in merged]
-    return Answer("\n\n".join(paragraphs), *tables, reading=plan.says_summary(), notes=notes)
+    paragraphs = [" ".join(text), "\n".join(lines), funnel(selected, counts) if len(selected.steps) > 1 else ""]
+    notes = [*selected.notes, *notes, *tally.rules(selected, plan.measures)]
+    return Answer("\n\n".join(filter(None, paragraphs)), *tables, reading=plan.says(), notes=notes)
 
 
-def rows(ctx: Context, plan: Plan, absent: Sequence[str]) -> Answer:
-    tally = _tally(ctx, plan)
-    columns = _with_key(plan, [*plan.columns, *plan.used]) if plan.columns else plan.table.columns
-    text = [*map(escape, absent), _matched(plan, tally)]
+def rows(ctx: Context, plan: Listing) -> Answer:
+    selected = plan.selected
+    counts = tally.count(ctx, selected, plan.measures)
+    text = [matched(selected, counts, bold=not plan.top), *_caveats(plan, counts)]
+    own = [Measure(Rows(selected.table, Route()), column) for column in selected.table.columns]
+    columns = _with_key(selected, [*(plan.columns or own), *([plan.sort] if plan.sort else [])], plan.sort)
+    single = not any(gaps.disagreeing for gaps in counts.gaps)
     if plan.sort and plan.top:
-        text += _ranked(ctx, plan, plan.sort, plan.top)
-    elif plan.top and plan.top < tally.matched:
+        text = [*_ranked(ctx, plan, plan.sort, plan.top), *text]
+    elif plan.top and plan.top < counts.matched:
         text.append(f"Only the first {plan.top:,} are listed, in no order of rank.")
     coded: dict[str, list[str]] = {}
-    for column in (column for column in columns if column.labelled and column.numeric):
+    for column in (m.column for m in columns if m.column and m.column.labelled and m.column.numeric):
         key = ", ".join(f"{value.value} = {value.shown}" for value in column.present)
         coded.setdefault(key, []).append(column.name)
     codes = [f"{', '.join(names)}: {key}" for key, names in coded.items()]
-    table = _rows_table(ctx, plan, columns)
-    notes = [f"Codes. {'; '.join(codes)}."] if codes else []
-    return Answer(" ".join(text + _caveats(plan, tally)), table, reading=plan.says_rows(), notes=notes)
+    notes = [
+        *selected.notes,
+        *tally.rules(selected, plan.measures),
+        *([f"Codes. {'; '.join(codes)}."] if codes else []),
+    ]
+    paragraphs = [" ".join(text), *([funnel(selected, counts)] if len(selected.steps) > 1 else [])]
+    return Answer("\n\n".join(paragraphs), _table(ctx, plan, columns, single), reading=plan.says(), notes=notes)
 
 
-def censoring(column: Column) -> str:
-    return escape(
-        f"{sentence(column.shown)} ({column.name}) is censored: where {column.censored_by} shows no event, the true "
-        "time is longer than the one recorded. Plain counts and averages of it are not estimates of survival."
-    )
+def members(ctx: Context, selected: Selected) -> Table:
+    """The units that match, with their own columns that the filters read."""
+    tested = [test.rows for step in selected.steps for test in step.tests if not len(test.rows.route)]
+    used = [Measure(Rows(rows.table, Route()), c.column) for rows in tested for c in rows.conditions]
+    return _table(ctx, Listing(selected), _with_key(selected, used, None), True)
 
 
-def _tally(ctx: Context, plan: Plan) -> _Tally:
-    [(total, matched, *missing)] = run(ctx, plan, compile.tally(plan)).rows
-    return _Tally(total, matched, {column.name: count for column, count in zip(plan.used, missing, strict=True)})
+def matched(selected: Selected, counts: Tally, bold: bool = True) -> str:
+    table, mark = selected.table, "**" if bold else ""
+    said = [escape(warning) for warning in selected.warnings]
+    place = escape(f"In {selected.atlas.name}{selected.among()}:")
+    if not selected.steps:
+        out_of = f" of {table.count:,}" if selected.scope else ""
+        return " ".join([*said, f"{place} {mark}{escape(table.counted(counts.total))}{mark}{out_of}."])
+    known = counts.total - counts.unknown
+    if counts.unknown and not known:
+        raise Unsure(" ".join(["This cannot be told from the data.", *tally.unknowns(selected, counts)]))
+    whole = escape(table.counted(known)) + (" of whom it is known" if counts.unknown else "")
+    share = f" ({counts.matched / known:.1%})" if known else ""
+    said.append(f"{place} {mark}{counts.matched:,}{mark} of {whole}{share}{escape(selected.where())}.")
+    if counts.unknown:
+        said += [*map(escape, tally.unknowns(selected, counts)), f"That makes {counts.total:,} in all."]
+    return " ".join(said)
 
 
-def _matched(plan: Plan, tally: _Tally) -> str:
-    place = escape(plan.atlas.place(plan.table))
-    among = f", taking only {escape(plan.among.description)}" if plan.among else ""
-    if not plan.conditions:
-        out_of = f" of {plan.table.count:,}" if plan.among else ""
-        return f"In {place}{among}: **{escape(plan.table.counted(tally.total))}**{out_of}."
-    share = f" ({tally.matched / tally.total:.1%})" if tally.total else ""
-    counted = escape(plan.table.counted(tally.total))
-    return f"In {place}{among}: **{tally.matched:,}** of {counted}{share} {escape(plan.where())}."
+def funnel(selected: Selected, counts: Tally) -> str:
+    lines = [f"- {escape(said)}: {left:,}" for said, left in tally.steps(selected, counts)]
+    return "\n".join([f"{escape(sentence(selected.table.plural))} left after each filter:\n", *lines])
 
 
-def _caveats(plan: Plan, tally: _Tally) -> list[str]:
-    said = []
-    asked = {condition.column.name for condition in plan.conditions if condition.operator in ("missing", "present")}
-    used = [column for column in plan.used if column.name not in asked]
-    for column in used:
-        if not (count := tally.missing[column.name]):
-            continue
-        if any(condition.column is column for condition in plan.conditions):
-            # The count leaves out rows that another condition has already ruled out.
-            others = any(condition.column is not column for condition in plan.conditions)
-            fate = "not counted as matching" + (", among those that no other condition rules out" if others else "")
-        elif column in plan.groups:
-            fate = "shown as a separate group"
-        elif column is plan.sort:
-            fate = "not ranked"
+def _one_value_each(plan: Summarising, counts: Tally) -> None:
+    """A mean over patients of what their samples measure has no one meaning, so the user chooses the unit."""
+    selected, overlapping = plan.selected, any(measure.several for measure in plan.by)
+    for statistic, gaps in zip(plan.statistics, counts.gaps[len(plan.by) :], strict=True):
+        averaged = statistic.function in ("mean", "median", "sd")
+        if (averaged and gaps.disagreeing) or (overlapping and gaps.repeated):
+            child = statistic.measure.rows.table
+            raise Unsure(
+                f"{sentence(statistic.measure.says())} is recorded for each {child.row}, and "
+                f"{selected.table.counted(gaps.repeated)} have several. Shall I take it over the {child.plural}?",
+                {f"Over the {child.plural}": placing(selected.atlas.name, child.name)},
+            )
+
+
+def _caveats(plan: Summarising | Listing, counts: Tally) -> list[str]:
+    selected, said = plan.selected, []
+    table = selected.table
+    grouped = isinstance(plan, Summarising)
+    for measure, gaps in zip(plan.measures, counts.gaps, strict=True):
+        child, fate = measure.rows.table, ""
+        if isinstance(plan, Listing):
+            fate = ", not ranked" if measure is plan.sort else ""
+            if gaps.disagreeing and measure is plan.sort:
+                end = "highest" if plan.descending else "lowest"
+                said.append(f"{table.counted(gaps.disagreeing)} have several values, and rank by their {end}.")
+        elif not any(measure is each for each in plan.by):
+            fate = f", so its statistics are of the other {counts.matched - gaps.missing:,}"
+        elif measure.by_gene:
+            said.append(f"Each gene is out of the {table.plural} that were profiled for it.")
         else:
-            fate = f"so its statistics are of the other {tally.matched - count:,}"
-        said.append(escape(f"{sentence(column.shown)} is missing for {plan.table.counted(count)}, {fate}."))
-    if used and not said:
+            hidden = plan.top or measure.levels or (measure.several and measure.rows.coverage)
+            fate = ", left out" if hidden else ", shown as a separate group"
+            if gaps.disagreeing:
+                said.append(
+                    f"{table.counted(gaps.disagreeing)} have {child.plural} in several groups and count once in "
+                    "each, so the groups add up to more than the total."
+                )
+        if gaps.missing and not (grouped and getattr(plan, "share", False)):
+            said.append(f"{sentence(tally.lacking(measure))} for {table.counted(gaps.missing)}{fate}.")
+    tested = [c for step in selected.steps for test in step.tests for c in test.rows.conditions]
+    if (tested or plan.measures) and not (counts.unknown or any(gaps.missing for gaps in counts.gaps)):
         said.append("No missing value affects this.")
-    return said + [censoring(column) for column in used if column.censored_by]
+    used = [*(c.column for c in tested if c.operator not in ("missing", "present")), *(m.column for m in plan.measures)]
+    said += [tally.censoring(column) for column in used if column and column.censored_by]
+    return [escape(each) for each in dict.fromkeys(said)]
 
 
-def _ranked(ctx: Context, plan: Plan, by: Column, top: int) -> list[str]:
-    columns = _with_key(plan, [by])
-    values = [row[columns.index(by)] for row in run(ctx, plan, compile.rows(plan, columns)).rows]
+def _ranked(ctx: Context, plan: Listing, by: Measure, top: int) -> list[str]:
+    columns = _with_key(plan.selected, [by], by)
+    values = [row[-1] for row in run(ctx, plan.selected, compile.rows(plan, columns)).rows]
     if not values:
         return []
     end = Statistic("max" if plan.descending else "min", by)
@@ -127,43 +175,59 @@ def _ranked(ctx: Context, plan: Plan, by: Column, top: int) -> list[str]:
     return said
 
 
-def _with_key(plan: Plan, columns: Iterable[Column]) -> list[Column]:
-    key = plan.table.named(plan.table.key) if plan.table.key else []
-    return list({column.name: column for column in [*key, *columns]}.values())
+def _with_key(selected: Selected, columns: Iterable[Measure], sort: Measure | None) -> list[Measure]:
+    table = selected.table
+    key = [Measure(Rows(table, Route()), column) for column in table.columns if column.name == table.key]
+    found = {(m.rows.table.name, m.name, m.says()): m for m in [*key, *columns, *([sort] if sort else [])]}
+    return list(found.values())
 
 
-def _rows_table(ctx: Context, plan: Plan, columns: list[Column]) -> Table:
-    query, table = compile.rows(plan, columns), plan.table
+def _entities(selected: Selected, measures: Sequence[Measure], heads: Sequence[str]) -> list[EntityColumn]:
+    """Genes and diseases are known by name alone, so a graph matches them by name."""
+    atlas, found = selected.atlas, []
+    for measure, head in zip(measures, heads, strict=False):
+        column, table = measure.column, measure.rows.table
+        if column and column.name == table.key:
+            found.append(EntityColumn(type=sentence(table.row), id_column=head, namespace=atlas.namespace(table)))
+        elif column and column.entity:
+            found.append(EntityColumn(type=column.entity, id_column=head, name_column=head, namespace=atlas.name))
+    return found
 
-    def stream() -> Iterable[Sequence[Any]]:
-        yield from run(ctx, plan, query).rows
 
-    namespace = plan.atlas.namespace(table)
+def _table(ctx: Context, plan: Listing, columns: list[Measure], single: bool) -> Table:
+    selected = plan.selected
+    query, heads = compile.rows(plan, columns, single), compile.heads(measure.name for measure in columns)
+
+    def stream() -> Iterator[Sequence[Any]]:
+        yield from run(ctx, selected, query).rows
+
+    named = [(m, head) for m, head in zip(columns, heads, strict=True) if single or not m.several]
     return Table(
-        [column.name for column in columns],
+        heads,
         stream(),
-        title=replace(plan, columns=[]).says_rows(_short(plan)),
-        source=plan.atlas.source.cite(),
+        title=Listing(selected, [], plan.sort, plan.descending, plan.top).says(),
+        source=selected.atlas.source.cite(),
         query=query,
-        entities=[EntityColumn(type=sentence(table.row), id_column=table.key, namespace=namespace)]
-        if table.key
-        else [],
+        entities=_entities(selected, [m for m, _ in named], [head for _, head in named]),
         ranking=plan.ranking,
     )
 
 
-def _short(plan: Plan) -> str:
-    """Without the earlier table's title, which would nest deeper with each follow-up."""
-    return plan.among.description.split(" (")[0] if plan.among else ""
-
-
-def _group(plan: Plan, row: Sequence[Any]) -> str:
-    cells, names = iter(row), []
-    for column in plan.groups:
+def _group(plan: Summarising, row: Sequence[Any]) -> str:
+    cells, names, table = iter(row), [], plan.selected.table
+    for measure in sorted(plan.by, key=lambda measure: not measure.by_gene):
         value = next(cells)
-        label = next(cells) if column.labelled else None
-        names.append(f"{column.shown} {'missing' if value is None else label or value}")
-    said = [escape(plan.table.counted(next(cells)))]
+        label = next(cells) if measure.column and measure.column.labelled else None
+        shown = ("missing" if measure.column else "unknown") if value is None else label or value
+        title = measure.column.shown if measure.column else measure.name
+        names.append(str(shown) if measure.by_gene else f"{title} {shown}")
+    size = next(cells)
+    if plan.share or any(measure.by_gene for measure in plan.by):
+        whole, percent = next(cells), next(cells)
+        said = [escape(f"{size:,} of {table.counted(whole)}") + (f" ({percent:.1f}%)" if whole else "")]
+        said += [f"{unknown:,} more unknown" for unknown in cells if unknown]
+    else:
+        said = [escape(table.counted(size))]
     said += [f"{escape(statistic.says())} {_amount(statistic, next(cells))}" for statistic in plan.statistics]
     return f"{escape(sentence(', '.join(names)))}: {', '.join(said)}"
 
@@ -172,8 +236,8 @@ def _amount(statistic: Statistic, value: Any) -> str:
     """Rounded for reading. The table has every digit."""
     if value is None:
         return "unknown"
-    text = str(value)
+    text, column = str(value), statistic.measure.column
     if isinstance(value, int | float | Decimal):
         text = f"{value:,.2f}".rstrip("0").rstrip(".") if abs(float(value)) >= 1 else f"{float(value):.3g}"
-    units = statistic.column.units if statistic.function != "distinct" else []
+    units = column.units if column and statistic.function != "distinct" else []
     return escape(f"{text} {units[0]}" if units else text)

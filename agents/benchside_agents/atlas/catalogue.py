@@ -1,13 +1,17 @@
 """Says what the atlases hold, from their layouts alone."""
 
-from benchside import Answer, Offer, Table, escape
-from benchside.tables.layout import Atlas, Column, TableLayout
-from benchside_agents.atlas.answers import censoring
-from benchside_agents.atlas.plan import sentence
-from benchside_agents.atlas.resolve import listing
+from contextlib import suppress
 
-MOST_BRIEFED_CHARACTERS = 12_000
-MOST_BRIEFED_VALUES = 8
+from benchside import Answer, Ask, Offer, Table, escape
+from benchside.errors import NotFound
+from benchside.tables.layout import Atlas, Column, TableLayout
+from benchside.tables.search import Matches
+from benchside_agents.atlas import check
+from benchside_agents.atlas.check import listed
+from benchside_agents.atlas.selection import sentence
+from benchside_agents.atlas.tally import censoring
+
+FEW_VALUES = 8
 
 
 def overview(atlases: list[Atlas]) -> Answer:
@@ -17,24 +21,61 @@ def overview(atlases: list[Atlas]) -> Answer:
         [a.name, a.source.title, t.name, t.row, t.count, len(t.columns), a.source.credit, a.source.licence]
         for a in atlases
         for t in a.layout.tables
+        if not t.auxiliary
     ]
     text = "\n".join(f"- **{escape(atlas.name)}**: {escape(_about(atlas))}" for atlas in atlases)
     heads = ["atlas", "title", "table", "one row is", "rows", "columns", "credit", "licence"]
     return Answer(text, Table(heads, rows, title="Atlases"), reading="The atlases that you can ask about")
 
 
+def found(matches: Matches, text: str) -> Answer:
+    heads = ["found", "is a", "atlas", "table", "column", "rows"]
+    rows = [[m.text, m.kind, m.atlas, m.table, m.column, m.rows] for m in matches.matches]
+    title, more = f"Columns and values that match “{text}”", "" if matches.complete else " There may be more."
+    if not rows:
+        return Answer(escape(f"No atlas has a table, column or value that matches “{text}”.{more}"), reading=title)
+    said = f"Found **{len(rows):,}** in {escape(listed(dict.fromkeys(m.atlas for m in matches.matches)))}.{more}"
+    return Answer(said, Table(heads, rows, title=title), reading=title)
+
+
+def describe(atlases: list[Atlas], table: str | None, column: str | None) -> Answer | Ask:
+    places: list[tuple[Atlas, TableLayout]] = []
+    for atlas in atlases:
+        with suppress(NotFound):
+            tables = [check.table(atlas, table)] if table else [t for t in atlas.layout.tables if not t.auxiliary]
+            places += [(atlas, each) for each in tables]
+    if not places:
+        have = listed(t.name for atlas in atlases for t in atlas.layout.tables)
+        raise NotFound(f"There is no table called {table[:100]}. Here: {have}." if table else "No atlas is here.")
+    if column is None:
+        if len(names := dict.fromkeys(atlas.name for atlas, _ in places)) > 1:
+            return Ask("Which atlas do you mean?", {name: {"atlas": name} for name in names})
+        return describe_tables(places[0][0], [each for _, each in places])
+    fitting = [(atlas, each) for atlas, each in places if each.named(column)]
+    if len(fitting) > 1:
+        choices = {f"{a.place(t)}: {a.source.title}": {"atlas": a.name, "table": t.name} for a, t in fitting}
+        return Ask("Which of these do you mean?", choices)
+    if not fitting and len(places) > 1:
+        raise NotFound(f"No table has a column {column[:100]}. Search for it, or describe an atlas.")
+    atlas, found = (fitting or places)[0]
+    return describe_column(atlas, found, check.column(found, column))
+
+
 def describe_tables(atlas: Atlas, tables: list[TableLayout]) -> Answer:
-    heads = ["column", "meaning", "type", "unit", "missing", "values"]
-    described = [
-        Table(
-            heads,
-            [[c.name, _meaning(c), c.type, next(iter(c.units), None), c.missing, _values(c)] for c in table.columns],
-            title=f"The {len(table.columns)} columns of {atlas.place(table)}, with one row per {table.row}",
-            source=atlas.source.cite(),
-        )
+    heads = ["column", "meaning", "type", "unit", "missing", "values", "table"]
+    rows = [
+        [c.name, _meaning(c), c.type, next(iter(c.units), None), c.missing, _values(c), table.name]
         for table in tables
+        for c in table.columns
     ]
-    return Answer(f"**{escape(atlas.name)}**: {escape(_about(atlas))}", *described, reading=f"Describe {atlas.name}")
+    place = atlas.place(tables[0]) if len(tables) == 1 else atlas.name
+    described = Table(heads, rows, title=f"The {len(rows):,} columns of {place}", source=atlas.source.cite())
+    lines = []
+    for table in tables:
+        parents = [f", joined to {j.parent} by {j.column}" for j in atlas.layout.joins if j.table == table.name]
+        lines.append(f"- {escape(f'{table.name}: one row per {table.row}' + ''.join(parents))}")
+    text = f"**{escape(atlas.name)}**: {escape(_about(atlas))}\n\n" + "\n".join(lines)
+    return Answer(text, described, reading=f"Describe {place}")
 
 
 def describe_column(atlas: Atlas, table: TableLayout, column: Column) -> Answer:
@@ -56,20 +97,6 @@ def describe_column(atlas: Atlas, table: TableLayout, column: Column) -> Answer:
     return Answer(text + caution, described, reading=f"Describe {column.shown} in {atlas.place(table)}")
 
 
-def briefing(atlases: list[Atlas], private: bool) -> str:
-    """Every atlas, with its columns for as long as there is room."""
-    lines, room = [], MOST_BRIEFED_CHARACTERS
-    for atlas in atlases:
-        lines.append(f"Atlas {atlas.name}: {atlas.source.title}. {atlas.layout.description}")
-        for table in atlas.layout.tables:
-            lines.append(f"Table {table.name}: one row per {table.row}, {table.count} rows.")
-            columns = "\n".join(_brief(column, private) for column in table.columns)
-            fits = len(columns) <= room
-            room -= len(columns) if fits else 0
-            lines.append(columns if fits else "- Call describe for its columns.")
-    return "\n".join(lines) or "No atlas has been loaded."
-
-
 def offer(atlas: Atlas) -> Offer:
     return Offer(
         atlas.name, _about(atlas), examples(atlas), f"{atlas.source.credit}. {atlas.source.licence}".strip(". ")
@@ -77,9 +104,9 @@ def offer(atlas: Atlas) -> Offer:
 
 
 def examples(atlas: Atlas) -> list[str]:
-    table = atlas.layout.tables[0]
+    table = check.units(atlas)[0]
     columns = [c for c in table.columns if c.name != table.key and not c.censored_by and len(table.named(c.shown)) == 1]
-    group = next((c for c in columns if not c.quantity and 1 < c.distinct <= MOST_BRIEFED_VALUES), None)
+    group = next((c for c in columns if not c.quantity and 1 < c.distinct <= FEW_VALUES), None)
     amount = next((c for c in columns if c.quantity and c.distinct > 1), None)
     found = [f"Describe {atlas.name}"]
     if group:
@@ -93,7 +120,7 @@ def examples(atlas: Atlas) -> list[str]:
 
 
 def _about(atlas: Atlas) -> str:
-    sizes = ", ".join(table.counted(table.count) for table in atlas.layout.tables)
+    sizes = ", ".join(table.counted(table.count) for table in atlas.layout.tables if not table.auxiliary)
     return f"{atlas.source.title} ({sizes}). {atlas.layout.description}".strip()
 
 
@@ -102,17 +129,6 @@ def _meaning(column: Column) -> str:
 
 
 def _values(column: Column) -> str:
-    if column.listed and (not column.quantity or column.distinct <= MOST_BRIEFED_VALUES):
-        return listing(f"{v.value}{f' = {v.label}' if v.label else ''} ({v.count:,})" for v in column.present)
+    if column.listed and (not column.quantity or column.distinct <= FEW_VALUES):
+        return listed(f"{v.value}{f' = {v.label}' if v.label else ''} ({v.count:,})" for v in column.present)
     return f"{column.low} to {column.high}" if column.low is not None else "too many to list"
-
-
-def _brief(column: Column, private: bool) -> str:
-    parts = [f"- {column.name} {column.type}", column.title, *column.units[:1], column.description[:160]]
-    if column.censored_by:
-        parts.append(f"CENSORED time, event in {column.censored_by}")
-    if not private and column.listed and column.distinct <= MOST_BRIEFED_VALUES:
-        parts.append(" | ".join(f"{v.value}={v.label}" if v.label else str(v.value)[:40] for v in column.present))
-    if column.missing:
-        parts.append(f"{column.missing} missing")
-    return "; ".join(filter(None, parts))

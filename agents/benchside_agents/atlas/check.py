@@ -141,6 +141,14 @@ def with_denominator(of: Selection, share_of: Selection | None) -> Selection:
     return of.model_copy(update=place | {"among": share_of.among, "cohort": share_of.cohort})
 
 
+def within(of: Selection, share_of: Selection | None) -> Selection:
+    """The numerator of a share, as one selection."""
+    base = share_of.where if share_of else []
+    taken = max((abs(criterion.either or 0) for criterion in [*base, *of.where]), default=0)
+    own = [c if c.either is None else c.model_copy(update={"either": c.either + 2 * taken + 1}) for c in of.where]
+    return of.model_copy(update={"where": [*base, *(c for c in own if c not in base)]}) if base else of
+
+
 def listing(
     atlas: Atlas,
     of: Selection,

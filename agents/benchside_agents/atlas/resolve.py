@@ -1,17 +1,33 @@
-"""Finds the atlas, table, columns and stored values that a tool's arguments name. Nothing is guessed."""
+"""Finds the atlas, members and stored values that a request names. Nothing is guessed."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from benchside import Ask, Context, EntitySet, Query
+from benchside import Context, Problem, Query
 from benchside.errors import BadArguments, NotFound
-from benchside.tables import read
+from benchside.tables import cohorts, read
+from benchside.tables.cohorts import Cohort
 from benchside.tables.layout import KIND, Atlas, Column, Scalar, TableLayout, plain
-from benchside_agents.atlas import compile
-from benchside_agents.atlas.plan import EQUALITIES, Condition, Filter, Plan
+from benchside_agents.atlas import check, compile, names
+from benchside_agents.atlas.asking import Unsure, placing, replacing
+from benchside_agents.atlas.check import listed
+from benchside_agents.atlas.request import Selection, Variable
+from benchside_agents.atlas.routes import routes
+from benchside_agents.atlas.selection import (
+    EQUALITIES,
+    Condition,
+    Listing,
+    Measure,
+    Rows,
+    Selected,
+    Step,
+    Test,
+    on_panels,
+)
 
-MOST_NAMED = 20
-_VALUES_TAKEN = {"missing": 0, "present": 0, "between": 2, "not between": 2}
+_Plan = TypeVar("_Plan")
+_TRUTHS = {"true": "yes", "false": "no"}
 
 
 def atlases(ctx: Context, name: str | None = None) -> list[Atlas]:
@@ -24,116 +40,220 @@ def atlases(ctx: Context, name: str | None = None) -> list[Atlas]:
     ]
     if not named:
         picked = f" while {ctx.on} is picked" if ctx.on else ""
-        raise NotFound(f"There is no atlas called {name[:100]}{picked}. Here: {listing(a.name for a in found)}.")
+        raise NotFound(f"There is no atlas called {name[:100]}{picked}. Here: {listed(a.name for a in found)}.")
     return named
 
 
-def place(
-    ctx: Context, atlas: str | None, table: str | None, columns: Sequence[str] = (), among: EntitySet | None = None
-) -> Plan | Ask:
-    """An empty plan for the one table that fits, or a question if several do."""
-    places = [(found, layout) for found in atlases(ctx, atlas) for layout in found.layout.tables]
-    if not places:
-        raise NotFound(f"{ctx.on} is not an atlas." if ctx.on else "No atlas has been loaded.")
-    if table is not None:
-        names = listing(layout.name for _, layout in places)
-        places = [(a, t) for a, t in places if plain(table) in (t.name, plain(t.plural))]
-        if not places:
-            raise NotFound(f"There is no table called {table[:100]}. Here: {names}.")
-    if among is not None:
-        places = [(a, t) for a, t in places if a.namespace(t) == among.namespace]
-        if not places:
-            raise BadArguments(
-                f"I cannot look for {among.description} in {atlas or 'an atlas'}: they are from {among.namespace}, "
-                "and rows carry over only within one version of one table."
-            )
-    fitting = [(a, t) for a, t in places if all(t.named(name) for name in columns)]
-    if not fitting and len(places) > 1:
-        raise NotFound(f"No one table has {listing(columns)}. Describe an atlas to see its columns.")
-    if len(fitting) > 1:
-        choices = {f"{a.place(t)}: {a.source.title}": {"atlas": a.name, "table": t.name} for a, t in fitting}
-        return Ask("Which of these do you mean?", choices)
-    return Plan(*(fitting or places)[0], among=among)
-
-
-def column(table: TableLayout, name: str) -> Column:
-    match table.named(name):
-        case [found]:
-            return found
-        case []:
-            names = ", ".join(column.name for column in table.columns)
-            raise NotFound(f"{table.name} has no column {name[:100]}. It has {names}.")
-        case several:
-            raise BadArguments(f"{name} could be {' or '.join(f'{c.name} ({c.shown})' for c in several)}. Name one.")
-
-
-def run(ctx: Context, plan: Plan, query: Query) -> read.Result:
+def run(ctx: Context, selected: Selected, query: Query) -> read.Result:
     ctx.check_cancelled()
-    return read.read(ctx._platform.db, plan.atlas, query.text, query.parameters)
+    return read.read(ctx._platform.db, selected.atlas, query.text, query.parameters)
 
 
-def add_filters(ctx: Context, plan: Plan, filters: Iterable[Filter]) -> tuple[list[str], bool]:
-    """Returns a sentence for each value that is absent, and whether every filter still has a value to go by."""
-    absent, answerable = [], True
-    for given in filters:
-        found = column(plan.table, given.column)
-        taken = _VALUES_TAKEN.get(given.operator, 1)
-        if not given.values if given.operator in ("in", "not in") else len(given.values) != taken:
-            wanted = "at least 1" if given.operator in ("in", "not in") else taken
-            raise BadArguments(f"The filter “{given.operator}” on {found.name} takes {wanted} value(s).")
-        if given.operator in EQUALITIES:
-            stored = {str(value): _stored(ctx, plan, found, value) for value in given.values}
-            if unknown := [value for value, spellings in stored.items() if not spellings]:
-                absent.append(_absent(ctx, plan, found, unknown))
-            values = list(dict.fromkeys(value for spellings in stored.values() for value in spellings))
-            answerable = answerable and bool(values)
-        else:
-            values = list(map(partial(_bound, found), given.values))
-            if len(values) == 2 and sorted(values) != values:
-                raise BadArguments(f"The range of {found.name} runs backwards: give the lower end first.")
-        plan.conditions.append(Condition(found, given.operator, values))
-    return absent, answerable
+def fit(ctx: Context, of: Selection, build: Callable[[Atlas, Selection], _Plan], saved: Sequence[str] = ()) -> _Plan:
+    """What `build` makes of the one atlas and unit that fit. If several do, the user is asked."""
+    found = atlases(ctx, of.atlas)
+    if not found:
+        raise NotFound(f"{ctx.on} is not an atlas." if ctx.on else "No atlas has been loaded.")
+    unit = of.table
+    if of.among:
+        atlas, table, _, _ = _earlier(ctx, found, of)
+        found, unit = [atlas], unit or table.name
+    for name in [*([of.cohort] if of.cohort else []), *saved]:
+        cohort = cohorts.find(ctx._platform.db, ctx.user, name)
+        found, unit = [atlas for atlas in found if cohort.belongs_to(atlas)], unit or cohort.table
+        if not found:
+            raise BadArguments(f"The cohort {cohort.name} is from {cohort.atlas}, which is not the atlas in use here.")
+    fitting: list[tuple[Atlas, TableLayout, _Plan]] = []
+    faults: list[Problem] = []
+    for atlas in found:
+        for name in [unit] if unit else [table.name for table in check.units(atlas)]:
+            try:
+                plan = build(atlas, of.model_copy(update={"atlas": atlas.name, "table": name}))
+                fitting.append((atlas, check.table(atlas, name), plan))
+            except Problem as fault:
+                faults.append(fault)
+    if len(fitting) > 1:
+        choices = {f"{a.place(t)}: {a.source.title}": placing(a.name, t.name) for a, t, _ in fitting}
+        raise Unsure("Which of these do you mean?", choices)
+    if fitting:
+        return fitting[0][2]
+    # Where the names were found, the fault says more than that they were not found elsewhere.
+    telling = [fault for fault in faults if not isinstance(fault, NotFound)]
+    if telling or len(faults) == 1:
+        raise (telling or faults)[0]
+    raise NotFound(" ".join(["No one table fits.", *map(str, faults[:4])]))
 
 
-def _bound(found: Column, value: Scalar) -> Scalar:
-    if not found.numeric and found.type != "date":
-        raise BadArguments(f"The values of {found.name} have no order. List those that you want.")
+def place(ctx: Context, of: Selection, variables: Sequence[Variable] = ()) -> Selected:
+    """The atlas and unit, checked against the layout alone."""
+
+    def build(atlas: Atlas, placed: Selection) -> Selected:
+        selected = check.selection(atlas, placed)
+        for given in variables:
+            check.variable(selected, given)
+        return selected
+
+    return fit(ctx, of, build, [name for given in variables for name in given.cohorts])
+
+
+def ground(ctx: Context, selected: Selected, measures: Sequence[Measure] = ()) -> None:
+    """Put stored values, members and medians in the place of the names that were given."""
+    of = selected.given
+    criteria = [step for step in selected.scope if not step.tests[0].label]
+    starts = [_cohort(ctx, selected, of.cohort)] if of.cohort else []
+    if of.among:
+        _, table, keys, said = _earlier(ctx, [selected.atlas], of)
+        starts.append(_members(selected, table, keys, said))
+    selected.scope = [*(Step([test]) for test in starts), *criteria]
+    tested = [test.rows for step in [*criteria, *selected.steps] for test in step.tests]
+    for rows in [*tested, *(measure.rows for measure in measures)]:
+        for condition in rows.conditions:
+            if condition.given and condition.operator in EQUALITIES:
+                _values(ctx, selected, rows, condition)
+    for measure in measures:
+        measure.cohorts = {name: _cohort(ctx, selected, name) for name in measure.cohorts}
+        if measure.cut == "median":
+            [(measure.median,)] = run(ctx, selected, compile.median(selected, replace(measure, cut=None))).rows
+        if measure.levels:
+            measure.levels = _levels(ctx, selected, measure)
+    selected.notes[:] = dict.fromkeys(selected.notes)
+    selected.warnings[:] = dict.fromkeys(selected.warnings)
+
+
+def keys(ctx: Context, selected: Selected) -> list[str]:
+    """Of the units that match, and one more than a cohort may have if there are that many."""
+    table = selected.table
+    if table.key is None:
+        raise BadArguments(f"The {table.plural} of {selected.atlas.name} have no key, so they cannot form a cohort.")
+    plan = Listing(selected, top=cohorts.MOST_MEMBERS + 1)
+    query = compile.rows(plan, [check.variable(selected, Variable(column=table.key))])
+    return [str(key) for (key,) in run(ctx, selected, query).rows]
+
+
+def _earlier(ctx: Context, found: Sequence[Atlas], of: Selection) -> tuple[Atlas, TableLayout, list[str], str]:
+    assert of.among
+    among = ctx.entities(of.among)
+    for atlas in found:
+        for table in atlas.layout.tables:
+            if atlas.namespace(table) == among.namespace:
+                # Without the earlier table's title, which would nest deeper with each follow-up.
+                return atlas, table, [member.id for member in among.members], among.description.split(" (")[0]
+    raise BadArguments(
+        f"I cannot look for {among.description} in {of.atlas or 'an atlas'}: they are from {among.namespace}, and "
+        "rows carry over only within one version of one atlas. Genes or diseases go in a filter's `ref`."
+    )
+
+
+def _members(selected: Selected, table: TableLayout, members: Sequence[str], label: str) -> Test:
+    route = routes(selected.atlas, selected.table).get(table.name)
+    if route is None or table.key is None:
+        raise BadArguments(f"{selected.table.name} is not joined to {table.name}, which {label} is from.")
+    key = check.column(table, table.key)
     try:
-        return found.parse(value)
+        return Test(Rows(table, route, [Condition(key, "in", list(map(key.parse, members)))]), label=label)
     except ValueError:
-        kind = "a number" if found.numeric else "a date such as 2024-01-31"
-        raise BadArguments(f"{found.name} is compared with {kind}, not with “{str(value)[:100]}”.") from None
+        raise BadArguments(f"The keys of {table.name} are no longer of the kind that {label} holds.") from None
 
 
-def _stored(ctx: Context, plan: Plan, found: Column, given: Scalar) -> list[Scalar]:
-    known = found.matching(given)
-    if found.listed:
-        # A label or word stands for its value in every spelling.
-        return [same.value for value in known for same in found.matching(value.value) if same.count]
-    try:
-        wanted = found.parse(known[0].value if known else given)
-    except ValueError:
-        return []
-    rows = run(ctx, plan, compile.spellings(plan, found, wanted)).rows
-    return [value if isinstance(value, str) else wanted for (value,) in rows]
-
-
-def _absent(ctx: Context, plan: Plan, found: Column, values: list[str]) -> str:
-    if found.listed:
-        there = "The values present are " + listing(
-            f"{value.value} ({value.label})" if value.label else str(value.value) for value in found.present
+def _cohort(ctx: Context, selected: Selected, name: str) -> Test:
+    db, atlas = ctx._platform.db, selected.atlas
+    cohort = cohorts.find(db, ctx.user, name)
+    table = cohort_table(atlas, cohort)
+    members, label = cohorts.members(db, ctx.user, name), f"the cohort {cohort.name}"
+    if cohort.source != atlas.source.id:
+        own = Selected(atlas, table, Selection())
+        own.scope = [Step([_members(own, table, members, label)])]
+        selected.warnings.append(
+            f"The cohort {cohort.name} was saved from version {cohort.version} of {atlas.name}. Of its "
+            f"{table.counted(cohort.size)}, {len(keys(ctx, own)):,} are still in version {atlas.source.version}, "
+            f"going by {cohort.key}."
         )
-    elif found.low is not None:
-        there = f"Its values run from {found.low} to {found.high}"
-    else:
-        common = run(ctx, plan, compile.commonest(plan, found, MOST_NAMED)).rows
-        there = f"Of its {found.distinct:,} values, the commonest are {listing(value for (value,) in common)}"
-    quoted = listing(f"“{value[:100]}”" for value in values)
-    verb = "is" if len(values) == 1 else "are"
-    return f"{quoted} {verb} absent from {found.shown} in {plan.atlas.place(plan.table)}. {there}."
+    return _members(selected, table, members, label)
 
 
-def listing(names: Iterable[str]) -> str:
-    every = list(names)
-    more = f" and {len(every) - MOST_NAMED:,} more" if len(every) > MOST_NAMED else ""
-    return ", ".join(name[:100] for name in every[:MOST_NAMED]) + more or "none"
+def cohort_table(atlas: Atlas, cohort: Cohort) -> TableLayout:
+    table = next((t for t in atlas.layout.tables if (t.name, t.key) == (cohort.table, cohort.key)), None)
+    if table is None or not cohort.belongs_to(atlas):
+        raise BadArguments(
+            f"The cohort {cohort.name} holds values of {cohort.key} in {cohort.atlas} ({cohort.table}), "
+            f"and version {atlas.source.version} of {atlas.name} has no such key."
+        )
+    return table
+
+
+def _values(ctx: Context, selected: Selected, rows: Rows, condition: Condition) -> None:
+    assert condition.given
+    column, ref = condition.column, condition.given.ref
+    if ref is None:
+        found = _meant(ctx, selected, rows, column, condition.given.values)
+        condition.values = list(dict.fromkeys(value for spellings in found for value in spellings))
+        return
+    things = ctx.entities(ref)
+    wanted = [m.name if m.name and column.name != rows.table.key else m.id for m in things.members]
+    stored = names.stored(ctx, selected.atlas, rows.table, column, wanted)
+    condition.values = list(dict.fromkeys(value for spellings in stored.values() for value in spellings))
+    condition.source = things.description.split(" (")[0]
+    place = f"{column.shown} in {selected.atlas.place(rows.table)}"
+    if not condition.values:
+        raise Unsure(f"None of {things.description} occurs in {place}, so there is nothing to count.")
+    if absent := [str(name) for name, spellings in stored.items() if not spellings]:
+        selected.warnings.append(
+            f"{len(stored) - len(absent):,} of those {len(stored):,} occur in {place}. Left out: {listed(absent)}."
+        )
+
+
+def _meant(ctx: Context, selected: Selected, rows: Rows, column: Column, given: Sequence[Scalar]) -> list[list[Scalar]]:
+    """The spellings of each value that can be gone by. The others are reported; if there are only such, it asks."""
+    atlas, table = selected.atlas, rows.table
+    stored = names.stored(ctx, atlas, table, column, given)
+    found, absent = [], {}
+    for value in stored:
+        meaning = names.Meaning(stored[value])
+        if not meaning.values and len(absent) < check.MOST_NAMED:
+            meaning = names.meanings(ctx, atlas, table, column, value)
+        selected.notes += [meaning.note] if meaning.note else []
+        if meaning.values:
+            found.append(meaning.values)
+        else:
+            absent[value] = meaning
+    for value, meaning in absent.items():
+        said = _absent(ctx, atlas, table, column, value, meaning)
+        if meaning.candidates:
+            raise Unsure(f"{said} Did you mean one of these?", {c: replacing(value, c) for c in meaning.candidates})
+        if not found:
+            few = column.present if column.listed and column.distinct <= names.MOST_CANDIDATES else []
+            raise Unsure(said, {v.shown: replacing(value, v.value) for v in few if not column.entity})
+        selected.warnings.append(f"{said} It is left out.")
+    return found
+
+
+def _absent(
+    ctx: Context, atlas: Atlas, table: TableLayout, column: Column, value: Scalar, meaning: names.Meaning
+) -> str:
+    said = f"{meaning.note} “{str(value)[:100]}” is absent from {column.shown} in {atlas.place(table)}".strip()
+    if table.coverage and on_panels(table, column):
+        if meaning.candidates:
+            return f"{said}."
+        if table.coverage.inferred:
+            return f"{said}. The panels' gene lists were not given, so I cannot tell whether it was profiled."
+        return f"{said}, and no panel lists it. It is unknown, not wild type."
+    if column.listed:
+        shown = (f"{v.value} ({v.label})" if v.label else str(v.value) for v in column.present)
+        return f"{said}. The values present are {listed(shown)}."
+    if column.type != "text":
+        return f"{said}. Its values run from {column.low} to {column.high}."
+    common = listed(names.commonest(ctx, atlas, table, column)[: check.MOST_NAMED])
+    return f"{said}. Its commonest values are {common}."
+
+
+def _levels(ctx: Context, selected: Selected, measure: Measure) -> list[Scalar]:
+    if measure.column and not measure.cut:
+        found = _meant(ctx, selected, measure.rows, measure.column, measure.levels)
+        return list({plain(value): value for spellings in found for value in reversed(spellings)}.values())
+    if measure.counts_rows and not measure.cut:
+        return measure.levels
+    known = {plain(name): name for name in measure.groups()}
+    wanted = [_TRUTHS.get(plain(level), plain(level)) for level in measure.levels]
+    if not set(wanted) <= known.keys():
+        raise BadArguments(f"The groups of {replace(measure, levels=[]).says()} are {listed(known.values())}.")
+    return [known[level] for level in wanted]

@@ -35,6 +35,14 @@ def one(noun: str) -> str:
     return f"{'an' if noun[:1].lower() in 'aeiou' else 'a'} {noun}"
 
 
+def on_panels(table: TableLayout, column: Column) -> bool:
+    """Whether the column names what the panels cover. A table of fusions has two such."""
+    if table.coverage is None:
+        return False
+    [main] = table.named(table.coverage.column)
+    return column.name == main.name or (bool(main.entity) and column.entity == main.entity)
+
+
 @dataclass
 class Condition:
     column: Column
@@ -79,7 +87,7 @@ class Rows:
         return self.table.coverage if self.route.several and not self.route.out else None
 
     def names_genes(self, condition: Condition) -> bool:
-        return self.table.coverage is not None and condition.column.name == self.table.coverage.column
+        return on_panels(self.table, condition.column)
 
     @property
     def genes(self) -> list[str]:
@@ -175,8 +183,7 @@ class Measure:
 
     @property
     def by_gene(self) -> bool:
-        coverage = self.rows.coverage
-        return bool(coverage and self.column and self.column.name == coverage.column)
+        return bool(self.rows.coverage and self.column and on_panels(self.rows.table, self.column))
 
     @property
     def quantity(self) -> bool:
@@ -204,6 +211,12 @@ class Measure:
             return []
         middle = [f"{low:g} to under {high:g}" for low, high in zip(cuts, cuts[1:], strict=False)]
         return [f"under {cuts[0]:g}", *middle, f"{cuts[-1]:g} or more"]
+
+    def groups(self) -> list[str]:
+        """Those that are known without reading data."""
+        if self.cohorts:
+            return [*self.cohorts, *(["others"] if len(self.cohorts) == 1 else [])]
+        return ["yes", "no"] if self.test else self.bands()
 
     def says(self) -> str:
         if self.test:

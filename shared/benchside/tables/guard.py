@@ -25,6 +25,7 @@ class Checked:
     columns: frozenset[str]
     aliases: frozenset[str]
     """Names that the query gives to expressions, so that they may not mean the column of that name."""
+    tree: exp.Expr
 
 
 def check(sql: str) -> Checked:
@@ -34,7 +35,7 @@ def check(sql: str) -> Checked:
     if "\x00" in sql:
         raise BadArguments("The SQL holds a NUL character.")
     try:
-        return _check(sql)
+        return _check(sql.strip())
     except ParseError as error:
         fault = error.errors[0] if error.errors else {}
         raise BadArguments(f"The SQL cannot be parsed near “{str(fault.get('highlight', ''))[:100]}”.") from None
@@ -60,4 +61,4 @@ def _check(sql: str) -> Checked:
     }
     columns = frozenset(column.name for column in tree.find_all(exp.Column))
     aliases = frozenset(alias.alias for alias in tree.find_all(exp.Alias))
-    return Checked(sql.strip(), frozenset(tables), columns, aliases)
+    return Checked(sql, frozenset(tables), columns, aliases, tree)

@@ -55,7 +55,12 @@ def _stream(
             def allow(seconds: float) -> None:
                 connection.execute("SELECT set_config('statement_timeout', %s, true)", [f"{max(seconds, 0.001):.3f}s"])
 
-            connection.execute("SELECT set_config('search_path', %s, true)", [atlas.layout.schema_name])
+            # A subquery's keys are hashed only if they fit in work_mem; otherwise it is scanned again for each row.
+            connection.execute(
+                "SELECT set_config('search_path', %s, true), set_config('work_mem', '64MB', true), "
+                "set_config('jit', 'off', true)",
+                [atlas.layout.schema_name],
+            )
             left, first = timeout, True
             while True:
                 allow(left)

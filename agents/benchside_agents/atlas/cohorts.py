@@ -1,0 +1,156 @@
+"""Saves, lists, combines and compares cohorts."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Literal
+
+from benchside import Answer, Context, EntityColumn, Table, escape
+from benchside.errors import BadArguments, Problem
+from benchside.tables import cohorts as store
+from benchside.tables.cohorts import Cohort
+from benchside.tables.layout import Atlas, TableLayout
+from benchside_agents.atlas import answers, focus, resolve, tally
+from benchside_agents.atlas.request import Selection
+from benchside_agents.atlas.selection import sentence
+
+Operation = Literal["and", "or", "minus"]
+_JOINED = {"and": "and in", "or": "or in", "minus": "but not in"}
+
+
+def save(ctx: Context, name: str, of: Selection) -> Answer:
+    selected = resolve.place(ctx, of)
+    resolve.ground(ctx, selected)
+    counts = tally.count(ctx, selected)
+    text = answers.matched(selected, counts, bold=False)
+    cohort = _keep(
+        ctx, name, selected.atlas, selected.table, resolve.keys(ctx, selected), tally.steps(selected, counts)
+    )
+    text = "\n\n".join([f"{_saved(cohort, selected.table)} {text}", answers.funnel(selected, counts)])
+    members = answers.members(ctx, selected)
+    members.title = f"The cohort {cohort.name}"
+    reading = f"Save as {cohort.name}: {selected.says()}"
+    return Answer(
+        text,
+        _steps(cohort, selected.atlas, selected.table),
+        members,
+        reading=reading,
+        notes=[*selected.notes, *tally.rules(selected)],
+    )
+
+
+def overview(ctx: Context) -> Answer:
+    owned = store.owned(ctx._platform.db, ctx.user)
+    if not owned:
+        return Answer("You have no cohorts. Ask about some patients, then say “save as” and a name.")
+    atlases = resolve.atlases(ctx)
+    heads = ["cohort", "members", "one member is", "atlas", "version", "still there", "filters"]
+    rows = [[c.name, c.size, c.row, c.atlas, c.version, _still_there(ctx, atlases, c), _history(c)] for c in owned]
+    text = f"You have **{len(owned):,}** cohort{'s' * (len(owned) != 1)}."
+    return Answer(text, Table(heads, rows, title="Your cohorts"), reading="Your cohorts")
+
+
+def combine(ctx: Context, operation: Operation, names: Sequence[str], name: str | None) -> Answer:
+    atlas, table, sets, warnings = _comparable(ctx, names)
+    kept: set[str] = set()
+    steps: list[tuple[str, int]] = []
+    for each, members in sets.items():
+        combined = {"and": kept & members, "or": kept | members, "minus": kept - members}
+        kept = combined[operation] if steps else members
+        steps.append((f"{_JOINED[operation] if steps else 'In'} {each}", len(kept)))
+    said = f"{table.plural} {' '.join(step for step, _ in steps).replace('In', 'in', 1)}"
+    text = f"**{len(kept):,}** of {escape(table.counted(table.count))} in {escape(atlas.name)}: {escape(said)}."
+    source = atlas.source.cite()
+    entity = EntityColumn(type=sentence(table.row), id_column=table.key or "", namespace=atlas.namespace(table))
+    members_table = Table(
+        [entity.id_column], [[key] for key in sorted(kept)], title=sentence(said), source=source, entities=[entity]
+    )
+    text = " ".join([text, *map(escape, warnings)])
+    if name is None:
+        focus.remember(ctx, Selection(atlas=atlas.name, table=table.name), listed=True)
+        return Answer(text, members_table, reading=sentence(said))
+    cohort = _keep(ctx, name, atlas, table, sorted(kept), steps)
+    return Answer(
+        f"{_saved(cohort, table)} {text}",
+        _steps(cohort, atlas, table),
+        members_table,
+        reading=f"Save as {cohort.name}: {said}",
+    )
+
+
+def compare(ctx: Context, names: Sequence[str]) -> Answer:
+    atlas, table, sets, warnings = _comparable(ctx, names)
+    heads = ["first", "second", "in_first", "in_second", "in_both", "only_first", "only_second"]
+    pairs = list(combinations(sets.items(), 2))
+    rows = [[a, b, len(x), len(y), len(x & y), len(x - y), len(y - x)] for (a, x), (b, y) in pairs]
+    lines = [
+        f"- {escape(a)} ({len(x):,}) and {escape(b)} ({len(y):,}) share **{escape(table.counted(len(x & y)))}**."
+        for (a, x), (b, y) in pairs
+    ]
+    title = f"Sizes and overlap of {', '.join(sets)}"
+    text = "\n\n".join(["\n".join(lines), *map(escape, warnings)])
+    return Answer(text, Table(heads, rows, title=title, source=atlas.source.cite()), reading=title)
+
+
+def _comparable(ctx: Context, names: Sequence[str]) -> tuple[Atlas, TableLayout, dict[str, set[str]], list[str]]:
+    """Each cohort's members that the atlas still has."""
+    found = {c.name: c for c in (store.find(ctx._platform.db, ctx.user, name) for name in names)}
+    if len(found) < 2:
+        raise BadArguments("Name at least two different cohorts.")
+    if len({(c.atlas.lower(), c.atlas_owner, c.table) for c in found.values()}) > 1:
+        kinds = "; ".join(f"{c.name} is of {c.table} in {c.atlas}" for c in found.values())
+        raise BadArguments(f"Cohorts go together only within one table of one atlas: {kinds}.")
+    sets, warnings = {}, []
+    for name in found:
+        selected = resolve.place(ctx, Selection(cohort=name))
+        resolve.ground(ctx, selected)
+        sets[name] = set(resolve.keys(ctx, selected))
+        warnings += selected.warnings
+    return selected.atlas, selected.table, sets, warnings
+
+
+def _keep(
+    ctx: Context, name: str, atlas: Atlas, table: TableLayout, keys: Sequence[str], steps: list[tuple[str, int]]
+) -> Cohort:
+    if not keys:
+        raise BadArguments(f"No {table.row} matches, so no cohort was saved.")
+    cohort = Cohort(
+        name=name.strip(),
+        atlas=atlas.name,
+        atlas_owner=atlas.source.owner,
+        source=atlas.source.id,
+        version=atlas.source.version,
+        table=table.name,
+        key=table.key or "",
+        row=table.row,
+        size=len(keys),
+        steps=steps,
+    )
+    ctx.check_cancelled()
+    kept = store.save(ctx._platform.db, ctx.user, cohort, keys, ctx.key)
+    focus.remember(ctx, Selection(atlas=atlas.name, table=table.name, cohort=kept.name))
+    return kept
+
+
+def _saved(cohort: Cohort, table: TableLayout) -> str:
+    frozen = escape(f"as the cohort {cohort.name}, frozen at version {cohort.version} of {cohort.atlas}.")
+    return f"Saved **{escape(table.counted(cohort.size))}** {frozen}"
+
+
+def _steps(cohort: Cohort, atlas: Atlas, table: TableLayout) -> Table:
+    title = f"How the cohort {cohort.name} was made"
+    return Table(["filter", table.plural], cohort.steps, title=title, source=atlas.source.cite())
+
+
+def _history(cohort: Cohort) -> str:
+    return "; ".join(f"{said} ({left:,})" for said, left in cohort.steps)
+
+
+def _still_there(ctx: Context, atlases: Sequence[Atlas], cohort: Cohort) -> int | None:
+    if any(atlas.source.id == cohort.source for atlas in atlases):
+        return cohort.size
+    try:
+        selected = resolve.place(ctx, Selection(cohort=cohort.name))
+        resolve.ground(ctx, selected)
+    except Problem:
+        return None
+    return tally.count(ctx, selected).total
