@@ -24,7 +24,7 @@ sys.path.insert(0, folder)
 assert callable(pkgutil.resolve_name(handler))
 from benchside_functions import aws
 platform = aws.build_platform()
-for adapter in (platform.queue, platform.sockets, platform.files, platform.launcher, platform.embedder):
+for adapter in (platform.queue, platform.sockets, platform.files, platform.launcher, platform.embedder, platform.compute):
     with adapter.client():
         pass
 if platform.settings.config:

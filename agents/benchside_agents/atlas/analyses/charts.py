@@ -45,7 +45,8 @@ def shares(
     ]
     encoding = {
         "y": _names(labels, names[0]),
-        "x": _axis("share", "Share of the group", format=".0%") | {"scale": {"domain": [0, 1]}},
+        "x": _axis("share", "Share of the group", format=".0%", values=[0, 0.25, 0.5, 0.75, 1])
+        | {"scale": {"domain": [0, 1]}},
         "color": _colours(parts, names[1]) | {"field": "part"},
         "order": {"field": "order", "type": "quantitative"},
         "tooltip": _tips("group", "part", "count"),
@@ -73,7 +74,7 @@ def boxes(labels: Sequence[str], groups: Sequence[Spread], category: str, quanti
     for name, group in zip(named, groups, strict=True):
         rows.append(["box", name, group.median, group.q1, group.q3, *group.whiskers])
         rows += [["outlier", name, value, None, None, None, None] for value in group.outliers]
-    x = {"scale": {"zero": False, "padding": 6}}
+    x = {"scale": {"zero": False, "nice": False, "padding": 10}}
     median = {"x": _axis("value", quantity) | x}
 
     def span(start: str, end: str) -> Spec:
@@ -97,7 +98,7 @@ def scatter(
         title += f" (a random {MOST_POINTS:,} of {len(points):,} points)"
         points = random.Random(0).sample(points, MOST_POINTS)
     rows = [*(["line", *end] for end in line), *(["point", *point] for point in points)]
-    scale = {"scale": {"zero": False, "padding": 6}}
+    scale = {"scale": {"zero": False, "nice": False, "padding": 10}}
     place = {"x": _axis("x", names[0]) | scale, "y": _axis("y", names[1]) | scale}
     dots = {"type": "circle", "size": 30, "opacity": 0.5, "color": COLOURS[0]}
     layers = [_layer("point", dots, place | {"tooltip": _tips("x", "y")})]
@@ -158,8 +159,7 @@ def forest(labels: Sequence[str], terms: Sequence[Term], title: str) -> Chart | 
     if not rows:
         return None
     reach = min(max(abs(math.log(cell)) for row in rows for cell in row[2:]) * 1.1, 700)
-    ticks = [1, *(float(f"{math.exp(reach * step):.{2 if reach > 0.3 else 4}g}") for step in (-0.8, -0.4, 0.4, 0.8))]
-    axis = _axis("ratio", "Hazard ratio and 95% CI (log scale)", values=sorted(ticks), format="~g", grid=False)
+    axis = _axis("ratio", "Hazard ratio and 95% CI (log scale)", values=_ratios(reach), format="~g", grid=False)
     x = axis | {"scale": {"type": "log", "domain": [math.exp(-reach), math.exp(reach)], "nice": False}}
     y = _names([row[1] for row in rows], "") | {"axis": None}
     tips = _tips("group", "ratio", "low", "high")
@@ -174,6 +174,16 @@ def forest(labels: Sequence[str], terms: Sequence[Term], title: str) -> Chart | 
     ]
     spec = _view(layers, title, _tall(len(rows), 38))
     return Chart(["part", "group", "ratio", "low", "high"], rows, spec=spec, title=title)
+
+
+def _ratios(reach: float) -> list[float]:
+    """Round ticks on both sides of 1, for an axis that ends at e to the ± `reach`."""
+    if reach > math.log(20):
+        return [10.0 ** (n * math.ceil(reach / math.log(10) / 4)) for n in range(-3, 4)]
+    if reach > math.log(2):
+        return [0.1, 0.25, 0.5, 1, 2, 4, 10]
+    step = float(f"{reach / 3:.1g}")
+    return [round(1 + step * n, 12) for n in range(-2, 4)]
 
 
 def _view(layers: list[Spec], description: str, height: int = _HEIGHT) -> Spec:
@@ -206,8 +216,9 @@ def _axis(field: str, title: str, *, whole: bool = False, **axis: Any) -> Spec:
 
 def _names(labels: Sequence[str], title: str) -> Spec:
     """The title stands above the labels, since a few rows are not tall enough for it."""
-    above = {"titleAngle": 0, "titleAlign": "left", "titleAnchor": "end", "titleBaseline": "bottom"}
-    axis = {"title": _lines(title), "labelLimit": 130, "titleX": 0, "titleY": -6, "titleLimit": 170, **above}
+    above = {"titleAngle": 0, "titleAlign": "right", "titleAnchor": "end", "titleBaseline": "bottom"}
+    lines = _lines(title, 22)
+    axis = {"title": lines, "labelLimit": 130, "titleX": -7, "titleY": 11 - 13 * len(lines), **above}
     return {"field": "group", "type": "nominal", "scale": {"domain": list(labels)}, "axis": axis}
 
 
@@ -227,8 +238,8 @@ def _tips(*fields: str) -> list[Spec]:
     ]
 
 
-def _lines(title: str) -> list[str]:
-    return textwrap.wrap(title, 40, max_lines=2, placeholder="…") or [""]
+def _lines(title: str, width: int = 40) -> list[str]:
+    return textwrap.wrap(title, width, max_lines=2, placeholder="…") or [""]
 
 
 def _tall(rows: int, each: int) -> int:

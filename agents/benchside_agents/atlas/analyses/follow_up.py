@@ -31,7 +31,9 @@ def follow(ctx: Context, selected: Selected, time: Variable | None, others: Sequ
             choices = {label: {"time": each.model_dump(exclude_defaults=True)} for label, each in times.items()}
             return Ask("Which time do you mean?", choices)
         if not times:
-            raise BadArguments(f"{selected.atlas.name} has no time to an event for its {selected.table.plural}. {_DECLARE}")
+            raise BadArguments(
+                f"{selected.atlas.name} has no time to an event for its {selected.table.plural}. {_DECLARE}"
+            )
         [time] = times.values()
     measure = check.variable(selected, time)
     if not (measure.column and measure.column.censored_by and measure.quantity) or measure.levels:
@@ -50,10 +52,12 @@ def follow(ctx: Context, selected: Selected, time: Variable | None, others: Sequ
     times_seen, statuses, *rest = sample.series
     if any(each.measure.column in (measure.column, column) for each in rest):
         raise BadArguments(f"{sentence(measure.says())} and {column.shown} are the outcome, so they cannot explain it.")
-    sample.exclude(times_seen, lambda value: value < 0, f"with a negative {times_seen.name}")
+    sample.exclude(times_seen, lambda value: value < 0, f"with a negative value of {times_seen.name}")
     flags = {value: plain(_whole(value)) in happened for value in sorted(set(statuses.values))}
     if not any(flags.values()):
-        raise BadArguments(f"No event happened among the {sample.counted(sample.count)}, so there is nothing to estimate.")
+        raise BadArguments(
+            f"No event happened among the {sample.counted(sample.count)}, so there is nothing to estimate."
+        )
     events, censored = ([statuses.label(value) for value in flags if flags[value] == kind] for kind in (True, False))
     meaning = f"An event is {column.shown} “{'” or “'.join(events)}”"
     meaning += f"; “{'” or “'.join(censored)}” counts as censored." if censored else "; no time is censored."
@@ -71,10 +75,6 @@ def _times(selected: Selected) -> dict[str, Variable]:
 def _event_values(status: Column) -> list[Scalar]:
     if status.event_values:
         return [_whole(status.parse(value)) for value in status.event_values]
-    if status.type == "boolean":
-        return [True]
-    if status.type == "integer" and {status.low, status.high} <= {0, 1}:
-        return [1]
     raise BadArguments(f"It is not known which values of {status.shown} mean that the event happened. {_DECLARE}")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from benchside import Context
 from benchside.errors import BadArguments
 from benchside.tables.layout import plain
+from benchside_agents.atlas.asking import Rewrite, Unsure
 from benchside_agents.atlas.check import listed
 from benchside_agents.atlas.frame import Frame, frame
 from benchside_agents.atlas.request import Selection, Variable
@@ -23,6 +24,7 @@ class Series:
     measure: Measure
     levels: Sequence[Any]
     values: list[Any]
+    given: Variable
 
     @property
     def name(self) -> str:
@@ -100,7 +102,7 @@ class Sample:
         owner = [Variable(column=j.column) for j in selected.atlas.layout.joins if j.table == selected.table.name][:1]
         found = frame(ctx, of, [*variables, *owner])
         columns = [[row[i] for row in found.rows] for i in range(len(variables))]
-        series = [Series(*each) for each in zip(found.measures, found.levels, columns, strict=False)]
+        series = [Series(*each) for each in zip(found.measures, found.levels, columns, variables, strict=False)]
         sample = cls(found, series, [row[-1] if owner else None for row in found.rows])
         for each in series:
             sample.exclude(each, lambda value: value is None, _why_absent(each))
@@ -163,9 +165,10 @@ class Sample:
         levels = [level for level in series.levels if level in present]
         levels += sorted(present.difference(levels))
         if series.quantity and not series.measure.levels and len(levels) > MOST_SCORES:
-            raise BadArguments(
+            raise Unsure(
                 f"{sentence(series.name)} is a quantity with {len(levels):,} values, not a set of groups. "
-                "Say where to split it: at the median, or at a number."
+                "Where should it be split? You can also ask again with a number.",
+                {"At the median": _splitting(series.given)},
             )
         if len(levels) > most:
             raise BadArguments(
@@ -174,8 +177,8 @@ class Sample:
             )
         if len(levels) < least:
             raise BadArguments(f"{self._constant(series)}, so there is no second group to compare with.")
-        asked = series.measure.levels or series.measure.cohorts
-        if asked and (empty := [series.label(level) for level in series.levels if level not in present]):
+        asked, seen = series.measure.levels or list(series.measure.cohorts), set(map(plain, levels))
+        if empty := [series.label(level) for level in asked if level not in present and plain(level) not in seen]:
             self.remarks.append(f"No {self.frame.selected.table.plural} are left in {listed(empty)}.")
         labels = [series.label(level) for level in levels]
         if len(set(labels)) < len(labels):
@@ -186,6 +189,13 @@ class Sample:
 
     def _constant(self, series: Series) -> str:
         return f"{sentence(series.name)} is {series.label(series.values[0])} in all of the {self.counted(self.count)}"
+
+
+def _splitting(given: Variable) -> Rewrite:
+    whole = given.model_dump(mode="json")
+    return lambda arguments: {
+        name: whole | {"cut": "median"} for name in ("by", "rows", "columns") if arguments.get(name) == whole
+    }
 
 
 def _usual_reference(labels: list[str]) -> int:
@@ -201,5 +211,5 @@ def _why_absent(series: Series) -> str:
     if measure.cohorts:
         return "not in exactly one of the cohorts"
     if measure.levels:
-        return f"whose {series.name} is missing or none of {listed(map(series.label, series.levels))}"
+        return f"whose {series.name} is missing or none of {listed(map(series.label, measure.levels))}"
     return f"with {'no single' if measure.several else 'missing'} {series.name}"
