@@ -19,6 +19,7 @@ CHECKS = [
     (".", "lint-imports"),
     (".", "cfn-lint template.yaml"),
     ("web", "npm ci --no-audit --no-fund && npm run check"),
+    ("tools/cypher-lint", "npm ci --no-audit --no-fund --ignore-scripts"),
     (".", "pytest"),
 ]
 

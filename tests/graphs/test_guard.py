@@ -1,7 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from benchside.errors import Problem
 from benchside.graphs import guard
+from benchside.graphs.cypher.tokens import Cursor
+
+READS = Path(__file__).with_name("reads.cypher").read_text().splitlines()
 
 
 @pytest.mark.parametrize(
@@ -18,6 +23,19 @@ def test_a_read_passes_and_names_its_columns(cypher, columns):
     assert guard.check(cypher) == columns
 
 
+@pytest.mark.parametrize("cypher", READS)
+def test_every_form_of_read_passes(cypher):
+    assert guard.check(cypher)
+
+
+@pytest.mark.parametrize("write", ["SET n.x = 1", "CREATE (:X)", "DETACH DELETE n", "CALL db.createLabel('X')"])
+def test_a_write_is_refused_wherever_it_is_put(write):
+    for cypher in READS:
+        for token in Cursor(cypher).tokens:
+            with pytest.raises(Problem):
+                guard.check(f"{cypher[: token.start]} {write} {cypher[token.start :]}")
+
+
 @pytest.mark.parametrize(
     ("cypher", "reason"),
     [
@@ -30,7 +48,16 @@ def test_a_read_passes_and_names_its_columns(cypher, columns):
         ("LOAD CSV FROM 'file:///none.csv' AS row RETURN row", "LOAD CSV"),
         ("CALL db.createLabel('X')", "procedure db.createLabel"),
         ("USE other MATCH (n) RETURN n", "USE"),
-        ("SHOW USERS", "could not be parsed"),
+        ("SHOW USERS", "command for the server"),
+        ("DROP INDEX names", "command for the server"),
+        ("MATCH (n) FOREACH (x IN [1] | SET n.x = x) RETURN n", "FOREACH"),
+        ("CALL { RETURN 1 AS a } IN TRANSACTIONS RETURN a", "TRANSACTIONS"),
+        ("MATCH (n) RETURN n SET n.x = 1", "SET"),
+        ("MATCH (distinct), (delete) WITH distinct delete RETURN 1", "DELETE"),
+        ("MATCH (n) RETURN ((n) WHERE apoc.util.sleep(1))", "could not be parsed"),
+        ("MATCH (n WHERE `apoc`.util.sleep(1)) RETURN n", "function apoc.util.sleep"),
+        ("CALL apoc.coll.split([1], 1)", "procedure apoc.coll.split"),
+        ("RETURN 'open", "line 1, column 8.*never closed"),
         ("RETURN 1; RETURN 2", "one statement"),
         ("RETURN 1 //\rCREATE (:X)", "plainly"),
         ("MATCH (n RETURN n", "could not be parsed"),
@@ -43,7 +70,7 @@ def test_anything_else_is_refused_with_the_reason(cypher, reason):
         guard.check(cypher)
 
 
-@pytest.mark.parametrize("body", ["1" * 30_000, "(" * 50 + "1" + ")" * 50, "NOT " * 4000 + "true"], ids=len)
+@pytest.mark.parametrize("body", ["1" * 30_000, "(" * 50 + "1" + ")" * 50, "CASE " * 3000], ids=len)
 def test_size_and_nesting_are_limited(body):
     with pytest.raises(Problem, match=r"characters|(?i:nest|depth)"):
         guard.check(f"RETURN {body}")

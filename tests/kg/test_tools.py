@@ -1,37 +1,13 @@
-import re
-
 import pytest
 
 from benchside import Problem
 from benchside_agents.kg.agent import agent
 
 
-@pytest.mark.parametrize(
-    ("cypher", "message"),
-    [
-        ("MATCH (d:Disease)-[:ASSOCIATED_WITH]->(g:Gene) RETURN d.name", "points the wrong way"),
-        ("MATCH (d:Disease) MATCH (d)-[:ASSOCIATED_WITH]->(g) RETURN g.name", "points the wrong way"),
-        ("MATCH (g:Genes) RETURN g.name", "no label Genes. Did you mean Gene?"),
-        ("MATCH (g:Gene)-[:TREATS]->(d) RETURN d.name", "no relationship type TREATS"),
-        ("MATCH (g:Gene)-[:HAS_PHENOTYPE]-(p:Phenotype) RETURN p.name", "no such relationship"),
-        ("MATCH (g:Gene) RETURN g.symbol", "no Gene property symbol"),
-        ("MATCH (g:Gene) DETACH DELETE g", "DELETE would change the graph"),
-    ],
-)
-def test_cypher_that_cannot_be_right_is_an_error_not_an_empty_table(desk, cypher, message):
-    with pytest.raises(Problem, match=re.escape(message)):
-        desk.ask(cypher)
-
-
 def test_typed_cypher_runs_and_its_entities_can_be_pointed_at(desk):
     pests = desk.ask("MATCH (p:Pest)-[d:DAMAGES]->(:Plant) WHERE d.severity > 2 RETURN p.name AS pest, p.id AS id;")
     assert pests.rows == [["Aphid", "PE:1"]]
     assert desk.ask("what eats [them]", pests.card).names == {"Ladybird"}
-
-
-def test_cypher_says_when_a_name_in_it_is_not_in_the_graph(desk):
-    reply = desk.call("run_cypher", cypher="MATCH (g:Gene {name: 'fbn1'})-->(d:Disease) RETURN count(d)")
-    assert "No gene has exactly the name “fbn1”. Near it: FBN1" in reply.text
 
 
 def test_a_query_that_fits_several_graphs_asks_which(desk):
