@@ -157,6 +157,11 @@ def test_distributions_of_quantities_groups_and_censored_times(ask):
     assert "**are not estimates of survival**" in ask("distribution", "lung", value="time").text
 
 
+def test_a_count_by_group_comes_with_bars(ask):
+    [chart] = [each for each in ask("summarise", "lung", by=["ph_ecog"]).artifacts if isinstance(each, Chart)]
+    assert dict(chart.rows) == {"0": 63, "1": 113, "2": 50, "3": 1, "missing": 1}
+
+
 def test_each_exclusion_has_its_count_and_cause(ask):
     answer = ask("survival", "trial", "patients", by=STK11)
     assert "1 with missing months; 6 not profiled for STK11 mutation; 2 with a negative value of months" in answer.text

@@ -8,6 +8,7 @@ from typing import Any
 from benchside import Answer, Context, EntityColumn, Table, escape
 from benchside.tables.cohorts import MOST_MEMBERS
 from benchside_agents.atlas import compile, tally
+from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.asking import Unsure, placing
 from benchside_agents.atlas.expressions import spelt_two_ways
 from benchside_agents.atlas.resolve import run
@@ -48,6 +49,8 @@ def summary(ctx: Context, plan: Summarising) -> Answer:
             ranking=plan.ranking,
         )
     ]
+    if len(plan.by) == 1 and len(shown) > 2 and not (plan.statistics or plan.share):
+        tables.append(_bars(plan, shown, len(shown) < len(first), tables[0]))
     # What a later "those" means to other agents. A table of genes is itself that.
     if selected.table.key and counts.matched <= MOST_MEMBERS and not entities:
         tables.append(members(ctx, selected))
@@ -210,6 +213,21 @@ def _table(ctx: Context, plan: Listing, columns: list[Measure], single: bool) ->
         query=query,
         entities=_entities(selected, [m for m, _ in named], [head for _, head in named]),
         ranking=plan.ranking,
+    )
+
+
+def _bars(plan: Summarising, groups: Sequence[Sequence[Any]], more: bool, table: Table) -> Table:
+    [measure] = plan.by
+    size = 2 if measure.column and measure.column.labelled else 1
+    absent = "missing" if measure.column else "unknown"
+    return charts.bars(
+        [absent if row[0] is None else str(row[size - 1] or row[0]) for row in groups],
+        [row[size] for row in groups],
+        category=sentence(measure.says()),
+        quantity=sentence(plan.selected.table.plural),
+        title=table.title + (f" (the first {len(groups)})" if more else ""),
+        source=table.source,
+        query=table.query,
     )
 
 

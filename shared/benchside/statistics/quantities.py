@@ -1,7 +1,7 @@
 """A quantity between groups, and two quantities against each other."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import stats
@@ -26,6 +26,7 @@ def compare(values: Sequence[float], groups: Sequence[int], reference: int, test
     if not ranked and not any(np.ptp(part) for part in parts):
         raise BadArguments("The values do not vary within any group, so a test of means cannot be computed.")
     others = [part for code, part in enumerate(parts) if code != reference]
+    tests: dict[str, Callable[..., Significance]]
     tests = {"t": _welch, "mann-whitney": _mann_whitney, "anova": _anova, "kruskal-wallis": _kruskal}
     result = tests[test](*others, parts[reference])
     result.chosen = chosen
@@ -41,7 +42,7 @@ def correlate(x: Sequence[float], y: Sequence[float], method: str) -> Correlatio
     if method == "auto":
         regular = _regular(xs) and _regular(ys)
         method = "pearson" if regular else "spearman"
-        chosen = f"{'both' if regular else 'not both'} variables have {_REGULAR}"
+        chosen = f"{'each' if regular else 'not every'} variable has {_REGULAR}"
     result = _pearson(xs, ys) if method == "pearson" else _spearman(xs, ys)
     result.test.chosen = chosen
     return result

@@ -134,18 +134,18 @@ def curves(labels: Sequence[str], found: Survival, category: str, time: str, cap
         _words("Number at risk", 0, _HEIGHT + 54, fontWeight="bold"),
     ]
     if caption:
-        layers.append(_words(caption, 8, _HEIGHT - 12))
+        layers.append(_words(caption, "width", _HEIGHT + 54, align="right"))
     form = ".3~s" if found.overall.count > 9999 else "d"
     for order in range(len(labels)):
         top, own = _HEIGHT + 72 + order * _RISK_ROW, {"field": "order", "equal": order}
         name = {"x": {"value": 14}, "y": {"value": top}, "text": {"field": "group", "type": "nominal"}}
         swatch = {"type": "square", "size": 90, "opacity": 1, "color": COLOURS[order]}
-        count = {"x": x, "y": {"value": top + 14}, "text": {"field": "count", "type": "quantitative", "format": form}}
+        number = {"x": x, "y": {"value": top + 14}, "text": {"field": "count", "type": "quantitative", "format": form}}
         layers += [
             _layer("name", swatch, {"x": {"value": 5}, "y": {"value": top}}, own),
             _layer("name", {"type": "text", "align": "left", "limit": 220}, name, own),
-            _layer("at risk", {"type": "text", "align": "left"}, count, own, {"field": "time", "equal": 0}),
-            _layer("at risk", {"type": "text"}, count, own, {"field": "time", "gt": 0}),
+            _layer("at risk", {"type": "text", "align": "left"}, number, own, {"field": "time", "equal": 0}),
+            _layer("at risk", {"type": "text"}, number, own, {"field": "time", "gt": 0}),
         ]
     title += " (steps and censor marks thinned)" if any(curve.thinned for curve in found.curves) else ""
     columns = ["part", "group", "order", "time", "survival", "low", "high", "count"]
@@ -193,6 +193,7 @@ def _view(layers: list[Spec], description: str, height: int = _HEIGHT) -> Spec:
         "data": {"name": "rows"},
         "width": "container",
         "height": height,
+        "padding": {"left": 5, "top": 5, "right": 12, "bottom": 5},
         "autosize": {"type": "fit-x", "contains": "padding"},
         # Vega-Lite would otherwise write the axes' titles into an expression that describes each mark.
         "config": {"mark": {"aria": False}, "view": {"stroke": None}},
@@ -205,7 +206,7 @@ def _layer(part: str, mark: Spec, encoding: Spec, *filters: Spec) -> Spec:
     return {"transform": transform, "mark": mark, "encoding": encoding}
 
 
-def _words(text: str, x: int, y: int, **style: Any) -> Spec:
+def _words(text: str, x: int | str, y: int, **style: Any) -> Spec:
     return {"data": {"values": [{}]}, "mark": {"type": "text", "text": text, "align": "left", "x": x, "y": y, **style}}
 
 

@@ -29,7 +29,7 @@ def survival(ctx: Context, followed: Followed, at: list[float]) -> Answer:
     sample, time = followed.sample, followed.time
     by = sample.groups(followed.others[0]) if followed.others else None
     groups = by or sample.whole()
-    report = Report(sample, f"Kaplan-Meier analysis of {time.name}" + (f" by {by.name}" if by else ""))
+    report = Report(sample, f"Kaplan-Meier analysis of {followed.name}" + (f" by {by.name}" if by else ""))
     arguments = {"time": time.values, "event": followed.events, "groups": groups.codes, "reference": groups.reference}
     found = report.compute(ctx, "kaplan_meier", Survival, **arguments, at=at)
     ratios = {term.level: term for term in found.ratios}
@@ -53,23 +53,23 @@ def survival(ctx: Context, followed: Followed, at: list[float]) -> Answer:
     columns += [name for when in at for name in bounded(f"Survival at {when:.10g}{suffix}")]
     rows = [row(label, curve) for label, curve in zip(groups.labels, found.curves, strict=True)]
     if by and found.test:
-        report.lead = f"{escape(sentence(f'{time.name} by {by.name}'))}. {outcome(found.test)}"
-        for code, (label, curve) in enumerate(zip(by.labels, found.curves, strict=True)):
+        report.lead = f"{escape(sentence(f'{followed.name} by {by.name}'))}. {outcome(found.test)}"
+        for code, curve in enumerate(found.curves):
             term = ratios.get(code)
             against = f"; hazard ratio {interval(term.ratio, 'ratio')} against {by.baseline}" if term else ""
             report.items.append(f"{by.marked(code)}: {says(curve)}{against}")
             rows[code] += [*(term.ratio.cells if term else [None] * 3), *[None] * len(TEST_COLUMNS)]
             if term:
-                report.cautions += _doubts(f"{by.name}: {label}", term)
+                report.cautions += _doubts(by.named(code), term)
         columns += [*bounded(f"Hazard ratio against {by.baseline}"), *TEST_COLUMNS]
         rows.append([*row(sample.everyone, found.overall), None, None, None, *cells(found.test)])
         report.methods += [method(found.test), "Hazard ratios are from an unadjusted Cox model (Efron ties)."]
         report.cautions += [*found.test.doubts, *([f"No hazard ratios. {found.no_ratios}"] if found.no_ratios else [])]
     else:
         median = interval(found.overall.median, unit=time.unit, absent="not reached")
-        report.lead = f"Kaplan-Meier median of {escape(time.name)}: **{escape(median)}**."
+        report.lead = f"Median {escape(followed.name)}, by Kaplan-Meier: **{escape(median)}**."
         report.items.append(says(found.overall))
-    if few := [label for label, curve in zip(groups.labels, found.curves, strict=True) if curve.events < 5]:
+    if few := [f"“{groups.named(code)}”" for code, curve in enumerate(found.curves) if curve.events < 5]:
         report.cautions.append(f"Fewer than 5 events in {', '.join(few)}: intervals and p-values are rough.")
     report.methods += [followed.meaning, "Kaplan-Meier intervals use Greenwood’s variance on the log scale."]
     if found.follow_up is not None:
@@ -84,7 +84,7 @@ def survival(ctx: Context, followed: Followed, at: list[float]) -> Answer:
 def cox(ctx: Context, followed: Followed) -> Answer:
     sample, time = followed.sample, followed.time
     given = [sample.varying(s) if s.quantity and not s.measure.levels else sample.groups(s) for s in followed.others]
-    report = Report(sample, f"Cox regression of {time.name} on {', '.join(each.name for each in given)}")
+    report = Report(sample, f"Cox regression of {followed.name} on {', '.join(each.name for each in given)}")
     found = report.compute(
         ctx,
         "cox",

@@ -24,6 +24,11 @@ class Followed:
     meaning: str
     """What counts as an event."""
 
+    @property
+    def name(self) -> str:
+        """The median of a column called “follow-up time” would be taken for the median follow-up."""
+        return self.time.name if "surviv" in self.time.name.lower() else f"survival ({self.time.name})"
+
 
 def follow(ctx: Context, selected: Selected, time: Variable | None, others: Sequence[Variable]) -> Followed | Ask:
     if time is None:
@@ -59,7 +64,7 @@ def follow(ctx: Context, selected: Selected, time: Variable | None, others: Sequ
             f"No event happened among the {sample.counted(sample.count)}, so there is nothing to estimate."
         )
     events, censored = ([statuses.label(value) for value in flags if flags[value] == kind] for kind in (True, False))
-    meaning = f"An event is {column.shown} “{'” or “'.join(events)}”"
+    meaning = f"The event: {column.shown} is “{'” or “'.join(events)}”"
     meaning += f"; “{'” or “'.join(censored)}” counts as censored." if censored else "; no time is censored."
     return Followed(sample, times_seen, [int(flags[value]) for value in statuses.values], rest, meaning)
 

@@ -32,7 +32,8 @@ def distribution(ctx: Context, sample: Sample) -> Answer:
     report = Report(sample, f"Distribution of {value.name}" + (f" by {by.name}" if by else ""))
     found = report.compute(ctx, "describe", Description, values=value.values, groups=groups.codes)
     named = list(zip(groups.labels, found.groups, strict=True))
-    report.lead = f"{escape(report.title)}:"
+    middle = escape(f"{number(found.groups[0].median)} {value.unit}")
+    report.lead = escape(report.title) + (":" if by else f": the median is **{middle}**.")
     if value.censored:
         report.lead = (
             f"{escape(sentence(value.name))} is a censored time. These figures describe the times as recorded, and "
@@ -40,7 +41,7 @@ def distribution(ctx: Context, sample: Sample) -> Answer:
         )
     for label, group in named:
         extremes = f"range {number(group.least)} to {number(group.most)}"
-        report.items.append(f"{label}: {_says(sample, value, group)}, {extremes}")
+        report.items.append(f"{f'{label}: ' if by else ''}{_says(sample, value, group)}, {extremes}")
     report.methods.append("Quartiles are interpolated, the SD is the sample’s, and the mean’s interval is Student’s.")
     if by:
         chart = charts.boxes(by.labels, found.groups, by.head, value.titled, report.title)

@@ -1,7 +1,7 @@
 """The units that an analysis can use, their values as numbers or groups, and an account of those left out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchside import Context
@@ -16,6 +16,7 @@ from benchside_agents.atlas.selection import Measure, Selected, sentence
 MOST_GROUPS = 20
 # A quantity with no more values than this, such as a score, may stand for groups.
 MOST_SCORES = 10
+_WHOLE = "group"
 _YES_NO = {"yes": "no", "true": "false", "positive": "negative", "y": "n"}
 
 
@@ -31,7 +32,7 @@ class Series:
         measure = self.measure
         if measure.test:
             return measure.name
-        return measure.says().removesuffix(f" (only {', '.join(map(str, measure.levels))})")
+        return replace(measure, levels=[], cut="median" if measure.cut == "median" else None).says()
 
     @property
     def quantity(self) -> bool:
@@ -52,7 +53,9 @@ class Series:
 
     @property
     def titled(self) -> str:
-        return sentence(self.name) + (f" ({self.unit})" if self.unit else "")
+        return sentence(self.name) + (
+            f" ({self.unit})" if self.unit and f"({self.unit})" not in self.name.lower() else ""
+        )
 
     def label(self, value: Any) -> str:
         column = self.measure.column
@@ -81,6 +84,10 @@ class Groups:
     @property
     def reference_last(self) -> list[int]:
         return sorted(range(len(self.labels)), key=lambda code: code == self.reference)
+
+    def named(self, code: int) -> str:
+        """A label such as “no” or “2” says little without its variable."""
+        return f"{self.head}: {self.labels[code]}" if self.name != _WHOLE else self.labels[code]
 
     def marked(self, code: int) -> str:
         return self.labels[code] + (" (reference)" if code == self.reference else "")
@@ -153,7 +160,7 @@ class Sample:
         ]
 
     def whole(self) -> Groups:
-        return Groups("group", [self.everyone], [0] * self.count)
+        return Groups(_WHOLE, [self.everyone], [0] * self.count)
 
     def varying(self, series: Series) -> Series:
         if min(series.values) == max(series.values):

@@ -1,5 +1,6 @@
 """The Atlas agent's statistical tools."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -21,7 +22,8 @@ Covariates = Annotated[list[Variable], Field(min_length=1, max_length=20)]
 
 
 def register(agent: Agent) -> None:
-    for tool in (survival, cox, crosstab, compare, correlate, distribution):
+    tools: list[Callable[..., Answer | Ask]] = [survival, cox, crosstab, compare, correlate, distribution]
+    for tool in tools:
         agent.tool()(asking(tool))
 
 
@@ -71,7 +73,7 @@ def correlate(
 def distribution(ctx: Context, of: Selection, value: Variable, by: Variable | None = None) -> Answer | Ask:
     """Summarise and draw one variable, in all or by group: a histogram, box plots or bars. No test is run."""
     sample = _sample(ctx, of, value, by)
-    return (quantities if sample.series[0].quantity else counts).distribution(ctx, sample)
+    return quantities.distribution(ctx, sample) if sample.series[0].quantity else counts.distribution(ctx, sample)
 
 
 def _given(*variables: Variable | None) -> list[Variable]:
