@@ -6,7 +6,9 @@ from dataclasses import replace
 import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
+from psycopg.sql import SQL
 from rich.progress import Progress
+from tests.atlas.biopsies import has
 from tests.atlas.orchard import TREES, plant
 
 from benchside import Ask, Problem
@@ -15,7 +17,7 @@ from benchside.model.strict import tighten
 from benchside.store import sources
 from benchside.store.database import Database
 from benchside.store.migrate import migrate
-from benchside.tables import guard, read
+from benchside.tables import guard, read, storage
 from benchside.tables.layout import Atlas
 from benchside_agents.atlas import resolve
 from benchside_agents.atlas.agent import agent
@@ -49,12 +51,17 @@ def test_installing_the_demo_again_changes_nothing(studies, cache):
 def test_the_role_alone_keeps_a_query_inside_its_atlas(studies):
     db = studies._platform.db
     [lung], [other] = resolve.atlases(studies, "lung"), resolve.atlases(studies, "gbsg2")
+    private = Atlas.of(plant(db, "walled", owner="bo", visibility="private"))
     own = db.one("SELECT current_user AS name")["name"]
     with read.connect(db, lung) as connection:
         connection.read_only = False
         for statement in [
             "SELECT * FROM public.threads",
             "SELECT * FROM public.atlas_readers",
+            "SELECT * FROM public.cohorts",
+            f"SELECT * FROM {private.layout.schema_name}.trees",
+            *(SQL("SELECT * FROM {}").format(storage.place(a.layout.tables[0])) for a in (other, private)),
+            "COPY (SELECT 1) TO '/dev/null'",
             f"SELECT * FROM {other.layout.schema_name}.gbsg2",
             f"DELETE FROM {lung.layout.schema_name}.lung",
             "SELECT pg_read_file('PG_VERSION')",
@@ -130,9 +137,9 @@ def test_someone_elses_private_atlas_does_not_exist(studies):
 
 
 def test_a_call_that_fits_several_atlases_asks(studies):
-    asked = call(studies, "summarise", filters=[{"column": "sex", "operator": "=", "values": ["Female"]}])
+    asked = call(studies, "summarise", of={"where": [has("sex", "Female")]})
     assert isinstance(asked, Ask)
-    assert [choice["atlas"] for choice in asked.choices.values()] == ["actg175", "lung"]
+    assert [choice["of"]["atlas"] for choice in asked.choices.values()] == ["actg175", "lung"]
 
 
 @pytest.mark.parametrize(
@@ -148,15 +155,15 @@ def test_a_call_that_fits_several_atlases_asks(studies):
     ],
 )
 def test_filters_take_values_as_a_model_gives_them(studies, column, operator, values, count):
-    answer = call(studies, "summarise", filters=[{"column": column, "operator": operator, "values": values}])
-    assert list(answer.artifacts[0].rows) == [(count,)]
+    answer = call(studies, "summarise", of={"where": [has(column, *values, operator=operator)]})
+    assert [row[0] for row in answer.artifacts[0].rows] == [count]
     assert len(list(answer.artifacts[1].rows)) == count
     assert ("“Gala” is absent" in answer.text) == ("Gala" in values)
 
 
 def test_codes_are_not_averaged(studies):
     with pytest.raises(Problem, match="not a quantity"):
-        call(studies, "summarise", atlas="lung", summaries=[{"function": "mean", "column": "sex"}])
+        call(studies, "summarise", of={"atlas": "lung"}, statistics=[{"function": "mean", "column": "sex"}])
 
 
 def test_a_private_briefing_holds_no_values(studies):

@@ -153,7 +153,7 @@ def run_sql(ctx: Context, sql: str, atlas: AtlasName = None) -> Answer | Ask:
 def decline(ctx: Context, request: Literal["change"], atlas: AtlasName = None) -> Ask:
     """Say that a question cannot delete or edit rows, and offer to leave them out of the cohort instead."""
     of = focus.current(ctx)
-    found = resolve.atlases(ctx, atlas or (of and of.atlas))
+    found = resolve.atlases(ctx, atlas or (of.atlas if of else None))
     row = "row"
     if len(found) == 1:
         here = of and of.table and of.atlas == found[0].name

@@ -206,7 +206,8 @@ def _meant(ctx: Context, selected: Selected, rows: Rows, column: Column, given: 
     """The spellings of each value that can be gone by. The others are reported; if there are only such, it asks."""
     atlas, table = selected.atlas, rows.table
     stored = names.stored(ctx, atlas, table, column, given)
-    found, absent = [], {}
+    found = []
+    absent: dict[Scalar, names.Meaning] = {}
     for value in stored:
         meaning = names.Meaning(stored[value])
         if not meaning.values and len(absent) < check.MOST_NAMED:

@@ -1,6 +1,7 @@
 """A request once its tables and columns are known, and the same in plain words."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from benchside.tables.layout import Atlas, Column, Coverage, Scalar, TableLayout
@@ -209,7 +210,7 @@ class Measure:
             return [f"at most {at}", f"over {at}"]
         if not (cuts := self.cut):
             return []
-        middle = [f"{low:g} to under {high:g}" for low, high in zip(cuts, cuts[1:], strict=False)]
+        middle = [f"{low:g} to under {high:g}" for low, high in pairwise(cuts)]
         return [f"under {cuts[0]:g}", *middle, f"{cuts[-1]:g} or more"]
 
     def groups(self) -> list[str]:

@@ -51,7 +51,8 @@ def _check(sql: str) -> Checked:
         raise BadArguments("Only a single SELECT can run: atlases are read-only. Nothing was changed.")
     tree = normalize_identifiers(statements[0], dialect="postgres")
     for function in tree.find_all(exp.Anonymous):
-        if function.name.lower() not in _ALSO_ALLOWED:
+        # sqlglot takes the keyword in `<> ALL (ARRAY[...])` for a function.
+        if function.name.lower() not in {*_ALSO_ALLOWED, "all"}:
             raise BadArguments(f"The function {function.name[:100]} is not allowed in a query of an atlas.")
     tables = {
         ".".join(part.name for part in table.parts)
