@@ -177,7 +177,8 @@ def _summary(source: DataSource) -> str:
     edges = layout.edge_count or sum(edge.count for edge in layout.edges)
     title = f"{source.title}, " if source.title != source.name else ""
     place = f", at {layout.server.uri}" if layout.server else ""
-    return f"{source.name} ({title}version {source.version}): {nodes:,} nodes and {edges:,} edges{place}"
+    size = f"{nodes:,} node{'s' * (nodes != 1)} and {edges:,} edge{'s' * (edges != 1)}"
+    return f"{source.name} ({title}version {source.version}): {size}{place}"
 
 
 @contextmanager

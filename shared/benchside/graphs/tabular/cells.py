@@ -12,7 +12,8 @@ from benchside.graphs.tabular.sheet import Column, Sheet, plain
 Cells = dict[str, str | list[str]]
 
 PROSE = frozenset({"description", "definition", "comment", "note", "notes", "summary", "text", "title", "smiles"})
-_MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "\\n"})
+_MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "#div/0!", "#value!", "\\n"})
+_MINUS = "\N{MINUS SIGN}"
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 # A leading zero, or more digits than 64 bits hold, marks a code.
 _INTEGER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})")
@@ -92,6 +93,7 @@ def _holds_codes(key: str) -> bool:
 
 
 def _kind(text: str) -> str:
+    text = text.replace(_MINUS, "-")
     if _INTEGER.fullmatch(text):
         return "integer"
     if _FLOAT.fullmatch(text) and math.isfinite(float(text)):
@@ -102,7 +104,9 @@ def _kind(text: str) -> str:
 def _value(text: str, kind: str) -> Any:
     if kind == "boolean":
         return _TRUTH[text.lower()]
-    return int(text) if kind == "integer" else float(text) if kind == "float" else text
+    if kind == "string":
+        return text
+    return (int if kind == "integer" else float)(text.replace(_MINUS, "-"))
 
 
 def agree(first: dict[str, Any], second: dict[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from benchside.graphs.records import Edge, Node
 from benchside.graphs.tabular.cells import Typing, agree
-from benchside.graphs.tabular.names import LONGEST, Relation, type_name
+from benchside.graphs.tabular.names import LONGEST, Relation, Spellings, type_name
 from benchside.graphs.tabular.nodes import node_id
 from benchside.graphs.tabular.report import Report
 from benchside.graphs.tabular.sheet import Sheet
@@ -35,7 +35,9 @@ class Edges:
         self._db, self._types, self._report = scratch, types, report
         self._nodes = list(nodes.values())
         self._places = {key: place for place, key in enumerate(nodes)}
-        self._typing = Typing()
+        self._typing, self._spellings = Typing(), Spellings(report)
+        for relation in types.values():
+            self._spellings.of(relation.type)
         self._kinds: dict[str, int] = {}
         self._used: set[Relation] = set()
         self._db.execute("CREATE TABLE given (kind INTEGER, source INTEGER, target INTEGER, cells TEXT)")
@@ -80,7 +82,7 @@ class Edges:
             source, target = self._places.get(first), self._places.get(second)
             given = default or sheet.cell(row, "type")
             relation = self._types.get(given)
-            kind = relation.type if relation else type_name(given)
+            kind = relation.type if relation else self._spellings.of(type_name(given))
             if source is None or target is None:
                 which, key = ("source", first) if source is None else ("target", second)
                 report.reject(path, line, f"its {which} is not among the nodes" if key else f"it has no {which}", key)

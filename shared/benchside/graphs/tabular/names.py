@@ -1,6 +1,7 @@
 """The names that labels and relationship types get in the graph, and the table that explains the types."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +25,21 @@ def type_name(given: str) -> str:
     local = (
         re.split("[/#]", given.rstrip("/"))[-1] if "://" in given else re.sub(r"^[A-Za-z]\w*:(?=[A-Za-z])", "", given)
     )
-    return re.sub(r"[^\w -]+", "_", " ".join(local.split())).strip("_ ")
+    return re.sub(r"[^\w -]+", "_", " ".join(unicodedata.normalize("NFKC", local).split())).strip("_ ")
+
+
+class Spellings:
+    """Names that differ only in case are one name, spelt as it first was."""
+
+    def __init__(self, report: Report) -> None:
+        self._first: dict[str, str] = {}
+        self._report = report
+
+    def of(self, name: str) -> str:
+        first = self._first.setdefault(name.casefold(), name)
+        if first != name:
+            self._report.note(f"{name} was read as {first}.")
+        return first
 
 
 class Relation(NamedTuple):
@@ -34,10 +49,7 @@ class Relation(NamedTuple):
     mutual: bool
     code: str
     description: str
-
-    @property
-    def type(self) -> str:
-        return plain(self.verb).upper()
+    type: str
 
 
 def read_types(path: Path, report: Report) -> dict[str, Relation]:
@@ -53,7 +65,8 @@ def read_types(path: Path, report: Report) -> dict[str, Relation]:
         if arrow == "<":
             source, target = target, source
         mutual = arrow == "-" and source == target
-        relation = Relation(type_name(source), verb, type_name(target), mutual, code, sheet.cell(row, "description"))
+        ends = type_name(source), type_name(target)
+        relation = Relation(ends[0], verb, ends[1], mutual, code, sheet.cell(row, "description"), plain(verb).upper())
         for key in filter(None, (code, pattern)):
             if relations.setdefault(key, relation) != relation:
                 raise Problem(f"{path}, line {line}: {key} is defined twice.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchside.graphs.records import CATEGORIES, SCOPE, Node, unscoped
 from benchside.graphs.tabular.cells import Typing, agree, items
-from benchside.graphs.tabular.names import LONGEST, type_name
+from benchside.graphs.tabular.names import LONGEST, Spellings, type_name
 from benchside.graphs.tabular.report import Report
 from benchside.graphs.tabular.sheet import Column, Sheet
 from benchside.graphs.tabular.synonyms import Synonym, held_by
@@ -27,9 +27,10 @@ def node_id(text: str, column: Column) -> str:
 def read_nodes(paths: Sequence[Path], report: Report) -> tuple[dict[str, Node], list[Synonym]]:
     sheets = [Sheet(path, _ROLES, ["id"]) for path in paths]
     uses: Counter[str] = Counter()
-    rows = []
+    rows, spellings = [], Spellings(report)
     for sheet in sheets:
-        for line, row, labels in _labelled(sheet, report):
+        for line, row, given in _labelled(sheet, report):
+            labels = list(dict.fromkeys(map(spellings.of, given)))
             uses.update(labels)
             rows.append((sheet, line, row, labels))
     typing, columns = Typing(), {sheet: _properties(sheet) for sheet in sheets}
@@ -91,7 +92,7 @@ def _labelled(sheet: Sheet, report: Report) -> Iterator[tuple[int, list[str], li
         elif any(len(label) > LONGEST for label in labels):
             report.reject(sheet.path, line, f"its label has over {LONGEST} characters", key)
         else:
-            yield line, row, list(dict.fromkeys(labels))
+            yield line, row, labels
 
 
 def _default_label(sheet: Sheet) -> str:

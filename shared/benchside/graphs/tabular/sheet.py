@@ -6,6 +6,7 @@ import gzip
 import io
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from benchside.graphs.tabular.report import Report
 
 LONGEST_CELL = 1_000_000
 _HEADER_WITHIN = 100
+_CELL_LINES = 50
 _TICK = 5000
 # neo4j-admin's headers: `name:type[]`, `name:ID(group)`, `:LABEL`.
 _TYPED = re.compile(
@@ -104,9 +106,7 @@ class Sheet:
 
     def _records(self, file: TextIO) -> Iterator[tuple[int, list[str]]]:
         if self.delimiter == "\t":
-            # Most TSV is written without quoting, so a stray quote must not swallow the lines after it.
-            for line, text in enumerate(file, self._line + 1):
-                yield line, _split(text, "\t")
+            yield from _tabbed(enumerate(file, self._line + 1), len(self.columns))
             return
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
         reader = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True, strict=True)
@@ -132,6 +132,24 @@ class Sheet:
             raise Problem(f"{self.path} is a damaged or incomplete gzip file.") from None
         except OSError as error:
             raise Problem(f"Cannot read {self.path}: {error.strerror}.") from None
+
+
+def _tabbed(lines: Iterator[tuple[int, str]], width: int) -> Iterator[tuple[int, list[str]]]:
+    """Most TSV is written without quoting, so a quote joins lines only if they make exactly one row."""
+    ahead: deque[tuple[int, str]] = deque()
+    while current := ahead.popleft() if ahead else next(lines, None):
+        line, text = current
+        if text.count('"') % 2 and (text.startswith('"') or '\t"' in text):
+            ahead.extend(islice(lines, _CELL_LINES - len(ahead)))
+            joined = text
+            for taken, (_, more) in enumerate(list(ahead), 1):
+                joined += more
+                if not joined.count('"') % 2:
+                    if joined.count("\t") == width - 1:
+                        text = joined
+                        ahead = deque(islice(ahead, taken, None))
+                    break
+        yield line, _split(text, "\t")
 
 
 def _split(text: str, delimiter: str) -> list[str]:

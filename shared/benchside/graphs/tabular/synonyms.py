@@ -15,21 +15,21 @@ _ROLES = {
     "synonym": ("synonym", "alias", "name", "term", "synonyms", "aliases", "text", "label", "xref"),
     "kind": ("type", "kind", "scope", "synonym_type", "match", "predicate"),
 }
+_NAMING = {"synonym", "synonyms", "alias", "aliases"}
 # The first that shares a word with the kind decides, so the less sure come first.
 _KINDS = {
     "subtype": {"subtype", "narrow", "narrower", "child", "subclass", "descendant", "hyponym"},
     "broad": {"broad", "broader", "parent", "supertype", "superclass", "ancestor", "hypernym"},
     "related": {"related", "close", "former", "previous", "old", "obsolete", "deprecated", "withdrawn", "not", "non"},
     "identifier": {"identifier", "identifiers", "id", "ids", "xref", "xrefs", "dbxref", "dbxrefs", "accession"},
-    "exact": {"exact", "name", "label", "preferred", "symbol", "title"},
+    "exact": {"exact", "name", "label", "preferred", "symbol", "title", "abbreviation", "acronym", *_NAMING},
 }
-_NAMING = {"synonym", "synonyms", "alias", "aliases"}
 _OTHER_HOLDERS = {"xref", "xrefs", "dbxref", "dbxrefs", "equivalent_identifiers", "full_name", "symbol"}
 
 
 @lru_cache(maxsize=1024)
 def kind_of(given: str) -> str:
-    """The entity index's kind for what a file calls one. What is not known to be exact counts as related."""
+    """The entity index's kind for what a file calls one. A kind that does not claim to name the same thing is related."""
     words = set(plain(given).split("_"))
     return next((kind for kind, signs in _KINDS.items() if words & signs), "related")
 
@@ -51,7 +51,7 @@ def read_synonyms(path: Path, ids: Container[str], report: Report) -> Iterator[S
         elif not text:
             report.reject(path, line, "it has no synonym", node)
         else:
-            kind = kind_of(given) if given else held_by(column.name) or "related"
+            kind = kind_of(given) if given else held_by(column.name) or "exact"
             if given and given != kind:
                 kinds[given] = kind
             for synonym in items(text, column) if plain(column.name).endswith("s") else [text]:
