@@ -58,6 +58,12 @@ def test_covariates_that_determine_each_other_are_refused():
         run("cox", time=list(range(8)), event=[1] * 8, covariates=[x, [2 * v + 1 for v in x]], references=[None] * 2)
 
 
+def test_fishers_test_finds_an_association_in_a_large_sparse_table():
+    counts = [[3 + (row + column) % 3 + 12 * (row == column) for column in range(20)] for row in range(20)]
+    assert run("association", counts=counts, test="fisher")["test"]["p"] < 0.001
+    assert run("association", counts=[[200_000, 100_000, 1], [100_000, 100_000, 0]], test="auto")["test"]["p"] == 1e-5
+
+
 def test_a_perfect_rank_correlation_of_four_pairs_is_not_significant():
     assert run("correlate", x=[1, 2, 3, 4], y=[1, 4, 9, 16], method="auto")["test"]["p"] == pytest.approx(2 / 24)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 from statsmodels.stats.contingency_tables import Table2x2
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
@@ -58,9 +58,12 @@ def association(counts: Sequence[Sequence[int]], test: str) -> Association:
 def _fisher(table: Counts) -> Significance:
     if table.shape == (2, 2):
         return Significance(name="Fisher’s exact test", details="two-sided", p=stats.fisher_exact(table).pvalue)
-    method = stats.MonteCarloMethod(n_resamples=DRAWS, batch=5000, rng=np.random.default_rng(0))
-    p = stats.fisher_exact(table, method=method).pvalue
-    floor = bool(p * (DRAWS + 1) < 1.5)
+    # fisher_exact can do this too, but its probabilities underflow in a large table, which spoils p.
+    tables = stats.random_table(table.sum(axis=1), table.sum(axis=0), seed=0)
+    observed = special.gammaln(table + 1).sum()  # With fixed margins, the higher this is, the less likely a table.
+    drawn = (tables.rvs(DRAWS // 9, method="patefield") for _ in range(9))
+    extreme = sum(int((special.gammaln(batch + 1).sum(axis=(1, 2)) >= observed - 1e-7).sum()) for batch in drawn)
+    p, floor = (extreme + 1) / (DRAWS + 1), extreme == 0
     return Significance(
         name="Fisher-Freeman-Halton test",
         details=f"two-sided, p estimated from {DRAWS:,} random tables with a fixed seed",

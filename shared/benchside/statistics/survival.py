@@ -80,7 +80,7 @@ def _log_rank(times: Floats, events: Floats, codes: Floats) -> Significance:
     except np.linalg.LinAlgError:
         statistic = np.nan
     if not np.isfinite(statistic):
-        raise BadArguments("No event happened while two groups were still followed, so they cannot be compared.")
+        raise BadArguments("The groups cannot be compared: no event tells them apart while both are followed.")
     idle = len(informative) <= codes.max()
     return Significance(
         name="Log-rank test",
