@@ -55,7 +55,8 @@ def _narrower(graph: Graph, root: Part, found: int | None) -> Iterator[str]:
     if found is None:
         yield f"Only direct links are counted. For those of narrower terms too, {advice}"
     elif (more := total(graph, wider)) != found:
-        yield f"Only direct links are counted. With narrower terms the total is {counted(more, noun(root.label))}: {advice}"
+        number = counted(more, noun(root.label))
+        yield f"Only direct links are counted. With narrower terms the total is {number}: {advice}"
 
 
 def _longer(graph: Graph, root: Part, grounded: Grounding, found: int | None) -> Iterator[str]:
@@ -138,9 +139,12 @@ def _from_schema(graph: Graph, root: Part) -> Iterator[str]:
             for field in dict.fromkeys(t.field for t in tests if t.operator not in ("missing", "present")):
                 if field.share < 1:
                     share = f"{min(99, max(1, round(100 * field.share)))}%"
-                    yield f"About {share} of {owner} record {escape(noun(field.name))}; the rest fail any test of it."
+                    yield f"About {share} of {owner} record {escape(field.words)}; the rest fail any test of it."
         if part.named and not part.node.unique_ids:
-            yield f"{plural(noun(part.label)).capitalize()} have no ids here, so those that share a name are used together."
+            yield f"The graph's {plural(noun(part.label))} have no ids, so those that share a name are used together."
+        if part.node.elsewhere and not part.named:
+            more = counted(part.node.elsewhere, noun(part.label))
+            yield f"The graph files another {more} under a more specific label, and they are not included."
     if graph.layout.left_out:
         yield f"{counted(graph.layout.left_out, 'bad row')} of this graph's files could not be loaded."
 

@@ -78,7 +78,7 @@ class Tie:
     at_most: int | None = None
     either: int | None = None
     not_from: list[str] = field(default_factory=list)
-    """Nodes for which it never holds: the named starts of a path that goes out and back."""
+    """Nodes for which an alternative never holds: the named starts of a path that goes out and back."""
 
     @property
     def optional(self) -> bool:

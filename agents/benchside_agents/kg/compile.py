@@ -11,6 +11,8 @@ from benchside_agents.kg.matching import Carry, Writer, quote, union, variable, 
 
 __all__ = ["Compiled", "count", "evidence", "exists", "paths", "quote", "results"]
 
+MOST_PAIRED = 20
+
 
 @dataclass(frozen=True)
 class Compiled:
@@ -41,6 +43,8 @@ def results(graph: Graph, plan: Plan) -> Compiled:
         way = root.way_to(plan.counted)
         itself = leaves_itself_out(plan)
         lines = writer.pairs(root, Carry(way, "node"), keep_all=keeps_zeros(plan))
+        # The count makes them distinct, without holding every pair twice.
+        lines[-1] = lines[-1].replace("WITH DISTINCT ", "WITH ")
         counted = "CASE WHEN reached <> n THEN reached END" if itself else "reached"
         lines.append(f"WITH n, count(DISTINCT {counted}) AS total")
         lines[-1] += " WHERE total > 0" if itself and not keeps_zeros(plan) else ""
@@ -84,6 +88,9 @@ def _lone_start(plan: Plan) -> Part | None:
     part = plan.root
     while len(part.ties) == 1 and part.ties[0].plain and not part.named:
         part = part.ties[0].to
+    # Over several hops nearly every start reaches every result, and the pairs would bury the answer.
+    if len(part.place) > 1 and len(part.groups or ()) > MOST_PAIRED:
+        return None
     several = len(part.groups or ()) > 1 or part.things.ref or part.things.longer_names
     return part if several and part is not plan.root and plan.wanted == "list" and not plan.order else None
 

@@ -21,7 +21,7 @@ def why_empty(graph: Graph, plan: Plan, grounded: Grounding) -> str:
     root, subjects = plan.root, {place: found.subject for place, found in grounded.named.items()}
     try:
         if plan.ranked_by and _any(graph, root):
-            text = f"There are {wording.results(root, subjects)}, but none has a {noun(plan.ranked_by.field.name)}."
+            text = f"There are {wording.results(root, subjects)}, but none has a {plan.ranked_by.field.words}."
         else:
             text = _why(graph, root, subjects)
     except TimedOut:
@@ -57,7 +57,7 @@ def _doubted(test: Test) -> list[Test]:
 
 
 def _never(test: Test, owner: str) -> str:
-    text = f"No {owner} has the {noun(test.field.name)} {listed([f'“{value}”' for value in test.values], 'or')}."
+    text = f"No {owner} has the {test.field.words} {listed([f'“{value}”' for value in test.values], 'or')}."
     known = list(dict.fromkeys(map(str, test.field.values or ())))
     return escape(text + (f" The values are {listed(known, most=20)}." if known else ""))
 
@@ -80,7 +80,7 @@ def _why(graph: Graph, part: Part, subjects: Subjects) -> str:
             return f"There are no {wording.results(condition, subjects)}."
         met.append(f"{number:,} for “{wording.results(condition, subjects)}”")
     if part.named and met:
-        return f"The graph has {listed(met)}, but {'none of those asked about is among them' if len(met) == 1 else 'none of those asked about meets every condition'}."
+        return f"The graph has {listed(met)}, but none of those asked about {'meets all' if met[1:] else 'is one'}."
     return f"Each condition has matches, but none has them all: {listed(met)}." if met else ""
 
 
@@ -88,12 +88,10 @@ def _lone(graph: Graph, part: Part, subjects: Subjects) -> str:
     if part.left_out and _any(graph, replace(part, left_out=[])):
         return "The only matches were left out."
     for tie in part.required():
-        if tie.not_from and _any(graph, replace(part, ties=[replace(tie, not_from=[])])):
-            return "The path leads back only to where it began."
         loose = replace(tie, tests=[], at_least=1, at_most=None, to=_any_of(tie.to))
         if (tie.tests or not tie.plain) and (number := caveats.total(graph, replace(part, ties=[loose]))):
             said = wording.results(replace(_bare(part), ties=[loose]), subjects if not tie.to_each else {})
-            return f"There {'is' if number == 1 else 'are'} {number:,} for “{said}”, but none meets the condition on the link."
+            return f"The graph has {number:,} for “{said}”, but none meets the condition on the link."
         if tie.to.ties or tie.to.tests:
             number, said = caveats.total(graph, tie.to), wording.results(tie.to, subjects)
             return (

@@ -26,6 +26,11 @@ class Field:
     """Every value that occurs, where the schema lists them."""
     share: float = 1
 
+    @property
+    def words(self) -> str:
+        """Case is kept, since it matters in a unit such as nM."""
+        return self.name.replace("_", " ")
+
 
 @dataclass(frozen=True)
 class Test:

@@ -104,7 +104,7 @@ class Search:
         if len(self.compiled.columns) > 2 and (plan.counted or plan.shown):
             names = [f"{escape(_name(row))} ({_figure(row[2])})" for row in tally.first[:MOST_NAMED]]
             more = [f"{tally.results - len(names):,} more"] if tally.results > len(names) else []
-            return f"{text}, with the {noun(self.compiled.columns[2])}: {listed([*names, *more])}."
+            return f"{text}, with the {escape(self.compiled.columns[2].replace('_', ' '))}: {listed([*names, *more])}."
         names = list({keys.key(_name(row)): escape(_name(row)) for row in reversed(tally.first)}.values())
         return f"{text}: {listed(sorted(names))}."
 
@@ -131,7 +131,7 @@ class Search:
         if plan.order and plan.order.top and rows > plan.order.top:
             yield f"That is more than {plan.order.top:,} because of ties for the last place."
         if plan.ranked_by and (plan.ranked_by.field.share < 1 or not plan.ranked_by.field.kind):
-            yield f"Those with no {escape(noun(plan.ranked_by.field.name))} are not ranked."
+            yield f"Those with no {escape(plan.ranked_by.field.words)} are not ranked."
         if plan.counted and rows:
             word = noun(plan.counted.label)
             if compile.keeps_zeros(plan):

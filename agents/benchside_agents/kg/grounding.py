@@ -1,6 +1,6 @@
 """Resolves a plan's names and references to ids, before any query, and keeps what must be said about it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +16,6 @@ from benchside_agents.kg import checking, wording
 from benchside_agents.kg.checking import Part, Plan
 from benchside_agents.kg.graph import Graph, Question, counted, listed, noun, plural
 from benchside_agents.kg.pattern import Things
-from benchside_agents.kg.plan import Start
 
 MOST_MISSING_NAMED = 50
 # Beyond this many names, one that is unknown is reported with the answer rather than asked about.
@@ -86,7 +85,9 @@ def ground_plan(graph: Graph, plan: Plan, argument: str = "things") -> Grounding
     for part in root.parts():
         things = part.things.model_copy(update={"label": part.label})
         if part.named:
-            found = done.named[part.place] = identify(graph, things, rewriting(part, "names"))
+            found = done.named[part.place] = identify(
+                graph, things, rewriting(part, "names"), _rivals(graph, root, part)
+            )
             part.groups = [list(ids) for ids in dict.fromkeys(tuple(sorted(n.id for n in g)) for g in found.groups)]
         for left in (
             Things(label=part.label, names=things.except_names),
@@ -99,8 +100,9 @@ def ground_plan(graph: Graph, plan: Plan, argument: str = "things") -> Grounding
         for start in part.parts():
             way = part.way_to(start)
             if way and start.named and checking.mirrored(way) and all(tie.at_most is None for tie in way):
-                way[0].not_from += start.ids
-                if part is root and way[0] in root.required():
+                required = way[0] in part.required()
+                (part.left_out if required else way[0].not_from).extend(start.ids)
+                if part is root and required:
                     done.left_out += done.named[start.place].nodes
     if plan.others:
         done.left_out = _already_named(graph, root, done)
@@ -108,8 +110,21 @@ def ground_plan(graph: Graph, plan: Plan, argument: str = "things") -> Grounding
     return done
 
 
-def identify(graph: Graph, things: Things, rewrite: Rewrite) -> Grounded:
-    """The nodes that some names or a ref mean. `rewrite` is given the whole list of names, for each choice."""
+def _rivals(graph: Graph, root: Part, part: Part) -> set[str]:
+    """The labels that could stand in this part's place."""
+    ends = [(tie.steps[0].origin, tie) for tie in root.way_to(part)[-1:]] + [(tie.to.label, tie) for tie in part.ties]
+    labels = set(graph.labels)
+    for other, tie in ends:
+        types = {step.edge.type for step in tie.steps}
+        labels &= {step.end for step in graph.steps(other) if step.edge.type in types}
+    return labels
+
+
+def identify(graph: Graph, things: Things, rewrite: Rewrite, rivals: Collection[str] | None = None) -> Grounded:
+    """The nodes that some names or a ref mean. `rewrite` is given the whole list of names, for each choice.
+
+    Other meanings of a name are pointed out, if they have one of the `rivals` labels or none are given.
+    """
     found, names = Grounded(graph.node(things.label).label), list(dict.fromkeys(things.names))
     if things.ref:
         _from_result(graph, found, things.ref, things.match)
@@ -124,7 +139,7 @@ def identify(graph: Graph, things: Things, rewrite: Rewrite) -> Grounded:
     else:
         meant = {}
         for name in names:
-            meant[name], notes = resolve(graph, name, matches[name], found.label, replacing(name))
+            meant[name], notes = resolve(graph, name, matches[name], found.label, replacing(name), rivals)
             found.notes += notes
     called = []
     for name, nodes in meant.items():
@@ -144,12 +159,6 @@ def identify(graph: Graph, things: Things, rewrite: Rewrite) -> Grounded:
     if len(names) > MOST_ASKED_ABOUT:
         found.coverage = _coverage(found)
     return found
-
-
-def ground(graph: Graph, starts: Sequence[Start], position: int) -> Grounded:
-    start = starts[position]
-    things = Things(label=start.type, names=start.names, ref=start.ref)
-    return identify(graph, things, lambda names: {"starts": [{"names": names}], "graph": graph.source.name})
 
 
 def _in_bulk(graph: Graph, found: Grounded, matches: Mapping[str, Sequence[Match]]) -> dict[str, Sequence[Node]]:
@@ -177,7 +186,12 @@ def _in_bulk(graph: Graph, found: Grounded, matches: Mapping[str, Sequence[Match
 
 
 def resolve(
-    graph: Graph, name: str, matches: Sequence[Match], label: str | None, rewrite: Rewrite
+    graph: Graph,
+    name: str,
+    matches: Sequence[Match],
+    label: str | None,
+    rewrite: Rewrite,
+    types: Collection[str] | None = None,
 ) -> tuple[Sequence[Node], list[str]]:
     """The nodes that a name surely means, and the corrections to state. Otherwise a question."""
     link = linking.link(graph.db, graph.source.id, name, matches, label)
@@ -195,7 +209,11 @@ def resolve(
     if len(nodes) > 1:
         ids = listed(sorted(node.id for node in nodes))
         notes.append(f"{counted(len(nodes), noun(best.type))} have the name {best.name} and are used together: {ids}.")
-    if rivals := [m.node for m in matches if m.how <= How.SYNONYM and m.node not in nodes]:
+    if rivals := [
+        m.node
+        for m in matches
+        if m.how <= How.SYNONYM and m.node not in nodes and m.node.type in (types or graph.labels)
+    ]:
         others = listed([f"the {noun(node.type)} {node.name} ({node.id})" for node in rivals], most=4)
         notes.append(f"“{name}” can also mean {others}, not used here.")
     return nodes, notes

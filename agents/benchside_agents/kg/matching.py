@@ -75,6 +75,13 @@ class Writer:
     def ids(self, part: Part, ids: Sequence[str], name: str = "") -> str:
         return self.bind([part.node.stored_id(each) for each in ids], name or plural(noun(part.label)))
 
+    def lookup(self, part: Part, ids: Sequence[str], name: str, parameter: str = "") -> list[str]:
+        """The local server answers `IN` with a long list in quadratic time, and UNWIND from its index."""
+        given, key = self.ids(part, list(dict.fromkeys(ids)), parameter), quote(part.node.id_property)
+        if len(ids) <= _FEW:
+            return [f"MATCH ({name}:{quote(part.label)}) WHERE {name}.{key} IN {given}"]
+        return [f"UNWIND {given} AS id", f"MATCH ({name}:{quote(part.label)} {{{key}: id}})"]
+
     def nodes(self, part: Part, carry: Carry | None = None, *, keep_all: bool = False) -> list[str]:
         """A row for each node, or with `carry` for each node and what it reaches: with `keep_all`, also for null."""
         here = variable(part)
@@ -83,6 +90,8 @@ class Writer:
         clauses, onward = part.clauses(), carry.way[0] if carry and carry.way else None
         joined = [tie for clause in clauses for tie in clause if tie is onward or not self._inline(part, tie)]
         kept = f"{here}, reached" if carry else here
+        if len(part.left_out) > _FEW:
+            return self._met(part, [tie for tie in joined if not self._inline(part, tie)], carry, keep_all=keep_all)
         if not joined and not onward:
             lines = self._named(part, carry) if part.groups is not None else [f"MATCH ({here}:{quote(part.label)})"]
             return self._filtered(lines, kept, self._tests(part))
@@ -97,9 +106,12 @@ class Writer:
 
     def pairs(self, root: Part, carry: Carry, *, keep_all: bool = False) -> list[str]:
         """As `nodes` with a carry, but outwards from the results where nothing on the way is named."""
-        if any(part.groups is not None for part in carry.way[0].to.parts()):
+        if any(part.groups is not None or len(part.left_out) > _FEW for part in carry.way[0].to.parts()):
             return self.nodes(root, carry, keep_all=keep_all)
-        lines, part, top = self.nodes(root), root, variable(root)
+        # The first hop itself shows that a plain link holds.
+        proved = carry.way[0] if not keep_all and carry.way[0].plain and carry.way[0] in root.required() else None
+        lines = self.nodes(replace(root, ties=[tie for tie in root.ties if tie is not proved]))
+        part, top = root, variable(root)
         for tie, onward in zip(carry.way, [*carry.way[1:], None], strict=True):
             edge = onward is None and carry.what == "edge"
             skip = onward if onward and onward.plain and onward in tie.to.required() else None
@@ -121,7 +133,7 @@ class Writer:
             lines.append(f"MATCH ({start}:{label} {{{key}: id}})")
             kept = f"{here}, reached"
         else:
-            lines = [f"MATCH ({start}:{label}) WHERE {start}.{key} IN {self.ids(part, part.ids)}"]
+            lines = self.lookup(part, part.ids, start)
             kept = f"{here}, {start} AS reached" if carry else here
         if part.hierarchy:
             lines.append(f"MATCH (start)<-[:{quote(part.hierarchy.type)}*0..]-({here}:{label})")
@@ -132,7 +144,11 @@ class Writer:
         here, own = variable(part), carry if carry and not carry.way else None
         branches = [(self._holders(part, tie), False) for tie in joined]
         marks = {tie: f"{number} IN met" for number, tie in enumerate(joined)}
-        tests = self._tests(part, marks)
+        if len(part.left_out) > _FEW:
+            tests = [f"NOT {len(branches)} IN met", *self._tests(replace(part, left_out=[]), marks)]
+            branches.append((self.lookup(part, part.left_out, here, "left_out"), False))
+        else:
+            tests = self._tests(part, marks)
         if part.groups is not None:
             tests.insert(0, f"{len(branches)} IN met")
             branches.append((self._named(part, own), own is not None))
@@ -236,7 +252,12 @@ class Writer:
     def _inline(self, part: Part, tie: Tie) -> bool:
         """Whether to test a tie on each candidate, which is right only where that cannot multiply."""
         to, few = tie.to, part.groups is not None and not part.hierarchy and len(part.ids) <= _FEW
-        if to.hierarchy or _by_group(tie) or (tie.transitive and (to.groups is not None or not few)):
+        if (
+            to.hierarchy
+            or len(to.left_out) > _FEW
+            or _by_group(tie)
+            or (tie.transitive and (to.groups is not None or not few))
+        ):
             return False
         if to.groups is not None:
             return few and len(to.ids) <= _FEW and not to.clauses()
@@ -248,9 +269,9 @@ class Writer:
     def _filtered(lines: list[str], kept: str, tests: Sequence[str]) -> list[str]:
         if not tests:
             return lines
-        if " WHERE " in lines[-1]:
-            return [*lines, f"WITH {kept}{where(tests)}"]
-        return [*lines[:-1], lines[-1] + where(tests)]
+        tested = [lines[-1], f"WITH {kept}{where(tests)}"] if " WHERE " in lines[-1] else [lines[-1] + where(tests)]
+        # Without a break here, the local server repeats the tests for each row of the next MATCH.
+        return [*lines[:-1], *tested, *([f"WITH DISTINCT {kept}"] if tested[-1].startswith("MATCH") else [])]
 
 
 def _id(part: Part) -> str:

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import IO, Any
 
 from benchside.errors import TooLarge
+from benchside.store.artifacts import MOST_ROWS
 
-MOST_ROWS = 2_000_000
 _BATCH = 2000
 _IN_MEMORY = 2**20
 

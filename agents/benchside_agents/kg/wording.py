@@ -43,7 +43,7 @@ def sentence(plan: Plan, subjects: Subjects | None = None) -> str:
 
 def ranking(plan: Plan) -> str | None:
     if plan.order and plan.ranked_by:
-        return f"by {noun(plan.ranked_by.field.name)}, {'highest' if plan.order.descending else 'lowest'} first"
+        return f"by {plan.ranked_by.field.words}, {'highest' if plan.order.descending else 'lowest'} first"
     if plan.order and plan.counted:
         return f"by number of {plural(noun(plan.counted.label))}, {'most' if plan.order.descending else 'fewest'} first"
     return None
@@ -72,7 +72,7 @@ def test(one: Test) -> str:
     verb = _OPERATORS.get(one.operator, one.operator)
     if one.field.many and one.operator in ("=", "in", "!="):
         verb = "does not include" if one.operator == "!=" else "includes"
-    return f"{noun(one.field.name)} {verb} {values}".strip()
+    return f"{one.field.words} {verb} {values}".strip()
 
 
 def clause(ties: Sequence[Tie], subjects: Subjects, *, last: bool = True) -> str:
