@@ -8,10 +8,11 @@ from pydantic import Field
 from benchside import Agent, Answer, Ask, Context, Offer, Preview, escape
 from benchside.tables import cohorts as saved
 from benchside.tables import search as searching
-from benchside_agents.atlas import answers, briefing, catalogue, check, focus, proposals, resolve
+from benchside_agents.atlas import answers, briefing, catalogue, check, focus, resolve
 from benchside_agents.atlas.analyses import tools as analyses
 from benchside_agents.atlas.asking import asking
 from benchside_agents.atlas.cohorts import Operation, combine, compare, overview, save
+from benchside_agents.atlas.reader import proposals
 from benchside_agents.atlas.request import Selection, Summary, Variable
 
 agent = Agent(

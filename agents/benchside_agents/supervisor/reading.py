@@ -63,7 +63,7 @@ class Reader:
         alone = self._weigh(plain, reading)
         if alone.sure and clauses.may_continue(plain, alone.sure, first, reading.steps):
             alone = _doubted(alone, "This takes no condition from the words before it. For that, say “of those”.")
-        if pointer is None:
+        if pointer is None or (alone.sure and alone.sure.proposal.settled and not (pointer.back or reading.steps)):
             return alone
         meant = meanings.of(self.turn, pointer, reading.steps)
         pointed = [self._weigh(Clause(text, meaning), reading) for meaning in meant]
@@ -84,7 +84,7 @@ class Reader:
         return Verdict(None, ([*complete, *rival] or pointed[0].candidates)[:MOST_OFFERED])
 
     def _weigh(self, clause: Clause, reading: Reading) -> Verdict:
-        proposals, clause.files = {}, self.turn.files
+        proposals, clause.files, clause.follows = {}, self.turn.files, bool(reading.steps)
         for agent in self.turn.desk.roster:
             try:
                 proposals[agent.name] = self._proposals(agent, clause)

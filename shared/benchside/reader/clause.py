@@ -30,6 +30,8 @@ class Clause:
     reference: Reference | None = None
     files: Sequence[ArtifactCard] = ()
     """Those attached to the message."""
+    follows: bool = False
+    """Earlier clauses of the same message have been read, and have yet to run."""
     words: list[Word] = field(init=False)
 
     def __post_init__(self) -> None:

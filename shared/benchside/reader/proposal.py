@@ -40,6 +40,8 @@ class Proposal:
     """For a proposal whose words alone prove little: how near to a paraphrase the clause must be to act on it."""
     form: bool = False
     """The arguments are only a start: offer the tool's parameters as a form."""
+    settled: bool = False
+    """It has itself worked out what words such as "those" and "top 3" mean, so no earlier result is tried for them."""
 
     def unread(self, clause: Clause) -> list[int]:
         """A reference is never filler: a proposal that ignores "those" leaves it unread."""

@@ -1,0 +1,211 @@
+"""Reads numbers with their operators and units, and finds the column that each is said of."""
+
+import operator
+from collections.abc import Callable
+from typing import cast
+
+from benchside.tables.layout import Scalar
+from benchside_agents.atlas.reader.english import UNITS, Unit
+from benchside_agents.atlas.reader.fields import Field
+from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token
+from benchside_agents.atlas.request import Filter, Operator
+
+_COMPARE: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_NEW_PHRASE = ("with", "who", "among", "whose", "where")
+_OLDEST = 120
+
+
+def gather(s: Sentence) -> None:
+    """[operator] number [unit] [to number | or number…] [unit] [or more] becomes one amount."""
+    for at, _ in s.each("number"):
+        _untangle(s, at)
+    for at, token in s.each("number"):
+        first, last, values = at, at, list(token.values)
+        made = Token("amount", "in")
+        before = s[at - 1]
+        if before.kind in ("more", "is", "between") and not token.pause and not token.after(*_NEW_PHRASE):
+            first, made.field = at - 1, before.field
+            made.which = before.which if before.kind == "more" else "in"
+        last = _unit(s, last, made)
+        following = s[last + 1]
+        spanning = s[first].kind == "between" and following.kind == "and"
+        if (spanning or following.text in ("-", "–")) and s[last + 2].kind == "number":
+            made.which, values, last = "between", [*values, *s[last + 2].values], last + 2
+        elif following.kind == "number" and following.lead[-1:] in (("to",), ("through",)) and made.which == "in":
+            made.which, values, last = "between", [*values, *following.values], last + 1
+        elif s[first].kind == "between":
+            first = at
+        while made.which == "in" and (step := _listed(s, last)):
+            last += step
+            values += s[last].values
+        last = _unit(s, last, made)
+        if made.which == "in" and len(values) == 1:
+            onwards = s[last + 2]
+            if s[last + 1].kind == "onwards":
+                made.which, last = ">=", last + 1
+            elif s[last + 1].kind in ("or", "and") and onwards.kind == "more" and s[last + 3].kind != "number":
+                made.which, made.field, last = onwards.which[0] + "=", onwards.field, last + 2
+        last = _unit(s, last, made)
+        made.values = tuple(values)
+        s.merge(first, last, made)
+
+
+def _untangle(s: Sentence, at: int) -> None:
+    """ "over the age of 60" and "3 nodes or more" have the column in the middle."""
+    t = s.tokens
+    if s[at - 1].kind == "column" and s[at - 2].kind == "more" and set(s[at - 1].lead) <= {"the"} and s[at].lead != ("than",):
+        t[at - 2], t[at - 1] = t[at - 1], t[at - 2]
+        t[at - 2].lead, t[at - 2].verb, t[at - 1].lead, t[at - 1].verb = t[at - 1].lead, t[at - 1].verb, (), False
+    elif s[at + 1].kind == "column" and s[at + 2].kind == "or" and s[at + 3].kind == "more" and s[at + 4].kind != "number":
+        t.insert(at + 3, t.pop(at + 1))
+
+
+def _unit(s: Sentence, last: int, made: Token) -> int:
+    following = s[last + 1]
+    if following.kind != "unit" or not following.close or made.unit not in (None, following.unit):
+        return last
+    made.unit = following.unit
+    return last + 1
+
+
+def _listed(s: Sentence, last: int) -> int:
+    if s[last + 1].kind == "or" and s[last + 2].kind == "number":
+        return 2
+    following = s[last + 1]
+    slashed = following.kind == "number" and following.at == s[last].at
+    return int(slashed or (following.kind == "number" and following.pause and s[last + 2].kind in ("or", "number")))
+
+
+def bind(s: Sentence) -> None:
+    """An amount belongs to the column before it, else the one after, else the one that its unit or place implies."""
+    chain: Field | None = None
+    for at, token in s.each("amount"):
+        start = at - 1
+        while s[start].kind in ("not", "is", "both"):
+            start -= 1
+        before, after = s[start], s[at + 1]
+        if _is_moment(token, before, after):
+            continue
+        apart = any(s[i].after(*_NEW_PHRASE) or s[i].pause for i in range(start + 1, at + 1))
+        behind = before.field if before.kind == "column" and not apart and _fits(before.field, token) else None
+        ahead = after.field if after.kind == "column" and not after.pause and set(after.lead) <= {"of"} else None
+        ahead = ahead if _fits(ahead, token) and not (behind or s[at + 2].kind == "amount" and s[at + 2].close) else None
+        field = token.field or behind or ahead
+        if field is None and chain and before.kind in ("and", "or", "versus") and s[start - 1].field is chain:
+            field = chain if _fits(chain, token) else None
+        field = field or _implied(s, token, before)
+        if field is None:
+            continue
+        made = s.conclude(at, at + (field is ahead), _condition(s, field, token))
+        chain = None if field is ahead and token.which != "in" else field
+        if field is behind:
+            _share_out(s, start, token)
+            s.drop(before, *(t for t in s.tokens[s.tokens.index(before) : s.tokens.index(made)] if t.kind == "is"))
+
+
+def _is_moment(token: Token, before: Token, after: Token) -> bool:
+    """In "survival at 2 years" and "5-year survival" the amount is no condition."""
+    timed = any(t.field and t.field.column.censored_by for t in (before, after))
+    return token.which == "in" and bool(token.unit) and timed and not token.after("of", "is", "was")
+
+
+def _share_out(s: Sentence, start: int, amount: Token) -> None:
+    """ "A and B both below 10" says it of each."""
+    other, both = s[start - 2], [t for t in (s[start + 1], s[start - 3]) if t.kind == "both"]
+    if both and s[start - 1].kind == "and" and other.kind == "column" and other.field and _fits(other.field, amount):
+        s.conclude(start - 2, start - 2, _condition(s, other.field, amount))
+        s.drop(*both)
+
+
+def _fits(field: Field | None, amount: Token) -> bool:
+    if field is None or not field.ordered:
+        return False
+    if isinstance(amount.values[0], str) != (field.column.type == "date") and not _is_year(field, amount):
+        return False
+    if field.flag or field.column.labelled:
+        coded = all(any(v.value == value for v in field.column.values) for value in amount.values)
+        return coded and not amount.unit and (amount.which == "in" or field.column.distinct > 2)
+    if amount.unit and field.unit:
+        return amount.unit.dimension == field.unit.dimension
+    return not amount.unit or field.measured
+
+
+def _is_year(field: Field, amount: Token) -> bool:
+    return field.column.type == "date" and all(isinstance(v, int) and 1800 < v < 2200 for v in amount.values)
+
+
+def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
+    unit, family = amount.unit, s.family
+    if before.kind == "noun" and before.table and amount.close and amount.which == "in" and not unit:
+        return None if before.text.lower().endswith("s") else family.field(before.table, before.table.key)
+    if unit and unit.dimension == "time" and amount.which != "in":
+        for time in family.times:
+            of_status = before.field is not None and before.field.name == time.column.censored_by
+            if of_status or (before.kind in ("event", "survival") and len(family.times) == 1):
+                if before.kind == "survival":
+                    s.drop(before)
+                elif s.beside(before, -1).kind == "not" or before.which == "no":
+                    s.wonder("Those who were followed for less time than that cannot be placed.")
+                return time
+    ages = [field for field in family.fields if field.is_age]
+    ages = [field for field in ages if field.column.implied or field.is_called("age")] or ages
+    about_age = unit == UNITS[("year",)] or (not unit and amount.which != "in")
+    if about_age and len(ages) == 1 and not amount.after("for") and before.kind != "column":
+        lived = all(not isinstance(v, str) and 0 < v <= _OLDEST for v in amount.values)
+        timed = amount.pieces[0].folded in ("after", "before", "within", "in", "longer", "shorter")
+        if lived and not timed and (any(ages[0].holds(float(v)) for v in amount.values) or before.kind == "noun"):
+            return ages[0] if s.beside(amount, 1).kind != "noun" or unit or not s.beside(amount, 1).close else None
+    if unit and unit.dimension != "time":
+        own = [field for field in family.fields if field.unit and field.unit.dimension == unit.dimension]
+        named = [t.field for t in s.tokens if t.field in own]
+        if len(own) == 1 or (named and len(set(named)) == 1):
+            return (named or own)[0]
+    if amount.pieces[0].folded in ("before", "after", "since") or isinstance(amount.values[0], str):
+        dates = [field for field in family.fields if field.column.type == "date" and _fits(field, amount)]
+        return dates[0] if len(dates) == 1 and before.kind == "noun" else None
+    return None
+
+
+def converted(s: Sentence, field: Field, number: float, unit: Unit | None) -> float:
+    """In the column's own unit. Where the data do not give that, the number must make sense as it is."""
+    if unit is None or unit == field.unit or unit.name in field.column.units:
+        return number
+    if field.unit:
+        exact = round(number * unit.size / field.unit.size, 6)
+        return int(exact) if exact.is_integer() else exact
+    rivals = [other for other in UNITS.values() if other.dimension == unit.dimension and other != unit]
+    high = field.column.high if isinstance(field.column.high, int | float) else 0
+    plausible = field.holds(number) and (number * 15 >= high or unit.name in ("days", "mm"))
+    said = f"The data do not say whether {field.column.shown} is in {unit.name}"
+    if (rivals and not plausible) or (unit.dimension == "percent" and not 1 < high <= 100):
+        s.wonder(f"{said}.")
+    elif (note := f"{said}; I took it that it is.") not in s.notes:
+        s.notes.append(note)
+    return number
+
+
+def _condition(s: Sentence, field: Field, amount: Token) -> Condition:
+    how, values = amount.which, list(amount.values)
+    if _is_year(field, amount):
+        start, end = f"{values[0]}-01-01", f"{values[-1]}-12-31"
+        how = "between" if how == "in" else how
+        values = [start, end] if how == "between" else [end if how in (">", "<=") else start]
+    elif field.ranks:
+        numbers = cast("list[float]", values)
+        chosen: list[Scalar] = [value for value, rank in field.ranks.items() if _passes(rank, how, numbers)]
+        how, values = "in", chosen or [amount.pieces[-1].text]
+    elif field.column.numeric:
+        values = [converted(s, field, cast("float", value), amount.unit) for value in values]
+    how = "=" if how == "in" and len(values) == 1 else how
+    return Condition(field.table, [Filter(column=field.name, operator=cast("Operator", how), values=values)], field)
+
+
+def _passes(rank: float, how: str, numbers: list[float]) -> bool:
+    if how == "between":
+        return numbers[0] <= rank <= numbers[1]
+    return rank in numbers if how == "in" else _COMPARE[how](rank, numbers[0])

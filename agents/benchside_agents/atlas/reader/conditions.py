@@ -1,0 +1,203 @@
+"""Reads what is said of columns: values, gaps and yes-or-no facts, and the scope of not and or."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchside.tables.layout import Scalar, TableLayout
+from benchside_agents.atlas.reader.fields import Family, Field
+from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
+from benchside_agents.atlas.request import Criterion, Filter, Operator
+
+_OPPOSITE: dict[Operator, Operator] = {
+    "=": "!=",
+    "<": ">=",
+    ">": "<=",
+    "in": "not in",
+    "between": "not between",
+    "missing": "present",
+}
+_OPPOSITE |= {opposite: one for one, opposite in _OPPOSITE.items()}
+
+
+def among(field: Field, values: Sequence[Scalar], *, two_way: bool = False) -> Condition:
+    only = Filter(column=field.name, operator="=" if len(values) == 1 else "in", values=list(values))
+    return Condition(field.table, [only], field, two_way=two_way)
+
+
+def values(s: Sentence) -> None:
+    """value [or value…], with its column's name on either side if it is said."""
+    for at, token in s.each("column"):
+        _literal(s, at, token)
+    for at, token in s.each("value"):
+        assert token.field
+        last, found = at, list(token.values)
+        while step := _next_value(s, last, token.field):
+            last += step
+            found += s[last].values
+        s.conclude(at, last, among(token.field, list(dict.fromkeys(found))))
+    for _, token in s.each("condition"):
+        for step in (1, -1, -2, -3):
+            at = s.tokens.index(token)
+            between = s.tokens[max(at + step + 1, 0) : at]
+            named = s[at + step].kind == "column" and s[at + step].field is token.field
+            grouped = s[at + step - 1].kind in ("group", "statistic") and s[at + step].close
+            if named and not grouped and all(t.kind in ("is", "not") for t in between):
+                s.drop(s[at + step], *(t for t in between if t.kind == "is"))
+
+
+def _next_value(s: Sentence, last: int, field: Field) -> int:
+    def same(token: Token) -> bool:
+        return token.kind == "value" and token.field is field
+
+    link, united = s[last + 1], s.has("total") and "together" in s.said or "combined" in s.said
+    if (link.kind == "or" or (link.kind == "and" and united)) and same(s[last + 2]):
+        return 2
+    listed = link.pause and s[last + 2].kind in ("or", "value") or link.at == s[last].at
+    return int(same(link) and not link.lead and listed)
+
+
+def _literal(s: Sentence, at: int, column: Token) -> None:
+    """A value that does not occur is passed on as typed, for the tool to say so. It is never mended."""
+    stated = s[at + 1].kind == "is"
+    given = s[at + 1 + stated]
+    if given.kind != "unknown" or not column.field or column.field.column.type != "text" or column.field.flag:
+        return
+    if given.close and (stated or re.match(r"[A-Z][a-z]", given.text)):
+        given.kind, given.field, given.values = "value", column.field, (given.text,)
+
+
+def gaps(s: Sentence) -> None:
+    """ "missing X", "X is unknown", "X on record"."""
+    for at, token in s.each("missing", "present"):
+        places = [at + 1, at - 1, *([at - 2] if s[at - 1].kind in ("not", "is") else [])]
+        places = [i for i in places if s[i].kind == "column" and not s[max(i, at)].pause]
+        places += [i for i, _ in s.each("column") if len(s.all("column")) == 1 and token.kind == "missing"]
+        if not places or not (field := s[places[0]].field):
+            continue
+        only = Filter(column=field.name, operator="missing" if token.kind == "missing" else "present")
+        unsaid = [v.value for v in field.column.present if str(v.value).casefold() == token.text.casefold()]
+        column = s[places[0]]
+        s.conclude(at, at, among(field, unsaid) if unsaid else Condition(field.table, [only], field))
+        s.drop(column)
+
+
+def facts(s: Sentence) -> None:
+    """A yes-or-no column said alone means yes. So does "an event", and "no X" means that a count is 0."""
+    for at, token in s.each("event"):
+        statuses = {s.family.field(time.table, time.column.censored_by) for time in s.family.times}
+        if len(statuses) == 1 and (status := statuses.pop()) and (seen := status.column.event_values):
+            other = [value.value for value in status.column.present if value.value not in seen]
+            s.conclude(at, at, among(status, seen if token.which == "yes" else other))
+    for at, token in s.each("column"):
+        field, following = token.field, s[at + 1]
+        assert field
+        if field.flag and following.kind != "status":
+            signed = following.kind == "sign" and not following.pause
+            value = field.flag[signed and following.which == "-"]
+            s.conclude(at, at + signed, among(field, [value], two_way=not signed))
+        elif field.column.type == "integer" and field.column.low == 0 and field.measured and not field.unit:
+            if s[at - 1].text.lower() in ("no", "without") and token.close:
+                s.conclude(at - 1, at, among(field, [0]))
+            elif token.lead[-1:] == ("any",):
+                only = Filter(column=field.name, operator=">", values=[0])
+                s.conclude(at, at, Condition(field.table, [only], field))
+
+
+def waived(s: Sentence) -> None:
+    """ "Regardless of sex" and "the unevaluable included" say that something is no condition."""
+    for at, token in s.each("condition", "column"):
+        included = token.pause and (s[at + 1].lead or tuple(s.said[-1:]))[:1] == ("included",)
+        if included or token.after("regardless", "irrespective", "whatever") or (token.pause and token.after("including")):
+            s.drop(token)
+
+
+def logic(s: Sentence) -> None:
+    """ "Or" joins the conditions next to it. "Not" covers the next condition, with its alternatives."""
+    for at, _ in s.each("or"):
+        left, right = s[at - 1], s[at + 1]
+        if left.condition and right.condition:
+            if s[at - 2].kind == "and" and s[at - 2].text.lower() == "and" and not left.after("either"):
+                s.wonder("“And” and “or” can be grouped in two ways here.")
+            s.conclude(at - 1, at + 1, _either(left.condition, right.condition))
+    for at, token in s.each("not", "except"):
+        skip = 1 + (s[at + 1].kind == "noun" and s[at + 2].kind == "condition")
+        target = s[at + skip]
+        if not target.condition or target.pause or target.after("than"):
+            continue
+        if s[at - 1].kind in ("and", "versus") and s[at - 1].lead[-1:] in (("with",), ("did",), ("do",), ("on",)):
+            s.merge(at - 1, at + skip, target)
+            s.tokens.insert(at, Token("rest"))
+            continue
+        following = s[at + skip + 1 + (s[at + skip + 1].kind in ("and", "noun"))]
+        prefix = token.text.lower() in ("non", "never", "un")
+        joined = s[at + skip + 1].text.lower() == "and" and token.text.lower() != "no"
+        if following.condition and not prefix and not following.verb and not following.pause:
+            adjacent = following.close and s[at + skip + 1] is following and token.text.lower() == "not"
+            if token.kind == "except" or (following.close and joined) or adjacent:
+                s.wonder(f"“{token.text}” may cover one condition or both.")
+        negated = replace(target.condition, negated=not target.condition.negated)
+        s.merge(at, at + skip, replace(target, condition=negated))
+    for at, _ in s.each("or"):
+        left, right = s[at - 1].condition, s[at + 1].condition
+        if left and right and not left.either and not right.either:
+            s.conclude(at - 1, at + 1, _either(left, right))
+
+
+def _either(left: Condition, right: Condition) -> Condition:
+    same = left.field is right.field and not (left.negated or right.negated or left.either or right.either)
+    if same and left.field and not left.genes and all(f.operator in ("=", "in") for f in left.filters + right.filters):
+        return among(left.field, [*left.filters[0].values, *right.filters[0].values])
+    return Condition(left.table, [], either=[*(left.either or [left]), *(right.either or [right])])
+
+
+def criteria(family: Family, unit: TableLayout, conditions: Sequence[Condition], taken: int = 0) -> list[Criterion]:
+    """`taken` is the highest number that a group of alternatives already has."""
+    found: list[Criterion] = []
+    for number, condition in enumerate(conditions, taken + 1):
+        options = [each for option in condition.either or [replace(condition, negated=False)] for each in _sides(family, option)]
+        if condition.negated:
+            found += [_criterion(family, unit, replace(option, negated=not option.negated)) for option in options]
+        elif len(options) > 1:
+            if any(option.negated and option.genes and len(family.genes(option.table)) > 1 for option in options):
+                raise Unreadable
+            found += [_criterion(family, unit, option).model_copy(update={"either": number}) for option in options]
+        elif not _joins_row(family, unit, found, made := _criterion(family, unit, options[0])):
+            found.append(made)
+    return found
+
+
+def _sides(family: Family, condition: Condition) -> list[Condition]:
+    """A finding that names two genes, as a fusion does, may have the one asked for on either side."""
+    if not (genes := condition.genes):
+        return [condition]
+    sides = []
+    for field in family.genes(condition.table):
+        named = among(field, genes).filters if isinstance(genes, list) else [Filter(column=field.name, operator="in", ref=genes)]
+        sides.append(replace(condition, filters=[*named, *condition.filters]))
+    return sides
+
+
+def _joins_row(family: Family, unit: TableLayout, found: list[Criterion], made: Criterion) -> bool:
+    """What is said of a unit's visits or samples is said of one and the same, unless it is said of one column."""
+    table = next(table for table in family.tables if table.name == (made.table or unit.name))
+    if not family.many(table, unit) or family.genes(table) or made.negated:
+        return False
+    for other in found:
+        apart = made.filters and any(f.column == made.filters[0].column and f.operator == "=" for f in other.filters)
+        if other.table == made.table and not other.negated and other.either is None and not apart:
+            other.filters, other.at_least = [*other.filters, *made.filters], max(other.at_least, made.at_least)
+            return True
+    return False
+
+
+def _criterion(family: Family, unit: TableLayout, condition: Condition) -> Criterion:
+    filters, negated, field = condition.filters, condition.negated, condition.field
+    if negated and len(filters) == 1 and not family.many(condition.table, unit):
+        [only], negated = filters, False
+        if field and field.flag and only.operator == "=" and only.values[0] in field.flag:
+            filters = among(field, [value for value in field.flag if value != only.values[0]]).filters
+        else:
+            filters = [only.model_copy(update={"operator": _OPPOSITE[only.operator]})]
+    table = None if condition.table is unit else condition.table.name
+    return Criterion(filters=list(filters), table=table, negated=negated, at_least=condition.at_least)

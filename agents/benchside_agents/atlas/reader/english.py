@@ -1,0 +1,119 @@
+"""Loads the reader's English: its closed classes of words, its synonyms and its units."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchside.reader import words
+from benchside_agents.atlas.reader.pieces import cut, roots
+
+Phrase = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    dimension: str
+    size: float
+    """In the usual smallest unit of its dimension."""
+
+
+def _lines(name: str) -> Iterator[str]:
+    text = Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return (line for line in text.splitlines() if line and not line.startswith("# "))
+
+
+def _classes() -> tuple[dict[Phrase, list[tuple[str, str]]], dict[str, list[tuple[str, str]]], set[str]]:
+    loose, exact, spelt = defaultdict(list), defaultdict(list), set()
+    for line in _lines("english.txt"):
+        part, _, phrases = line.partition(": ")
+        kind, _, which = part.partition(" ")
+        for phrase in phrases.split(", "):
+            spelt.update(piece.folded for piece in cut(phrase))
+            if phrase.startswith("!") and phrase != "!=":
+                exact[phrase[1:]].append((kind, which))
+            elif (kind, which) not in loose[roots(phrase)]:
+                loose[roots(phrase)].append((kind, which))
+    return dict(loose), dict(exact), spelt
+
+
+def _synonyms() -> dict[Phrase, list[Phrase]]:
+    found: dict[Phrase, list[Phrase]] = defaultdict(list)
+    for line in _lines("synonyms.txt"):
+        group = list(dict.fromkeys(map(roots, line.split(", "))))
+        for phrase in group:
+            found[phrase] += [other for other in group if other != phrase]
+    return dict(found)
+
+
+def rooted(text: str) -> frozenset[str]:
+    return frozenset(roots(text))
+
+
+PHRASES, EXACT, _SPELT = _classes()
+SYNONYMS = _synonyms()
+SPELT = frozenset(_SPELT | {words.fold(w) for line in _lines("synonyms.txt") for w in line.replace(",", "").split()})
+
+UNITS = {
+    roots(spelling): Unit(spellings.split(", ")[0], dimension, size)
+    for dimension, sizes in {
+        "time": {
+            "hours, hrs": 1 / 24,
+            "days": 1,
+            "weeks, wks, wk": 7,
+            "months, mo, mos": 30.4375,
+            "years, yrs, yr, y, yo, years old, years of age": 365.25,
+        },
+        "length": {"mm, millimetres": 1, "cm, centimetres": 10, "metres": 1000, "inches": 25.4},
+        "mass": {"mg": 0.001, "g, grams": 1, "kg, kilograms, kilos": 1000, "pounds, lb, lbs": 453.59237},
+        "percent": {"%, percent, per cent": 1},
+        "energy": {"kcal": 1},
+        "fmol": {"fmol, fmol mg": 1},
+        "cells": {"cells, cells mm3, cells ul": 1},
+        "pressure": {"mmhg": 1},
+        "mg/dl": {"mg dl": 1},
+        "mmol/l": {"mmol l, mmol": 1},
+        "ng/ml": {"ng ml": 1},
+        "per megabase": {"mut mb, mutations mb, mutations per mb, mutations per megabase, per mb, per megabase": 1},
+    }.items()
+    for spellings, size in sizes.items()
+    for spelling in spellings.split(", ")
+}
+
+# Adjectives that name their quantity: more, less, most and least of it.
+ADJECTIVES = {
+    "age": ("older", "younger", "oldest", "youngest"),
+    "weight": ("heavier", "lighter", "heaviest", "lightest"),
+    "height": ("taller", "shorter", "tallest", "shortest"),
+    "size": ("larger", "smaller", "largest", "smallest"),
+}
+OPPOSITES = (("male", "female"), ("dead", "alive"))
+YES = frozenset({"yes", "y", "true", "t", "1", "ever", "positive", "pos", "present", "+"})
+NO = frozenset({"no", "n", "false", "f", "0", "never", "negative", "neg", "absent", "none", "-"})
+
+# Within a name these join its words, and need not be said.
+JOINING = rooted("a an the of in on at to for with by per or and is was if from than")
+# These say little of what a column holds, so a name may be said without them.
+GENERIC = rooted(
+    "status type score level value code group class category number count total indicator flag index detailed short "
+    "days weeks months years kg cm mm percent % history use"
+)
+# A name without one of these is the name of something else, as weight is not weight loss.
+DECISIVE = rooted(
+    "not non no never without un loss gain change free rate ratio difference family father mother parent partner "
+    "spouse donor date time duration lines normal off other pre post anti"
+)
+
+
+def variants(phrase: Phrase) -> Iterator[Phrase]:
+    """The phrase with one part of it replaced by a synonym."""
+    for start in range(len(phrase)):
+        for stop in range(start + 1, min(start + 5, len(phrase)) + 1):
+            for other in SYNONYMS.get(phrase[start:stop], ()):
+                yield (*phrase[:start], *other, *phrase[stop:])
+
+
+def kinds(folded: str, root: str) -> set[str]:
+    """The closed classes that one word is in."""
+    return {kind for kind, _ in (*EXACT.get(folded, ()), *PHRASES.get((root,), ()))}

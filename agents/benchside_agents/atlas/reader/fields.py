@@ -1,0 +1,146 @@
+"""What can be told of a column, and of how tables hang together, from the layout alone."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from benchside.tables.layout import Atlas, Column, Scalar, TableLayout, Value, plain
+from benchside_agents.atlas.reader import english
+from benchside_agents.atlas.reader.english import Unit
+from benchside_agents.atlas.reader.pieces import ROMAN, roots
+
+_NUMBERED = re.compile(r"(?:[a-z]+ ?)??(\d+(?:\.\d+)?|(?<![a-z])(?:iv|v|i{1,3}))[a-c]?")
+_UNSAID = frozenset({"ne", "na", "n/a", "unknown", "not evaluable", "not available", "indeterminate", "equivocal"})
+FEW_LEVELS = 6
+
+
+def spelling(value: Value) -> str:
+    """Without the code in front, as in "1:DECEASED"."""
+    return re.sub(r"^\d+:", "", value.shown)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    table: TableLayout
+    column: Column
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def names(self) -> list[str]:
+        column = self.column
+        return [name for name in dict.fromkeys([column.name, column.header, column.title, *column.words]) if name]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The roots of its names and description."""
+        return frozenset(root for text in (*self.names, self.column.description) for root in roots(text))
+
+    def is_called(self, word: str) -> bool:
+        wanted = {roots(word), *english.variants(roots(word))}
+        return any(tuple(r for r in roots(name) if r not in english.GENERIC) in wanted for name in self.names)
+
+    @cached_property
+    def flag(self) -> tuple[Scalar, Scalar] | None:
+        """Its yes and its no. The code of a censoring column or of a sex could mean either, so it has none."""
+        if self.column.type == "boolean":
+            return True, False
+        known = {plain(spelling(v)): v.value for v in self.column.values if plain(spelling(v)) not in _UNSAID}
+        yes, no = known.keys() & english.YES, known.keys() & english.NO
+        coded = "1" in yes and (self.name.startswith("cens") or self.is_called("sex"))
+        if len(known) != 2 or len(yes) != 1 or len(no) != 1 or coded or not self.column.listed:
+            return None
+        return known[yes.pop()], known[no.pop()]
+
+    @cached_property
+    def ranks(self) -> dict[Scalar, float]:
+        """The number in each value of a text column such as 2, III or Stage IIb, if nearly all have one."""
+        if self.column.type != "text" or not self.column.listed or self.column.entity:
+            return {}
+        found = {v.value: m[1] for v in self.column.present if (m := _NUMBERED.fullmatch(plain(v.value)))}
+        enough = len(found) >= max(2, 0.7 * self.column.distinct)
+        return {value: ROMAN.get(text) or float(text) for value, text in found.items()} if enough else {}
+
+    @property
+    def measured(self) -> bool:
+        return self.column.quantity and self.column.distinct > 2 and self.name != self.table.key
+
+    @property
+    def grouping(self) -> bool:
+        return not self.measured or (self.column.type == "integer" and self.column.distinct <= FEW_LEVELS)
+
+    @property
+    def ordered(self) -> bool:
+        return self.column.numeric or self.column.type == "date" or bool(self.ranks)
+
+    @cached_property
+    def unit(self) -> Unit | None:
+        said = [*map(roots, self.column.units), *((root,) for name in self.names for root in roots(name)[-1:])]
+        if not self.column.quantity:
+            return None
+        stated = next((english.UNITS[phrase] for phrase in said if phrase in english.UNITS), None)
+        return stated or (english.UNITS[roots("years")] if self.is_age else None)
+
+    @cached_property
+    def is_age(self) -> bool:
+        return self.column.quantity and (self.column.implied or any("age" in roots(name) for name in self.names))
+
+    def holds(self, number: float) -> bool:
+        low, high = self.column.low, self.column.high
+        return isinstance(low, int | float) and isinstance(high, int | float) and low <= number <= high
+
+
+class Family:
+    """The tables that people ask about, and which belongs to which."""
+
+    def __init__(self, atlas: Atlas) -> None:
+        self.tables = [table for table in atlas.layout.tables if not table.auxiliary]
+        by_name = {table.name: table for table in self.tables}
+        joins = [join for join in atlas.layout.joins if join.table in by_name and join.parent in by_name]
+        self._parents = {join.table: by_name[join.parent] for join in reversed(joins)}
+        self.links = {(join.table, join.column) for join in joins}
+        self.fields = [Field(table, column) for table in self.tables for column in table.columns]
+        self._fields = {(field.table.name, field.name): field for field in self.fields}
+        self.times = [field for field in self.fields if field.column.censored_by]
+
+    def field(self, table: TableLayout, name: str | None) -> Field | None:
+        return self._fields.get((table.name, name or ""))
+
+    def line(self, table: TableLayout) -> list[TableLayout]:
+        """The table, its parent, and so on up."""
+        found = [table]
+        while (parent := self._parents.get(found[-1].name)) and len(found) <= len(self.tables):
+            found.append(parent)
+        return found
+
+    def root(self, table: TableLayout) -> TableLayout:
+        return self.line(table)[-1]
+
+    def above(self, upper: TableLayout, lower: TableLayout) -> bool:
+        return any(table is upper for table in self.line(lower)[1:])
+
+    def many(self, table: TableLayout, unit: TableLayout) -> bool:
+        """Whether a unit may have several rows of the table."""
+        if table is unit or self.above(table, unit):
+            return False
+        return bool(self.genes(table)) or table.count != unit.count
+
+    def genes(self, table: TableLayout) -> list[Field]:
+        """The columns that make it a table of findings, each about a gene of its parent."""
+        if table.name not in self._parents:
+            return []
+        return [self._fields[table.name, column.name] for column in table.columns if column.entity == "Gene"]
+
+    @cached_property
+    def findings(self) -> list[TableLayout]:
+        """Mutations first: they are what a gene's status means unless more is said."""
+        return sorted(filter(self.genes, self.tables), key=lambda table: roots(table.row) != roots("mutation"))
+
+    def resting(self, table: TableLayout) -> Field | None:
+        """In a matrix stored long, the column whose usual 0 says that nothing was found."""
+        for column in table.columns if self.genes(table) and len(table.columns) <= 4 else ():
+            if column.numeric and any(v.value == 0 and v.count * 2 > table.count for v in column.values):
+                return self._fields[table.name, column.name]
+        return None

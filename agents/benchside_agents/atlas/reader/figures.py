@@ -1,0 +1,236 @@
+"""Reads requests for counts, shares, statistics, rankings and lists."""
+
+from typing import Any, cast
+
+from benchside.tables.layout import TableLayout
+from benchside_agents.atlas.reader import conditions, groups
+from benchside_agents.atlas.reader.analyses import Call
+from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
+from benchside_agents.atlas.request import Function, Summary, Variable
+
+_LISTING = frozenset({"list", "which", "who", "show", "display", "find", "identify", "print", "pull", "fetch"})
+_MOST_COMMON = 10
+
+
+def size(s: Sentence) -> int | None:
+    """The 5 of "top 5", "the 5 oldest", "which 5 genes" and "the first 5 rows"."""
+    for at, token in s.each("number"):
+        number, following = token.values[0], s[at + 1]
+        if not isinstance(number, int) or number < 1 or token.which or s[at - 1].kind == "more":
+            continue
+        opening = s[at - 1].which == "ordinal" and s[at - 1].values == (1,) and token.close
+        if opening and following.kind == "noun":
+            s[at - 1].kind, s[at - 1].which = "top", "first"
+        ranked = s.has("common", "extreme") and (not at or token.after("which", "the", "what")) and following.close
+        if s[at - 1].kind == "top" or (ranked and following.kind not in ("unit", "or", "and", "number")):
+            s.drop(token)
+            return number
+    return None
+
+
+def row_counts(s: Sentence, unit: TableLayout) -> None:
+    """ "number of nodes" is a column. "Mean number of mutations" counts each unit's rows."""
+    derived = s.has("statistic", "relate", "correlate", "compare", "plot", "extreme", "top", "cox", "sort")
+    for at, token in s.each("count"):
+        following = s[at + 1]
+        direct = not following.lead and following.field is not None and following.field.measured
+        if direct and (derived or len(s.all("count")) > 1 or s[at - 1].kind == "group" or following.condition):
+            if following.kind == "column" or len(s.all("count")) > 1:
+                s.drop(token)
+        elif s[at - 1].kind == "column" and token.close and (derived or len(s.all("count")) > 1):
+            s.drop(token)
+    for at, token in s.each("condition"):
+        rows = token.condition
+        if not rows or not derived or rows.negated or rows.either or not s.family.many(rows.table, unit):
+            continue
+        counts = [t for t in (s[at - 1], s[at + 1]) if t.kind == "count"]
+        if token.owned or (rows.field and not s.family.genes(rows.table)):
+            continue
+        plural = token.text.lower().endswith("s") and not token.lead
+        adjective = token.pieces[-1].folded.endswith(("ed", "ant"))
+        if (counts and not adjective and (token.close or s[at + 1].close)) or (plural and s[at - 1].kind in ("extreme", "statistic")):
+            [made, *more] = conditions.criteria(s.family, unit, [rows])
+            if not more:
+                token.kind, token.which, token.condition = "variable", "rows", None
+                token.variable = Variable(table=rows.table.name, where=made.filters)
+                s.drop(*counts[:1])
+
+
+def _quantity(token: Token) -> bool:
+    dated = token.field is not None and (token.field.column.quantity or token.field.column.type == "date")
+    return (token.kind == "column" and dated) or token.which == "rows"
+
+
+def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Call | None:
+    """`named` is true if the question names the rows, by a noun or a pointer."""
+    if s.has("count", "share", "rate", "statistic", "common", "spread", "distinct", "plot"):
+        return None
+    asks = bool(_LISTING & set(s.said[:6])) or s.has("ids")
+    sort: Token | None = None
+    descending = False
+    for at, token in s.each("extreme"):
+        target = token if token.field else s[at + 1]
+        others = [t for t in s.all("column", "variable") if t is not target]
+        described = named or s[at + 1].kind == "condition" or s[at - 1].kind == "condition"
+        whose = token.field or token.after("with", "has", "have", "had") or top or "who" in s.said
+        if not (token.field or _quantity(target)) or not whose or not (described or top or "who" in s.said):
+            return None
+        if any(t.field is target.field or t.kind == "variable" or (t.at < token.at and not named) for t in others):
+            return None
+        if any(t.at < token.at and t.field and t.field.grouping and t.after("which", "what") for t in others):
+            return None
+        sort, descending, top = target, token.which == "max", top or 1
+        s.drop(*{token: None, target: None})
+        break
+    tops = s.all("top")
+    by = [t for t in s.all("variable") if t.which in ("by", "rows") and (tops or s.has("sort"))]
+    for at, token in s.each("sort"):
+        by += [s[at + 1]] if s[at + 1].kind == "column" else []
+    if tops and (s.beside(tops[0], 1).kind == "column" and s.beside(tops[0], 1).close or not (by or sort or tops[0].which == "first")):
+        return None
+    if len(by) == 1 and sort is None:
+        sort, descending = by[0], any(t.which == "max" for t in (*tops, *s.take("direction")))
+        s.drop(sort, *s.all("sort"))
+    if sort is None and not tops and (s.has("variable") or not asks or not (named or s.has("condition"))):
+        return None
+    if sort is None and not named and any(t.after("which", "what") for t in s.all("column")):
+        return None
+    if tops and sort is None and s.has("condition"):
+        s.wonder("These are the first in the table, which need not be the first in time.")
+    s.drop(*tops)
+    shown = [t for t in s.all("column") if t.field and not t.after("with", "have", "has", "had", "who", "are", "were")]
+    shown += [t for t in s.all("column") if t not in shown and any(t.at > p.at for p in s.aside if p.which == "their")]
+    s.drop(*shown)
+    order = sort and (sort.variable or (sort.field and groups.of_column(sort.field)))
+    columns = [groups.of_column(t.field) for t in shown if t.field and t.field.name != unit.key]
+    return "list_rows", {"columns": columns, "sort": order, "descending": descending, "top": top}
+
+
+def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list[Token] | None]:
+    """The call, and for a share the conditions of its denominator."""
+    statistics = _statistics(s)
+    ranking = s.take("common", "top", "extreme")
+    counted, shared = s.take("count"), s.take("share", "rate")
+    spread = s.take("spread", "plot", "relate", "sort", "describe")
+    if shared and s.has("unit"):
+        s.drop(*(token for token in s.all("unit") if token.unit and token.unit.dimension == "percent"))
+    free = [t for t in s.all("column") if t.field and t.field not in s.used]
+    for token in free:
+        assert token.field
+        before = [t for t in counted if 0 < token.at - t.pieces[-1].word <= 2 + s.has("distinct")]
+        plural = token.text.lower().endswith("s") or s.has("distinct")
+        if before and plural and not token.verb and not ranking and (s.has("distinct") or not token.field.measured):
+            if any(t.text.lower().startswith("how") for t in before) or s.has("distinct") or "number" in s.said:
+                statistics.append(Summary(function="distinct", column=token.field.name, table=token.field.table.name))
+                s.drop(token, *s.all("distinct"))
+                continue
+        asked = token.after("which", "what") and not counted and not shared
+        if ranking or spread or (token.field.grouping and (asked or (shared and not s.has("condition")))):
+            token.kind, token.which, token.variable = "variable", "by", groups.of_column(token.field)
+    if not statistics and not s.has("column"):
+        s.take("distinct")
+    by = s.take("variable")
+    if any(t.which in ("adjust", "rows") for t in by) or (ranking and len(by) != 1) or (spread and not by and not statistics):
+        raise Unreadable
+    if any(t.field and t.field.measured and t.field.column.type == "number" and not t.condition and t.which == "by" for t in by):
+        s.wonder("A measurement has too many values to group by. Say where to split it.")
+    arguments: dict[str, Any] = {"by": [_within(s, unit, token) for token in by], "statistics": statistics}
+    if ranking:
+        several = by[0].text.lower().endswith("s") and not by[0].text.lower().endswith(("ss", "us", "is"))
+        arguments |= {"top": top or (_MOST_COMMON if several else 1), "ascending": ranking[0].which == "min"}
+        if len(statistics) > 1 or len({token.which for token in ranking}) > 1:
+            raise Unreadable
+    if not shared or not s.has("condition"):
+        if shared and not by:
+            raise Unreadable
+        return ("summarise", arguments), None
+    if statistics:
+        raise Unreadable
+    return ("summarise", arguments), _denominator(s, shared[0])
+
+
+def _statistics(s: Sentence) -> list[Summary]:
+    """Each function goes with the columns after it or, if there are none, with the only quantity named."""
+    ranks = s.has("statistic", "share", "rate", "count") or any(t.after("which") for t in s.all("column"))
+    for at, token in s.each("extreme"):
+        if token.field or (_quantity(s[at + 1]) and not ranks):
+            token.kind = "statistic"
+            if token.field and all(t.field is not token.field for t in s.all("column")):
+                s.tokens.insert(at + 1, Token("column", field=token.field, pieces=token.pieces))
+    for token in s.aside:
+        totalled = [t for t in s.all("column") if _quantity(t) and t.field not in s.used]
+        if token.kind == "total" and totalled and not s.has("statistic"):
+            s.tokens.insert(s.tokens.index(totalled[0]), Token("statistic", "sum", pieces=token.pieces))
+            s.take("count")
+    functions = s.all("statistic")
+    targets = [token for token in s.tokens if _quantity(token)]
+    if not functions:
+        return []
+    if not targets:
+        raise Unreadable
+    found: dict[tuple[str, object], Summary] = {}
+    for n, token in enumerate(functions):
+        start = s.tokens.index(token)
+        own = [t for t in targets if s.tokens.index(t) > start]
+        limit = next((s.tokens.index(f) for f in functions[n + 1 :] if own and f.at > own[0].at), len(s))
+        own = [t for t in own if s.tokens.index(t) < limit] or targets
+        for before, target in zip([None, *own], own, strict=False):
+            if before and before.field is not target.field and s.beside(target, -1).kind != "and" and not target.pause:
+                raise Unreadable
+            variable = target.variable or groups.of_column(cast("Any", target.field))
+            for function in ("min", "max") if token.which == "range" else (token.which,):
+                made = Summary(function=cast("Function", function), column=variable.column, table=variable.table, where=variable.where)
+                found[function, target.field] = made
+    s.drop(*functions, *targets)
+    s.drop(*(t for t in s.all("unit") if any(o.field and o.field.unit == t.unit for o in targets)))
+    return list(found.values())
+
+
+def _within(s: Sentence, unit: TableLayout, token: Token) -> Variable:
+    """In "which genes are amplified", the finding says which of the unit's rows are grouped."""
+    variable, field, family = token.variable, token.field, s.family
+    assert variable
+    if not field or not variable.column or not family.genes(field.table) or field.table is unit:
+        return variable
+    own = [t for t in s.all("condition") if t.condition and family.genes(t.condition.table) and not t.owned]
+    own = [t for t in own if t.condition and not t.condition.negated and not (t.condition.genes and field.column.entity)]
+    found = cast("list[Condition]", [t.condition for t in own])
+    if any(c.table is not field.table for c in found) or (field.column.entity and not own and field.table is not family.findings[0]):
+        raise Unreadable
+    if field.column.entity and len(family.genes(field.table)) > 1:
+        s.wonder(f"This looks only at {field.column.shown}, and each {field.table.row} names two genes.")
+    made = conditions.criteria(family, unit, found)
+    if any(criterion.either for criterion in made):
+        raise Unreadable
+    s.drop(*own)
+    return variable.model_copy(update={"where": [each for criterion in made for each in criterion.filters]})
+
+
+def _denominator(s: Sentence, word: Token) -> list[Token]:
+    """ "Among A, what share of B are C in D": A, B and D. What is left is the numerator."""
+    every = s.all("condition")
+    later = [token for token in every if token.at > word.at]
+    if not later:
+        later = [token for token in every if not token.after("among", "of", "in", "amongst")][:1] or every[-1:]
+        if len(every) > 1 and not every[-1].after("among", "in") and later[0] is every[0]:
+            s.wonder("I cannot tell which condition the share is of.")
+        return [token for token in every if token not in later]
+    base = [token for token in every if token not in later]
+    verbs = [token for token in later if token.verb and not (token.after("and") and token is not later[0])]
+    verbs = verbs or [token for token in later[1:] if token.pieces[-1].folded.endswith("ed") and token is later[-1] and token.close]
+    if word.kind == "rate":
+        start = 0
+        if base and word.close:
+            later, base = [base[-1], *later], base[:-1]
+    elif verbs:
+        start = later.index(verbs[0])
+    else:
+        places = [n for n, token in enumerate(later) if n and token.after("with", "who", "having", "on")]
+        scoped = any(token.after("in", "among", "amongst") for token in later[1:])
+        start = places[0] if places and not scoped else 0
+        if len(places) > 1 or (len(later) > 1 and not places and not scoped):
+            s.wonder("I cannot tell which condition the share is of.")
+    end = next((n for n in range(start + 1, len(later)) if later[n].after("in", "among", "amongst", "out", "within", "for")), len(later))
+    if word.kind == "rate" and end > 1 and "both" not in s.said and "co" not in s.said:
+        s.wonder("This is the share that has all of these at once.")
+    return [*base, *later[:start], *later[end:]]

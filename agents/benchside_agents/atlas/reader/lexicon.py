@@ -1,0 +1,283 @@
+"""Every way in which one atlas's tables, columns and values may be named, and how well a phrase names each."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from benchside.tables.layout import Atlas, Scalar, TableLayout, Value, plain
+from benchside_agents.atlas.reader import english
+from benchside_agents.atlas.reader.english import DECISIVE, GENERIC, JOINING, Phrase, Unit
+from benchside_agents.atlas.reader.fields import Family, Field, spelling
+from benchside_agents.atlas.reader.pieces import Piece, cut, number, root, roots, squashed
+
+# How well a phrase names something. Part of a name scores between PART and EXACT, by how much of it is said.
+EXACT, SYNONYM, SHORTENED, PART, OFFERED = 1.0, 0.9, 0.78, 0.6, 0.5
+LONGEST_VALUE = 8
+LONGEST_PART = 5
+_SAME_COUNT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    kind: str
+    which: str = ""
+    score: float = EXACT
+    field: Field | None = None
+    table: TableLayout | None = None
+    values: tuple[Scalar, ...] = ()
+    unit: Unit | None = None
+    doubt: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class _Name:
+    meaning: Meaning
+    words: frozenset[str]
+    needed: frozenset[str]
+    """Its words that say something."""
+    beside: frozenset[str]
+    """Words that may be said with it."""
+
+
+class Lexicon:
+    def __init__(self, atlas: Atlas, unlisted: Callable[[Field], Iterable[str]] = lambda field: ()) -> None:
+        """`unlisted` gives the values of a text column that has too many for the layout to list."""
+        self.atlas, self.family = atlas, Family(atlas)
+        self.spelt: set[str] = set()
+        self.spelt_values: set[str] = set()
+        self.topic = english.rooted(atlas.source.title) - JOINING
+        self._whole: dict[str, list[Meaning]] = defaultdict(list)
+        self._by_word: dict[str, list[_Name]] = defaultdict(list)
+        self._short: dict[str, list[tuple[str, Field]]] = defaultdict(list)
+        self._genes: dict[str, str] = {}
+        self._bound: dict[Field, dict[str, list[Scalar]]] = defaultdict(lambda: defaultdict(list))
+        for name in (atlas.name, atlas.source.title, *atlas.layout.words):
+            self._whole[squashed(name)].append(Meaning("atlas", score=EXACT + 0.2))
+        for table in self.family.tables:
+            self._add_table(table)
+        for field in self.family.fields:
+            if (field.table.name, field.name) not in self.family.links and field.column.distinct:
+                self._add_column(field)
+                self._add_values(field, () if field.column.listed else unlisted(field))
+
+    def _add_table(self, table: TableLayout) -> None:
+        own = [table.name, table.file] if len(self.family.tables) > 1 else []
+        meaning = Meaning("noun", table=table, score=EXACT + 0.1)
+        for name in filter(None, {table.row, table.plural, *table.row_words, *own}):
+            self.spelt.update(piece.folded for piece in cut(name))
+            for phrase in (roots(name), *english.variants(roots(name))):
+                self._whole["".join(phrase)].append(meaning)
+
+    def _add_column(self, field: Field) -> None:
+        column, meaning = field.column, Meaning("column", field=field)
+        if self.family.genes(field.table) and not column.entity:
+            # Such tables are wide, and what is asked of a patient is seldom in them.
+            meaning = replace(meaning, score=EXACT - 0.1)
+        for name in field.names:
+            self.spelt.update(piece.folded for piece in cut(name))
+            self._whole[squashed(name)].append(meaning)
+            self._add_name(roots(name), meaning, field.words | english.rooted(field.table.row))
+            if len(initials := "".join(word[0] for word in roots(name) if word not in JOINING)) > 2:
+                self._whole[initials].append(replace(meaning, score=SHORTENED, which="initials"))
+        if len(described := frozenset(roots(column.description)) - JOINING) > 1:
+            name_ = _Name(replace(meaning, which="described"), described, described - GENERIC, field.words)
+            for word in name_.needed:
+                self._by_word[word].append(name_)
+        if plain(column.shown) in (column.name, plain(column.header), column.name.replace("_", " ")):
+            short = squashed(column.name)
+            self._short[short[0]].append((short, field))
+        for unit in column.units:
+            if roots(unit) not in english.UNITS:
+                self._whole[squashed(unit)].append(Meaning("unit", unit=Unit(unit, column.units[0], 1), field=field))
+        adjectives = [column.above, column.below, column.highest, column.lowest]
+        for quantity, general in english.ADJECTIVES.items():
+            if field.measured and (field.is_age if quantity == "age" else field.is_called(quantity)):
+                adjectives = [[*own, word] for own, word in zip(adjectives, general, strict=True)]
+        parts = (("more", ">"), ("more", "<"), ("extreme", "max"), ("extreme", "min"))
+        for (kind, which), spellings in zip(parts, adjectives, strict=True):
+            for word in set(spellings):
+                self.spelt.add(word)
+                self._whole[squashed(word)].append(Meaning(kind, which, EXACT + 0.1, field))
+        for pair in english.OPPOSITES if field.flag else ():
+            for own_word, other in (pair, pair[::-1]):
+                if field.flag and field.is_called(own_word):
+                    self._add_name(roots(other), Meaning("value", field=field, values=field.flag[1:]), frozenset())
+
+    def _add_name(self, phrase: Phrase, meaning: Meaning, beside: frozenset[str]) -> None:
+        for score, each in ((meaning.score, phrase), *((SYNONYM, other) for other in english.variants(phrase))):
+            scored = replace(meaning, score=min(score, meaning.score))
+            self._whole["".join(each)].append(scored)
+            said = frozenset(each) - JOINING
+            implied = GENERIC | english.rooted(_row(meaning) if meaning.kind == "value" else "")
+            name = _Name(scored, said, said - implied or said - GENERIC or said, beside)
+            for word in name.needed:
+                self._by_word[word].append(name)
+            # PDL1 for PD-L1, and frameshift for Frame_Shift.
+            for at in range(len(each) - 1):
+                joined = frozenset((*each[:at], both := root(each[at] + each[at + 1]), *each[at + 2 :])) - JOINING
+                if not JOINING & set(each[at : at + 2]):
+                    self._by_word[both].append(_Name(scored, joined, name.needed & joined | {both}, beside))
+
+    def _add_values(self, field: Field, unlisted: Iterable[str]) -> None:
+        column = field.column
+        if field in self.family.genes(field.table):
+            self._genes |= {squashed(str(v)): str(v) for v in (*(v.value for v in column.values), *unlisted)}
+            return
+        for text in unlisted:
+            meaning = Meaning("value", field=field, values=(text,))
+            # p.G12C is said without its prefix.
+            for key in {squashed(text), squashed(re.sub(r"^[a-z]\.", "", text))}:
+                self._bound[field][key].append(text)
+                if len(key) > 2 and number(key) is None and key not in english.SPELT:
+                    self._whole[key].append(meaning)
+        for value in column.values:
+            self._add_value(field, value)
+
+    def _add_value(self, field: Field, value: Value) -> None:
+        meaning = Meaning("value", field=field, values=(value.value,))
+        spellings = {str(value.value), spelling(value), *value.words}
+        if field.is_called("sex") and (sex := {"f": "female", "m": "male"}.get(plain(value.value))):
+            spellings.add(sex)
+        for text in spellings:
+            key, pieces = squashed(text), cut(text)
+            if not key or number(plain(text)) is not None:
+                continue
+            for each in (key, *("".join(other) for other in english.variants(roots(text)))):
+                self._bound[field][each].append(value.value)
+            yes_or_no = key in english.YES | english.NO
+            common = len(pieces) == 1 and english.kinds(key, root(key)) & {"light", "verb", "missing", "rest"}
+            if len(key) > 1 and not yes_or_no and not common and len(pieces) <= LONGEST_VALUE:
+                self.spelt_values.update(piece.folded for piece in pieces)
+                self._whole[key].append(meaning)
+                self._add_name(roots(text), meaning, frozenset())
+                if len(key) > 2 and key.isalpha() and len(key) <= 5:
+                    # Post, in a column of menopausal status, for postmenopausal.
+                    for name in field.names:
+                        self._whole[key + (roots(name) or ("",))[0]].append(replace(meaning, score=SYNONYM))
+        for text in value.near:
+            doubt = f"“{text}” is not quite “{value.shown}”."
+            self._whole["".join(roots(text))].append(replace(meaning, doubt=doubt))
+
+    def bound(self, field: Field, span: Sequence[Piece]) -> tuple[Scalar, ...]:
+        """The values that these words spell when they stand by their column's name."""
+        own = self._bound.get(field, {})
+        found = own.get(squashed("".join(p.text for p in span))) or own.get("".join(p.root for p in span), ())
+        return tuple(dict.fromkeys(found))
+
+    def _is_noun(self, piece: Piece) -> bool:
+        return any(meaning.kind == "noun" for meaning in self._whole.get(piece.root, ()))
+
+    def knows(self, word: str) -> bool:
+        return word in self._by_word or word in self._whole
+
+    def find(self, span: Sequence[Piece]) -> list[Meaning]:
+        """What the whole of these words may name."""
+        key, typed = squashed("".join(piece.text for piece in span)), "".join(piece.text for piece in span)
+        common = all(english.kinds(piece.folded, piece.root) or self._is_noun(piece) for piece in span)
+        found = [*self._whole.get(key, ()), *self._whole.get("".join(piece.root for piece in span), ())]
+        if common and not typed.isupper():
+            grammatical = all(piece.root in JOINING or len(piece.folded) < 3 for piece in span)
+            found = [m for m in found if m.which != "initials" and not grammatical]
+        if key in self._genes and span[0].word == span[-1].word and (not common or typed.isupper()):
+            found.append(Meaning("gene", values=(self._genes[key],), score=EXACT + 0.05))
+        if span[0].root not in JOINING and span[-1].root not in JOINING and len(span) <= LONGEST_PART:
+            found += self._parts(span, common)
+            found += self._shortened(span)
+        return _best(found)
+
+    def _parts(self, span: Sequence[Piece], common: bool) -> Iterator[Meaning]:
+        if any(piece.folded in ("and", "or", "by", "with", "for", "than", "is", "was") for piece in span):
+            return
+        plain_words = [piece.root for piece in span if piece.root not in JOINING]
+        readings = [plain_words]
+        for at in range(len(span) - 1):
+            if span[at].word == span[at + 1].word and self.knows(both := span[at].folded + span[at + 1].folded):
+                readings.append([p.root for p in span[:at]] + [both] + [p.root for p in span[at + 2 :]])
+        for said in (frozenset(reading) - JOINING for reading in readings):
+            for name in {name: None for word in said for name in self._by_word.get(word, ())}:
+                extra, meaning = said - name.words, name.meaning
+                if not extra <= name.beside or extra & DECISIVE or len(said) < len(plain_words) - 1:
+                    continue
+                if any(english.kinds(p.folded, p.root) - {"head", "status"} for p in span if p.root in extra):
+                    continue
+                share = len(said & name.needed) / len(name.needed)
+                if share < 1 and (common or all(len(word) < 3 or number(word) is not None for word in said)):
+                    continue
+                if meaning.which == "described":
+                    if len(said & name.needed) > 1:
+                        yield replace(meaning, score=PART)
+                elif (name.words - said) & DECISIVE and not (meaning.field and meaning.field.column.censored_by):
+                    if meaning.kind == "column" and meaning.field:
+                        doubt = f"“{' '.join(p.text for p in span)}” may not be {meaning.field.column.shown}."
+                        yield replace(meaning, score=OFFERED, doubt=doubt)
+                else:
+                    yield replace(meaning, score=meaning.score * (PART + (0.95 - PART) * share))
+
+    def _shortened(self, span: Sequence[Piece]) -> Iterator[Meaning]:
+        """Headers made of the starts of words, such as tsize for tumour size."""
+        if len(span) > 4 or not all(piece.folded.isalnum() for piece in span):
+            return
+        if all(english.kinds(p.folded, p.root) - {"head", "status", "sign", "specimen"} for p in span):
+            return
+        spellings = [[piece.folded for piece in span if piece.root not in JOINING]]
+        spellings += [list(other) for other in english.variants(tuple(p.root for p in span if p.root not in JOINING))]
+        for at, spelt in enumerate(spellings):
+            spelt[0] = re.sub(r"^oe", "e", spelt[0]).replace("aem", "em")
+            for short, field in self._short.get(spelt[0][0], ()):
+                if _abbreviates(short, spelt) and (len(spelt) > 1 or not at):
+                    yield Meaning("column", "shortened", SHORTENED, field)
+        if len(span) == 1 and len(word := span[0].root) > 3:
+            for short, field in (each for group in self._short.values() for each in group):
+                if word in (root(short[1:]), root(short.removesuffix("kg"))) and short != span[0].folded:
+                    yield Meaning("column", "shortened", PART + 0.1, field)
+                elif len(head := re.sub(r"(stat|status|score|lvl|cat)$", "", short)) > 3 and word.startswith(head):
+                    yield Meaning("column", "shortened", SHORTENED, field)
+
+
+def _row(meaning: Meaning) -> str:
+    return meaning.field.table.row if meaning.field else ""
+
+
+def _abbreviates(short: str, spelt: Sequence[str], longest: int = 0) -> bool:
+    if not spelt:
+        return not short and longest >= 3
+    if len(spelt) == 1 and not longest and len(short) < 4:
+        return False
+    return any(
+        _abbreviates(short[size:], spelt[1:], max(longest, size))
+        for size in range(1, min(len(short), len(spelt[0])) + 1)
+        if short[:size] == spelt[0][:size] and (size == len(spelt[0]) or spelt[0].isalpha())
+    )
+
+
+def _count(meaning: Meaning) -> int:
+    return sum(v.count for v in meaning.field.column.values if v.value in meaning.values) if meaning.field else 0
+
+
+def _best(found: Sequence[Meaning]) -> list[Meaning]:
+    """One meaning for each column. Words that are part of several of its values mean all of them."""
+    groups: dict[tuple[object, ...], list[Meaning]] = defaultdict(list)
+    for meaning in found:
+        own = meaning.which if meaning.kind != "column" else ""
+        groups[meaning.kind, own, meaning.field, id(meaning.table)].append(meaning)
+    kept = []
+    for group in groups.values():
+        best = max(group, key=lambda meaning: (meaning.score, bool(meaning.doubt)))
+        if best.kind == "value":
+            alike = [m for m in group if m.score == best.score or best.score < SYNONYM]
+            best = replace(best, values=tuple(dict.fromkeys(value for m in alike for value in m.values)))
+        kept.append(best)
+    values = [meaning for meaning in kept if meaning.kind == "value" and meaning.field]
+    if any(m.field and _count(m) == m.field.table.count and not m.field.column.missing for m in values):
+        kept.append(Meaning("topic", score=EXACT + 0.1))
+    return [meaning for meaning in kept if not any(_repeats(meaning, other) for other in values)]
+
+
+def _repeats(one: Meaning, other: Meaning) -> bool:
+    """Two columns of a table may record one fact. The coarser is then used."""
+    if one.kind != "value" or not one.field or not other.field or one.field.table is not other.field.table:
+        return False
+    if max(one.score, other.score) >= EXACT or one.field.column.distinct <= other.field.column.distinct:
+        return False
+    return abs(_count(one) - _count(other)) <= _SAME_COUNT * _count(other)

@@ -1,0 +1,104 @@
+"""Cuts questions, names and values into the same small pieces, and says when two are forms of one word."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from benchside.reader import grammar, words
+
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_RANGE = re.compile(r"(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)([a-z]*)")
+_MEASURE = re.compile(r"(\d+(?:\.\d+)?)([^\W\d_]+)")
+_PART = re.compile(r"\d+\.\d+|[^\W_]+")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])")
+_SPELLINGS = (
+    (re.compile(r"(?<=\w{3})our(?=s?$|al)"), "or"),
+    (re.compile(r"^oe|(?<=\w)ae(?=[mdst])"), "e"),
+    (re.compile(r"(?<=\w{3})is(?=e[ds]?$|ation)"), "iz"),
+    (re.compile(r"(?<=[tb])re(?=s?$)"), "er"),
+)
+_IRREGULAR = {"women": "woman", "men": "man", "children": "child", "mice": "mouse", "lost": "loss", "lose": "loss"}
+# The stemmer would make each of these one with an unrelated word, as positive with position.
+_WHOLE = ("positive", "negative", "general", "universit", "animal", "relative", "several", "overall", "former")
+_ENDINGS = ("ific", "ifi", "ment", "er", "ic", "is", "al", "e", "i")
+_SPELT = [
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
+    "- first second third fourth fifth sixth seventh eighth ninth tenth",
+]
+_NUMBERS = {word: n for line in _SPELT for n, word in enumerate(line.split()) if word != "-"} | {
+    word: 10 * n for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty"], 2)
+}
+ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    folded: str
+    root: str
+    word: int
+    """The index of the clause's word that it is part of."""
+    pause: bool = False
+    """Punctuation comes before it."""
+
+
+@lru_cache(maxsize=50_000)
+def root(folded: str) -> str:
+    """The same for smoker and smoking, tumour and tumors, amplified and amplification."""
+    if not folded.isalpha() or len(folded) < 3:
+        return folded
+    if whole := next((word for word in _WHOLE if folded.startswith(word)), None):
+        return whole
+    word = _IRREGULAR.get(folded, folded)
+    for pattern, american in _SPELLINGS:
+        word = pattern.sub(american, word)
+    stem = words.stem(word)
+    return next((stem.removesuffix(e) for e in _ENDINGS if stem.endswith(e) and len(stem) - len(e) >= 4), stem)
+
+
+def number(folded: str) -> float | None:
+    if match := re.fullmatch(r"(\d+)(?:st|nd|rd|th)", folded):
+        return int(match[1])
+    return _NUMBERS.get(folded, grammar.number(folded))
+
+
+def cut(text: str) -> list[Piece]:
+    found, end = [], 0
+    for index, word in enumerate(words.split(text)):
+        if word.text in "-–—" and text[word.start - 1 : word.start] == " " and not text[word.end :].lstrip()[:1].isdigit():
+            continue
+        pause = bool(re.search(r"[-–—,;:.?()]", text[end : word.start]))
+        for part in _parts(word.text):
+            folded = words.fold(part)
+            found.append(Piece(part, folded, root(folded), index, pause))
+            pause = False
+        end = word.end
+    return found
+
+
+def _parts(word: str) -> Iterator[str]:
+    folded = words.fold(word)
+    if number(folded) is not None or DATE.fullmatch(folded) or not re.search(r"\w", word):
+        yield word
+    elif match := _RANGE.fullmatch(folded):
+        yield from filter(None, (match[1], "to", match[2], match[3]))
+    elif folded.endswith("n't"):
+        yield from (word[:-3], "not")
+    elif folded in ("and/or", "w/o"):
+        yield "or" if folded == "and/or" else "without"
+    else:
+        for part in _PART.findall(re.sub(r"['’](s|d|ve|re|m|ll)$", "", word)):
+            measure = _MEASURE.fullmatch(part) if number(part) is None else None
+            yield from measure.groups() if measure else [part]
+
+
+@lru_cache(maxsize=50_000)
+def roots(name: str) -> tuple[str, ...]:
+    """Of a header, title or value, however its words are joined."""
+    return tuple(piece.root for piece in cut(_CAMEL.sub(" ", name)))
+
+
+def squashed(text: str) -> str:
+    """The same for PD-L1, PDL1 and pd l1. A sign at the end is kept, since it tells A+ from A-."""
+    return re.sub(r"[^\w+%<>=-]|_|-(?=.)", "", text.casefold() if text.isascii() else words.fold(text))

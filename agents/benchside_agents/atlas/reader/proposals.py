@@ -1,0 +1,213 @@
+"""Proposes the calls that the atlases allow for a clause, with an account of the words that they read."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from benchside import Context, ids
+from benchside.reader import grammar
+from benchside.reader.clause import Clause
+from benchside.reader.grammar import Span
+from benchside.reader.proposal import Proposal
+from benchside.tables import cohorts, read
+from benchside.tables.layout import Atlas
+from benchside_agents.atlas import focus, resolve
+from benchside_agents.atlas.reader import commands, readings, tagging
+from benchside_agents.atlas.reader.fields import Field
+from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
+from benchside_agents.atlas.reader.pieces import Piece, cut, roots, squashed
+from benchside_agents.atlas.reader.question import REQUESTS
+from benchside_agents.atlas.reader.readings import MARGIN, Reading
+from benchside_agents.atlas.reader.sentence import DATA
+from benchside_agents.atlas.reader.thread import Thread
+
+MOST_LEXICONS = 50
+MOST_WORDS = 80
+MOST_VALUES = 30_000
+"""Of one text column. The values of a column with more are read only in the form “column = value”."""
+_MANAGING = re.compile(r"\W*(?:please )?(?:rename|annotate|import|(?:delete|drop|remove) (?:the )?(?:atlas|table))\b", re.I)
+_OWN_REQUEST = ("count", "share", "statistic", "common", "extreme", "top", "plot", "spread", "describe")
+_lexicons: dict[str, tuple[Atlas, Lexicon]] = {}
+
+
+def propose(ctx: Context, clause: Clause) -> list[Proposal]:
+    atlases = resolve.atlases(ctx)
+    if not atlases or not clause.words or clause.files:
+        return []
+    saved = cohorts.owned(ctx._platform.db, ctx.user)
+    if command := commands.sql(clause) or commands.catalogue(clause, saved) or commands.about_cohorts(clause, saved):
+        return [command]
+    if len(clause.words) > MOST_WORDS or _MANAGING.match(clause.text):
+        return []
+    past = _thread(ctx, clause, saved)
+    lexicons = [_lexicon(ctx, atlas) for atlas in atlases]
+    if not clause.reference and (saving := commands.saving(clause.text)):
+        return _save(ctx, clause, *saving, lexicons, replace(past, saving=True))
+    return _questions(ctx, clause, lexicons, past)
+
+
+def _thread(ctx: Context, clause: Clause, saved: Sequence[cohorts.Cohort]) -> Thread:
+    """A clause that follows others in one message cannot use what the thread was about before them."""
+    if not ctx.thread or clause.follows:
+        return Thread(cohorts=saved)
+    step = ctx._platform.db.one(
+        """SELECT s.body FROM turns t JOIN steps s ON s.plan = t.plan
+           WHERE t.thread = %s AND s.body ->> 'state' = 'done' ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
+        [ids.parse(ctx.thread)],
+    )
+    own = step and step["body"]["agent"] == "atlas" and step["body"]["shown"]
+    call = own[-1]["call"] if own else {}
+    return Thread(focus.current(ctx), call.get("tool", ""), call.get("arguments", {}), saved)
+
+
+def _lexicon(ctx: Context, atlas: Atlas) -> Lexicon:
+    known = _lexicons.get(atlas.source.id)
+    if known is None or known[0].source != atlas.source:
+        if len(_lexicons) >= MOST_LEXICONS:
+            _lexicons.clear()
+        known = _lexicons[atlas.source.id] = atlas, Lexicon(atlas, partial(_unlisted, ctx, atlas))
+    return known[1]
+
+
+def _unlisted(ctx: Context, atlas: Atlas, field: Field) -> Iterable[str]:
+    if field.column.type != "text" or (field.column.distinct > MOST_VALUES and not field.column.entity):
+        return ()
+    # Table and column names are plain identifiers, by the layout's own rule.
+    sql = f'SELECT DISTINCT "{field.name}" FROM "{field.table.name}" WHERE length("{field.name}") <= 60 LIMIT 100000'
+    return [value for (value,) in read.read(ctx._platform.db, atlas, sql).rows]
+
+
+def _save(
+    ctx: Context, clause: Clause, rest: str, name: str, lexicons: Sequence[Lexicon], past: Thread
+) -> list[Proposal]:
+    if not rest.strip():
+        # After a ranking of genes or another agent's answer, "save as" names that table instead.
+        grouped = past.arguments.get("by") and past.tool == "summarise"
+        if not past.focus or not ((past.tool and not grouped) or clause.find(["cohort", "patients", "samples"])):
+            return []
+        return [commands.whole(clause, "save_cohort", {"name": name, "of": readings.plain(past.focus)}, f"Save them as {name}")]
+    found, own = [], Clause(rest)
+    for proposal in _questions(ctx, own, lexicons, past):
+        arguments = proposal.arguments
+        if "of" in arguments and not proposal.unread(own) and not arguments.keys() & {"top", "share_of"}:
+            made = commands.whole(clause, "save_cohort", {"name": name, "of": arguments["of"]}, f"{proposal.says}, saved as {name}")
+            found.append(replace(made, doubt=proposal.doubt, notes=proposal.notes, yields=proposal.yields))
+    return found
+
+
+def _questions(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon], past: Thread) -> list[Proposal]:
+    pieces = cut(clause.text)
+    found: list[Reading] = []
+    for lexicon in lexicons:
+        if (given := _pointed(ctx, clause, pieces, lexicon)) is None:
+            continue
+        among = clause.reference.ref if clause.reference else None
+        names = _names(lexicon, lexicons, past)
+        own, places = readings.of(pieces, lexicon, replace(past, among=among), given, names)
+        if _asks_for_change(ctx, places, past):
+            return [commands.whole(clause, "decline", {"request": "change"}, "A request to change data")]
+        found += [reading for reading in own if _concerns_a_table(ctx, clause, reading, past)]
+    return [_proposal(clause, pieces, reading) for reading in _best(found, past)]
+
+
+def _names(own: Lexicon, lexicons: Sequence[Lexicon], past: Thread) -> dict[str, Meaning]:
+    names = {squashed(other.atlas.name): Meaning("elsewhere", score=1.2) for other in lexicons if other is not own}
+    for cohort in past.cohorts:
+        kind = "cohort" if cohort.atlas == own.atlas.name else "elsewhere"
+        names[cohort.name.casefold().replace("-", "_")] = Meaning(kind, score=1.2, values=(cohort.name,))
+    return names
+
+
+def _pointed(ctx: Context, clause: Clause, pieces: Sequence[Piece], lexicon: Lexicon) -> tagging.Spans | None:
+    """The meaning of the words that the supervisor took for a reference. None if this atlas has no such things."""
+    if (reference := clause.reference) is None:
+        return {}
+    own = [at for at, piece in enumerate(pieces) if piece.word in reference.span.words]
+    span, atlas = (own[0], own[-1] + 1), lexicon.atlas
+    if reference.type == "Gene" and lexicon.family.findings:
+        return {span: [Meaning("gene", "earlier", values=(reference.ref.model_dump_json(),))]}
+    tables = [table for table in lexicon.family.tables if table.key and roots(table.row) == roots(reference.type)]
+    if reference.artifact is not None:
+        spaces = {entity.namespace for entity in ctx.artifact(reference.ref).entities}
+        tables = [table for table in tables if atlas.namespace(table) in spaces]
+    ranks_anew = reference.ref.top and pieces[span[1] : span[1] + 1] and pieces[span[1]].folded == "by"
+    return {span: [Meaning("earlier", tables[0].name)]} if tables and not ranks_anew else None
+
+
+def _asks_for_change(ctx: Context, places: Sequence[tagging.Place], past: Thread) -> bool:
+    """A refusal answers the whole clause, so the clause must open with the verb and plainly be about a table."""
+    kinds = [{meaning.kind for meaning in meanings} for _, _, meanings in places]
+    opening = next((kind for kind in kinds if not kind & {"atlas", "source", "light"}), set())
+    about = any(kind & {"noun", "atlas"} or (kind & {*DATA} and (ctx.on or past.tool)) for kind in kinds)
+    return about and "change" in opening and not opening & {*DATA, *REQUESTS}
+
+
+def _concerns_a_table(ctx: Context, clause: Clause, reading: Reading, past: Thread) -> bool:
+    """Columns are named by everyday words, which other agents' questions also use."""
+    meant = [meaning for _, _, meaning in reading.meanings if meaning.kind not in ("light", "verb")]
+    if len(reading.unread) * 2 > len(meant):
+        return False
+    rows = any(m.kind == "noun" and m.table and m.table.row != "mutation" for m in meant)
+    if reading.unread:
+        return bool(reading.data and (rows or ctx.on or reading.has("atlas"))) or (rows and len(reading.unread) == 1)
+    if ctx.on or rows or past.tool or reading.has("atlas", "cohort", "earlier", "pointer", "source"):
+        return True
+    return bool(reading.data or reading.has("survival", "endpoint", "curve")) and reading.tool != "describe" and (
+        reading.has("noun", "value", "number", "variable", "group", "missing", "statistic", "extreme", "endpoint", "survival")
+        or len(reading.data) > 1
+        or reading.has("plot", "share")
+    )
+
+
+def _best(found: Sequence[Reading], past: Thread) -> list[Reading]:
+    """The readings that leave least unread. If several are as good, the choice is the user's."""
+    fewest = min((len(reading.unread) for reading in found), default=0)
+    pool = [reading for reading in found if len(reading.unread) == fewest]
+    pool = [reading for reading in pool if reading.has("atlas")] or pool
+    pool = [reading for reading in pool if past.focus and reading.atlas == past.focus.atlas] or pool
+    sure = {reading.atlas for reading in pool if not reading.doubt}
+    best: dict[str, Reading] = {}
+    for reading in sorted(pool, key=lambda reading: (-round(reading.score, 3), bool(reading.doubt))):
+        top = max(other.score for other in pool if other.atlas == reading.atlas)
+        if reading.score >= top - MARGIN and (not sure or reading.atlas in sure):
+            best.setdefault(repr((reading.tool, reading.arguments)), reading)
+    if len(best) == 1:
+        return list(best.values())
+    several = len({reading.atlas for reading in best.values()}) > 1
+    doubt = "More than one atlas fits." if several else "This can be read in more than one way."
+    return [replace(reading, doubt=reading.doubt or doubt) for reading in best.values()]
+
+
+def _proposal(clause: Clause, pieces: Sequence[Piece], reading: Reading) -> Proposal:
+    words = frozenset(range(len(clause.words)))
+    doubt = reading.doubt
+    if reading.unread and all(map(clause.is_filler, reading.unread)):
+        doubt = doubt or "I could not place every word."
+    one = not reading.unread and _is_one_request(clause, pieces, reading)
+    return Proposal(
+        reading.tool,
+        reading.arguments,
+        reading.says,
+        paraphrases=[reading.says],
+        read=words - reading.unread,
+        masks={Span(0, len(words)): reading.says} if one else {},
+        notes=reading.notes,
+        doubt=doubt,
+        yields=reading.yields,
+        settled=one and not clause.reference and reading.has("noun", "pointer", "value", "cohort"),
+    )
+
+
+def _is_one_request(clause: Clause, pieces: Sequence[Piece], reading: Reading) -> bool:
+    """A later sentence may say how to answer, as "Log-rank, please" does. It is a request of its own if it asks."""
+    breaks = [match.end() for pattern in (grammar.AND_ALSO, grammar.THEN) for match in pattern.finditer(clause.text)]
+    parts: dict[int, set[str]] = {}
+    for start, _, meaning in reading.meanings:
+        offset = clause.words[pieces[min(start, len(pieces) - 1)].word].start
+        parts.setdefault(sum(at <= offset for at in breaks), set()).add(meaning.kind)
+    own = [kinds for kinds in parts.values() if kinds & {*DATA, "pointer", "number"}]
+    asking = [kinds for kinds in parts.values() if kinds & {*_OWN_REQUEST}]
+    if len(own) > 1:
+        return not any(kinds & {*REQUESTS, "pointer"} for kinds in own[1:]) and not re.search(r"\b(which|who|list|show)\b", clause.text[min(breaks) :], re.I)
+    return len(asking) <= 1

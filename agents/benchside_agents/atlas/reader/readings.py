@@ -1,0 +1,104 @@
+"""Tries the likeliest meanings of a question's words in one atlas, and keeps those that make a call."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from benchside import Problem
+from benchside_agents.atlas.reader import question, tagging, wording
+from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
+from benchside_agents.atlas.reader.pieces import Piece
+from benchside_agents.atlas.reader.sentence import DATA, Sentence, Unreadable
+from benchside_agents.atlas.reader.thread import Thread
+
+MOST_TRIED = 160
+# Readings whose scores are closer than this are a question for the user.
+MARGIN = 0.045
+_OFFERED_WITHIN = 1.5
+
+Choice = tuple[tuple[int, int, Meaning], ...]
+
+
+@dataclass
+class Reading:
+    atlas: str
+    tool: str
+    arguments: dict[str, Any]
+    says: str
+    unread: frozenset[int]
+    """By the clause's words."""
+    score: float
+    doubt: str
+    notes: list[str]
+    yields: list[str]
+    meanings: Choice
+
+    def has(self, *kinds: str) -> bool:
+        return any(meaning.kind in kinds for _, _, meaning in self.meanings)
+
+    @property
+    def data(self) -> list[int]:
+        """The pieces at which it names a column or value."""
+        return [start for start, _, meaning in self.meanings if meaning.kind in DATA]
+
+
+def of(
+    pieces: Sequence[Piece], lexicon: Lexicon, past: Thread, given: tagging.Spans, names: Mapping[str, Meaning]
+) -> tuple[list[Reading], list[tagging.Place]]:
+    found: list[Reading] = []
+    pieces, mended = tagging.respell(pieces, lexicon)
+    places = tagging.tag(pieces, lexicon, given, names)
+    unknown = sum(all(m.kind in ("unknown", "elsewhere") for m in meanings) for _, _, meanings in places)
+    best: float | None = None
+    for tried, (score, chosen) in enumerate(_choices(places) if unknown * 2 < len(places) else ()):
+        if tried >= (MOST_TRIED if unknown < 2 else MOST_TRIED // 8) or (best is not None and score < best - MARGIN):
+            break
+        s = Sentence.of(lexicon.family, pieces, chosen)
+        try:
+            call = question.read(s, lexicon.atlas, past)
+            says = call.says or wording.says(lexicon.atlas, call.tool, call.arguments)
+        except (Unreadable, Problem):
+            continue
+        unread = frozenset(piece.word for token in s.unread() for piece in token.pieces)
+        best = score if best is None and not unread else best
+        notes = [*mended.values(), *s.notes]
+        arguments = {key: plain(part) for key, part in call.arguments.items() if part}
+        found.append(
+            Reading(lexicon.atlas.name, call.tool, arguments, says, unread, score, s.doubt, notes, _yields(s, call), chosen)
+        )
+    return found, places
+
+
+def plain(part: Any) -> Any:
+    if isinstance(part, list):
+        return [plain(each) for each in part]
+    return part.model_dump(exclude_defaults=True) if isinstance(part, BaseModel) else part
+
+
+def _yields(s: Sentence, call: question.Call) -> list[str]:
+    if call.unit is None or call.tool not in ("summarise", "list_rows"):
+        return []
+    grouped = [(each.table, each.column) for each in call.arguments.get("by") or ()]
+    named = [f.column.entity for f in s.family.fields if f.column.entity and (f.table.name, f.name) in grouped]
+    return named[:1] + ([call.unit.row.capitalize()] if call.unit.key else [])
+
+
+def _choices(places: Sequence[tagging.Place]) -> Iterator[tuple[float, Choice]]:
+    """One meaning for each place, the best in sum first."""
+
+    def score(picks: tuple[int, ...]) -> float:
+        return sum(meanings[pick].score * (stop - start) for (start, stop, meanings), pick in zip(places, picks, strict=True))
+
+    first = (0,) * len(places)
+    waiting, seen = [(-score(first), first)], {first}
+    while waiting:
+        worse, picks = heapq.heappop(waiting)
+        yield -worse, tuple((start, stop, meanings[pick]) for (start, stop, meanings), pick in zip(places, picks, strict=True))
+        for at, pick in enumerate(picks):
+            other = (*picks[:at], pick + 1, *picks[at + 1 :])
+            if pick + 1 < len(places[at][2]) and other not in seen:
+                seen.add(other)
+                heapq.heappush(waiting, (-score(other), other))

@@ -1,0 +1,204 @@
+"""One reading of a question as a row of tokens. Each rule merges or removes those that it carries out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from benchside import Ref
+from benchside.tables.layout import Scalar, TableLayout
+from benchside_agents.atlas.reader.english import Unit
+from benchside_agents.atlas.reader.fields import Family, Field
+from benchside_agents.atlas.reader.lexicon import Meaning
+from benchside_agents.atlas.reader.pieces import Piece
+from benchside_agents.atlas.request import Filter, Variable
+
+DATA = ("column", "value", "gene")
+_ASIDE = ("atlas", "source", "topic", "whole", "afresh", "method", "total", "ids", "only")
+_RELATIVE = frozenset({"who", "whose", "that", "which", "where"})
+_NAMED_BY_HEAD = (*DATA, "number", "event", "wild", "survival", "endpoint", "missing", "present", "more", "rest")
+_AFTER_HEAD = frozenset({"of", "with", "as", "is", "was", "the", "a", "an", "for", "on"})
+
+
+class Unreadable(Exception):
+    """These meanings of the words make no question."""
+
+
+@dataclass
+class Condition:
+    table: TableLayout
+    filters: list[Filter]
+    field: Field | None = None
+    genes: list[Scalar] | Ref | None = None
+    negated: bool = False
+    at_least: int = 1
+    either: list["Condition"] | None = None
+    """Its alternatives."""
+    two_way: bool = False
+    """It names a yes-or-no fact, so that it can also stand for the two groups."""
+
+
+@dataclass(eq=False)
+class Token:
+    kind: str
+    which: str = ""
+    field: Field | None = None
+    table: TableLayout | None = None
+    values: tuple[Scalar, ...] = ()
+    unit: Unit | None = None
+    text: str = ""
+    pieces: tuple[Piece, ...] = ()
+    lead: tuple[str, ...] = ()
+    """The words before it that mean nothing in themselves."""
+    verb: bool = False
+    """The sentence's main verb may be among them."""
+    pause: bool = False
+    condition: Condition | None = None
+    variable: Variable | None = None
+    owned: bool = False
+    """A condition that describes a noun, as in "mutant patients"."""
+
+    def after(self, *words: str) -> bool:
+        return any(word in self.lead for word in words)
+
+    @property
+    def close(self) -> bool:
+        """Nothing stands between it and the token before."""
+        return not self.lead and not self.pause
+
+    @property
+    def at(self) -> int:
+        return self.pieces[0].word if self.pieces else -1
+
+
+@dataclass
+class Sentence:
+    family: Family
+    tokens: list[Token] = field(default_factory=list)
+    aside: list[Token] = field(default_factory=list)
+    """Words that take no part in the grammar, though they may colour it."""
+    loose: list[Token] = field(default_factory=list)
+    """Words that are read only if they repeat what a column already says."""
+    said: list[str] = field(default_factory=list)
+    used: set[Field] = field(default_factory=set)
+    doubt: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, family: Family, pieces: Sequence[Piece], chosen: Sequence[tuple[int, int, Meaning]]) -> "Sentence":
+        s = cls(family, said=[piece.folded for piece in pieces])
+        lead: list[str] = []
+        verb = pause = False
+        for start, stop, m in chosen:
+            span = tuple(pieces[start:stop])
+            pause, s.doubt = pause or span[0].pause, s.doubt or m.doubt
+            if m.kind in ("light", "verb"):
+                verb = verb or (m.kind == "verb" and _is_main(span[0].folded, lead, bool(s.tokens)))
+                lead += [piece.folded for piece in span]
+                continue
+            text = " ".join(piece.text for piece in span)
+            token = Token(m.kind, m.which, m.field, m.table, m.values, m.unit, text, span, tuple(lead), verb, pause)
+            s.tokens.append(token)
+            lead, verb, pause = [], False, False
+        s._set_aside()
+        return s
+
+    def _set_aside(self) -> None:
+        heads = [(token, self._repeats(at)) for at, token in self.each("head")]
+        for token, repeats in heads:
+            (self.aside if repeats else self.loose).append(token)
+            self.drop(token)
+        for _, token in self.each(*_ASIDE):
+            self.aside.append(token)
+            self.drop(token)
+
+    def _repeats(self, at: int) -> bool:
+        """Whether a word such as "level" or "regimen" only goes with a column or value next to it."""
+        left = right = at
+        while self[left - 1].kind in ("head", "topic") and self[left].close:
+            left -= 1
+        while self[right + 1].kind in ("head", "topic") and set(self[right + 1].lead) <= {"of", "the"}:
+            right += 1
+
+        def names(token: Token) -> bool:
+            return token.kind in _NAMED_BY_HEAD or bool(token.table and self.family.genes(token.table))
+
+        before, after = self[left - 1], self[right + 1]
+        if self[at].pieces[0].folded in ("at", "during", "by", "either") or self[at].text.lower() == "breakpoint":
+            return True
+        if self[at].after("whatever", "regardless", "irrespective") or before.text.lower() == "their":
+            return "whatever" in self.said or "regardless" in self.said or "irrespective" in self.said
+        return (names(before) and self[left].close) or (names(after) and not after.pause and _AFTER_HEAD >= {*after.lead})
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __getitem__(self, at: int) -> Token:
+        return self.tokens[at] if 0 <= at < len(self.tokens) else Token("edge")
+
+    def each(self, *kinds: str) -> Iterator[tuple[int, Token]]:
+        """The tokens of these kinds, each with its place at the time. Tokens may be merged or dropped meanwhile."""
+        for token in [token for token in self.tokens if token.kind in kinds]:
+            if token in self.tokens and token.kind in kinds:
+                yield self.tokens.index(token), token
+
+    def all(self, *kinds: str) -> list[Token]:
+        return [token for token in self.tokens if token.kind in kinds]
+
+    def has(self, *kinds: str) -> bool:
+        return any(token.kind in kinds for token in (*self.tokens, *self.aside))
+
+    def beside(self, token: Token, step: int) -> Token:
+        return self[self.tokens.index(token) + step]
+
+    def take(self, *kinds: str) -> list[Token]:
+        found = self.all(*kinds)
+        self.drop(*found)
+        return found
+
+    def drop(self, *tokens: Token) -> None:
+        for token in tokens:
+            at = self.tokens.index(token)
+            following = self[at + 1]
+            # "in the study" must not lend its "in" to what follows.
+            place = token.kind in ("atlas", "source")
+            following.lead = (*(word for word in token.lead if not place or word not in ("in", "of")), *following.lead)
+            following.verb, following.pause = following.verb or token.verb, following.pause or token.pause
+            self.used.update(filter(None, [token.field]))
+            del self.tokens[at]
+
+    def merge(self, first: int, last: int, made: Token) -> Token:
+        """Put one token in the place of these."""
+        parts = self.tokens[first : last + 1]
+        made = replace(
+            made,
+            text=" ".join(part.text for part in parts),
+            pieces=tuple(piece for part in parts for piece in part.pieces),
+            lead=parts[0].lead,
+            verb=parts[0].verb,
+            pause=parts[0].pause,
+        )
+        self.tokens[first : last + 1] = [made]
+        return made
+
+    def conclude(self, first: int, last: int, condition: Condition) -> Token:
+        self.used.update(filter(None, [condition.field]))
+        return self.merge(first, last, Token("condition", field=condition.field, condition=condition))
+
+    def wonder(self, doubt: str) -> None:
+        self.doubt = self.doubt or doubt
+
+    def unread(self) -> list[Token]:
+        """What no rule carried out, but for words that only repeat the name or description of a column in use."""
+        known = {word for used in self.used for word in used.words}
+
+        def repeats(token: Token) -> bool:
+            if token.kind == "column":
+                return token.field in self.used and token.field is not None
+            return token.kind in ("head", "unknown") and all(piece.root in known for piece in token.pieces)
+
+        return [token for token in (*self.tokens, *self.loose) if not repeats(token)]
+
+
+def _is_main(word: str, lead: Sequence[str], begun: bool) -> bool:
+    """In "patients who had X" and "patients given X" the verb only describes the patients."""
+    describes = word.endswith("ing") or word in ("given", "taken", "assigned", "randomised", "randomized", "enrolled")
+    return not describes and not (begun and _RELATIVE & set(lead))

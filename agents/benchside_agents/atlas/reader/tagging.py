@@ -1,0 +1,191 @@
+"""Cuts a question into spans, each with the few things that it may mean in one atlas."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from benchside_agents.atlas.reader import english
+from benchside_agents.atlas.reader.fields import Field
+from benchside_agents.atlas.reader.lexicon import EXACT, OFFERED, PART, SYNONYM, Lexicon, Meaning
+from benchside_agents.atlas.reader.pieces import DATE, ROMAN, Piece, number, root, roots, squashed
+
+Spans = dict[tuple[int, int], list[Meaning]]
+Place = tuple[int, int, list[Meaning]]
+
+LONGEST_SPAN = 9
+MOST_MEANINGS = 5
+_WEAK = {"light": 0.62, "verb": 0.63, "head": 0.64, "method": 0.5, "ids": 0.8, "change": 0.3, "source": 0.8}
+_GRAMMAR = 0.92
+_BETWEEN_VALUES = frozenset({"or", "and", "vs", "versus", "is", "was", "are", "were", "of", "=", "not", "!=", "as"})
+_PEOPLE = english.rooted("patient person participant subject individual row record case respondent")
+_PREFIXES = ("non", "un", "never", "ever", "pre", "post")
+
+
+def respell(pieces: Sequence[Piece], lexicon: Lexicon) -> tuple[list[Piece], dict[int, str]]:
+    """Mend slips of the finger, and part words such as nonsmoker. Gives what was changed, by word."""
+    mended: list[Piece] = []
+    notes = {}
+    for piece in pieces:
+        word = piece.folded
+        if word == "then" and mended and re.search(r"(er|more|less)$", mended[-1].folded):
+            piece = replace(piece, folded="than", root="than")
+        elif len(word) > 4 and word.isalpha() and not piece.text.isupper() and not _known(piece, lexicon):
+            prefix = next((p for p in _PREFIXES if word.startswith(p)), "")
+            rest = replace(piece, text=word[len(prefix) :], folded=word[len(prefix) :], root=root(word[len(prefix) :]))
+            if prefix and lexicon.find([rest]):
+                mended.append(replace(piece, text=prefix, folded=prefix, root=root(prefix)))
+                piece = replace(rest, pause=False)
+            elif meant := _slip(word, lexicon):
+                notes[piece.word] = f"Read “{piece.text}” as “{meant}”."
+                piece = replace(piece, text=meant, folded=meant, root=root(meant))
+        mended.append(piece)
+    return mended, notes
+
+
+def _known(piece: Piece, lexicon: Lexicon) -> bool:
+    spelt = piece.folded in english.SPELT or english.kinds(piece.folded, piece.root) or number(piece.folded) is not None
+    return bool(spelt or (piece.root,) in english.UNITS or lexicon.knows(piece.root) or lexicon.find([piece]))
+
+
+def _slip(word: str, lexicon: Lexicon) -> str | None:
+    """One consonant for another makes a different word too often, and a short value is never mended."""
+    names = [*english.SPELT, *lexicon.spelt, *(value for value in lexicon.spelt_values if len(value) > 8)]
+    names += [f"{name}s" for name in names if name[0] == word[0]]
+    found = set()
+    for other, _, _ in process.extract(word, names, scorer=OSA.distance, score_cutoff=1, limit=6):
+        changed = {letter for pair in zip(word, other, strict=False) if pair[0] != pair[1] for letter in pair}
+        swapped = sorted(word) == sorted(other)
+        if other[0] == word[0] and (swapped or (len(word) > 5 and (len(word) != len(other) or changed <= set("aeiou")))):
+            found.add(other)
+    return min(found, key=len) if len({root(other) for other in found}) == 1 else None
+
+
+def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[str, Meaning]) -> list[Place]:
+    """`given` holds spans whose meaning is settled, and `names` those of cohorts and other atlases."""
+    spans: Spans = defaultdict(list)
+    for start in range(len(pieces)):
+        for stop in range(start + 1, min(start + LONGEST_SPAN, len(pieces)) + 1):
+            span = pieces[start:stop]
+            found = lexicon.find(span)
+            if any(piece.pause for piece in span[1:]):
+                found = [meaning for meaning in found if meaning.score >= SYNONYM]
+            else:
+                found += _english(span, lexicon)
+            if start and number(pieces[start - 1].folded) is not None and not span[0].pause:
+                found = [replace(m, score=EXACT + 0.1) if m.kind == "unit" else m for m in found]
+            if named := names.get(squashed("".join(p.text for p in span))) or names.get(_one_word(span)):
+                found.append(named)
+            if found:
+                spans[start, stop] = found
+    for (start, stop), meanings in list(spans.items()):
+        for field in {m.field: None for m in meanings if m.kind == "column" and m.field}:
+            for where, meaning in _bound(pieces, lexicon, field, start, stop):
+                spans[where] = [m for m in spans[where] if (m.kind, m.field) != ("value", field)] + [meaning]
+    for at in range(len(pieces)):
+        if not spans.get((at, at + 1)):
+            spans[at, at + 1] = [Meaning("unknown", score=0)]
+    _symbols(pieces, lexicon, spans)
+    settled = {at for start, stop in given for at in range(start, stop)}
+    return _segment(len(pieces), {k: v for k, v in spans.items() if v and settled.isdisjoint(range(*k))} | given)
+
+
+def _one_word(span: Sequence[Piece]) -> str:
+    """A cohort's name is read only as it was written, so that "KRAS smokers" is not kras_smokers."""
+    return "_".join(piece.folded for piece in span) if span[0].word == span[-1].word else ""
+
+
+def _english(span: Sequence[Piece], lexicon: Lexicon) -> Iterator[Meaning]:
+    phrase, first = tuple(piece.root for piece in span), span[0]
+    classes = [*english.PHRASES.get(phrase, ()), *(english.EXACT.get(first.folded, ()) if len(span) == 1 else ())]
+    for kind, which in classes:
+        if kind in ("person", "anyone", "specimen"):
+            yield from _nouns(kind, phrase, lexicon)
+        else:
+            yield Meaning(kind, which, _WEAK.get(kind, _GRAMMAR) if len(span) == 1 else _GRAMMAR)
+    if unit := english.UNITS.get(phrase):
+        yield Meaning("unit", score=0.8, unit=unit)
+    if len(span) == 1:
+        if (value := number(first.folded)) is not None:
+            yield Meaning("number", "ordinal" if re.search(r"(st|nd|rd|th)$", first.folded) else "", values=(value,))
+        elif DATE.fullmatch(first.folded):
+            yield Meaning("number", "date", values=(first.folded,))
+        elif first.folded in ROMAN and first.word:
+            yield Meaning("number", "roman", _GRAMMAR, values=(ROMAN[first.folded],))
+    if set(phrase) <= lexicon.topic and not classes and number(first.folded) is None:
+        yield Meaning("topic", score=PART)
+
+
+def _nouns(kind: str, phrase: english.Phrase, lexicon: Lexicon) -> Iterator[Meaning]:
+    """General nouns stand for the rows of the table that is nearest to them in meaning."""
+    family = lexicon.family
+    tops = [table for table in family.tables if family.root(table) is table]
+    samples = [table for table in family.tables if roots(table.row)[-1:] in (roots("sample"), roots("specimen"))]
+    if kind == "specimen" and (samples or phrase == roots("tumour")):
+        yield from (Meaning("noun", kind, SYNONYM if samples else PART, table=table) for table in samples or tops)
+    elif kind == "specimen" and phrase == roots("sample"):
+        yield from (Meaning("noun", kind, PART, table=table) for table in tops if table.row == "row")
+    elif kind != "specimen":
+        people = [table for table in family.tables if _PEOPLE & set(roots(table.row))]
+        yield from (Meaning("noun", kind, SYNONYM, table=table) for table in people or tops)
+
+
+def _bound(
+    pieces: Sequence[Piece], lexicon: Lexicon, field: Field, start: int, stop: int
+) -> Iterator[tuple[tuple[int, int], Meaning]]:
+    """The values next to a column's name, or in a list that is. Only there are "no", "A" and "never" values."""
+    for step, at in ((1, stop), (-1, start)):
+        gap = 0
+        while gap <= 2 and 0 <= (beside := at if step > 0 else at - 1) < len(pieces):
+            for size in range(LONGEST_SPAN, 0, -1):
+                low, high = sorted((at, at + step * size))
+                values = lexicon.bound(field, pieces[low:high]) if low >= 0 and high <= len(pieces) else ()
+                word = pieces[low].text if values and size == 1 else ""
+                if values and not (word in ("a", "i") and step < 0) and not (word == "no" and step < 0):
+                    yield (low, high), Meaning("value", "bound", EXACT + 0.25, field, values=values)
+                    at, gap = at + step * size, 0
+                    break
+            else:
+                if pieces[beside].folded not in _BETWEEN_VALUES - ({"of", "is", "was"} if step < 0 else set()):
+                    break
+                at, gap = at + step, gap + 1
+
+
+def _symbols(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
+    """A symbol that is not in the data may be an alias of a gene. The tool resolves it, or says that it is absent."""
+    if not lexicon.family.findings:
+        return
+    for at, piece in enumerate(pieces):
+        shaped = re.fullmatch(r"[A-Z][A-Z0-9]{1,9}|[A-Za-z]{1,8}\d[A-Za-z0-9]{0,4}", piece.text)
+        if shaped and spans[at, at + 1][0].kind == "unknown":
+            spans[at, at + 1].append(Meaning("gene", "unseen", OFFERED, values=(piece.text,)))
+
+
+def _segment(size: int, spans: Spans) -> list[Place]:
+    """The cut with the best scores, where a longer span counts for a little more than its parts."""
+    best: list[tuple[float, list[tuple[int, int]]]] = [(0, []), *[(-1, [])] * size]
+    for (start, stop), meanings in sorted(spans.items()):
+        gain = max(meaning.score for meaning in meanings) * (stop - start) + 0.35 * (stop - start - 1)
+        if best[start][0] >= 0 and best[start][0] + gain > best[stop][0]:
+            best[stop] = best[start][0] + gain, [*best[start][1], (start, stop)]
+    return [(start, stop, _shortlist(spans[start, stop], not start)) for start, stop in best[size][1]]
+
+
+def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
+    """A column or value that is named much less well than another is no rival to it."""
+    if any(m.kind not in ("column", "value", "unknown", "topic", "light", "verb", "method", "change") for m in meanings):
+        # A word of the grammar is not part of a name unless nothing else makes sense.
+        meanings = [replace(m, score=m.score * PART) if m.kind == "column" and m.score < EXACT else m for m in meanings]
+    if any(m.kind in ("column", "value") and m.score >= EXACT for m in meanings) and not opens:
+        meanings = [m for m in meanings if m.kind not in ("light", "verb")]
+    ranked = sorted(meanings, key=lambda meaning: -meaning.score)
+    kept: dict[tuple[object, ...], Meaning] = {}
+    for meaning in ranked:
+        rivals = [m.score for m in ranked if m.kind == meaning.kind or m.kind in ("atlas", "elsewhere", "cohort")]
+        outdone = meaning.kind in ("column", "value") and meaning.score < max(rivals) - 0.19
+        if not outdone and not (meaning.kind == "topic" and meaning.score < ranked[0].score):
+            kept.setdefault((meaning.kind, meaning.field, id(meaning.table), meaning.values), meaning)
+    return list(kept.values())[:MOST_MEANINGS]
