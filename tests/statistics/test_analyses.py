@@ -199,3 +199,14 @@ def test_a_quantity_is_split_into_groups_only_once_the_user_agrees(ask):
 def test_what_cannot_be_computed_is_refused_with_the_reason(ask, tool, arguments, reason):
     with pytest.raises(BadArguments, match=reason):
         ask(tool, "trial", "patients", **arguments)
+
+
+def test_a_plain_question_gets_curves_group_sizes_and_a_log_rank_test(study_chat):
+    reply = study_chat.say("In GBSG2, compare survival by hormone therapy")
+    assert [card.kind for card in reply.artifacts] == ["table", "chart"]
+    assert {row["Hormone therapy"]: row["Patients"] for row in reply.rows} == {
+        "no": 440,
+        "yes": 246,
+        "All patients": 686,
+    }
+    assert "Log-rank test: χ² = 8.56 on 1 df, **p = 0.0034**" in reply.text
