@@ -29,7 +29,7 @@ _OTHER_HOLDERS = {"xref", "xrefs", "dbxref", "dbxrefs", "equivalent_identifiers"
 
 @lru_cache(maxsize=1024)
 def kind_of(given: str) -> str:
-    """The entity index's kind for what a file calls one. A kind that does not claim to name the same thing is related."""
+    """The entity index's kind for what a file calls one. Unless it claims the same meaning, it is related."""
     words = set(plain(given).split("_"))
     return next((kind for kind, signs in _KINDS.items() if words & signs), "related")
 
