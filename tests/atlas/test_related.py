@@ -74,6 +74,13 @@ def test_an_ambiguous_alias_or_a_near_symbol_is_asked(ctx, typed, offered):
     assert min(offered) in call(ctx, "summarise", **asked.choices[min(offered)]).reading
 
 
+def test_a_study_that_mixes_two_names_for_a_gene_says_so(ctx, db):
+    renamed = {**ROWS["mutations"][0], "gene": "KMT2D"}
+    store(db, {**ROWS, "mutations": [*ROWS["mutations"], renamed]}, "mixed", owner=ctx.user, visibility="private")
+    assert "also has MLL2" in count(ctx, has("gene", "KMT2D"), atlas="mixed").text
+    assert "also has" not in count(ctx, has("gene", "KMT2D", "MLL2"), atlas="mixed").text
+
+
 def test_a_covered_gene_is_a_true_zero_and_an_uncovered_one_gets_no_number(ctx):
     profiled = {row["patient"] for row in ROWS["samples"] if row["panel"]}
     [row] = records(count(ctx, has("gene", "CDK4")))

@@ -103,12 +103,10 @@ def matched(selected: Selected, counts: Tally, bold: bool = True) -> str:
     known = counts.total - counts.unknown
     if counts.unknown and not known:
         raise Unsure(" ".join(["This cannot be told from the data.", *tally.unknowns(selected, counts)]))
-    whole = escape(table.counted(known)) + (" of whom it is known" if counts.unknown else "")
+    whole = escape(table.counted(known))
     share = f" ({counts.matched / known:.1%})" if known else ""
-    said.append(f"{place} {mark}{counts.matched:,}{mark} of {whole}{share}{escape(selected.where())}.")
-    if counts.unknown:
-        said += [*map(escape, tally.unknowns(selected, counts)), f"That makes {counts.total:,} in all."]
-    return " ".join(said)
+    said.append(f"{place} {mark}{counts.matched:,}{mark} of {whole}{share} {escape(selected.where())}.")
+    return " ".join([*said, *map(escape, tally.unknowns(selected, counts))])
 
 
 def funnel(selected: Selected, counts: Tally) -> str:
@@ -125,7 +123,8 @@ def _one_value_each(plan: Summarising, counts: Tally) -> None:
             child = statistic.measure.rows.table
             raise Unsure(
                 f"{sentence(statistic.measure.says())} is recorded for each {child.row}, and "
-                f"{selected.table.counted(gaps.repeated)} have several. Shall I take it over the {child.plural}?",
+                f"there are several for {selected.table.counted(gaps.repeated)}. "
+                f"Shall I take it over the {child.plural}?",
                 {f"Over the {child.plural}": placing(selected.atlas.name, child.name)},
             )
 
@@ -133,14 +132,13 @@ def _one_value_each(plan: Summarising, counts: Tally) -> None:
 def _caveats(plan: Summarising | Listing, counts: Tally) -> list[str]:
     selected, said = plan.selected, []
     table = selected.table
-    grouped = isinstance(plan, Summarising)
     for measure, gaps in zip(plan.measures, counts.gaps, strict=True):
         child, fate = measure.rows.table, ""
         if isinstance(plan, Listing):
             fate = ", not ranked" if measure is plan.sort else ""
             if gaps.disagreeing and measure is plan.sort:
                 end = "highest" if plan.descending else "lowest"
-                said.append(f"{table.counted(gaps.disagreeing)} have several values, and rank by their {end}.")
+                said.append(f"Those with several values ({table.counted(gaps.disagreeing)}) rank by their {end}.")
         elif not any(measure is each for each in plan.by):
             fate = f", so its statistics are of the other {counts.matched - gaps.missing:,}"
         elif measure.by_gene:
@@ -150,13 +148,14 @@ def _caveats(plan: Summarising | Listing, counts: Tally) -> list[str]:
             fate = ", left out" if hidden else ", shown as a separate group"
             if gaps.disagreeing:
                 said.append(
-                    f"{table.counted(gaps.disagreeing)} have {child.plural} in several groups and count once in "
-                    "each, so the groups add up to more than the total."
+                    f"The groups overlap: those with {child.plural} in several ({table.counted(gaps.disagreeing)}) "
+                    "count once in each."
                 )
-        if gaps.missing and not (grouped and getattr(plan, "share", False)):
+        if gaps.missing and not (isinstance(plan, Summarising) and plan.share):
             said.append(f"{sentence(tally.lacking(measure))} for {table.counted(gaps.missing)}{fate}.")
     tested = [c for step in selected.steps for test in step.tests for c in test.rows.conditions]
-    if (tested or plan.measures) and not (counts.unknown or any(gaps.missing for gaps in counts.gaps)):
+    gappy = any(gaps.missing for gaps in counts.gaps) or any(measure.by_gene for measure in plan.measures)
+    if (tested or plan.measures) and not (counts.unknown or gappy):
         said.append("No missing value affects this.")
     used = [*(c.column for c in tested if c.operator not in ("missing", "present")), *(m.column for m in plan.measures)]
     said += [tally.censoring(column) for column in used if column and column.censored_by]
@@ -238,7 +237,7 @@ def _group(plan: Summarising, row: Sequence[Any]) -> str:
         label = next(cells) if measure.column and measure.column.labelled else None
         shown = ("missing" if measure.column else "unknown") if value is None else label or value
         title = measure.column.shown if measure.column else measure.name
-        names.append(str(shown) if measure.by_gene else f"{title} {shown}")
+        names.append(str(shown) if measure.column and measure.column.entity and value else f"{title} {shown}")
     size = next(cells)
     if plan.share or any(measure.by_gene for measure in plan.by):
         whole, percent = next(cells), next(cells)

@@ -89,7 +89,7 @@ def summary(plan: Summarising, matched: int) -> Query:
     source = statement.source(selected.scope if shares else [*selected.scope, *selected.steps])
     units = "SELECT " + ",\n".join(inner).replace("\n", "\n  ") + source
     text = f"WITH selected AS ({indented(units)})\n{_select([*outer, *missing.values()])}\nFROM selected"
-    return statement.query(text + _grouped(statement, plan, plan.by, rank))
+    return statement.query(_ties_in_order(plan, text + _grouped(statement, plan, plan.by, rank), outer, rank))
 
 
 def rows(plan: Listing, columns: Sequence[Measure], one_value: bool = False) -> Query:
@@ -189,6 +189,14 @@ def _grouped(statement: Statement, plan: Summarising, by: Sequence[Measure], ran
     return f"{text}\nHAVING {rank} IS NOT NULL\nORDER BY {best}\nFETCH FIRST {plan.top:d} ROWS WITH TIES"
 
 
+def _ties_in_order(plan: Summarising, text: str, columns: Sequence[tuple[str, str]], rank: str) -> str:
+    """WITH TIES allows no second key, and the same question should give the same table."""
+    if plan.top is None:
+        return text
+    position = [value for value, _ in columns].index(rank) + 1
+    return f"SELECT * FROM ({indented(text)}) AS ranked\nORDER BY {position}{'' if plan.ascending else ' DESC'}, 1, 2"
+
+
 def _statistic(statement: Statement, statistic: Statistic, name: str) -> tuple[str, str]:
     """Each unit's value, and the aggregate over the units."""
     measure, function = statistic.measure, statistic.function
@@ -249,4 +257,5 @@ def _frequencies(plan: Summarising, gene: Measure) -> Query:
     ]
     text = "WITH " + ", ".join(f"{name} AS ({indented(part)})" for name, part in parts.items())
     text += f"\n{_select(columns)}\nFROM asked JOIN counted USING (gene_key)"
-    return statement.query(text + _grouped(statement, plan, by, "sum(affected)", "gene_key"))
+    text += _grouped(statement, plan, by, "sum(affected)", "gene_key")
+    return statement.query(_ties_in_order(plan, text, columns, "sum(affected)"))

@@ -23,6 +23,7 @@ MOST_KNOWN = 100_000
 MOST_LINKED = 2000
 _MOST_CACHED = 64
 _known: dict[tuple[str, str, str], dict[str, list[str]]] = {}
+_aliased: dict[tuple[str, ...], dict[str, set[str]]] = {}
 
 
 @dataclass
@@ -50,8 +51,9 @@ def meanings(ctx: Context, atlas: Atlas, table: TableLayout, column: Column, tex
         [(key, name)] = sure.items()
         if key in known:
             return Meaning(list(known[key]), f"{mention} is {known[key][0]}.")
-        if older := _stored_under_an_alias(ctx, column, known, key):
-            if len(older) > 1:
+        aliases = _aliases(ctx, atlas, table, column)
+        if older := [value for value, named in aliases.items() if key in named]:
+            if len(older) > 1 or len(aliases[older[0]]) > 1:
                 return Meaning(candidates=older[:MOST_CANDIDATES])
             return Meaning(list(known[older[0].lower()]), f"{mention} is recorded here as {older[0]}.")
         note = f"{mention} is {name}." if key != mention.lower() else ""
@@ -87,6 +89,14 @@ def stored(
         value: list(dict.fromkeys(spelling for each in found for spelling in known.get(str(each).lower(), [])))
         for value, found in wanted.items()
     }
+
+
+def namesakes(ctx: Context, atlas: Atlas, table: TableLayout, column: Column, value: str) -> list[str]:
+    """Other stored values that may name the same thing, as when a study mixes a gene's old and new symbols."""
+    aliases, known = _aliases(ctx, atlas, table, column), _texts(ctx, atlas, table, column)
+    newer = sorted(name for alias, named in aliases.items() if alias.lower() == value.lower() for name in named)
+    older = [alias for alias, named in aliases.items() if value.lower() in named]
+    return [*older, *(known[name][0] for name in newer if name in known)]
 
 
 def commonest(ctx: Context, atlas: Atlas, table: TableLayout, column: Column) -> list[str]:
@@ -144,9 +154,19 @@ def _sure(links: Sequence[Link]) -> list[str]:
     return [candidate.name for candidate in matches if candidate.match.how == best] if best < How.TYPO else []
 
 
-def _stored_under_an_alias(ctx: Context, column: Column, known: dict[str, list[str]], key: str) -> list[str]:
-    """An older study may have MLL2 for KMT2D."""
-    if len(known) > MOST_LINKED:
-        return []
-    links = _links(ctx, column, [spellings[0] for spellings in known.values()])
-    return [value for value, own in links.items() if {name.lower() for name in _sure(own)} == {key}]
+def _aliases(ctx: Context, atlas: Atlas, table: TableLayout, column: Column) -> dict[str, set[str]]:
+    """The stored values that are only synonyms, with the names that each may stand for: MLL2 for KMT2D."""
+    graphs = sources.visible(ctx._platform.db, ctx.user, GRAPH)
+    place = (atlas.source.id, table.name, column.name, *(graph.id for graph in graphs))
+    if (found := _aliased.get(place)) is not None:
+        return found
+    known, found = _texts(ctx, atlas, table, column), {}
+    values = [spellings[0] for spellings in known.values()][:MOST_LINKED]
+    for value, links in _links(ctx, column, values).items():
+        named = {name.lower() for name in _sure(links)}
+        if named and value.lower() not in named:
+            found[value] = named
+    if len(_aliased) >= _MOST_CACHED:
+        _aliased.clear()
+    _aliased[place] = found
+    return found

@@ -217,6 +217,12 @@ def _meant(ctx: Context, selected: Selected, rows: Rows, column: Column, given: 
             found.append(meaning.values)
         else:
             absent[value] = meaning
+    used = {str(spellings[0]).lower(): str(spellings[0]) for spellings in found}
+    for name in used.values() if column.entity and column.type == "text" else ():
+        if others := [n for n in names.namesakes(ctx, atlas, table, column, name) if n.lower() not in used]:
+            selected.warnings.append(
+                f"This study also has {listed(others)}, which may be another name for {name}. It is not included."
+            )
     for value, meaning in absent.items():
         said = _absent(ctx, atlas, table, column, value, meaning)
         if meaning.candidates:

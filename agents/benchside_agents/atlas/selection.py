@@ -198,7 +198,7 @@ class Measure:
         if self.cohorts:
             return "cohort"
         if self.test is None:
-            return f"number_of_{self.rows.table.name}"
+            return f"number_of_{self.rows.table.plural}".replace(" ", "_")
         genes = self.rows.genes
         plainly = len(genes) == len(self.rows.conditions) == self.test.at_least == 1 and not self.test.negated
         return f"{genes[0]} {self.rows.table.row}" if plainly else self.test.says()

@@ -54,7 +54,7 @@ def unknowns(selected: Selected, tally: Tally) -> list[str]:
         return []
     table = selected.table
     causes = [f"{_cause(step)} for {n:,}" for step, n in zip(selected.steps, tally.undecided, strict=True) if n]
-    return [f"It is unknown for {table.counted(tally.unknown)}, not counted as matching: {'; '.join(causes)}."]
+    return [f"Left out as unknown: {tally.unknown:,} of all {table.counted(tally.total)} ({'; '.join(causes)})."]
 
 
 def rules(selected: Selected, measures: Sequence[Measure] = ()) -> list[str]:
@@ -74,7 +74,10 @@ def rules(selected: Selected, measures: Sequence[Measure] = ()) -> list[str]:
             f"“no” only if {whose} covered the gene; otherwise it is unknown."
         )
         if rows.coverage.inferred:
-            said.append("The panels' gene lists were not given: a panel is taken to cover the genes ever seen on it.")
+            said.append(
+                "The panels' gene lists were not given, so a panel is taken to cover only the genes ever seen on it. "
+                "The share of a rarely affected gene may be too high."
+            )
     return list(dict.fromkeys(said))
 
 
@@ -91,6 +94,8 @@ def lacking(measure: Measure) -> str:
         return "none of the cohorts holds"
     if measure.by_gene:
         return f"{measure.rows.table.plural} were not profiled"
+    if measure.column and measure.several and (measure.rows.conditions or measure.rows.coverage):
+        return f"there is no such {measure.rows.table.row} with {one(measure.column.shown)}"
     if measure.column:
         return f"{measure.column.shown} is missing"
     return _causes([measure.rows])
@@ -105,7 +110,8 @@ def _causes(every: Sequence[Rows]) -> str:
     for rows in every:
         if rows.coverage:
             genes = rows.genes
-            said.append(f"{' or '.join(genes) if 0 < len(genes) < 4 else 'a gene'} was not profiled")
+            gene = " or ".join(genes) if 0 < len(genes) < 4 else "a gene"
+            said.append(f"{gene} {'may not have been' if rows.coverage.inferred and genes else 'was not'} profiled")
         gappy = [c for c in rows.conditions if c.column.missing and c.operator not in ("missing", "present")]
         said += [f"{c.column.shown} is missing" for c in gappy if not (rows.coverage and rows.names_genes(c))]
     return " or ".join(dict.fromkeys(said)) or "a related row is missing"
