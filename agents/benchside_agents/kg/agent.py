@@ -12,10 +12,11 @@ from benchside.errors import NotFound
 from benchside.graphs import bolt, guard
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside_agents.kg import checking, connections, describe, finding, proposals, statements
+from benchside_agents.kg import checking, connections, describe, finding, statements
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
 from benchside_agents.kg.pattern import MOST_DEPTH, Order, Things, Wanted, check_size
 from benchside_agents.kg.plan import MOST_STARTS, Input, Name, Start
+from benchside_agents.kg.reader import proposals
 
 agent = Agent(
     "kg",

@@ -1,0 +1,239 @@
+"""The words for one graph: its own, and those that the thesaurus gives for them."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchside.graphs.layout import EdgeType, Property
+from benchside.reader import words
+from benchside_agents.kg.graph import Graph, Step, noun, plural
+from benchside_agents.kg.reader import english
+
+Key = tuple[str, ...]
+
+_THESAURUS = tomllib.loads(Path(__file__).with_name("thesaurus.toml").read_text(encoding="utf-8"))
+SENSES = _THESAURUS["senses"]
+_MOST_KEPT = 16
+_DOER = re.compile(r"(or|er|ist)$")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """One thing that a verb or a role noun may mean."""
+
+    sense: str
+    """A sense of the thesaurus, `=` and the stems of one of the graph's own phrases, or `~property=value`."""
+    back: bool = False
+    """The verb's subject, or the role's holder, is the patient."""
+    stative: bool = False
+    """It was listed with "is", so its form says nothing of voice."""
+
+
+def listing(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",") if each.strip()]
+
+
+def key(phrase: str) -> Key:
+    return tuple(word for word in words.fold(phrase).replace("-", " ").split() if word not in english.ARTICLES)
+
+
+def stems(said: Iterable[str]) -> Key:
+    return tuple(words.stem(english.IRREGULAR.get(word, word)) for word in said)
+
+
+def _core(phrase: str) -> tuple[Key, bool, bool]:
+    """A verb phrase's stems without "is" or a closing preposition; whether it is a passive; whether it is stative."""
+    said = list(key(phrase))
+    stative = said[0] in ("is", "are") if said else False
+    passive = stative and said[-1] == "by"
+    said = said[stative:]
+    while said and said[-1] in english.PARTICLES:
+        said.pop()
+    return stems(said), passive, stative and not passive
+
+
+def _forms(phrase: str) -> list[Key]:
+    own = key(phrase)
+    head = own.index("of") - 1 if "of" in own[1:] else len(own) - 1
+    if not own:
+        return []
+    word = own[head]
+    others = [plural(word), word.removesuffix("us") + "i", word.removesuffix("is") + "es", word.removesuffix("s")]
+    return [own, *((*own[:head], other, *own[head + 1 :]) for other in others if len(other) > 2)]
+
+
+@dataclass
+class Lexicon:
+    nouns: dict[Key, tuple[str, ...]] = field(default_factory=dict)
+    verbs: dict[Key, set[Meaning]] = field(default_factory=lambda: defaultdict(set))
+    """By stems."""
+    roles: dict[Key, set[Meaning]] = field(default_factory=lambda: defaultdict(set))
+    own_verbs: set[Key] = field(default_factory=set)
+    """The stems of the relationship types' names."""
+    properties: dict[Key, str] = field(default_factory=dict)
+    values: dict[Key, set[tuple[str, str | bool]]] = field(default_factory=lambda: defaultdict(set))
+    """By stems: each property that has this value."""
+    senses: dict[tuple[str, str, str], dict[str, bool]] = field(default_factory=dict)
+    """For each edge type, its senses, and whether its source is their patient."""
+    steps: dict[str, list[Step]] = field(default_factory=dict)
+    details: dict[str, dict[str, Property | None]] = field(default_factory=dict)
+    """The properties of each label."""
+    hierarchies: set[str] = field(default_factory=set)
+    spellings: set[str] = field(default_factory=set)
+    """The words that a slip of the hand is corrected to."""
+
+    def senses_of(self, edge: EdgeType) -> dict[str, bool]:
+        return self.senses[edge.source, edge.type, edge.target]
+
+    def labels(self, phrase: str) -> tuple[str, ...]:
+        return self.nouns.get(key(noun(phrase)), ())
+
+
+_kept: dict[str, Lexicon] = {}
+
+
+def of(graph: Graph) -> Lexicon:
+    identity = f"{graph.source.id}:{hash(repr(graph.source.layout))}"
+    if (found := _kept.get(identity)) is None:
+        if len(_kept) >= _MOST_KEPT:
+            _kept.clear()
+        found = _kept[identity] = _build(graph)
+    return found
+
+
+def _build(graph: Graph) -> Lexicon:
+    lexicon = Lexicon()
+    _add_nouns(lexicon, graph)
+    by_core = _add_thesaurus(lexicon)
+    hierarchies = [edge for label in graph.labels if (edge := graph.hierarchy(label))]
+    lexicon.hierarchies = {edge.source for edge in hierarchies}
+    for edge in graph.layout.edges:
+        _add_edge(lexicon, edge, by_core, is_hierarchy=edge in hierarchies)
+        _add_properties(lexicon, edge.properties, edge.details)
+        _add_actions(lexicon, edge)
+    for node in graph.layout.nodes:
+        lexicon.steps[node.label] = list(dict.fromkeys(_either(lexicon, step) for step in graph.steps(node.label)))
+        own = [name for name in node.properties if name not in (node.id_property, node.name_property)]
+        lexicon.details[node.label] = {name: node.details.get(name) for name in [node.name_property, *own]}
+        _add_properties(lexicon, own, node.details)
+        lexicon.properties.update(dict.fromkeys([("name",), ("names",), ("symbol",)], node.name_property))
+    lexicon.spellings.update(word for phrase in lexicon.nouns for word in phrase)
+    return lexicon
+
+
+def _either(lexicon: Lexicon, step: Step) -> Step:
+    edge = step.edge
+    mutual = any(SENSES.get(sense, {}).get("mutual") for sense in lexicon.senses_of(edge))
+    return Step(edge, "either") if mutual and edge.source == edge.target and edge.mutual is None else step
+
+
+def _add_nouns(lexicon: Lexicon, graph: Graph) -> None:
+    """In order of right: a label, its listed words, the thesaurus, and the last word of a label."""
+    nodes = graph.layout.nodes
+    groups = [listing(group) for group in _THESAURUS["nouns"]]
+    tiers = [
+        [(noun(node.label), node.label) for node in nodes],
+        [(word, node.label) for node in nodes for word in node.words],
+        [(word, node.label) for node in nodes for group in groups if noun(node.label) in group for word in group],
+        [(noun(node.label).split()[-1], node.label) for node in nodes if " " in noun(node.label).strip()],
+    ]
+    for tier in tiers:
+        found: dict[Key, dict[str, None]] = defaultdict(dict)
+        for phrase, label in tier:
+            for form in _forms(phrase):
+                found[form][label] = None
+        lexicon.nouns = {form: tuple(labels) for form, labels in found.items()} | lexicon.nouns
+
+
+def _add_thesaurus(lexicon: Lexicon) -> dict[Key, set[Meaning]]:
+    by_core: dict[Key, set[Meaning]] = defaultdict(set)
+    for name, sense in SENSES.items():
+        for side, back in (("says", False), ("back", True)):
+            for phrase in listing(sense.get(side, "")):
+                core, passive, stative = _core(phrase)
+                meaning = Meaning(name, back != passive, stative)
+                by_core[core].add(meaning)
+                # "Leads to" and "results from" are nothing without their prepositions.
+                whole = stems(word for word in key(phrase) if word != "is")
+                lexicon.verbs[core if stative or passive else whole].add(meaning)
+                lexicon.spellings.update(_inflections(key(phrase)))
+        for side, back in (("agent", False), ("patient", True)):
+            for phrase in listing(sense.get(side, "")):
+                lexicon.spellings.update(word for form in _forms(phrase)[:2] for word in form)
+                for form in _forms(phrase):
+                    lexicon.roles[form].add(Meaning(name, back))
+    return by_core
+
+
+def _inflections(said: Key) -> list[str]:
+    bases = [word[:-1] for word in said if word.endswith("s")]
+    return [*said, *bases, *(base.removesuffix("e") + "ed" for base in bases)]
+
+
+def _add_edge(lexicon: Lexicon, edge: EdgeType, by_core: dict[Key, set[Meaning]], *, is_hierarchy: bool) -> None:
+    senses = lexicon.senses[edge.source, edge.type, edge.target] = {"narrow": False} if is_hierarchy else {}
+    name = noun(edge.type)
+    phrases = [(name, False), *((text, False) for text in edge.forward), *((text, True) for text in edge.backward)]
+    for position, (phrase, backward) in enumerate(phrases):
+        if key(phrase) and key(phrase)[0].endswith("ed") and key(phrase)[-1] in english.PARTICLES:
+            phrase = f"is {phrase}"
+        core, passive, stative = _core(phrase)
+        if not core or core == ("has",):
+            continue
+        back = backward != passive
+        if not is_hierarchy:
+            for meaning in by_core.get(core, ()):
+                senses.setdefault(meaning.sense, meaning.back != back)
+        own = "=" + " ".join(core)
+        senses.setdefault(own, back)
+        lexicon.verbs[core].add(Meaning(own, False, stative))
+        lexicon.spellings.update(_inflections(key(phrase)))
+        if position == 0:
+            lexicon.own_verbs.add(core)
+            _add_roles(lexicon, key(phrase), own)
+
+
+def _add_roles(lexicon: Lexicon, said: Key, sense: str) -> None:
+    """HAS_SUPPLIER and SUPPLIER_OF each name the thing at one end."""
+    if len(said) > 1 and (said[0] == "has" or said[-1] == "of"):
+        held = [word for word in said if word not in ("has", "is", "of")]
+        for form in _forms(" ".join(held)):
+            if form not in lexicon.nouns:
+                lexicon.roles[form].add(Meaning(sense, back=said[0] == "has"))
+
+
+def _add_actions(lexicon: Lexicon, edge: EdgeType) -> None:
+    """Where an edge's values are nouns such as "agonist", each says what its source is to its target."""
+    for name, detail in edge.details.items():
+        values = [value for value in detail.values if isinstance(value, str) and value.replace(" ", "").isalpha()]
+        if sum(bool(_DOER.search(value)) for value in values) * 3 < max(len(values), 1):
+            continue
+        for value in values:
+            meaning = Meaning(f"~{name}={value}")
+            lexicon.senses_of(edge)[meaning.sense] = False
+            for form in _forms(value):
+                lexicon.roles[form].add(meaning)
+            if _DOER.search(value):
+                for ending in ("ize", "ise") if value.endswith("ist") else ("ed",):
+                    lexicon.verbs[stems(key(_DOER.sub(ending, value)))].add(meaning)
+
+
+def _add_properties(lexicon: Lexicon, names: Sequence[str], details: dict[str, Property]) -> None:
+    for name in names:
+        spelt = key(noun(name))
+        for phrase in (" ".join(spelt), name):
+            lexicon.properties.update(dict.fromkeys(_forms(phrase), name))
+        # The last word is often a unit or a kind, as in affinity_nM and pubmed_ids.
+        if len(spelt) > 1 and len(spelt[0]) > 3 and spelt[:1] not in english.PHRASES:
+            lexicon.properties.setdefault(spelt[:1], name)
+        if (detail := details.get(name)) is None:
+            continue
+        if detail.type == "boolean":
+            lexicon.values[stems(word for word in spelt if word not in ("is", "has"))].add((name, True))
+        elif detail.type == "string":
+            for value in map(str, detail.values):
+                if any(letter.isalpha() for letter in value) and len(value) > 1 and (detail.complete or detail.is_list):
+                    lexicon.values[stems(key(" ".join(w.text for w in words.split(noun(value)))))].add((name, value))

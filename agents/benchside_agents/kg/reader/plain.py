@@ -1,0 +1,103 @@
+"""The questions that need no tree: a term's meaning, the schema, and the paths between two things."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from benchside.entities.lookup import How
+from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.pattern import Things
+from benchside_agents.kg.reader import english
+from benchside_agents.kg.reader.english import Kind
+from benchside_agents.kg.reader.lexicon import Lexicon
+from benchside_agents.kg.reader.reading import Reading
+from benchside_agents.kg.reader.tagging import Tag
+
+_ASKING = english.SMALL | {Kind.WH, Kind.DEFINE}
+_MOST_HOPS = 6
+
+
+def read(graph: Graph, lexicon: Lexicon, tags: Sequence[Tag]) -> list[Reading]:
+    names = _typed_names(tags)
+    rest = [tag for tag in tags if tag.kind is not Kind.NAME and not any(tag is own for _, _, own in names)]
+    if not names:
+        return _schema(graph, tags)
+    if len(names) == 1:
+        return _look_up(graph, *names[0], rest)
+    return _paths(graph, lexicon, names, rest) if len(names) == 2 else []
+
+
+def _typed_names(tags: Sequence[Tag]) -> list[tuple[Tag, tuple[str, ...], Tag | None]]:
+    """Each name, its labels, and the noun beside it that gives them."""
+    found: list[tuple[Tag, tuple[str, ...], Tag | None]] = []
+    for i, tag in enumerate(tags):
+        if tag.kind is Kind.NAME:
+            beside = [t for t in (*tags[max(i - 1, 0) : i], *tags[i + 1 : i + 2]) if t.kind is Kind.NOUN and not t.plural]
+            own = next((t for t in beside if not tag.labels or set(t.labels) & set(tag.labels)), None)
+            shared = tuple(label for label in own.labels if not tag.labels or label in tag.labels) if own else ()
+            found.append((tag, shared or tag.labels, own))
+    return found
+
+
+def _schema(graph: Graph, tags: Sequence[Tag]) -> list[Reading]:
+    kinds = {tag.kind for tag in tags if tag.said not in ("contain", "contains", "hold", "holds")}
+    about = Kind.GRAPH in kinds or any(tag.said in ("schema", "node types", "edge types") for tag in tags)
+    if not about or not kinds <= _ASKING | {Kind.SCHEMA, Kind.AND}:
+        return []
+    return [Reading("describe_graph", {"graph": graph.source.name}, f"Describe the schema of {graph.source.title}")]
+
+
+def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, rest: Sequence[Tag]) -> list[Reading]:
+    asked = any(tag.kind is Kind.DEFINE for tag in rest)
+    if any(tag.kind not in _ASKING or tag.kind in (Kind.HAVE, Kind.LIGHT) for tag in rest):
+        return []
+    said = {tag.said for tag in rest}
+    if said & {"who", "where", "how", "when"} or (not asked and said & {"for", "with", "to", "against", "like"}):
+        return []
+    if not asked and rest and rest[-1].kind is Kind.PREPOSITION and rest[-1].tokens[0].start > name.tokens[0].start:
+        return []
+    if not asked and "in" in said and not any(tag.kind is Kind.GRAPH for tag in rest):
+        return []
+    if not asked and (name.how is None or (name.how > How.SYNONYM and len(name.tokens) == 1)):
+        return []
+    arguments = {"name": name.name, "graph": graph.source.name} | ({"label": labels[0]} if typed else {})
+    label = labels[0] if labels else "thing"
+    says = f"Look up {name.name} in {graph.source.title}"
+    return [Reading("look_up", arguments, says, cost=-1, named=((name, label),), yields=tuple(labels))]
+
+
+def _paths(
+    graph: Graph, lexicon: Lexicon, names: Sequence[tuple[Tag, tuple[str, ...], Tag | None]], rest: Sequence[Tag]
+) -> list[Reading]:
+    vague = [tag for tag in rest if any(meaning.sense == "associate" for meaning in tag.meanings)]
+    how = bool(vague) and any(tag.said in ("how", "what") for tag in rest) and not any(t.kind is Kind.NOUN for t in rest)
+    between = any(tag.said in ("how", "between") for tag in rest) or any(tag.said.startswith("connect") for tag in vague)
+    if not any(tag.kind is Kind.PATH for tag in rest) and not (how and between):
+        return []
+    arguments: dict[str, object] = {"graph": graph.source.name}
+    relations: list[str] = []
+    unread = []
+    for tag in rest:
+        if tag.number and tag.number.operator in (None, "<=") and 1 <= tag.number.values[0] <= _MOST_HOPS:
+            arguments["most_hops"] = int(tag.number.values[0])
+        elif tag.meanings and tag not in vague:
+            senses = {meaning.sense for meaning in tag.meanings}
+            own = [kind for (_, kind, _), has in lexicon.senses.items() if senses & has.keys()]
+            relations += own
+            unread += [] if own else [tag]
+        elif tag not in vague and tag.kind not in english.SMALL | {Kind.WH, Kind.PATH, Kind.AND, Kind.HOPS, Kind.ANY}:
+            unread.append(tag)
+    if relations:
+        arguments["relations"] = sorted(set(relations))
+    (source, sources, _), (target, targets, _) = names
+    found = []
+    for start, end in product(sources or graph.labels[:1], targets or graph.labels[:1]):
+        ends = {
+            "source": Things(label=start, names=[source.name]).model_dump(exclude_defaults=True),
+            "target": Things(label=end, names=[target.name]).model_dump(exclude_defaults=True),
+        }
+        says = f"Shortest paths from the {noun(start)} {source.name} to the {noun(end)} {target.name}"
+        named = ((source, start), (target, end))
+        found.append(
+            Reading("shortest_paths", ends | arguments, f"{says}, in {graph.source.title}", named=named, unread=(*unread,))
+        )
+    return found

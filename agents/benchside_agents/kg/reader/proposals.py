@@ -1,0 +1,128 @@
+"""Turns each graph's readings of a clause into proposals, of which at most one is beyond doubt."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchside import Ref
+from benchside.entities.lookup import How
+from benchside.reader.clause import Clause
+from benchside.reader.grammar import Span
+from benchside.reader.proposal import Proposal
+from benchside.store import sources
+from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.reader import english, readings
+from benchside_agents.kg.reader.english import Kind
+from benchside_agents.kg.reader.reading import Reading
+from benchside_agents.kg.reader.routes import NOTCH
+
+MOST_OFFERED = 5
+_MARGIN = 0.9 * NOTCH
+_WORTH_OFFERING = 2.0
+# "Match" and "create" also start English sentences, so a pattern or capitals must follow.
+_CYPHER = re.compile(
+    r"\s*(?:(?i:(?:optional\s+)?match|create|merge)\s*(?:\w+\s*=\s*\w*)?\(\s*\w*\s*[:){]"
+    r"|(?:UNWIND|WITH|CALL|LOAD CSV)\s.*\bRETURN\b|RETURN\s|CALL\s+[\w.]+\()",
+    re.DOTALL,
+)
+
+
+def propose(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
+    every = frozenset(range(len(clause.words)))
+    if graphs and _CYPHER.match(clause.text):
+        return [
+            Proposal("run_cypher", {"cypher": clause.text}, "Run this Cypher", paraphrases=["run cypher"], read=every)
+        ]
+    named = [graph for graph in graphs if clause.find([graph.source.name, graph.source.title])]
+    each = [own for graph in named or graphs if (own := _best(graph, clause, readings.of(graph, clause)))]
+    complete = [own for own in each if not own[0].unread]
+    if not complete:
+        return [_proposal(clause, reading) for own in each for reading in own[:2] if _keeps_sense(reading)]
+    known = [own for own in complete if not _unknown(own[0])]
+    # Where no graph has the name, the one that knows most of the other words is the one to say so.
+    complete = _on_same_graph(graphs, clause, known) or [min(complete, key=lambda own: own[0].cost)]
+    sure = [own for own in complete if not own[0].doubt]
+    found = [reading for own in sure or complete for reading in own]
+    doubt = "This can be read in more than one way." if len(found) > 1 else ""
+    return [_proposal(clause, replace(reading, doubt=reading.doubt or doubt)) for reading in found[:MOST_OFFERED]]
+
+
+def _unknown(reading: Reading) -> bool:
+    return any(tag.how is None or tag.how >= How.RELATED for tag, _ in reading.named)
+
+
+def _best(graph: Graph, clause: Clause, found: Sequence[Reading]) -> list[Reading]:
+    """The reading that clearly wins, or else those worth choosing from."""
+    found = [reading for reading in found if not _names_a_source(graph, clause, reading)]
+    if not found:
+        return []
+    best = found[0]
+    alike = [reading for reading in found if bool(reading.unread) == bool(best.unread)]
+    close = [reading for reading in alike if reading.cost < best.cost + _MARGIN]
+    if not best.unread and any(tag.how is None for tag, _ in best.named):
+        # However it is read, the answer is that the name is not there.
+        return [replace(best, doubt="")]
+    if len(close) == 1 and not best.doubt:
+        return close
+    return [reading for reading in alike if reading.cost <= best.cost + _WORTH_OFFERING]
+
+
+def _names_a_source(graph: Graph, clause: Clause, reading: Reading) -> bool:
+    """The name of a study is no misspelt entity."""
+    unknown = [tag for tag, _ in reading.named if tag.how is None]
+    if not unknown:
+        return False
+    titles = (name for source in sources.visible(graph.db, graph.ctx.user) for name in (source.name, source.title))
+    return any(span.words & tag.words for span in clause.find(titles) for tag in unknown)
+
+
+def _keeps_sense(reading: Reading) -> bool:
+    """Without its "not", a reading is the opposite of the question rather than a part of it."""
+    return not any(tag.kind in (Kind.NOT, Kind.EXCEPT) for tag in reading.unread) and not _unknown(reading)
+
+
+def _on_same_graph(graphs: Sequence[Graph], clause: Clause, found: list[list[Reading]]) -> list[list[Reading]]:
+    """A question about an earlier result stays on the graph that gave it, if that graph can answer."""
+    if len(graphs) < 2 or not clause.reference or not clause.reference.artifact:
+        return found
+    source = graphs[0].ctx.artifact(Ref(artifact=clause.reference.artifact)).source
+    names = [graph.source.name for graph in graphs if source and graph.source.title == source.name]
+    return [own for own in found if own[0].arguments["graph"] in names] or found
+
+
+def _proposal(clause: Clause, reading: Reading) -> Proposal:
+    unread = frozenset().union(*(tag.words for tag in reading.unread))
+    masks = {Span(min(tag.words), max(tag.words) + 1): f"this {noun(label)}" for tag, label in reading.named}
+    doubt = reading.doubt
+    if unread and all(map(clause.is_filler, unread)):
+        doubt = doubt or f"I could not place “{reading.unread[0].said}”."
+    paraphrase = reading.says
+    for tag, _ in reading.named:
+        paraphrase = paraphrase.replace(tag.name, "")
+    return Proposal(
+        reading.tool,
+        reading.arguments,
+        reading.says,
+        paraphrases=[paraphrase.rpartition(", in ")[0] or paraphrase],
+        read=frozenset(range(len(clause.words))) - unread,
+        masks=_closing(clause, masks) | masks,
+        notes=reading.notes,
+        exact=not reading.loose and not reading.notes and all((t.how or 0) <= How.IDENTIFIER for t, _ in reading.named)
+        and not _unknown(reading),
+        doubt=doubt,
+        yields=reading.yields,
+    )
+
+
+def _closing(clause: Clause, masks: dict[Span, str]) -> dict[Span, str]:
+    """A last sentence such as "List them." or "Yes or no?" is no second request, so the break before it is claimed."""
+    end = clause.text.rstrip("?.! ").rfind("?")
+    rest = [i for i, word in enumerate(clause.words) if word.start > end >= 0]
+    small = {word for phrase, kinds in english.PHRASES.items() if set(kinds) & _CLOSING for word in phrase}
+    if not rest or not rest[0] or any(clause.words[i].folded not in small for i in rest):
+        return {}
+    last = next((span for span in masks if span.stop == rest[0]), Span(rest[0] - 1, rest[0]))
+    return {Span(last.start, rest[-1] + 1): masks.pop(last, clause.quote(last))}
+
+
+_CLOSING = english.SMALL | {Kind.WH, Kind.PRONOUN}

@@ -1,0 +1,117 @@
+"""Every call that one graph allows for a clause, each with its cost."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from benchside.errors import BadArguments
+from benchside.reader.clause import Clause
+from benchside_agents.kg.graph import Graph
+from benchside_agents.kg.reader import conditions, followups, plain, sentence, shapes, tagging, tidying
+from benchside_agents.kg.reader import lexicon as lexicons
+from benchside_agents.kg.reader.english import Kind
+from benchside_agents.kg.reader.lexicon import Lexicon
+from benchside_agents.kg.reader.reading import Reading, find_call
+from benchside_agents.kg.reader.sentence import Sentence
+from benchside_agents.kg.reader.tagging import Cut, Tag
+from benchside_agents.kg.reader.trees import Labeller, Tree, Unfit, Writer
+
+MOST_KEPT = 8
+_WORTH_OFFERING = 2.0
+_UNREAD_COST = 6.0
+_STRAINED = 4.5
+_MOST_SHAPES = 60
+
+
+def of(graph: Graph, clause: Clause) -> list[Reading]:
+    """Cheapest first."""
+    lexicon = lexicons.of(graph)
+    found: list[Reading] = []
+    for cut in tagging.cuts(graph, lexicon, clause):
+        if found and cut.cost > min(reading.cost for reading in found) + _WORTH_OFFERING:
+            break
+        try:
+            found += [_with_cut(reading, cut) for reading in _of_cut(graph, lexicon, clause, cut)]
+        except shapes.TooMany:
+            doubt = "This question has too many possible readings to weigh them all. Try it in two steps."
+            found = [replace(reading, doubt=doubt) for reading in found]
+            break
+    distinct: dict[str, Reading] = {}
+    for reading in sorted(found, key=lambda reading: (reading.cost, bool(reading.doubt))):
+        distinct.setdefault(json.dumps([reading.tool, reading.arguments], sort_keys=True), reading)
+    return list(distinct.values())[:MOST_KEPT]
+
+
+def _with_cut(reading: Reading, cut: Cut) -> Reading:
+    unread = sum(tag.cost < _UNREAD_COST for tag in reading.unread)
+    unread += sum(tag.how is None for tag, _ in reading.named) // 2
+    cost = reading.cost + cut.cost + any(tag.how is None for tag, _ in reading.named) + _UNREAD_COST * unread
+    return replace(reading, cost=cost, doubt=reading.doubt or cut.doubt, notes=cut.notes)
+
+
+def _of_cut(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut) -> list[Reading]:
+    tags, said = conditions.take(clause, tidying.framing(cut.tags))
+    tags = tidying.unknown_names(clause, tags)
+    if any(tag.kind is Kind.REFERENCE and not tag.labels for tag in tags):
+        return []
+    if not said.filters and not said.order and not said.show:
+        if simple := followups.read(graph, lexicon, tags) or plain.read(graph, lexicon, tags):
+            return simple
+    if (parsed := sentence.read(lexicon, tags, said)) is None or not _belongs(parsed):
+        return []
+    labeller = Labeller(lexicon, parsed)
+    found: list[Reading] = []
+    for shape in shapes.shapes(parsed)[:_MOST_SHAPES]:
+        if found and shape.cost > min(reading.cost for reading in found) + _WORTH_OFFERING:
+            break
+        for tree in labeller.trees(shape)[: 2 * MOST_KEPT]:
+            found += _written(graph, lexicon, clause, parsed, tree, tags)
+    return found
+
+
+def _belongs(parsed: Sentence) -> bool:
+    """Words that are all unknown, or all but a verb, are no sign that a graph is being asked."""
+    return any(slot.labels and slot.tag.how is not None or slot.tag.kind is not Kind.NAME and slot.labels for slot in parsed.slots) or any(
+        slot.typed for slot in parsed.slots
+    ) or (bool(parsed.verbs) and not parsed.unread)
+
+
+def _written(
+    graph: Graph, lexicon: Lexicon, clause: Clause, parsed: Sentence, tree: Tree, tags: Sequence[Tag]
+) -> Iterator[Reading]:
+    unsettled = any(slot.match_all is None and len(slot.names) > 1 for slot in parsed.slots)
+    for every in (True, False) if unsettled else (False,):
+        writer = Writer(lexicon, parsed, tree, clause.reference.ref if clause.reference else None, every)
+        try:
+            reading = find_call(graph, clause, writer.arguments())
+        except (Unfit, BadArguments):
+            continue
+        doubt = writer.doubt or ("“And” can mean linked to all of them, or to any." if unsettled else "")
+        if tree.shape.cost > _STRAINED:
+            doubt = doubt or "I had to reorder the question to fit this graph."
+        named = [(tag, tree.labels[slot]) for slot in parsed.slots for tag in slot.names]
+        named += [(tag, tree.labels[parsed.root]) for slot in parsed.excepted for tag in slot.names]
+        yield replace(
+            reading,
+            cost=tree.cost + _nominal_cost(parsed),
+            doubt=doubt or _unsaid(parsed, tags),
+            named=tuple(named),
+            unread=tuple(parsed.unread),
+            loose=bool(parsed.verbs) and any(route.cost for own in tree.routes.values() for route in own),
+        )
+
+
+def _nominal_cost(parsed: Sentence) -> float:
+    """In "which drugs target X", the verb is likelier than the noun."""
+    roles = [verb for verb in parsed.verbs if verb.tag.kind is Kind.ROLE and verb.holder]
+    return sum(0.1 if parsed.after(verb).says("of", "for") else 0.6 for verb in roles)
+
+
+def _unsaid(parsed: Sentence, tags: Sequence[Tag]) -> str:
+    """A bare "which genes?" more likely follows on from the last answer."""
+    root, said = parsed.root, parsed.conditions
+    if len(parsed.slots) > 1 or not root.open or said.filters or said.order or parsed.excepted:
+        return ""
+    if any(tag.kind in (Kind.ALL, Kind.THERE, Kind.GRAPH) or "total" in tag.said for tag in tags):
+        return ""
+    return "The question does not say which."

@@ -1,0 +1,263 @@
+"""Cuts a clause into tagged spans. A word may be read in several ways, so the few cheapest cuts are all kept."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from benchside.entities import lookup
+from benchside.entities.lookup import How, Match
+from benchside.reader import grammar, words
+from benchside.reader.clause import Clause
+from benchside_agents.kg.graph import Graph
+from benchside_agents.kg.reader import english
+from benchside_agents.kg.reader.english import Kind
+from benchside_agents.kg.reader.lexicon import Lexicon, Meaning, key, stems
+
+LONGEST_NAME = 16
+LONGEST_PHRASE = 9
+MOST_CUTS = 10
+# In a pasted list, no name is sought across a comma.
+_LIST_COMMAS = 8
+_STRAY_COST = 6.0
+_WORTH_TRYING = 5.0
+_NAME_COST = {How.ID: 1.0, How.NAME: 1.0, How.IDENTIFIER: 1.0, How.FORM: 1.2, How.SYNONYM: 1.2, How.TYPO: 2.5}
+_DOUBTFUL_NAME_COST = 3.6
+
+
+@dataclass(frozen=True)
+class Token:
+    """A word of the clause, or a part of a hyphenated one."""
+
+    text: str
+    folded: str
+    word: int
+    start: int
+    end: int
+    before: str
+    """The punctuation between it and the last."""
+
+
+@dataclass(frozen=True)
+class Tag:
+    kind: Kind
+    tokens: tuple[Token, ...]
+    cost: float = 1
+    labels: tuple[str, ...] = ()
+    name: str = ""
+    """An entity's name as typed, or a property's name."""
+    how: How | None = None
+    """How well a name matched. None for one that the graph lacks."""
+    meanings: frozenset[Meaning] = frozenset()
+    values: frozenset[tuple[str, str | bool]] = frozenset()
+    number: grammar.Comparison | None = None
+
+    @property
+    def said(self) -> str:
+        return " ".join(token.folded for token in self.tokens)
+
+    @property
+    def words(self) -> frozenset[int]:
+        return frozenset(token.word for token in self.tokens)
+
+    @property
+    def before(self) -> str:
+        return self.tokens[0].before
+
+    @property
+    def plural(self) -> bool:
+        return any(t.folded.endswith("s") and not t.folded.endswith(("ss", "is", "us")) for t in self.tokens)
+
+
+@dataclass(frozen=True)
+class Cut:
+    tags: tuple[Tag, ...]
+    cost: float
+    doubt: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
+    tokens = _tokens(lexicon, clause)
+    tags = list(_plain(graph, lexicon, clause, tokens))
+    names = _names(graph, clause, tokens, tags)
+    explained = {token for tag in [*tags, *names] if (tag.how or 0) < How.TYPO for token in tag.tokens}
+    fixes = {t: word for t in tokens if t not in explained and (word := _respelled(lexicon, t))}
+    if fixes:
+        fixed = {t: replace(t, folded=fixes[t]) if t in fixes else t for t in tokens}
+        tokens = list(fixed.values())
+        tags = list(_plain(graph, lexicon, clause, tokens))
+        names = [replace(name, tokens=tuple(fixed[t] for t in name.tokens)) for name in names]
+    alone = {tag.tokens for tag in tags if tag.kind in english.SMALL | {Kind.WH, Kind.AND, Kind.OR, Kind.NOT}}
+    strays = [Tag(Kind.STRAY, (token,), _STRAY_COST) for token in tokens if (token,) not in alone]
+    pointed = clause.reference.span.words if clause.reference else frozenset()
+    usable = [tag for tag in [*tags, *names, *strays] if tag.kind is Kind.REFERENCE or not tag.words & pointed]
+    return [_explained(cut, names) for cut in _cheapest(tokens, usable)]
+
+
+def _tokens(lexicon: Lexicon, clause: Clause) -> list[Token]:
+    found: list[Token] = []
+    for index, word in enumerate(clause.words):
+        parts = key(word.text)
+        ends = [match.start() for match in re.finditer("-", word.text)]
+        if ends and not (parts in lexicon.nouns or parts in lexicon.roles or stems(parts) in lexicon.verbs):
+            tails = (stems(parts[-size:]) in lexicon.verbs for size in (2, 1))
+            ends = next((ends[-size:][:1] for size, is_verb in zip((2, 1), tails, strict=True) if is_verb), [])
+            ends = [i for i, c in enumerate(word.text) if c == "-" and ends and i >= ends[0]]
+        for start, end in zip([0, *(end + 1 for end in ends)], [*ends, len(word.text)], strict=True):
+            text, at = word.text[start:end], word.start + start
+            before = clause.text[found[-1].end : at].replace("\n", ",").strip() if found else ""
+            folded = words.fold(text)
+            folded = folded if (folded,) in english.PHRASES else folded.removesuffix("'s")
+            found.append(Token(text, folded, index, at, word.start + end, before))
+    return found
+
+
+def _is_symbol(clause: Clause, token: Token) -> bool:
+    """The gene WAS is not the verb, nor the A of "vitamin A" an article."""
+    return token.text.isupper() and token.text != "I" and token.word > 0 and not clause.text.isupper()
+
+
+def _plain(graph: Graph, lexicon: Lexicon, clause: Clause, tokens: Sequence[Token]) -> Iterator[Tag]:
+    places = {key(graph.source.name), key(graph.source.title)}
+    for first, opening in enumerate(tokens):
+        for last in range(first, min(first + LONGEST_PHRASE, len(tokens))):
+            own = tuple(tokens[first : last + 1])
+            if last > first and (opening.folded in english.ARTICLES or own[-1].before not in ("", "-")):
+                break
+            if last > first and own[-1].folded in english.ARTICLES:
+                continue
+            said = tuple(t.folded for t in own if last == first or t.folded not in english.ARTICLES)
+            if said in places:
+                yield Tag(Kind.GRAPH, own, 0.5)
+            extra = 2.0 if last == first and _is_symbol(clause, opening) else 0
+            yield from (replace(tag, cost=tag.cost + extra) for tag in _phrase(lexicon, said, own))
+    for found in clause.comparisons:
+        own = tuple(token for token in tokens if token.word in found.span.words)
+        yield Tag(Kind.NUMBER, own, 1.7 if own[0].folded == "one" else 1, number=found)
+        if found.operator is None and (at := tokens.index(own[0])) and tokens[at - 1].folded in ("only", "just"):
+            yield Tag(Kind.NUMBER, (tokens[at - 1], *own), number=replace(found, operator="="))
+    for token in tokens:
+        if token.folded in english.NUMBERS:
+            span = grammar.Span(token.word, token.word + 1)
+            yield Tag(Kind.NUMBER, (token,), number=grammar.Comparison(span, None, (english.NUMBERS[token.folded],)))
+    if reference := clause.reference:
+        own = tuple(token for token in tokens if token.word in reference.span.words)
+        yield Tag(Kind.REFERENCE, own, labels=lexicon.labels(reference.type))
+
+
+def _phrase(lexicon: Lexicon, said: tuple[str, ...], own: tuple[Token, ...]) -> Iterator[Tag]:
+    closed = english.PHRASES.get(said, [])
+    root = stems(said)
+    is_noun = said in lexicon.nouns
+    yield from (Tag(kind, own, 1.7 if is_noun or root in lexicon.own_verbs else 1) for kind in closed)
+    if is_noun:
+        yield Tag(Kind.NOUN, own, labels=lexicon.nouns[said])
+    second = 0.7 if is_noun or (closed and root not in lexicon.own_verbs) else 0
+    values = frozenset(lexicon.values.get(root, ()))
+    if said in lexicon.roles:
+        yield Tag(Kind.ROLE, own, 1 + second, meanings=frozenset(lexicon.roles[said]))
+    # Stems join "treatment" to "treat" and "inheritance" to "inherited", but those are no verbs.
+    if root in lexicon.verbs and not re.search(r"(ion|ment|[ae]nce|or)s?$", said[0]):
+        yield Tag(Kind.VERB, own, 1 + second, meanings=frozenset(lexicon.verbs[root]))
+    if said in lexicon.properties:
+        yield Tag(Kind.PROPERTY, own, 1.1 + second, name=lexicon.properties[said])
+    if values and not closed:
+        yield Tag(Kind.VALUE, own, 1.6 + second, values=values)
+
+
+def _names(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[Tag]) -> list[Tag]:
+    known = {token for tag in plain if tag.kind is not Kind.NUMBER for token in tag.tokens}
+    numbers = {token for tag in plain if tag.kind is Kind.NUMBER for token in tag.tokens}
+    known -= {token for token in tokens if _is_symbol(clause, token) and len(token.text) > 1}
+    small = {t for tag in plain if tag.kind in english.SMALL | {Kind.AND, Kind.OR, Kind.WH} for t in tag.tokens}
+    small &= {token for token in known if (token.folded,) in english.PHRASES}
+    nouns = {tag.tokens[0] for tag in plain if tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB)}
+    commas = 0 if sum("," in token.before for token in tokens) > _LIST_COMMAS else 3
+    spans = {}
+    for first, opening in enumerate(tokens):
+        if opening in small:
+            continue
+        for last in range(first, min(first + (LONGEST_NAME if commas else 6), len(tokens))):
+            own = tuple(tokens[first : last + 1])
+            if sum("," in t.before for t in own[1:]) > commas or (last > first and "?" in own[-1].before):
+                break
+            if own[-1] in small and len(own[-1].text) > 1:
+                continue
+            if not (known | numbers).issuperset(own) or (1 < len(own) < 5 and opening not in numbers):
+                spans[own] = _quoted(clause, own)
+    found = lookup.find(graph.db, graph.source.id, set(spans.values())) if spans else {}
+    tags = []
+    for own, text in spans.items():
+        if not (matches := found[text]):
+            continue
+        how = matches[0].how
+        cost = _NAME_COST.get(how, _DOUBTFUL_NAME_COST)
+        if known.issuperset(own):
+            if how > How.NAME and text.casefold().removesuffix("s") != matches[0].term.casefold():
+                continue
+            cost += 1.6
+        elif how > How.NAME and own[0] in nouns and matches[0].term.casefold() != text.casefold():
+            # Word order is free in a name, so "diseases of the lung" matches "lung disease".
+            cost += len(own) + 0.5
+        tags.append(Tag(Kind.NAME, own, cost, _labels(matches), text, how))
+    return tags
+
+
+def _quoted(clause: Clause, own: Sequence[Token]) -> str:
+    text = clause.text[own[0].start : own[-1].end]
+    return text + ")" if text.count("(") > text.count(")") and clause.text[own[-1].end :].startswith(")") else text
+
+
+def _labels(matches: Sequence[Match]) -> tuple[str, ...]:
+    # Between types, a name and a synonym are equally good: the rest of the question decides.
+    close = max(matches[0].how, How.SYNONYM)
+    return tuple(dict.fromkeys(match.node.type for match in matches if match.how <= close))
+
+
+def _respelled(lexicon: Lexicon, token: Token) -> str | None:
+    """The one known word that this is a slip for. The start must agree: "unregulated" is not "upregulated"."""
+    typed = token.folded
+    if len(typed) < 4 or not token.text[1:].islower() or not typed.isalpha():
+        return None
+    known = [*lexicon.spellings, "which", "what", "many"]
+    near = [word for word, _, _ in process.extract(typed, known, scorer=OSA.distance, score_cutoff=1, limit=None)]
+    near = [w for w in near if sorted(w) == sorted(typed) or (w[:2] == typed[:2] and len(w) > 5)]
+    return min(near, key=lambda w: (-len(w), w)) if len(set(stems(near))) == 1 else None
+
+
+def _cheapest(tokens: Sequence[Token], tags: Sequence[Tag]) -> list[Cut]:
+    ending: dict[Token, list[Tag]] = {}
+    for tag in tags:
+        ending.setdefault(tag.tokens[-1], []).append(tag)
+    best = [[Cut((), 0)]]
+    for position, token in enumerate(tokens, 1):
+        longer = [
+            Cut((*cut.tags, tag), cut.cost + tag.cost)
+            for tag in ending[token]
+            for cut in best[position - len(tag.tokens)]
+        ]
+        distinct: dict[object, Cut] = {}
+        for cut in sorted(longer, key=lambda cut: cut.cost):
+            distinct.setdefault(tuple((t.kind, t.tokens[0].start) for t in cut.tags if t.kind not in english.IDLE), cut)
+        kept = list(distinct.values())[: 3 * MOST_CUTS]
+        best.append([cut for cut in kept if cut.cost <= kept[0].cost + _WORTH_TRYING])
+    return best[-1][:MOST_CUTS] if tokens else []
+
+
+def _explained(cut: Cut, names: Sequence[Tag]) -> Cut:
+    """Say which words were corrected, and doubt a cut that breaks up an exact name."""
+    notes = tuple(
+        f"Read “{token.text}” as “{token.folded}”."
+        for tag in cut.tags
+        for token in tag.tokens
+        if tag.kind is not Kind.NAME and not words.fold(token.text).startswith((f"{token.folded}'", token.folded))
+    )
+    used = [tag for tag in cut.tags if tag.kind is Kind.NAME]
+    for name in names:
+        inside = [tag for tag in used if set(tag.tokens) < set(name.tokens)]
+        if name.cost <= 1 and inside and not set(inside[0].labels) & set(name.labels):
+            return replace(cut, notes=notes, doubt=f"“{name.name}” is also one name in this graph.")
+    return replace(cut, notes=notes)

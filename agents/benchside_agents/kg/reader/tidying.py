@@ -1,0 +1,129 @@
+"""Settles the tags whose job depends on their neighbours: framing, and names that the graph lacks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchside.reader.clause import Clause
+from benchside_agents.kg.reader import english
+from benchside_agents.kg.reader.english import Kind
+from benchside_agents.kg.reader.tagging import Tag
+
+_OPENINGS = ("i'm", "we're", "i am", "we are", "for my", "for our")
+# Beside a "most", which says how they are meant, these add nothing.
+_CHIEF = ("main", "primary", "principal", "chief", "leading", "predominant", "dominant", "top")
+_FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT}
+_LONGEST_UNKNOWN = 8
+
+
+def breaks(tag: Tag) -> bool:
+    """Whether a new sentence starts here."""
+    return any(mark in tag.before for mark in ".?:;")
+
+
+def kind_at(tags: Sequence[Tag], index: int) -> Kind | None:
+    return tags[index].kind if 0 <= index < len(tags) else None
+
+
+def as_kind(tag: Tag, kind: Kind) -> Tag:
+    return replace(tag, kind=kind)
+
+
+def framing(given: Sequence[Tag]) -> list[Tag]:
+    tags = list(given)
+    # "I am writing a review." says who is asking, as long as it names nothing.
+    end = next((i for i, tag in enumerate(tags) if i and (breaks(tag) or "," in tag.before)), 0)
+    if " ".join(tag.said for tag in tags[:2]).startswith(_OPENINGS) and all(t.kind in _FRAMING for t in tags[:end]):
+        tags[:end] = [as_kind(tag, Kind.SKIP) for tag in tags[:end]]
+    things = [i for i, tag in enumerate(tags) if tag.kind in english.THINGS | {Kind.STRAY}]
+    for i, tag in enumerate(tags):
+        before, after = kind_at(tags, i - 1), kind_at(tags, i + 1)
+        if tag.kind is Kind.SORT:
+            asked = after is Kind.NOUN and before in (Kind.WH, Kind.SKIP)
+            tags[i] = as_kind(tag, Kind.SKIP if asked else Kind.STRAY)
+        elif tag.kind is Kind.PEOPLE:
+            # A graph has no patients to list or count, but "symptoms in patients with X" only means those of X.
+            rest = tags[i + 1 :]
+            asks_later = any(t.kind is Kind.WH and t.before for t in rest)
+            aside = any(t.kind in (Kind.NOUN, Kind.ROLE, Kind.WH) for t in tags[: max(i - 1, 0)]) or asks_later
+            counted = before in (Kind.WH, Kind.COUNT, Kind.MOST, Kind.NUMBER)
+            tags[i] = as_kind(tag, Kind.SKIP if aside and not counted else Kind.STRAY)
+        elif tag.said in _CHIEF and after is Kind.NOUN and any(t.kind in (Kind.MOST, Kind.COMMONEST) for t in tags):
+            tags[i] = as_kind(tag, Kind.SKIP)
+        elif tag.said in ("a", "i") and before in (Kind.NAME, Kind.STRAY) and after in (None, Kind.AND, Kind.OR):
+            tags[i] = as_kind(tag, Kind.STRAY)
+        elif tag.kind is Kind.PRONOUN and things and i > things[-1] and before is Kind.COMMAND:
+            tags[i] = as_kind(tag, Kind.SKIP)
+        elif tag.kind is Kind.DEFINE and Kind.NOUN in (after, kind_at(tags, i + 2)) and tag.said == "describe":
+            tags[i] = as_kind(tag, Kind.COMMAND)
+    return tags
+
+
+def unknown_names(clause: Clause, tags: Sequence[Tag]) -> list[Tag]:
+    """Take unexplained words for a name that the graph lacks, where only a name could stand.
+
+    A known name that they touch is part of it, so "Marfan syndrome type 9" is never read as Marfan syndrome.
+    """
+    found: list[Tag] = []
+    start = 0
+    while start < len(tags):
+        stop = _run(tags, start)
+        run = tags[start:stop]
+        if _is_unknown(run, found) and _stands_as_name(found, run, tags[stop:]):
+            tokens = tuple(token for tag in run for token in tag.tokens)
+            labels = run[-1].labels if run[-1].kind is Kind.NOUN else ()
+            found.append(Tag(Kind.NAME, tokens, labels=labels, name=clause.text[tokens[0].start : tokens[-1].end]))
+        else:
+            found += run
+        start = stop
+    return found
+
+
+def _run(tags: Sequence[Tag], start: int) -> int:
+    if tags[start].kind not in (Kind.NAME, Kind.STRAY):
+        return start + 1
+    stop = start + 1
+    while stop < len(tags) and tags[stop].before in ("", "-"):
+        tag, after = tags[stop], tags[stop + 1] if stop + 1 < len(tags) else None
+        numbered = tag.said == "type" and after and (after.kind in (Kind.NUMBER, Kind.STRAY) or len(after.said) == 1)
+        bare_number = tag.number is not None and tag.number.operator is None
+        # "Lung disease" is one name, though "lung diseases" may be the diseases of the lung.
+        head = tag.kind is Kind.NOUN and not tag.plural and not set(tag.labels) & set(tags[stop - 1].labels)
+        if not (tag.kind in (Kind.NAME, Kind.STRAY) or numbered or bare_number or head):
+            break
+        stop += 1
+    return stop
+
+
+def _is_unknown(run: Sequence[Tag], before: Sequence[Tag]) -> bool:
+    kinds = [tag.kind for tag in run]
+    if sum(len(tag.tokens) for tag in run) > _LONGEST_UNKNOWN:
+        return False
+    if kinds == [Kind.NAME, Kind.NOUN]:
+        return any(tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB) for tag in before)
+    if set(kinds) == {Kind.NAME}:
+        # Symbols may be pasted with only spaces between them.
+        return len(run) > 1 and not all(len(tag.tokens) == 1 and tag.name.isupper() for tag in run)
+    return Kind.STRAY in kinds or len(run) > 1
+
+
+def _stands_as_name(before: Sequence[Tag], run: Sequence[Tag], after: Sequence[Tag]) -> bool:
+    lead = [tag for tag in before if tag.kind not in english.IDLE]
+    last = lead[-1].kind if lead else None
+    symbol = len(run) == 1 and any(c.isdigit() or c.isupper() for c in run[0].tokens[0].text[1:])
+    if symbol:
+        return run[0].said[0].isalpha()
+    if kind_at(after, 0) in (Kind.NOUN, Kind.ROLE) and not after[0].before:
+        return False
+    if last is Kind.NOUN:
+        return not lead[-1].plural and kind_at(before, len(before) - 2) is Kind.ARTICLE and len(lead) > 3
+    if last in (Kind.AND, Kind.OR):
+        return kind_at(lead, len(lead) - 2) is Kind.NAME and kind_at(after, 0) is not Kind.PREPOSITION
+    if last is Kind.NAME:
+        return "," in run[0].before and (not after or after[0].kind in (Kind.AND, Kind.OR) or "," in after[0].before)
+    if last in (Kind.BE, Kind.DO):
+        opens = len(lead) == 1 or kind_at(lead, len(lead) - 2) is Kind.WH
+        return opens or (len(run) == 1 and kind_at(after, 0) in (Kind.VERB, Kind.HAVE))
+    if last is Kind.PREPOSITION and lead[-1].said not in ("of", "for", "with", "about"):
+        # After a name, "in children" is a condition that cannot be met, not a second name.
+        return kind_at(lead, len(lead) - 2) not in (Kind.NAME, Kind.STRAY) or lead[-1].said == "to"
+    return last in (Kind.VERB, Kind.HAVE, Kind.PREPOSITION, Kind.DEFINE, Kind.BOTH, Kind.ANY, Kind.EXCEPT)
