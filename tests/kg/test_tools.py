@@ -22,23 +22,12 @@ def test_never_leaves_the_graph_that_the_user_picked(desk):
         desk.call("describe_graph", graph="hpo")
 
 
-@pytest.mark.parametrize(
-    ("start", "message"),
-    [
-        ({"type": "Drug", "names": ["x"], "path": []}, "no label Drug"),
-        ({"type": "Gene", "path": []}, "either names or a ref"),
-        ({"type": "Gene", "names": ["x"], "path": [{"relation": "IS_A", "to": "Disease"}]}, "ASSOCIATED_WITH"),
-        ({"type": "Phenotype", "names": ["x"], "path": [{"relation": "IS_A", "to": "Phenotype"}]}, "forward or back"),
-    ],
-)
-def test_a_bad_plan_is_told_what_the_graph_has(desk, start, message):
-    with pytest.raises(Problem, match=message):
-        desk.call("traverse", starts=[start], graph="hpo")
-
-
 def test_a_name_of_another_type_is_pointed_out(desk):
-    start = {"type": "Disease", "names": ["CFTR"], "path": [{"relation": "ASSOCIATED_WITH", "to": "Gene"}]}
-    assert "It names the gene CFTR" in desk.call("traverse", starts=[start]).text
+    genes = {
+        "label": "Gene",
+        "links": [{"relations": ["ASSOCIATED_WITH"], "to": {"label": "Disease", "names": ["CFTR"]}}],
+    }
+    assert "It names the gene CFTR" in desk.call("find", things=genes).text
 
 
 def test_describes_a_graph(desk):

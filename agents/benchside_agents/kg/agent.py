@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
@@ -14,8 +14,7 @@ from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 from benchside_agents.kg import checking, connections, describe, finding, statements
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
-from benchside_agents.kg.pattern import MOST_DEPTH, Order, Things, Wanted, check_size
-from benchside_agents.kg.plan import MOST_STARTS, Input, Name, Start
+from benchside_agents.kg.pattern import MOST_DEPTH, MOST_INPUTS, Input, Name, Order, Things, Wanted, check_size
 from benchside_agents.kg.reader import proposals
 
 agent = Agent(
@@ -78,28 +77,6 @@ def shortest_paths(
 
 
 @agent.tool()
-def traverse(
-    ctx: Context, starts: list[Start], others: bool = False, count: bool = False, graph: GraphName = None
-) -> Answer | Ask:
-    """Use find instead."""
-    root: dict[str, Any] = {"label": starts[0].end, "links": []}
-    for start in starts:
-        part = start.model_dump(exclude={"type", "path"}) | {"label": start.type}
-        for hop in start.path:
-            way = {"forward": "in", "backward": "out", "either": "either"}.get(hop.direction or "")
-            part = {"label": hop.to, "links": [{"relations": [hop.relation], "to": part, "direction": way}]}
-        root |= {"links": root["links"] + part["links"]} if start.path else part
-    things = Things.model_validate(root)
-    return find(ctx, things, "count" if count else "list", others=others, graph=graph)  # type: ignore[return-value]
-
-
-@agent.tool()
-def list_nodes(ctx: Context, label: str, count: bool = False, graph: GraphName = None) -> Answer | Ask:
-    """Use find instead."""
-    return find(ctx, Things(label=label), "count" if count else "list", graph=graph)  # type: ignore[return-value]
-
-
-@agent.tool()
 def look_up(ctx: Context, name: Name, label: str | None = None, graph: GraphName = None) -> Answer | Ask:
     """Find a term by its name, a synonym or an id, and give its definition, ids and properties."""
 
@@ -128,7 +105,7 @@ def describe_graph(ctx: Context, graph: GraphName = None) -> Answer | Ask:
 def run_cypher(
     ctx: Context,
     cypher: str,
-    inputs: Annotated[Sequence[Input], Field(max_length=MOST_STARTS)] = (),
+    inputs: Annotated[Sequence[Input], Field(max_length=MOST_INPUTS)] = (),
     graph: GraphName = None,
 ) -> Answer | Ask:
     """Run one read-only Cypher query, for what find and shortest_paths cannot do."""

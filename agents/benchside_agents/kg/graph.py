@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from rapidfuzz.distance import OSA
 
@@ -14,7 +14,8 @@ from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
 from benchside.reader.words import spell_out, stems
 from benchside.store.database import Database
 from benchside.store.sources import DataSource
-from benchside_agents.kg.plan import Direction, Hop
+
+Direction = Literal["forward", "backward", "either"]
 
 # What RDF Schema, OBO, SKOS and Biolink call the edge from a term to its wider term.
 _HIERARCHY = frozenset({"is a", "isa", "subclass of", "sub class of", "broader"})
@@ -96,9 +97,6 @@ class Step:
             return self
         return Step(self.edge, "backward" if self.direction == "forward" else "forward")
 
-    def hop(self) -> Hop:
-        return Hop(relation=self.edge.type, to=self.end, direction=self.direction)
-
 
 def is_mutual(edge: EdgeType) -> bool:
     """Whether it reads the same both ways, as "interacts with" does."""
@@ -146,30 +144,6 @@ class Graph:
             ways: list[Direction] = ["either"] if is_mutual(edge) else ["forward", "backward"]
             found += [Step(edge, way) for way in ways]
         return [step for step in found if step.origin == origin and end in (None, step.end)]
-
-    def walk(self, origin: str, path: Sequence[Hop]) -> list[Step]:
-        """Check a path against the schema."""
-        walked = []
-        origin = self.node(origin).label
-        for hop in path:
-            walked.append(self._step(origin, hop))
-            origin = walked[-1].end
-        return walked
-
-    def _step(self, origin: str, hop: Hop) -> Step:
-        end = self.node(hop.to).label
-        steps = [step for step in self.steps(origin, end) if step.edge.type.casefold() == hop.relation.casefold()]
-        if not steps:
-            there = list(dict.fromkeys(pattern(step.edge) for step in self.steps(origin)))
-            raise BadArguments(
-                f"No {hop.relation} relationship joins {origin} and {end} in {self.source.title}. "
-                f"{origin} has {listed(there, most=30) or 'none'}."
-            )
-        if len(steps) == 1:
-            return steps[0]
-        if hop.direction is None or (hop.direction == "either" and origin != end):
-            raise BadArguments(f"{hop.relation} can be followed both ways from {origin}: give forward or backward.")
-        return next((s for s in steps if s.direction == hop.direction), replace(steps[0], direction="either"))
 
     def hierarchy(self, label: str) -> EdgeType | None:
         """The edge from a term of this type to its wider term."""

@@ -10,6 +10,7 @@ from benchside.errors import BadArguments
 MOST_DEPTH = 6
 MOST_PARTS = 16
 MOST_FILTERS = 20
+MOST_INPUTS = 5
 MOST_NAMES = 10_000
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
@@ -76,6 +77,15 @@ class Order(_Part):
     property: str | None = Field(None, description="A property of the results. Null ranks by the counted part.")
     descending: bool = True
     top: int | None = Field(None, ge=1)
+
+
+class Input(_Part):
+    """Entities whose ids a Cypher query gets as a list, as in `WHERE d.id IN $diseases`."""
+
+    parameter: str = Field(pattern=r"^[A-Za-z]\w{0,39}$", description="Its name, without the $.")
+    type: str = Field(description="The label of the entities.")
+    names: list[Name] = Field([], max_length=MOST_NAMES, description="Names or ids, as the user wrote them.")
+    ref: Ref | None = Field(None, description="An earlier result that lists the entities, instead of names.")
 
 
 Wanted = Literal["list", "count", "yes_no", "evidence"]

@@ -8,8 +8,7 @@ from benchside.graphs.cypher.repair import Review, review
 from benchside_agents.kg import cypher_answers, cypher_names, cypher_shapes, grounding
 from benchside_agents.kg.cypher_answers import Statement
 from benchside_agents.kg.graph import Graph, is_mutual, listed
-from benchside_agents.kg.pattern import Things
-from benchside_agents.kg.plan import Input
+from benchside_agents.kg.pattern import Input, Things
 
 
 def check(graph: Graph, cypher: str) -> Review:
