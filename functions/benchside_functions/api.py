@@ -13,8 +13,9 @@ from benchside import auth
 from benchside.errors import Problem
 from benchside.protocol.routes import Failure, Health
 from benchside_functions import wiring
+from benchside_functions.calls import Call, Route
 from benchside_functions.invocation import Json, logger, observed
-from benchside_functions.routes import ROUTES, Call, Route, report_job
+from benchside_functions.routes import ROUTES, report_job
 
 STATUS = {"unauthorized": 401, "not_found": 404, "too_large": 413, "busy": 429, "bad_settings": 500, "unavailable": 503}
 
@@ -36,14 +37,14 @@ def handler(event: Json, context: LambdaContext) -> Json:
 
 
 def _served(request: APIGatewayProxyEventV2, route: Route, *, signed_in: bool = True) -> Callable[..., Response[str]]:
-    def serve(key: str = "") -> Response[str]:
+    def serve(key: str = "", part: str = "") -> Response[str]:
         platform = wiring.platform()
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         bearer = token.strip() if scheme.lower() == "bearer" else ""
         user = auth.identify(platform.settings, bearer).user if signed_in else ""
         body = request.body or ""
         content = base64.b64decode(body) if request.is_base64_encoded else body.encode()
-        result = route(Call(platform, user, key, request.query_string_parameters, content))
+        result = route(Call(platform, user, key, request.query_string_parameters, content, part))
         return Response(204, body="") if result is None else _respond(result)
 
     return serve

@@ -1,47 +1,13 @@
 """What each HTTP route does for a signed-in user, or for the holder of a job's callback."""
 
-import json
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TypeVar
-
-from pydantic import BaseModel, ValidationError
-from pydantic_core import to_json
-
 from benchside import exports, jobs
-from benchside.errors import BadRequest, TooLarge, explain
-from benchside.platform import Platform
+from benchside.errors import BadRequest
 from benchside.protocol import routes as wire
 from benchside.protocol.cards import ArtifactCard
 from benchside.protocol.frames import Thread
 from benchside.store import artifacts, log, threads, uploads
-
-_Model = TypeVar("_Model", bound=BaseModel)
-_Item = TypeVar("_Item")
-
-
-@dataclass(frozen=True)
-class Call:
-    platform: Platform
-    user: str
-    key: str
-    """The id in the path, if there is one."""
-    parameters: dict[str, str]
-    content: bytes
-
-    def query(self, model: type[_Model]) -> _Model:
-        try:
-            return model.model_validate({name: value for name, value in self.parameters.items() if value})
-        except ValidationError as error:
-            raise BadRequest(explain(error)) from None
-
-    def body(self, model: type[_Model]) -> _Model:
-        if len(self.content) > wire.BODY_BYTES:
-            raise TooLarge(f"A request's body may have at most {wire.BODY_BYTES:,} bytes.")
-        try:
-            return model.model_validate_json(self.content)
-        except ValidationError as error:
-            raise BadRequest(explain(error)) from None
+from benchside_functions import atlas_routes
+from benchside_functions.calls import Call, Route, fitting
 
 
 def me(call: Call) -> wire.Me:
@@ -69,7 +35,7 @@ def delete_thread(call: Call) -> None:
 
 def thread_events(call: Call) -> wire.Events:
     thread = get_thread(call)
-    events = _fitting(log.read(call.platform.db, thread.id, call.query(wire.EventsAfter).after, wire.EVENTS_PER_PAGE))
+    events = fitting(log.read(call.platform.db, thread.id, call.query(wire.EventsAfter).after, wire.EVENTS_PER_PAGE))
     return wire.Events(events=events, more=bool(events) and events[-1].seq < thread.seq)
 
 
@@ -86,11 +52,11 @@ def artifact_rows(call: Call) -> wire.Rows:
     if card.kind == "file":
         raise BadRequest("This artifact is a file, so it has no rows. Download it instead.")
     rows = artifacts.rows(call.platform.db, card.id, paging.offset, min(paging.limit, wire.ROWS_PER_PAGE))
-    return wire.Rows(columns=card.columns, rows=_fitting(rows), offset=paging.offset, total=card.total)
+    return wire.Rows(columns=card.columns, rows=fitting(rows), offset=paging.offset, total=card.total)
 
 
 def download_artifact(call: Call) -> wire.Link:
-    return wire.Link(url=exports.artifact_url(call.platform, call.user, call.key))
+    return wire.Link(url=exports.artifact_url(call.platform, call.user, call.key, call.query(wire.Download).format))
 
 
 def begin_upload(call: Call) -> wire.UploadTicket:
@@ -113,21 +79,6 @@ def report_job(call: Call) -> None:
     jobs.record(call.platform, call.body(wire.JobReport).model_copy(update={"job": call.key}))
 
 
-def _fitting(items: Iterable[_Item]) -> list[_Item]:
-    """As many as fit in a response, where the body is a JSON string inside more JSON."""
-    page: list[_Item] = []
-    room = wire.PAGE_BYTES
-    for item in items:
-        if (room := room - len(json.dumps(to_json(item).decode()))) < 0:
-            if not page:
-                raise TooLarge(f"One item here is over a page's {wire.PAGE_BYTES:,} bytes. Download it instead.")
-            break
-        page.append(item)
-    return page
-
-
-Route = Callable[[Call], BaseModel | None]
-
 ROUTES: dict[tuple[str, str], Route] = {
     ("GET", "/api/me"): me,
     ("GET", "/api/threads"): search_threads,
@@ -142,4 +93,5 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("GET", "/api/uploads"): list_uploads,
     ("POST", "/api/uploads"): begin_upload,
     ("POST", "/api/uploads/<key>/complete"): complete_upload,
+    **atlas_routes.ROUTES,
 }

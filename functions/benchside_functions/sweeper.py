@@ -2,10 +2,13 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from benchside.tables import versions
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
 
 
 @observed
 def handler(event: Json, context: LambdaContext) -> Json:
-    return {"woken": wiring.supervisor().sweep()}
+    woken, platform = wiring.supervisor().sweep(), wiring.platform()
+    versions.tidy(platform.db, platform.files)
+    return {"woken": woken}

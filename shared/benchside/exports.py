@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 from urllib.parse import quote
 
+from benchside import spreadsheets
 from benchside.errors import NotFound
 from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell, RunCard
@@ -22,7 +23,8 @@ from benchside.protocol.outcome import Outcome, describe
 from benchside.sdk.markdown import escape
 from benchside.store import artifacts, log, threads
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+# Signs alone, a negative number and -/G are strands, scores and alleles. No spreadsheet can run them.
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|(?![+-]+\Z|-\d+(?:\.\d+)?\Z|[+-]/[A-Za-z+-]+\Z)[+-])")
 
 
 def write_csv(target: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -47,18 +49,20 @@ def attachment(name: str) -> str:
     return f"attachment; filename=\"{re.sub(r'[^ -~]', '_', safe)}\"; filename*=UTF-8''{quote(safe)}"
 
 
-def artifact_url(platform: Platform, user: str, artifact: str) -> str:
+def artifact_url(platform: Platform, user: str, artifact: str, form: Literal["csv", "xlsx"] = "csv") -> str:
     card, key = artifacts.owned(platform.db, user, artifact)
     if key:
         return platform.files.download_url(key, card.file_name or "", card.media_type or "application/octet-stream")
     row = platform.db.one("SELECT thread FROM artifacts WHERE id = %s", [card.id])
     if row is None:
         raise NotFound("There is no such artifact.")
-    key = f"threads/{row['thread']}/exports/{card.id}.csv"
+    key = f"threads/{row['thread']}/exports/{card.id}.{form}"
     if platform.files.size(key) is None:
         with _stored(platform, user, row["thread"], key) as target:
-            write_csv(target, card.columns, artifacts.rows(platform.db, card.id))
-    return platform.files.download_url(key, f"{card.title or card.label}.csv", "text/csv")
+            write = write_csv if form == "csv" else spreadsheets.write_xlsx
+            write(target, card.columns, artifacts.rows(platform.db, card.id))
+    media_type = "text/csv" if form == "csv" else spreadsheets.MEDIA_TYPE
+    return platform.files.download_url(key, f"{card.title or card.label}.{form}", media_type)
 
 
 def thread_url(platform: Platform, user: str, thread: str) -> str:

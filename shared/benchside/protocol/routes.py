@@ -1,7 +1,7 @@
 """The queries and bodies of the HTTP routes."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -85,6 +85,10 @@ class JobReport(JobEvent):
     """The path names the job, whatever the body says."""
 
     job: str = Field("", max_length=100)
+
+
+class Download(BaseModel):
+    format: Literal["csv", "xlsx"] = "csv"
 
 
 class Link(BaseModel):

@@ -101,7 +101,7 @@ def _file_noun(table: TableLayout) -> str | None:
 
 
 def pair_times(table: TableLayout, notes: list[str]) -> None:
-    """A time with the status that shares its other words, as OS_MONTHS does with OS_STATUS, or the only two there are."""
+    """A time with the status that shares its other words, as OS_MONTHS does with OS_STATUS."""
     said = {column.name: set(headers.words(column.header)) for column in table.columns}
     general = _TIME | _SPAN | _STATUS | _CENSORING | {"event", "to", "up", "in", "of"}
     statuses = [

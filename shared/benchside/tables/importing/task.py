@@ -1,0 +1,33 @@
+"""The job that imports uploaded files."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from benchside.errors import BadSettings, Problem
+from benchside.sdk.task import Task
+from benchside.settings import Settings
+from benchside.store.database import Database
+from benchside.tables.importing.run import import_files
+from benchside.tables.orders import Order
+
+
+def run(task: Task) -> dict[str, Any]:
+    order, url = Order.model_validate(task.payload), Settings.load().database_url
+    if url is None:
+        raise BadSettings("The import job was not told where the database is.")
+    db = Database(url.get_secret_value(), 2)
+    try:
+        with tempfile.TemporaryDirectory(dir=task.folder) as folder:
+            paths = [(name, Path(folder) / str(number)) for number, (name, _) in enumerate(order.files)]
+            for (_, key), (_, path) in zip(order.files, paths, strict=True):
+                with task.files.open(key) as content, path.open("wb") as copy:
+                    shutil.copyfileobj(content, copy)
+            how: dict[str, Any] = {"mode": order.mode, "table": order.table, "key": task.job, "progress": task.report}
+            atlas = import_files(db, order.user, order.atlas, paths, order.options, **how)
+    except Problem as problem:
+        raise Problem(f"Nothing was imported. {problem}") from None
+    finally:
+        db.close()
+    return {"id": atlas.source.id, "version": atlas.source.version}
