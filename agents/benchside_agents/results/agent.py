@@ -5,23 +5,56 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchside import Agent, Answer, Context, Offer, Problem, Ref, Table, escape
+from benchside.protocol.cards import ArtifactCard
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside_agents.results import proposals
+from benchside.store import profiles
+from benchside_agents.results import origins, proposals
+
+_MOST_TOLD = 8
 
 agent = Agent(
     "results",
-    "Shows the top rows of a table that this thread already has, or shows it again, explains it or names it",
+    "Works with a result that this thread already has: summarises it, explains its query, shows its top rows, names it",
     prompt=Path(__file__).with_name("prompt.md"),
 )
+
+
+def _table(ctx: Context, ref: Ref) -> ArtifactCard:
+    card = ctx.artifact(ref)
+    if card.kind == "file":
+        raise Problem(f"{card.label} is a file, not a table.")
+    return card
+
+
+@agent.tool()
+def summarise(ctx: Context, table: Ref | None = None) -> Answer:
+    """Give statistics of each column over all the rows of an earlier table, or the latest. No query is run."""
+    table = table or origins.latest(ctx)
+    if table.top:
+        raise Problem(f"Only a whole table can be summarised. Ask to show the top {table.top} first.")
+    card = _table(ctx, table)
+    found = profiles.of(ctx._platform.db, card)
+    ids = {entity.id_column for entity in card.entities if entity.name_column not in (None, entity.id_column)}
+    lines = [f"- {escape(p.column)}: {escape(p.says())}" for p in found if p.column not in ids][:_MOST_TOLD]
+    ranked = f", ranked {escape(card.ranking)}" if card.ranking else ""
+    opening = f"{card.label} ({escape(card.title)}) has **{card.total:,} row{'s' * (card.total != 1)}**{ranked}."
+    rows = [[p.column, p.distinct, p.missing, p.low, p.high, p.mean, p.listed()] for p in found]
+    columns = ["column", "distinct", "missing", "lowest", "highest", "mean", "commonest"]
+    summary = Table(columns, rows, title=f"Summary of {card.label}", source=card.source)
+    return Answer("\n".join([opening, "", *lines]), summary)
+
+
+@agent.tool()
+def explain(ctx: Context, table: Ref | None = None) -> Answer:
+    """Say how an earlier result was got, or the latest: its reading, its source and its query. No query is run."""
+    return origins.explain(ctx, ctx.artifact(table or origins.latest(ctx)))
 
 
 @agent.tool()
 def show(ctx: Context, table: Ref) -> Table:
     """Show an earlier table again, or its top rows."""
-    card = ctx.artifact(table)
-    if card.kind == "file":
-        raise Problem(f"{card.label} is a file, not a table.")
+    card = _table(ctx, table)
     return Table(
         card.columns,
         ([*row.values()] for row in ctx.rows(table)),

@@ -6,9 +6,34 @@ from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
 
+_SUMMARY = ("summarise", "summarize", "summary", "overview", "sum up")
+_ORIGIN = ("explain", "query", "cypher", "sql", "come from", "how did you get", "how did you find", "provenance")
+_LATEST = ("last", "previous", "this", "answer", "result", "table", "above")
+_RUNNING = ("use", "run", "ran", "behind", "where", "just", "mean")
+
+
+def _about(clause: Clause) -> Iterator[Proposal]:
+    """With no reference, these mean the latest result."""
+    reference = clause.reference
+    if not reference and any(word.folded in ("that", "this", "it") for word in clause.words[-1:]):
+        return
+    given = {"table": reference.ref.model_dump(exclude_none=True)} if reference else {}
+    masks = {reference.span: "this table"} if reference else {}
+    which = reference.says if reference else "the latest result"
+    for tool, asking, others, says in (
+        ("summarise", _SUMMARY, _LATEST, f"Summarise {which}"),
+        ("explain", _ORIGIN, (*_LATEST, *_RUNNING), f"Explain how I got {which}"),
+    ):
+        asked = clause.find(asking)
+        read = frozenset(i for span in [*asked, *clause.find(others)] for i in span.words)
+        proposal = Proposal(tool, given, says, paraphrases=[f"{tool} this table"], read=read, masks=masks)
+        if asked and not proposal.unread(clause):
+            yield proposal
+
 
 def propose(clause: Clause) -> Iterator[Proposal]:
     reference = clause.reference
+    yield from _about(clause)
     if reference is None:
         return
     table = reference.ref.model_dump(exclude_none=True)

@@ -13,7 +13,7 @@ from benchside.protocol.cards import Option
 from benchside.reader.examples import describe
 from benchside.sdk.tool import settle
 from benchside.store.log import Writer
-from benchside_agents.supervisor import asking, calling, clarifying, digests, safeguards
+from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.claims import Evidence
@@ -48,7 +48,15 @@ class ReadRows(BaseModel):
     limit: int = Field(50, ge=1, le=digests.MOST_ROWS)
 
 
+class ReadAll(BaseModel):
+    """Get notes on every row of a table. It is slow: use it only for a question about all of a table's content."""
+
+    artifact: str = Field(description="Its label, such as a3.")
+    question: str = Field(max_length=1000, description="What to look for.")
+
+
 _OWN: dict[str, type[BaseModel]] = {"ask_user": AskUser, "cannot_do": CannotDo, "read_rows": ReadRows}
+_OF_RESULTS = _OWN | {"read_all": ReadAll}
 
 
 class Declined(Problem):
@@ -89,13 +97,15 @@ class _Loop:
         self.evidence.allow_names(f"{run.plan.message} {run.agent.name} {self.system}")
         self.items: list[Item] = [Said("user", self._task())]
         self.faults: list[str] = []
+        own = _OF_RESULTS if agent.name == _RESULTS_AGENT else _OWN
+        self.own = {name: kind for name, kind in own.items() if name not in agent.tools}
         self.tried = {_fingerprint(shown.call.tool, shown.call.arguments) for shown in run.step.shown}
         self.grounded = bool(run.step.shown)
 
     def go(self) -> None:
         run, agent = self.run, self.run.agent
         tools = [ToolSpec(tool.name, tool.description, tool.schema()) for tool in agent.tools.values()]
-        tools += [ToolSpec(n, k.__doc__ or "", k.model_json_schema()) for n, k in _OWN.items() if n not in agent.tools]
+        tools += [ToolSpec(n, k.__doc__ or "", k.model_json_schema()) for n, k in self.own.items()]
         made = 0
         while made <= self.turn.config.max_tool_calls and len(self.faults) < _MOST_FAULTS:
             if not run.step.shown:
@@ -168,8 +178,8 @@ class _Loop:
             return self._fault("It repeated a call that it had already made.")
         self.tried.add(fingerprint)
         try:
-            if call.name in _OWN and call.name not in self.run.agent.tools:
-                return self._own(_OWN[call.name].model_validate(arguments))
+            if call.name in self.own:
+                return self._own(self.own[call.name].model_validate(arguments))
             tool = calling.tool_of(self.run, call.name)
             tool.check(arguments)
             safeguards.check(self.run, tool, arguments)
@@ -206,6 +216,10 @@ class _Loop:
             # Any other agent was asked for something new, which old rows cannot show.
             self.grounded |= run.agent.name == _RESULTS_AGENT
             return self._admit(digests.table(self.turn, card, request.offset, request.limit))
+        if isinstance(request, ReadAll):
+            card = run.context().artifact(Ref(artifact=request.artifact))
+            self.grounded = True
+            return condensing.notes(run, card, request.question, self._admit)
         if isinstance(request, AskUser):
             options = [(Option(label=text), Action(message=text, on=run.plan.on)) for text in request.options]
             with run.advancing() as (writer, step):
