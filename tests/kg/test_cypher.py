@@ -1,9 +1,12 @@
 import tracemalloc
 
 import pytest
+from tests.supervisor.lab import steps
 
 from benchside import Problem
+from benchside.testing import Chat, ScriptedModel, call, say
 from benchside_agents.kg import statements
+from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import pick
 
 
@@ -27,6 +30,7 @@ def test_repairs_are_stated_and_the_query_shown_is_the_one_that_ran(run):
         ("hpo", "(n:Gene {name: 'CDK44'})", "No gene has exactly the name “CDK44”. Near it: "),
         ("garden", "(n:Plant {name: 'Cherry tomato'})", "No plant has exactly the name “Cherry tomato”"),
         ("garden", "(n:Plant {name: 'Slug'})", "Slug has the label Pest"),
+        ("garden", "(n)-[:DAMAGES {severity: '2'}]->()", "severity is never the text “2”. Its values are"),
         ("garden", "(n:Predator)-[:EATS]->(:Plant)", "no such relationship between Predator and Plant"),
         ("garden", "(n:Pest)-[:DAMAGES]->(:Plant {name: 'Lavender'})", "nothing in the graph meets all its conditions"),
     ],
@@ -110,3 +114,15 @@ def test_rows_stream_without_being_held(desk):
     tracemalloc.stop()
     assert total == 40_000
     assert peak < 3_000_000
+
+
+@pytest.mark.parametrize(("last", "ending"), [("Pest", "answered"), ("Vermin", "failed")])
+def test_a_model_is_told_what_the_graph_has_and_may_try_three_times(graph, embedder, last, ending):
+    tries = [call("run_cypher", cypher=f"MATCH (n:{x}) RETURN n.name", graph="garden") for x in ("Bug", "Insect", last)]
+    services = {"database_url": graph.database_url, "settings": graph.settings, "embedder": embedder}
+    with ScriptedModel() as model, Chat(agent, model=model, **services) as chat:
+        model.add(steps(("find", "kg", "List the nuisances")), *tries, *[say("Done.")] * (last == "Pest"))
+        reply = chat.say("anything nasty lurking out back?")
+        assert "no label Bug. It has Pest, Plant, Predator" in model.requests[2].texts[-1]
+    assert reply.status == ending
+    assert len(reply.rows) == 3 if last == "Pest" else "Garden has no label Vermin" in reply.text

@@ -6,10 +6,10 @@ from difflib import get_close_matches
 
 from benchside.errors import BadArguments
 from benchside.graphs import guard
-from benchside.graphs.cypher.outline import Element, Hop, Outline, Variable
+from benchside.graphs.cypher.outline import Element, Hop, Outline, Property, Variable
 from benchside.graphs.cypher.spelling import meant
 from benchside.graphs.cypher.tokens import Edit, Token, edited, written
-from benchside.graphs.layout import EdgeType, GraphLayout
+from benchside.graphs.layout import EdgeType, GraphLayout, NodeType
 
 _MOST_LISTED = 40
 
@@ -25,12 +25,12 @@ class Review:
     notes: list[str] = field(default_factory=list)
     impossible: list[str] = field(default_factory=list)
     """Why each pattern that can match nothing cannot."""
-    unlisted: list[str] = field(default_factory=list)
-    """Properties that a node could have only through another of its labels."""
+    cautions: list[str] = field(default_factory=list)
+    """What else may make it match less than its writer expects."""
 
     @property
     def doubts(self) -> list[str]:
-        return list(dict.fromkeys([*self.impossible, *self.unlisted]))
+        return list(dict.fromkeys([*self.impossible, *self.cautions]))
 
     def apply(self, edits: Collection[Edit]) -> None:
         if edits:
@@ -106,16 +106,30 @@ def _properties(found: Review) -> list[Edit]:
             nodes = [node for node in found.layout.nodes if not names or node.label in names]
             known = {key for node in nodes for key in (node.id_property, node.name_property, *node.properties) if key}
             what = "|".join(sorted(names)) or "node"
+            _values(found, use, [node for node in nodes if use.key.value not in (node.id_property, node.name_property)])
             if use.key.value not in known and _through_another_label(found.layout, use.key.value):
-                found.unlisted.append(f"No {what} is known to have the property {use.key.value}.")
+                found.cautions.append(f"No {what} is known to have the property {use.key.value}.")
                 continue
         elif use.owner.variable.kind == "relationship":
             known = {key for edge in _typed(found.layout, use.owner) for key in edge.properties}
             what = "|".join(sorted(_named(use.owner))) or "relationship"
+            _values(found, use, _typed(found.layout, use.owner))
         else:
             continue
         edits += _spell(found, use.key, known, f"{what} property")
     return edits
+
+
+def _values(found: Review, use: Property, owners: Sequence[NodeType | EdgeType]) -> None:
+    """Where all of a property's values are known, point out a string that is none of them."""
+    key = use.key.value
+    details = [owner.details.get(key) for owner in owners if key in owner.properties]
+    if details and all(detail and detail.complete for detail in details):
+        values = dict.fromkeys(value for detail in details if detail for value in detail.values)
+        for text in use.strings:
+            if text.value not in values:
+                there = _listed([f"“{value}”" if isinstance(value, str) else str(value) for value in values])
+                found.cautions.append(f"{key} is never the text “{text.value[:100]}”. Its values are {there}.")
 
 
 def _through_another_label(layout: GraphLayout, key: str) -> bool:
@@ -163,7 +177,7 @@ def _arrow(found: Review, hop: Hop) -> list[Edit]:
         ):
             found.notes.append(f"Removed the arrowhead from {name}, which holds both ways but is stored one way.")
             return [(head.start, head.end, "")]
-        found.notes.append(f"{both[0]} holds both ways but is stored one way, so the arrow may miss some of it.")
+        found.cautions.append(f"{both[0]} holds both ways but is stored one way, so the arrow may miss some of it.")
     if hop.fewest == 0 or _fits(hop, edges, reverse=False):
         return []
     if head and _fits(hop, edges, reverse=True):
