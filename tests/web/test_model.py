@@ -12,9 +12,13 @@ from benchside.testing.scripted import call, output, say, stall
 from benchside_infra.local.children import free_port
 
 MARFAN = "Which genes are linked to Marfan syndrome?"
-TO_GENES = {"relation": "ASSOCIATED_WITH", "to": "Gene"}
-TO_DISEASES = {"relation": "ASSOCIATED_WITH", "to": "Disease"}
-MARFAN_GENES = call("traverse", starts=[{"type": "Disease", "names": ["marfan syndrom"], "path": [TO_GENES]}])
+
+
+def linked(label, to, **more):
+    return call("find", things={"label": label, "links": [{"relations": ["ASSOCIATED_WITH"], "to": to}]}, **more)
+
+
+MARFAN_GENES = linked("Gene", {"label": "Disease", "names": ["marfan syndrom"]})
 
 
 def plan(*steps):
@@ -23,7 +27,7 @@ def plan(*steps):
 
 
 def diseases_of(others=False, **ref):
-    return call("traverse", starts=[{"type": "Gene", "ref": ref, "path": [TO_DISEASES]}], others=others)
+    return linked("Disease", {"label": "Gene", "ref": ref}, others=others)
 
 
 def analysis(**arguments):
