@@ -77,7 +77,7 @@ def store(db, rows, name="biopsies", version="1", **details):
 
 def name_genes(db):
     """The index of a graph, with no graph behind it."""
-    graph = DataSource(kind="graph", name="genes", version="1", title="Genes")
+    graph = DataSource(kind="graph", name="genes", version="1", title="Genes", layout={"nodes": []})
     genes = [(gene, "Gene", gene) for gene in ["KRAS", "TP53", "CDK4", "STK11", "KMT2D", "TTN", "RASA1"]]
     aliases = [("STK11", "LKB1"), ("KMT2D", "MLL2"), ("KRAS", "RAS1"), ("RASA1", "RAS1"), ("TTN", "TP53")]
     with db.transaction() as tx:

@@ -10,7 +10,7 @@ from tests.atlas.conftest import context
 from benchside import Ask, Problem, Ref
 from benchside.store import artifacts
 from benchside.store.database import Database
-from benchside.tables import cohorts
+from benchside.tables import cohorts, versions
 from benchside.tables.layout import Atlas, AtlasLayout
 from benchside_agents.atlas import briefing, focus, resolve
 
@@ -198,6 +198,13 @@ def test_a_cohort_stays_frozen_in_a_new_version(ctx, db):
     assert records(answer) == [{"patients": left}]
     assert f"Of its {len(SMOKERS)} patients, {left} are still in version 2" in answer.text
     assert records(call(ctx, "list_cohorts"))[0]["still there"] == left
+
+
+def test_a_cohort_follows_its_atlas_to_a_new_name(ctx, db):
+    store(db, ROWS, name="before", owner=ctx.user, visibility="private")
+    save(ctx, "smokers", has("smoker", True), atlas="before")
+    versions.change(db, ctx.user, "before", lambda draft: setattr(draft.source, "name", "after"))
+    assert records(count(ctx, cohort="smokers", atlas="after")) == [{"patients": len(SMOKERS)}]
 
 
 def test_deleting_a_patient_is_declined_with_an_offer_to_exclude(ctx):

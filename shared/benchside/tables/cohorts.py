@@ -6,15 +6,13 @@ from collections.abc import Iterable, Sequence
 from pydantic import BaseModel
 
 from benchside.errors import BadArguments, NotFound, TooLarge
-from benchside.store.database import Database, as_ordered_json, storable
+from benchside.store.database import Connection, Database, as_ordered_json, storable
 from benchside.tables.layout import Atlas
 
 MOST_MEMBERS = 100_000
 MOST_COHORTS = 1000
 _NAME = re.compile(r"\w[\w .+-]{0,79}")
-# The atlas may have been renamed since.
-_SELECT = """SELECT c.name, c.body, s.name AS atlas FROM cohorts c LEFT JOIN sources s ON s.id = c.source
-             WHERE c.owner = %s"""
+_SELECT = "SELECT body FROM cohorts WHERE owner = %s"
 
 
 class Cohort(BaseModel):
@@ -64,11 +62,11 @@ def save(db: Database, owner: str, cohort: Cohort, keys: Sequence[str], made_by:
 
 def owned(db: Database, owner: str) -> list[Cohort]:
     """Newest first."""
-    return _cohorts(db.all(f"{_SELECT} ORDER BY c.created_at DESC", [owner]))
+    return _cohorts(db.all(f"{_SELECT} ORDER BY created_at DESC", [owner]))
 
 
 def find(db: Database, owner: str, name: str) -> Cohort:
-    found = _cohorts(db.all(f"{_SELECT} AND lower(c.name) = lower(%s)", [owner, storable(name.strip())]))
+    found = _cohorts(db.all(f"{_SELECT} AND lower(name) = lower(%s)", [owner, storable(name.strip())]))
     if not found:
         yours = ", ".join(cohort.name for cohort in owned(db, owner)[:20]) or "none"
         raise NotFound(f"You have no cohort called {name[:100]}. Yours: {yours}.")
@@ -85,6 +83,14 @@ def delete(db: Database, owner: str, name: str) -> None:
     db.all("DELETE FROM cohorts WHERE owner = %s AND lower(name) = lower(%s)", [owner, storable(name.strip())])
 
 
+def follow_rename(tx: Connection, atlas_owner: str, old: str, new: str) -> None:
+    """Everyone's cohorts of an atlas go with it to its new name."""
+    tx.execute(
+        """UPDATE cohorts SET body = jsonb_set(body::jsonb, '{atlas}', to_jsonb(%s::text))
+           WHERE body ->> 'atlas_owner' = %s AND lower(body ->> 'atlas') = lower(%s)""",
+        [new, atlas_owner, old],
+    )
+
+
 def _cohorts(rows: Iterable[dict[str, object]]) -> list[Cohort]:
-    found = [(Cohort.model_validate(row["body"]), row["atlas"]) for row in rows]
-    return [cohort.model_copy(update={"atlas": atlas or cohort.atlas}) for cohort, atlas in found]
+    return [Cohort.model_validate(row["body"]) for row in rows]

@@ -15,7 +15,7 @@ from benchside.ports import Files
 from benchside.store import sources
 from benchside.store.database import Connection, Database
 from benchside.store.sources import DataSource
-from benchside.tables import storage
+from benchside.tables import cohorts, storage
 from benchside.tables.layout import KIND, Atlas, AtlasLayout
 
 GRACE = timedelta(hours=1)
@@ -103,6 +103,7 @@ def change(
             if _current(tx, user, source.name):
                 raise BadArguments(f"You already have an atlas called {source.name}.")
             _retire(tx, user, name)
+            cohorts.follow_rename(tx, user, name, source.name)
         _check_namesakes(draft)
         source.id, source.version = version_id, f"{_number(tx, source)}+{version_id[:6]}"
         return Atlas.of(publish(tx, source, draft.layout))
