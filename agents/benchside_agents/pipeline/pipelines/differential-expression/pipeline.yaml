@@ -22,10 +22,13 @@ subjects: [gene, expression, differ, change, RNA-seq, RNAseq, counts, volcano pl
 
 inputs:
   counts:
-    description: The name of the data set that holds the raw counts.
+    kind: counts
+    description: Raw counts, with a row for each gene and a column for each sample.
   samples:
-    description: The name of the data set that holds the sample sheet. Default is that of the counts.
+    kind: samples
+    description: The sample sheet. Default is that of the counts' data set.
   gene_names:
+    kind: gene_names
     description: Gene ids and their symbols.
     optional: true
 
@@ -76,6 +79,19 @@ outputs:
     numbers: [log2FoldChange, padj, pvalue, baseMean, lfcSE, stat]
     entities: {type: Gene, id_column: gene_id, name_column: symbol}
     ranking: by adjusted p-value, smallest first, up and down together
+    subsets:
+      significant:
+        says: "adjusted p-value below {alpha}, up and down together"
+        words: [significant, differentially expressed, DE, DEG, DEGs, significantly changed]
+        where: [[padj, "<", alpha]]
+      up:
+        says: "higher in {test} than in {reference}, with an adjusted p-value below {alpha}"
+        words: [upregulated, up-regulated, up, induced, overexpressed]
+        where: [[padj, "<", alpha], [log2FoldChange, ">", 0]]
+      down:
+        says: "lower in {test} than in {reference}, with an adjusted p-value below {alpha}"
+        words: [downregulated, down-regulated, down, repressed, underexpressed]
+        where: [[padj, "<", alpha], [log2FoldChange, "<", 0]]
   - file: volcano.png
     title: "Volcano plot, {test} vs {reference}"
     media_type: image/png
