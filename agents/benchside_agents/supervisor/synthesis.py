@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchside import Ref, escape
 from benchside.errors import ModelFailed
+from benchside.graphs.records import unscoped
 from benchside.model.types import Request, Said
 from benchside.protocol.cards import ArtifactCard
 from benchside.reader.words import spell_out
@@ -84,7 +85,9 @@ def _overlaps(turn: Turn, plan: Plan, cards: dict[str, list[ArtifactCard]]) -> I
         by_id = sets[0].namespace == sets[1].namespace
         if not by_id and not all(card.entities[0].name_column for card in (first, second)):
             continue
-        one, other = ({m.id if by_id else (m.name or m.id).casefold(): m.name or m.id for m in s.members} for s in sets)
+        one, other = (
+            {unscoped(m.id) if by_id else (m.name or m.id).casefold(): m.name or m.id for m in s.members} for s in sets
+        )
         who = [f"{card.agent} ({card.label})" for card in (first, second)]
         noun = f"{spell_out(sets[0].type)}s" + ("" if by_id else ", matched by name")
         parts = {
