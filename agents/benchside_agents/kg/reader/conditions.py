@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from benchside.reader.clause import Clause
+from benchside_agents.kg.graph import noun
 from benchside_agents.kg.pattern import Filter, Operator
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
@@ -34,6 +35,7 @@ class Conditions:
     order: tuple[str, bool] | None = None
     """A property, and whether the highest come first."""
     only_best: bool = False
+    doubt: str = ""
 
 
 def take(clause: Clause, given: Sequence[Tag]) -> tuple[list[Tag], Conditions]:
@@ -94,6 +96,9 @@ def _ranks(tags: list[Tag], i: int, found: Conditions) -> bool:
         found.order = (tags[i].name, True)
     else:
         return False
+    if len(tags[i].tokens) == 1 and len(key(noun(tags[i].name))) > 1 and "_" not in tags[i].said:
+        # A higher affinity is a lower affinity_nM.
+        found.doubt = f"This ranks by the number in {tags[i].name}, which may run the other way."
     _idle(tags, i - 1, i + 1)
     return True
 

@@ -58,6 +58,8 @@ class Kind(StrEnum):
     DEEP = auto()
     SIBLING = auto()
     MATCHING = auto()
+    TOGETHER = auto()
+    BEYOND = auto()
 
     PATH = auto()
     HOPS = auto()
@@ -83,7 +85,8 @@ _CLASSES = {
     Kind.WH: "which, what, what's, whats, who, whom, where, when, how",
     Kind.COUNT: "how many, number of, numbers of, count of, count, counts, total number of, # of, tally",
     Kind.COMMAND: "list, show, find, give, tell, get, name, display, identify, return, fetch, retrieve, enumerate, "
-    "provide, pull up, pull, bring up, search for, look for, looking for, want, need, output, report, suggest",
+    "provide, pull up, pull, bring up, search for, look for, looking for, want, need, output, report, suggest, build, "
+    "compile, gather, collect, pull together, consider, start from, start with",
     Kind.WHETHER: "whether, if, is it true that, is it case that, true or false",
     Kind.BE: "is, are, was, were, be, been, being, i'm, we're",
     Kind.DO: "do, does, did, can, could, may, might, will, would, should",
@@ -95,34 +98,39 @@ _CLASSES = {
     Kind.ARTICLE: "a, an, the",
     # Verbs too weak to name a relation. The thesaurus may take them as hints.
     Kind.LIGHT: "used, use, given, taken, take, seen, found, observed, occur, occurs, occurring, appear, appears, "
-    "appearing, turn up, turns up, show up, shows up, shows, showing, displays, expect, expected, experience",
+    "appearing, turn up, turns up, show up, shows up, shows, showing, displays, expect, expected, experience, "
+    "go, goes, come, comes, fall, falls, sit, sits, lie, lies, combine, combines, develop, develops, mention, mentions",
     Kind.SKIP: "i, me, my, we, us, our, you, i'd, we'd, please, kindly, thanks, thank you, hi, hello, hey, ok, okay, "
-    "so, well, just, now, also, next, meanwhile, unrelated, then, too, as well, again, let's, let me, know, see, "
+    "so, well, now, also, next, meanwhile, unrelated, then, too, as well, again, let's, let me, know, see, "
     "would like, i'd like, wonder, wondering, curious, interested, check, confirm, help, helps, quick question, "
     "question, known, reported, recorded, documented, listed, described, noted, catalogued, said, thought, shown, "
     "considered, believed, available, possible, potential, potentially, possibly, currently, typically, usually, "
-    "generally, commonly, actually, really, ever, still, different, distinct, unique, various, specific, "
+    "generally, actually, really, ever, still, different, distinct, unique, various, specific, "
     "specifically, exactly, total, in total, altogether, overall, at all, full, complete, whole, entire, some, "
     "able, capable, ability, using, use of, taking, according to, based on, entry, entries, term, terms, record, "
     "records, node, nodes, names, names of, name of, symbols, list of, set of, table of, data, human, here, "
-    "manner, fashion, way, pattern, at same time, simultaneously, at once, together, i.e, ie, namely, called, "
-    "named, respectively, itself, themselves, single, along with counts, with counts, !, -, –, —, with ties, "
+    "manner, fashion, way, pattern, profile, in body, i.e, ie, namely, called, "
+    "named, respectively, itself, themselves, category, categories, counting every entry, along with counts, with counts, !, -, –, —, with ties, "
     "including ties, include ties, if any, if so, for me, "
     + _each("|answer|respond|reply|say|state", "|with", "true or false|yes or no|yes/no|true/false")
     + ","
     + _each("mutation|mutations|variant|variants|defects|defect", "in|of")
     + ", mutations, variants",
+    # These change the answer in a way that no plan can say, so they always lead to a question.
+    Kind.BEYOND: "only, solely, exclusively, before, after, during, since, until, than, rather than, instead of, "
+    "because, why, unless, " + _each("specific|specifically|unique|different|distinct", "to|for|from"),
     Kind.SORT: _each("kind|kinds|type|types|sort|sorts", "of"),
     Kind.PEOPLE: "patient, patients, people, someone, somebody, individuals, person",
     Kind.PRONOUN: "it, its, them, they, their, one, ones, those, these",
-    Kind.ANYTHING: "anything, everything, something, things",
+    Kind.ANYTHING: "anything, everything, something, things, nothing",
     Kind.NOT: "not, no, never, without, none, zero, lack, lacks, lacking, neither, don't, doesn't, didn't, aren't, "
     "isn't, wasn't, weren't, haven't, hasn't, cannot, can't, won't, dont, doesnt, arent, isnt, fail to, fails to",
     Kind.EXCEPT: "except, except for, excluding, exclude, other than, apart from, besides, aside from, "
     "not counting, not including, leaving out, leave out, minus",
-    Kind.AND: "and, but, yet, as well as, &, plus, while, whereas, together with, along with",
+    Kind.AND: "and, but, yet, as well as, &, +, plus, while, whereas, together with, along with",
     Kind.OR: "or, nor, and/or",
     Kind.BOTH: "both, all of, all three, all three of, all four of, every one of",
+    Kind.TOGETHER: "at same time, simultaneously, at once, together, in combination",
     Kind.ANY: "any, either, any of, either of, one of, at least one of, one or more of, any one of",
     Kind.ALL: "all, every",
     Kind.EACH: "each, per, each of, for every, grouped by, broken down by",
@@ -135,7 +143,7 @@ _CLASSES = {
     Kind.RAREST: "rarest, " + _each("least", "common|commonly|frequent|frequently|often"),
     Kind.HIGHEST: "highest, largest, greatest, biggest, maximum",
     Kind.LOWEST: "lowest, smallest, minimum",
-    Kind.TOP: "top",
+    Kind.TOP: "top, first",
     Kind.RANK: "rank, ranked, ranking, sort, sorted, order, ordered",
     Kind.NARROWER: ",".join(
         [
@@ -153,7 +161,7 @@ _CLASSES = {
     ),
     Kind.LONGER: "including longer names, include longer names",
     Kind.DIRECT: "direct, directly, immediate, immediately, one level down, one level up",
-    Kind.DEEP: "at any depth, at any level, at all levels, at every level, recursively, transitively, all way up, "
+    Kind.DEEP: "anywhere, at any depth, at any level, at all levels, at every level, recursively, transitively, all way up, "
     "all way down, up to root, all way up to root, direct or indirect, direct and indirect, directly or indirectly",
     Kind.SIBLING: "sibling, siblings, sister terms",
     Kind.MATCHING: _each("start|starts|starting|begin|begins|beginning|end|ends|ending", "with|in")
@@ -163,7 +171,7 @@ _CLASSES = {
     Kind.EVIDENCE: "evidence, supporting evidence, subgraph, provenance, supports, supporting",
     Kind.DEFINE: "define, definition, describe, explain, mean, means, meaning, look up, lookup, id, identifier, "
     "information, info, details",
-    Kind.GRAPH: "graph, knowledge graph, kg, ontology, database, network, this graph, this knowledge graph",
+    Kind.GRAPH: _each("|this", "graph|knowledge graph|kg|ontology|database|network|dataset|data set|hierarchy"),
     Kind.SCHEMA: "schema, node types, edge types, relationship types, labels, content, contents, "
     + _each("types|kinds", "of", "node|nodes|relationship|relationships|edge|edges"),
 }
@@ -178,7 +186,6 @@ for _kind, _text in _CLASSES.items():
 IDLE = frozenset({Kind.SKIP, Kind.ARTICLE, Kind.GRAPH})
 SMALL = IDLE | {Kind.BE, Kind.DO, Kind.HAVE, Kind.THAT, Kind.THERE, Kind.PREPOSITION, Kind.LIGHT, Kind.COMMAND}
 THINGS = frozenset({Kind.NAME, Kind.NOUN, Kind.REFERENCE, Kind.ROLE, Kind.ANYTHING})
-PARTICLES = frozenset(_CLASSES[Kind.PREPOSITION].replace(",", " ").split()) - {"terms"}
-SUBJECT_WORDS = frozenset({"is", "are", "has", "have", *ARTICLES})
+PARTICLES = frozenset(_CLASSES[Kind.PREPOSITION].replace(",", " ").split()) - {"terms"} | {"under"}
 NUMBERS = {"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50, "hundred": 100}
 IRREGULAR = {"bound": "bind", "led": "lead", "underlying": "underlie", "took": "take", "fell": "fall"}

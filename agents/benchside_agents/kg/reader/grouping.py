@@ -11,6 +11,7 @@ from benchside_agents.kg.reader.tagging import Tag
 
 _CHANGES = {"raise", "lower", "alter", "regulate"}
 _VAGUE = {"associate", "involve"}
+_PLACES = ("under", "below", "beneath", "above")
 _PLAIN = (Kind.ARTICLE, Kind.PREPOSITION, Kind.BE, Kind.DO, Kind.THAT, Kind.LIGHT, Kind.HAVE)
 
 
@@ -33,6 +34,7 @@ def group(lexicon: Lexicon, tags: Sequence[Tag]) -> tuple[list[Item], Item]:
         elif tag.kind in english.THINGS:
             names = [tag] if tag.kind is Kind.NAME else []
             items.append(Slot(tag, pending.lead, pending.mark, labels=tag.labels, names=names))
+            items[-1].negated = tag.said == "nothing"
             pending = Item(tags[-1])
         elif tag.kind is Kind.VERB:
             items.append(Verb(tag, pending.lead, pending.mark))
@@ -41,6 +43,7 @@ def group(lexicon: Lexicon, tags: Sequence[Tag]) -> tuple[list[Item], Item]:
             pending.lead.append(tag)
     _appositions(items)
     _lists(items)
+    _repeats(items, pending)
     _roles(lexicon, items, pending)
     _voices(items, pending)
     _verb_groups(items)
@@ -80,8 +83,6 @@ def _appositions(items: list[Item]) -> None:
         elif _is_noun(left) and right.names and _introduces(items, i - 1):
             left.names, left.typed, left.tag = right.names, True, right.tag
             left.lead += [tag for tag in right.lead if tag.kind in (Kind.ANY, Kind.BOTH)]
-        elif _is_noun(left) and right.refers and right.touches and not left.has(Kind.WH, Kind.COUNT):
-            continue
         elif left.names and _is_noun(right) and _classifies(left, right):
             left.typed = True
             if i + 1 < len(items):
@@ -134,8 +135,30 @@ def _lists(items: list[Item]) -> None:
         left.names, left.labels, left.joint = left.names + right.names, labels, joint or left.joint
         del items[i]
         i -= 1
+        if right.says("as well as"):
+            left.match_all = True
         # "The A and B genes" has its noun after the last name, where it was taken already.
         left.typed |= right.typed
+
+
+def _repeats(items: list[Item], tail: Item) -> None:
+    """The second noun of "which symptoms of A are not symptoms of B" names no further things."""
+    first = next((item for item in items if _is_noun(item)), None)
+    for item in [item for item in items[1:] if _is_noun(item) and item is not first]:
+        at = items.index(item)
+        after = items[at + 1] if at + 1 < len(items) else tail
+        if not isinstance(first, Slot) or not isinstance(item, Slot) or item.labels != first.labels:
+            continue
+        copula = item.has(Kind.BE) and item.only(Kind.BE, Kind.NOT, Kind.THAT, Kind.AND, Kind.ARTICLE)
+        overlap = item.has(Kind.AND) and item.only(Kind.AND, Kind.ARTICLE) and first.has(Kind.SHARE)
+        if (
+            overlap
+            or (copula and after.says("of", "for"))
+            or (after is tail and item.mark and item.has(Kind.COMMAND, Kind.WH))
+        ):
+            after.lead[:0] = item.lead
+            after.mark = item.mark
+            items.remove(item)
 
 
 def _roles(lexicon: Lexicon, items: list[Item], tail: Item) -> None:
@@ -170,8 +193,9 @@ def _is_predicate(role: Slot, after: Item, items: Sequence[Item]) -> bool:
         return False
     if role.says("as") or (role.says("for", "in") and not role.tag.plural):
         return True
+    again = any(isinstance(item, Verb) and item.tag.kind is Kind.ROLE and not item.holder for item in items)
     is_subject = role.says("the") and isinstance(items[-1], Verb) and items[-1] is not after
-    return not role.has(Kind.PREPOSITION) and not is_subject and (role.has(Kind.BE) or not role.has(Kind.AND))
+    return not role.has(Kind.PREPOSITION) and not is_subject and (role.has(Kind.BE) or again or not role.has(Kind.AND))
 
 
 def _voices(items: list[Item], tail: Item) -> None:
@@ -188,7 +212,16 @@ def _voices(items: list[Item], tail: Item) -> None:
             m for m in verb.tag.meanings if stative or participle or not m.stative or m.sense.startswith("=")
         )
         last = verb.lead[-1].kind if verb.lead else None
-        opens = last in (Kind.ARTICLE, Kind.COUNT, Kind.MOST, Kind.NUMBER, Kind.ALL, Kind.COMMAND, Kind.OTHER, Kind.COMMONEST)
+        opens = last in (
+            Kind.ARTICLE,
+            Kind.COUNT,
+            Kind.MOST,
+            Kind.NUMBER,
+            Kind.ALL,
+            Kind.COMMAND,
+            Kind.OTHER,
+            Kind.COMMONEST,
+        )
         named = isinstance(before, Slot) and bool(before.names) and verb.touches
         if isinstance(after, Slot) and after.open and after.touches and (participle or running or stative or opens):
             if named and isinstance(before, Slot) and (verb.mark == "-" or not before.has(Kind.DO, Kind.BE)):
@@ -201,8 +234,10 @@ def _voices(items: list[Item], tail: Item) -> None:
         has_object = isinstance(after, Slot) and not after.has(Kind.PREPOSITION) and not verb.holder
         active = not verb.has(Kind.BE) and has_object and not verb.tag.said.endswith(tuple(english.PARTICLES))
         verb.said = [Said(meanings, passive=participle and not active)]
-        plain = not (participle or running or stative or verb.says("to"))
-        verb.finite = plain or verb.has(Kind.BE, Kind.DO, Kind.HAVE) or any("n't" in t.said for t in verb.lead)
+        plain = not (participle or running or stative or verb.says("to") or verb.tag.said in _PLACES)
+        verb.finite = (
+            plain or verb.has(Kind.BE, Kind.DO, Kind.HAVE, Kind.DEEP) or any("n't" in t.said for t in verb.lead)
+        )
 
 
 def _verb_groups(items: list[Item]) -> None:

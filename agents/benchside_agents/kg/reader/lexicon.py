@@ -50,7 +50,7 @@ def _core(phrase: str) -> tuple[Key, bool, bool]:
     stative = said[0] in ("is", "are") if said else False
     passive = stative and said[-1] == "by"
     said = said[stative:]
-    while said and said[-1] in english.PARTICLES:
+    while len(said) > 1 and said[-1] in english.PARTICLES:
         said.pop()
     return stems(said), passive, stative and not passive
 
@@ -189,7 +189,10 @@ def _add_edge(lexicon: Lexicon, edge: EdgeType, by_core: dict[Key, set[Meaning]]
                 senses.setdefault(meaning.sense, meaning.back != back)
         own = "=" + " ".join(core)
         senses.setdefault(own, back)
-        lexicon.verbs[core].add(Meaning(own, False, stative))
+        # A weak verb such as "falls" says something only with its preposition.
+        whole = tuple(word for word in key(phrase) if word not in ("is", "are"))
+        weak = position > 0 and whole[: len(core)] in english.PHRASES and not passive
+        lexicon.verbs[stems(whole) if weak else core].add(Meaning(own, False, stative))
         lexicon.spellings.update(_inflections(key(phrase)))
         if position == 0:
             lexicon.own_verbs.add(core)

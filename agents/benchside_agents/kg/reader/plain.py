@@ -10,6 +10,7 @@ from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import Lexicon
 from benchside_agents.kg.reader.reading import Reading
+from benchside_agents.kg.reader.routes import NOTCH
 from benchside_agents.kg.reader.tagging import Tag
 
 _ASKING = english.SMALL | {Kind.WH, Kind.DEFINE}
@@ -31,7 +32,9 @@ def _typed_names(tags: Sequence[Tag]) -> list[tuple[Tag, tuple[str, ...], Tag | 
     found: list[tuple[Tag, tuple[str, ...], Tag | None]] = []
     for i, tag in enumerate(tags):
         if tag.kind is Kind.NAME:
-            beside = [t for t in (*tags[max(i - 1, 0) : i], *tags[i + 1 : i + 2]) if t.kind is Kind.NOUN and not t.plural]
+            beside = [
+                t for t in (*tags[max(i - 1, 0) : i], *tags[i + 1 : i + 2]) if t.kind is Kind.NOUN and not t.plural
+            ]
             own = next((t for t in beside if not tag.labels or set(t.labels) & set(tag.labels)), None)
             shared = tuple(label for label in own.labels if not tag.labels or label in tag.labels) if own else ()
             found.append((tag, shared or tag.labels, own))
@@ -53,7 +56,12 @@ def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, 
     said = {tag.said for tag in rest}
     if said & {"who", "where", "how", "when"} or (not asked and said & {"for", "with", "to", "against", "like"}):
         return []
-    if not asked and rest and rest[-1].kind is Kind.PREPOSITION and rest[-1].tokens[0].start > name.tokens[0].start:
+    if (
+        not asked
+        and rest
+        and rest[-1].kind in (Kind.PREPOSITION, Kind.DO)
+        and rest[-1].tokens[0].start > name.tokens[0].start
+    ):
         return []
     if not asked and "in" in said and not any(tag.kind is Kind.GRAPH for tag in rest):
         return []
@@ -69,8 +77,12 @@ def _paths(
     graph: Graph, lexicon: Lexicon, names: Sequence[tuple[Tag, tuple[str, ...], Tag | None]], rest: Sequence[Tag]
 ) -> list[Reading]:
     vague = [tag for tag in rest if any(meaning.sense == "associate" for meaning in tag.meanings)]
-    how = bool(vague) and any(tag.said in ("how", "what") for tag in rest) and not any(t.kind is Kind.NOUN for t in rest)
-    between = any(tag.said in ("how", "between") for tag in rest) or any(tag.said.startswith("connect") for tag in vague)
+    how = (
+        bool(vague) and any(tag.said in ("how", "what") for tag in rest) and not any(t.kind is Kind.NOUN for t in rest)
+    )
+    between = any(tag.said in ("how", "between") for tag in rest) or any(
+        tag.said.startswith("connect") for tag in vague
+    )
     if not any(tag.kind is Kind.PATH for tag in rest) and not (how and between):
         return []
     arguments: dict[str, object] = {"graph": graph.source.name}
@@ -97,7 +109,11 @@ def _paths(
         }
         says = f"Shortest paths from the {noun(start)} {source.name} to the {noun(end)} {target.name}"
         named = ((source, start), (target, end))
-        found.append(
-            Reading("shortest_paths", ends | arguments, f"{says}, in {graph.source.title}", named=named, unread=(*unread,))
+        # Of a name's types, the one with more kinds of edge has more paths to tell of.
+        cost = NOTCH * sum(
+            any(len(lexicon.steps[other]) > len(lexicon.steps[own]) for other in others)
+            for own, others in ((start, sources), (end, targets))
         )
+        says += f", in {graph.source.title}"
+        found.append(Reading("shortest_paths", ends | arguments, says, cost, named=named, unread=(*unread,)))
     return found

@@ -107,7 +107,9 @@ def _proposal(clause: Clause, reading: Reading) -> Proposal:
         read=frozenset(range(len(clause.words))) - unread,
         masks=_closing(clause, masks) | masks,
         notes=reading.notes,
-        exact=not reading.loose and not reading.notes and all((t.how or 0) <= How.IDENTIFIER for t, _ in reading.named)
+        exact=not reading.loose
+        and not reading.notes
+        and all((t.how or 0) <= How.IDENTIFIER for t, _ in reading.named)
         and not _unknown(reading),
         doubt=doubt,
         yields=reading.yields,

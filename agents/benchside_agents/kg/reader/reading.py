@@ -30,7 +30,12 @@ class Reading:
 def find_call(graph: Graph, clause: Clause | None, given: Mapping[str, Any]) -> Reading:
     """Raises BadArguments if the tool would."""
     things: Things = given["things"]
-    wanted, order, show, others = given.get("wanted", "list"), given.get("order"), given.get("show"), given.get("others")
+    wanted, order, show, others = (
+        given.get("wanted", "list"),
+        given.get("order"),
+        given.get("show"),
+        given.get("others"),
+    )
     checking.check(graph, things, wanted, order, show or ())
     says = wording.says(graph, things, wanted, order, bool(others))
     if clause and clause.reference and clause.reference.says not in says:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from benchside.errors import BadArguments
 from benchside.reader.clause import Clause
-from benchside_agents.kg.graph import Graph
+from benchside_agents.kg.graph import Graph, listed, noun, plural
 from benchside_agents.kg.reader import conditions, followups, plain, sentence, shapes, tagging, tidying
 from benchside_agents.kg.reader import lexicon as lexicons
 from benchside_agents.kg.reader.english import Kind
@@ -19,6 +19,7 @@ from benchside_agents.kg.reader.trees import Labeller, Tree, Unfit, Writer
 MOST_KEPT = 8
 _WORTH_OFFERING = 2.0
 _UNREAD_COST = 6.0
+_LAST_RESORT = 5.5
 _STRAINED = 4.5
 _MOST_SHAPES = 60
 
@@ -66,14 +67,28 @@ def _of_cut(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut) -> list[Re
             break
         for tree in labeller.trees(shape)[: 2 * MOST_KEPT]:
             found += _written(graph, lexicon, clause, parsed, tree, tags)
-    return found
+    return found or _no_such_link(graph, lexicon, parsed)
+
+
+def _no_such_link(graph: Graph, lexicon: Lexicon, parsed: Sentence) -> list[Reading]:
+    """Where every word of a simple question is known, say what the graph lacks, and offer its schema."""
+    if parsed.unread or parsed.conditions.filters or len(parsed.slots) != 2 or len(parsed.verbs) > 1:
+        return []
+    first, second = parsed.slots
+    if not first.labels or not second.labels or not (first.names or second.names) or parsed.ranked:
+        return []
+    types = [step.edge.type for a in first.labels for step in lexicon.steps[a] if step.end in second.labels]
+    ends = f"{plural(noun(first.labels[0]))} and {plural(noun(second.labels[0]))}"
+    verb = f" “{parsed.verbs[0].tag.said}”" if parsed.verbs else ""
+    doubt = f"{graph.source.title} has no{verb} relationship between {ends}."
+    doubt += f" It has {listed(list(dict.fromkeys(types)))}." if types else ""
+    says = f"Describe the schema of {graph.source.title}"
+    return [Reading("describe_graph", {"graph": graph.source.name}, says, _LAST_RESORT, doubt)]
 
 
 def _belongs(parsed: Sentence) -> bool:
-    """Words that are all unknown, or all but a verb, are no sign that a graph is being asked."""
-    return any(slot.labels and slot.tag.how is not None or slot.tag.kind is not Kind.NAME and slot.labels for slot in parsed.slots) or any(
-        slot.typed for slot in parsed.slots
-    ) or (bool(parsed.verbs) and not parsed.unread)
+    """Words that are all unknown are no sign that a graph is being asked."""
+    return any(slot.labels for slot in parsed.slots) or (bool(parsed.verbs) and not parsed.unread)
 
 
 def _written(

@@ -84,6 +84,8 @@ def _yes_no_root(items: list[Item], tail: Item) -> Slot:
         first.lead = [replace(tag, kind=Kind.STRAY) if tag.kind is Kind.ALL else tag for tag in first.lead]
     if several and len(slots) > 1:
         first.match_all = True
+        if not slots[1].open:
+            return first
         if slots[1].open and not any(item.has(Kind.SHARE) for item in [*items, tail]):
             first.match_all = None
         return slots[1]
@@ -107,6 +109,9 @@ def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
             continue
         relative = bool(earlier) and word.said in ("which", "who", "whom", "where") and not item.mark
         stranded = bool(tail.lead) and tail.lead[-1].kind is Kind.PREPOSITION and Kind.BE in kinds
+        # In "what are the pathways that X is in", the preposition belongs to the noun's own clause.
+        following = items[items.index(item) + 1 :][:1]
+        stranded &= not any(isinstance(each, Slot) and not each.has(Kind.PREPOSITION) for each in following)
         verbal = bool(kinds & {Kind.DO, Kind.HAVE}) or stranded or (Kind.BE in kinds and Kind.PREPOSITION in kinds)
         if isinstance(item, Slot) and not verbal and not (relative and (commanded or Kind.BE in kinds)):
             if item.open or (rest and rest[0].said in ("of", "among")) or (item.refers and word.kind is Kind.COUNT):
@@ -117,7 +122,10 @@ def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
             return commanded
         if earlier and len(earlier[0].names) > 1 and earlier[0].says("of", "among", "out of"):
             return earlier[0]
-        if shows or word.kind is Kind.COUNT:
+        if shows or (word.kind is Kind.COUNT and (earlier or not isinstance(item, Verb))):
+            return commanded
+        if word.said == "how" and not kinds & {Kind.DO, Kind.BE}:
+            item.lead[marks[-1]] = replace(word, kind=Kind.BEYOND)
             return commanded
         return _unnamed(items, item, word)
     return commanded
@@ -143,6 +151,23 @@ def _members(items: list[Item], group: Slot) -> Slot:
     return root
 
 
+def _means_root(pronoun: Tag, root: Slot) -> bool:
+    return pronoun.said in ("they", "them") or (pronoun.said == "it" and root.has(Kind.EACH))
+
+
+def _bind_to_root(items: Sequence[Item], item: Item, pronoun: Tag, root: Slot, at: int) -> None:
+    """As in "rank genes by how many genes they regulate", or "…regulate them"."""
+    before = items[at - 1]
+    if isinstance(before, Verb) and not before.holder and isinstance(items[at - 2], Slot) and items[at - 2] is not root:
+        subject = items[at - 2]
+        before.holder, before.partner = subject if isinstance(subject, Slot) else None, root
+    elif isinstance(item, Verb) and isinstance(before, Slot) and before is not root and pronoun.said != "them":
+        item.holder, item.partner = root, before
+    elif isinstance(item, Verb) or at < len(items) or not item.has(Kind.HAVE):
+        return
+    item.lead.remove(pronoun)
+
+
 def _pronouns(items: list[Item], tail: Item, root: Slot) -> None:
     """Only within the clause. A pronoun that points at an earlier result arrives as a reference."""
     for item in [*items, tail]:
@@ -156,13 +181,14 @@ def _pronouns(items: list[Item], tail: Item, root: Slot) -> None:
             if tag.said in ("one", "ones") or item.has(Kind.EXCEPT) or (at > start and item.says("of") and item.mark):
                 del item.lead[cut]
                 continue
+            if at > start and not (opening and isinstance(opening[0], Slot)) and _means_root(tag, root):
+                _bind_to_root(items, item, tag, root, at)
+                continue
             if opening and at >= start and isinstance(opening[0], Slot):
                 moved: list[Item] = opening
                 root.mark = ""
             elif names and tag.said in ("it", "its"):
                 moved = [replace(names[-1], head=None)]
-            elif item is root and tag.said in ("those", "these"):
-                continue
             else:
                 continue
             moved[0].lead, moved[0].mark = item.lead[:cut] + [tag] * (tag.kind is Kind.BOTH), item.mark

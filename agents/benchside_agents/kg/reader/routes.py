@@ -12,6 +12,8 @@ from benchside_agents.kg.reader.lexicon import SENSES, Lexicon, Meaning, listing
 NOTCH = 0.5
 _IMPLIED = 3.0
 _VAGUE = frozenset({"associate", "involve"})
+# "Asthma drugs" are drugs for asthma.
+_NO_HINT = frozenset({"for"})
 _HINTS = {name: frozenset(listing(sense.get("hints", ""))) for name, sense in SENSES.items()}
 
 
@@ -76,13 +78,17 @@ def _direct(
 
 def _bare(lexicon: Lexicon, step: Step, hints: frozenset[str]) -> Route:
     senses = lexicon.senses_of(step.edge)
-    hinted = any(hints & _HINTS.get(sense, frozenset()) for sense in senses)
+    hinted = any((hints or _NO_HINT) & _HINTS.get(sense, frozenset()) for sense in senses)
     route = Route((step,), 0 if hinted else NOTCH if "associate" in senses else 2 * NOTCH)
     if step.origin == step.end and not ("like" in hints and hinted):
         things = plural(noun(step.end))
-        return replace(route, cost=route.cost + _IMPLIED, doubt=f"The question does not say how the {things} are linked.")
-    if hints & {"for", "against"} and "cause" in senses and step.direction == "forward":
-        return replace(route, cost=route.cost + NOTCH, doubt="The graph says only what causes this, not what is for it.")
+        return replace(
+            route, cost=route.cost + _IMPLIED, doubt=f"The question does not say how the {things} are linked."
+        )
+    if hints & {"for", "against"} and "cause" in senses and "associate" not in senses and step.direction == "forward":
+        return replace(
+            route, cost=route.cost + NOTCH, doubt="The graph says only what causes this, not what is for it."
+        )
     return route
 
 
@@ -119,7 +125,12 @@ def _agrees(lexicon: Lexicon, step: Step, sense: str, is_agent: bool) -> bool:
 
 
 def _implied(
-    lexicon: Lexicon, by_end: dict[str, list[Step]], end: str, said: Said | None, is_subject: bool, hints: frozenset[str]
+    lexicon: Lexicon,
+    by_end: dict[str, list[Step]],
+    end: str,
+    said: Said | None,
+    is_subject: bool,
+    hints: frozenset[str],
 ) -> Iterator[Route]:
     """Through one type that was not named. It is assumed only if it is the only way, or a matter of membership."""
     halves = [

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from benchside.entities.lookup import How
 from benchside_agents.kg.pattern import Wanted
 from benchside_agents.kg.reader import english, grouping, roots
 from benchside_agents.kg.reader.conditions import Conditions
@@ -13,7 +14,7 @@ from benchside_agents.kg.reader.tagging import Tag
 
 # Up to this many names joined by "and" are taken as conditions that must all hold. More are a pasted list.
 _FEW = 4
-_HARMLESS = english.SMALL | {Kind.WH, Kind.WHETHER, Kind.ANY, Kind.ALL, Kind.DIRECT}
+_HARMLESS = english.SMALL | {Kind.WH, Kind.WHETHER, Kind.ANY, Kind.ALL, Kind.DIRECT, Kind.TOGETHER}
 
 
 @dataclass
@@ -56,15 +57,45 @@ def read(lexicon: Lexicon, tags: Sequence[Tag], conditions: Conditions) -> Sente
     while items[0].lead and items[0].lead[0].kind is Kind.AND:
         del items[0].lead[0]
     _siblings(items)
+    _ellipsis(items, tail)
     found = roots.find(items, tail, shows=bool(conditions.show))
     if found is None:
         return None
     sentence = Sentence(items, tail, found[0], conditions, found[1])
     for step in (_exceptions, _hierarchy, _quantities, _sharing, _logic, _matches):
         step(sentence)
+    for slot in sentence.slots:
+        if slot.open and slot is sentence.root:
+            slot.lead = [tag for tag in slot.lead if tag.said != "all of"]
+        elif slot.open and slot.has(Kind.ALL) and not slot.says("of", "across", "among", "amongst", "for"):
+            # "Caused by all drugs that…" asks for each of them, which no link can say.
+            sentence.unread += slot.take(Kind.ALL)
+        adrift = slot.touches and isinstance(sentence.before(slot), Slot) and slot.names and slot.tag.name.islower()
+        if (slot.head or adrift) and any(_may_be_adjective(tag) for tag in slot.names):
+            sentence.doubt = f"“{slot.names[0].name}” is a name here only through a synonym."
+    if tail.has(Kind.COMMAND, Kind.WH):
+        tail.take(Kind.AND)
     for item in [*items, tail]:
         sentence.unread += [tag for tag in item.lead if tag.kind not in _HARMLESS]
     return sentence
+
+
+def _may_be_adjective(name: Tag) -> bool:
+    """Short words such as "best" are also old symbols of genes."""
+    return name.how is not None and name.how >= How.SYNONYM and name.name.isalpha() and len(name.name) <= 5
+
+
+def _ellipsis(items: list[Item], tail: Item) -> None:
+    """In "what does A bind that B doesn't", the verb is said of B too."""
+    last = items[-1]
+    if len(items) < 3 or not isinstance(last, Slot) or last.open or not last.has(Kind.THAT, Kind.AND):
+        return
+    if not tail.has(Kind.NOT) or not tail.only(Kind.NOT, Kind.DO, Kind.BE, Kind.HAVE):
+        return
+    if isinstance(verb := items[-2], Verb):
+        items.append(replace(verb, lead=tail.take(Kind.NOT)))
+    else:
+        last.lead += tail.take(Kind.NOT)
 
 
 def _siblings(items: list[Item]) -> None:
@@ -72,10 +103,15 @@ def _siblings(items: list[Item]) -> None:
     for item in [item for item in items if isinstance(item, Slot) and item.has(Kind.SIBLING) and item.says("of")]:
         [tag, *_] = item.take(Kind.SIBLING)
         child, parent = Slot(tag, item.lead[:-1]), Slot(tag, item.lead[-1:], labels=item.labels)
-        down = Verb(tag, said=[Said(frozenset({Meaning("narrow")}))], holder=child, partner=parent)
+        down = Verb(tag, said=[Said(frozenset({Meaning("narrow")}))], holder=child, partner=parent, deep=False)
         up = Verb(tag, said=[Said(frozenset({Meaning("narrow", back=True)}))], holder=parent, partner=item)
         item.lead = item.lead[-1:]
         items[items.index(item) : items.index(item)] = [child, down, parent, up]
+
+
+def _may_be_among(named: Slot, slot: Slot) -> bool:
+    fits = not named.labels or not slot.labels or bool(set(named.labels) & set(slot.labels))
+    return fits and not slot.names and slot is not named
 
 
 def _exceptions(sentence: Sentence) -> None:
@@ -83,11 +119,14 @@ def _exceptions(sentence: Sentence) -> None:
         if not item.has(Kind.EXCEPT):
             continue
         cut = next(i for i, tag in enumerate(item.lead) if tag.kind is Kind.EXCEPT)
-        if isinstance(item, Slot) and not item.open and all(t.kind is Kind.ARTICLE for t in item.lead[cut + 1 :]):
+        named = isinstance(item, Slot) and not item.open and all(t.kind is Kind.ARTICLE for t in item.lead[cut + 1 :])
+        if named and isinstance(item, Slot) and any(_may_be_among(item, slot) for slot in sentence.slots):
             sentence.after(item).lead[:0] = item.lead[:cut]
             sentence.items.remove(item)
             sentence.excepted.append(item)
-        elif item is not sentence.root and not (isinstance(item, Slot) and item.open and not item.has(Kind.PREPOSITION)):
+        elif item is not sentence.root and not (
+            isinstance(item, Slot) and item.open and not item.has(Kind.PREPOSITION)
+        ):
             # "Except those that…" denies what follows of the results themselves.
             item.lead[cut] = replace(item.lead[cut], kind=Kind.NOT)
             item.joined = "and" if len(sentence.slots) > 2 else None
@@ -106,14 +145,19 @@ def _hierarchy(sentence: Sentence) -> None:
                     slot.narrower = True
                     item.take(Kind.NARROWER)
     for verb in sentence.verbs:
-        if not verb.said[0].senses & {"narrow", "descend"}:
+        if not verb.said[0].senses & {"narrow", "descend"} or verb.deep is not None:
             continue
         own = verb.holder or verb
         if any([item.take(Kind.DEEP) for item in every]):
             verb.deep = True
         elif own.has(Kind.DIRECT) or sentence.tail.has(Kind.DIRECT):
             verb.deep = False
-        elif own.has(Kind.ALL) or verb.tag.said in ("under", "below", "beneath", "above"):
+        elif verb.tag.said.startswith(("child", "parent")) or verb.tag.said.endswith(("child of", "parent of")):
+            verb.deep = False
+        elif own.has(Kind.ALL) or verb.tag.said.endswith(("under", "below", "beneath", "above")):
+            verb.deep = True
+        elif sentence.wanted == "yes_no" or len(sentence.slots) > 2:
+            # As a condition, "is a kind of" holds at any depth.
             verb.deep = True
 
 
@@ -129,6 +173,7 @@ def _quantities(sentence: Sentence) -> None:
         if isinstance(item, Slot) and item.open and item.labels == root.labels:
             item.take(Kind.OTHER)
     if sentence.conditions.order:
+        sentence.doubt = sentence.conditions.doubt
         sentence.ranked, sentence.top = True, 1 if sentence.conditions.only_best else None
     each = next((slot for slot in sentence.slots if slot.has(Kind.EACH)), None)
     for item in every:
@@ -190,8 +235,8 @@ def _sharing(sentence: Sentence) -> None:
         earlier = [slot for slot in slots if slot.open and (item is sentence.tail or slot.at < item.at)]
         after_share = item.lead[max(i for i, tag in enumerate(item.lead) if tag.kind is Kind.SHARE) :]
         ahead = isinstance(item, Slot) and item.open and not any(t.kind is Kind.PREPOSITION for t in after_share)
-        owner = item if ahead else earlier[-1] if earlier else None
-        if not isinstance(owner, Slot):
+        owner = item if ahead or not earlier else earlier[-1] if earlier else None
+        if not isinstance(owner, Slot) or not owner.open:
             continue
         other = next((slot for slot in slots[slots.index(owner) + 1 :] if slot.says("with", "as")), None)
         lists = [slot for slot in slots if len(slot.names) > 1 or slot.refers]
@@ -211,7 +256,7 @@ def _logic(sentence: Sentence) -> None:
     for item in list(sentence.items):
         if item is sentence.root:
             continue
-        if len([tag for tag in item.lead if tag.kind is Kind.NOT]) == 1:
+        if len([tag for tag in item.lead if tag.kind is Kind.NOT]) == 1 and not item.negated:
             item.negated = bool(item.take(Kind.NOT))
         before = sentence.before(item)
         joints = item.take(Kind.AND, Kind.OR)
@@ -232,7 +277,13 @@ def _logic(sentence: Sentence) -> None:
 def _echo(sentence: Sentence, before: Slot, slot: Slot) -> None:
     """In "treat A but not B", the verb is said of B too."""
     after, verb = sentence.after(slot), sentence.before(before)
-    if isinstance(after, Verb) and not after.holder and after.only(Kind.DO, Kind.NOT) and after.finite and not slot.open:
+    if (
+        isinstance(after, Verb)
+        and not after.holder
+        and after.only(Kind.DO, Kind.NOT)
+        and after.finite
+        and not slot.open
+    ):
         if sentence.after(after) is sentence.tail:
             return
     if slot.has(Kind.HAVE, Kind.LIGHT, Kind.BE):
@@ -258,8 +309,10 @@ def _matches(sentence: Sentence) -> None:
             continue
         before, after = sentence.before(slot), sentence.after(slot)
         spoken = [slot, *([before] if isinstance(before, Verb) else []), after]
-        if slot is not sentence.root and any(item.take(Kind.BOTH) for item in spoken) or slot.has(Kind.ALL):
-            slot.match_all = slot.joint != "or" and slot is not sentence.root
+        if any(item.take(Kind.BOTH) for item in spoken) or (slot.has(Kind.ALL) and not slot.says("of", "for")):
+            slot.match_all = slot.joint != "or"
+        elif slot.joint == "and" and slot is not sentence.root and any(item.has(Kind.TOGETHER) for item in spoken):
+            slot.match_all = True
         elif slot.match_all is not None:
             continue
         elif slot.joint != "and" or slot.has(Kind.ANY) or slot.bounds or len(slot.names) > _FEW:

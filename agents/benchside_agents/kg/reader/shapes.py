@@ -117,7 +117,9 @@ def _for_verb(sentence: Sentence, verb: Verb) -> Iterator[Join]:
     if verb.holder:
         yield from _for_holder(sentence, verb, verb.holder)
         return
-    target = verb.partner or (_head(after) if isinstance(after, Slot) else after.holder if isinstance(after, Verb) else None)
+    target = verb.partner or (
+        _head(after) if isinstance(after, Slot) else after.holder if isinstance(after, Verb) else None
+    )
     if target and not verb.partner and (target.joined or target.has(Kind.THAT, Kind.BE, Kind.DO, Kind.HAVE)):
         target = None
     if target and target not in left:
@@ -127,7 +129,9 @@ def _for_verb(sentence: Sentence, verb: Verb) -> Iterator[Join]:
     if verb.partner:
         return
     # With nothing after it, its object came earlier.
-    extra = 0 if not target or "," in target.mark else _ODD if not target.has(Kind.PREPOSITION) else 1.5
+    if target and "," not in target.mark and not target.has(Kind.PREPOSITION):
+        return
+    extra = 0 if not target or "," in target.mark else 1.5
     for first, second in combinations(left, 2):
         if not _is_subject(sentence, second) or (first.names and first is not left[0]):
             continue
@@ -164,9 +168,9 @@ def _bare(sentence: Sentence) -> Iterator[Join]:
         cost = _owner_cost(sentence, first, second, finite)
         if second is sentence.root and first is _free(sentence)[0]:
             cost = 0.2
-        if cost is not None:
-            # A plural noun straight after another is the start of a clause, and its verb must join them.
-            yield Join(first, second, None, cost + (1 if second.touches and not second.joined else 0))
+        # A noun straight after a plural is the start of a clause, and only its verb can join them.
+        if cost is not None and not (second.touches and second.open and first.open):
+            yield Join(first, second, None, cost + second.touches)
 
 
 def _rooted(sentence: Sentence, joins: Sequence[Join], cost: float) -> Shape | None:
@@ -176,7 +180,11 @@ def _rooted(sentence: Sentence, joins: Sequence[Join], cost: float) -> Shape | N
         for join in joins:
             child = join.object if join.subject is parent else join.subject if join.object is parent else None
             if child and child not in reached:
-                if parent.names and parent is not sentence.root or (child.mirrors and (join.verb or child.mirrors is not parent)):
+                if (
+                    parent.names
+                    and parent is not sentence.root
+                    or (child.mirrors and (join.verb or child.mirrors is not parent))
+                ):
                     return None
                 reached.append(child)
                 branches.append((parent, child, join))

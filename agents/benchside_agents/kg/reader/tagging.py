@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -25,6 +26,8 @@ _STRAY_COST = 6.0
 _WORTH_TRYING = 5.0
 _NAME_COST = {How.ID: 1.0, How.NAME: 1.0, How.IDENTIFIER: 1.0, How.FORM: 1.2, How.SYNONYM: 1.2, How.TYPO: 2.5}
 _DOUBTFUL_NAME_COST = 3.6
+_WHOLE = (Kind.BEYOND, Kind.DEEP, Kind.SHARE, Kind.COUNT, Kind.EXCEPT)
+_NEVER_STRAY = english.SMALL | {Kind.BEYOND, Kind.WH, Kind.AND, Kind.OR, Kind.NOT, Kind.EXCEPT, Kind.NOUN, Kind.VERB}
 
 
 @dataclass(frozen=True)
@@ -90,11 +93,34 @@ def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
         tokens = list(fixed.values())
         tags = list(_plain(graph, lexicon, clause, tokens))
         names = [replace(name, tokens=tuple(fixed[t] for t in name.tokens)) for name in names]
-    alone = {tag.tokens for tag in tags if tag.kind in english.SMALL | {Kind.WH, Kind.AND, Kind.OR, Kind.NOT}}
+    alone = {tag.tokens for tag in tags if tag.kind in _NEVER_STRAY}
+    alone |= {name.tokens for name in names if name.cost <= 1 and not name.name.islower()}
+    # An operator of several words is never taken apart into harmless ones.
+    opening = {tag.tokens[:1] for tag in tags if len(tag.tokens) > 1 and tag.kind in _WHOLE}
+    tags = [tag for tag in tags if tag.tokens not in opening or tag.kind not in english.SMALL]
     strays = [Tag(Kind.STRAY, (token,), _STRAY_COST) for token in tokens if (token,) not in alone]
     pointed = clause.reference.span.words if clause.reference else frozenset()
     usable = [tag for tag in [*tags, *names, *strays] if tag.kind is Kind.REFERENCE or not tag.words & pointed]
-    return [_explained(cut, names) for cut in _cheapest(tokens, usable)]
+    found = (cut for cut in _cheapest(tokens, usable) if not _verb_as_noun(lexicon, cut.tags))
+    return [_explained(cut, names) for cut in islice(found, MOST_CUTS)]
+
+
+def _verb_as_noun(lexicon: Lexicon, tags: Sequence[Tag]) -> bool:
+    """ "Targets" and "causes" are nouns only where a noun could stand."""
+    for before, tag, after in zip([None, *tags], tags, [*tags[1:], None], strict=False):
+        owned = after is not None and after.said in ("of", "for")
+        if tag.kind is Kind.VALUE and owned and key(tag.said) in lexicon.roles:
+            return True
+        if tag.kind is not Kind.ROLE or owned or stems(key(tag.said)) not in lexicon.verbs or before is None:
+            continue
+        if before.kind in (Kind.THAT, Kind.DO, Kind.AND, Kind.OR) or before.said in ("to", "also"):
+            return True
+        acts = after is not None and after.kind in english.THINGS | {Kind.ARTICLE, Kind.BOTH, Kind.ANY, Kind.NUMBER}
+        if before.kind in (Kind.NOUN, Kind.WH, Kind.NOT) and acts and (tag.plural or before.kind is not Kind.WH):
+            return True
+        if before.kind is Kind.NAME and any(each.kind is Kind.DO for each in tags) and not tag.plural:
+            return True
+    return False
 
 
 def _tokens(lexicon: Lexicon, clause: Clause) -> list[Token]:
@@ -236,7 +262,7 @@ def _cheapest(tokens: Sequence[Token], tags: Sequence[Tag]) -> list[Cut]:
     for position, token in enumerate(tokens, 1):
         longer = [
             Cut((*cut.tags, tag), cut.cost + tag.cost)
-            for tag in ending[token]
+            for tag in ending.get(token, ())
             for cut in best[position - len(tag.tokens)]
         ]
         distinct: dict[object, Cut] = {}
@@ -244,7 +270,7 @@ def _cheapest(tokens: Sequence[Token], tags: Sequence[Tag]) -> list[Cut]:
             distinct.setdefault(tuple((t.kind, t.tokens[0].start) for t in cut.tags if t.kind not in english.IDLE), cut)
         kept = list(distinct.values())[: 3 * MOST_CUTS]
         best.append([cut for cut in kept if cut.cost <= kept[0].cost + _WORTH_TRYING])
-    return best[-1][:MOST_CUTS] if tokens else []
+    return best[-1] if tokens else []
 
 
 def _explained(cut: Cut, names: Sequence[Tag]) -> Cut:

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchside.reader.clause import Clause
+from benchside.reader.grammar import Comparison, Span
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.tagging import Tag
 
-_OPENINGS = ("i'm", "we're", "i am", "we are", "for my", "for our")
+_OPENINGS = ("i ", "we ", "i'm", "we're", "i've", "we've", "my ", "our ", "for my", "for our")
+_ASKING = (Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.DO, Kind.BE)
 # Beside a "most", which says how they are meant, these add nothing.
 _CHIEF = ("main", "primary", "principal", "chief", "leading", "predominant", "dominant", "top")
-_FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT}
+_FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT, Kind.NAME, Kind.AND, Kind.PEOPLE}
 _LONGEST_UNKNOWN = 8
 
 
@@ -28,12 +30,23 @@ def as_kind(tag: Tag, kind: Kind) -> Tag:
     return replace(tag, kind=kind)
 
 
+def _preamble(tags: list[Tag]) -> None:
+    """ "I am writing a review of asthma." says who is asking. Only its names, and any word that qualifies one, count."""
+    end = next((i for i, tag in enumerate(tags) if i and breaks(tag)), 0)
+    end = end or next((i for i, tag in enumerate(tags) if "," in tag.before and tag.kind in _ASKING), 0)
+    if not end or not f"{tags[0].said} {tags[1].said}".startswith(_OPENINGS):
+        return
+    if any(tag.kind not in _FRAMING for tag in tags[:end]) or not any(t.kind in _ASKING for t in tags[end:]):
+        return
+    for i, tag in enumerate(tags[:end]):
+        qualifies = tag.kind is Kind.STRAY and i > 2 and Kind.NAME in (tags[i + 1].kind, tags[i - 1].kind)
+        if tag.kind not in (Kind.NAME, Kind.AND) and not qualifies:
+            tags[i] = as_kind(tag, Kind.SKIP)
+
+
 def framing(given: Sequence[Tag]) -> list[Tag]:
     tags = list(given)
-    # "I am writing a review." says who is asking, as long as it names nothing.
-    end = next((i for i, tag in enumerate(tags) if i and (breaks(tag) or "," in tag.before)), 0)
-    if " ".join(tag.said for tag in tags[:2]).startswith(_OPENINGS) and all(t.kind in _FRAMING for t in tags[:end]):
-        tags[:end] = [as_kind(tag, Kind.SKIP) for tag in tags[:end]]
+    _preamble(tags)
     things = [i for i, tag in enumerate(tags) if tag.kind in english.THINGS | {Kind.STRAY}]
     for i, tag in enumerate(tags):
         before, after = kind_at(tags, i - 1), kind_at(tags, i + 1)
@@ -45,8 +58,17 @@ def framing(given: Sequence[Tag]) -> list[Tag]:
             rest = tags[i + 1 :]
             asks_later = any(t.kind is Kind.WH and t.before for t in rest)
             aside = any(t.kind in (Kind.NOUN, Kind.ROLE, Kind.WH) for t in tags[: max(i - 1, 0)]) or asks_later
+            aside |= before is Kind.DO and bool(rest) and rest[0].said == "with"
             counted = before in (Kind.WH, Kind.COUNT, Kind.MOST, Kind.NUMBER)
             tags[i] = as_kind(tag, Kind.SKIP if aside and not counted else Kind.STRAY)
+        elif tag.kind is Kind.COMMAND and not tag.before and _follows_thing(tags, i):
+            tags[i] = as_kind(tag, Kind.LIGHT)
+        elif tag.said == "just" and not (things and things[0] < i):
+            tags[i] = as_kind(tag, Kind.SKIP)
+        elif tag.said == "single" and after in english.THINGS:
+            best = any(t.kind in (Kind.MOST, Kind.FEWEST, Kind.COMMONEST) for t in tags)
+            one = Comparison(Span(0, 0), "=", (1,))
+            tags[i] = as_kind(tag, Kind.SKIP) if best else replace(tag, kind=Kind.NUMBER, number=one)
         elif tag.said in _CHIEF and after is Kind.NOUN and any(t.kind in (Kind.MOST, Kind.COMMONEST) for t in tags):
             tags[i] = as_kind(tag, Kind.SKIP)
         elif tag.said in ("a", "i") and before in (Kind.NAME, Kind.STRAY) and after in (None, Kind.AND, Kind.OR):
@@ -56,6 +78,14 @@ def framing(given: Sequence[Tag]) -> list[Tag]:
         elif tag.kind is Kind.DEFINE and Kind.NOUN in (after, kind_at(tags, i + 2)) and tag.said == "describe":
             tags[i] = as_kind(tag, Kind.COMMAND)
     return tags
+
+
+def _follows_thing(tags: Sequence[Tag], index: int) -> bool:
+    """In "which drugs list cough", "list" is no command."""
+    for tag in reversed(tags[:index]):
+        if tag.kind not in (Kind.NOT, Kind.DO, Kind.THAT, Kind.SKIP) or tag.before:
+            return tag.kind in english.THINGS
+    return False
 
 
 def unknown_names(clause: Clause, tags: Sequence[Tag]) -> list[Tag]:
@@ -99,7 +129,9 @@ def _is_unknown(run: Sequence[Tag], before: Sequence[Tag]) -> bool:
     if sum(len(tag.tokens) for tag in run) > _LONGEST_UNKNOWN:
         return False
     if kinds == [Kind.NAME, Kind.NOUN]:
-        return any(tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB) for tag in before)
+        article = before[-1].said if before else ""
+        described = article in ("a", "an", "any") or (article == "the" and len(run[0].tokens) > 1)
+        return not described and any(tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB) for tag in before)
     if set(kinds) == {Kind.NAME}:
         # Symbols may be pasted with only spaces between them.
         return len(run) > 1 and not all(len(tag.tokens) == 1 and tag.name.isupper() for tag in run)

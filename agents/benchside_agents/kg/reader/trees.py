@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from benchside import Ref
-from benchside_agents.kg.graph import Step
+from benchside_agents.kg.graph import Step, noun
 from benchside_agents.kg.pattern import Direction, Filter, Link, Order, Things
 from benchside_agents.kg.reader import routes
 from benchside_agents.kg.reader.english import Kind
@@ -84,6 +84,8 @@ class Labeller:
             items += [self.sentence.tail, join.subject]
         small = (Kind.PREPOSITION, Kind.LIGHT, Kind.HAVE)
         tags = [tag for item in items for tag in item.lead if tag.kind in small or tag.said == "where"]
+        if join.object.has(Kind.DO, Kind.BE):
+            tags = [tag for tag in tags if tag not in join.subject.lead or tag.said != "for"]
         return frozenset("have" if tag.kind is Kind.HAVE else tag.said for tag in tags)
 
 
@@ -145,6 +147,8 @@ class Writer:
             )
             if (place := next(places, None)) is None:
                 raise Unfit
+            if any(old.operator == "=" and old.property == place[2][0].property for old in place[0].get(place[1], [])):
+                self.doubt = self.doubt or f"Two values are given for {place[2][0].property}."
             place[0].setdefault(place[1], []).extend(place[2])
 
     def _of_node(self, slot: Slot) -> Sequence[str]:
@@ -180,7 +184,9 @@ class Writer:
             label=label,
             names=list(dict.fromkeys(tag.name for tag in slot.names)),
             ref=self.ref if slot.refers else None,
-            match="all" if several and every and slot is not self.sentence.root else "any",
+            match="all"
+            if several and every and (slot is not self.sentence.root or self.sentence.wanted == "yes_no")
+            else "any",
             narrower=slot.narrower and label in self.lexicon.hierarchies,
             longer_names=self.sentence.longer and bool(slot.names),
             except_names=[tag.name for each in left_out for tag in each.names],
@@ -228,6 +234,8 @@ class Writer:
             if route.then:
                 if child.bounds:
                     raise Unfit
+                if to.match == "all":
+                    self.doubt = self.doubt or f"This asks for one {noun(route.steps[0].end)} that has them all."
                 to = Things(label=route.steps[0].end, links=[_edge(route.then, to, [], None)])
             link = _edge(route, to, where, verb.deep if verb else None)
             bounds = (0, 0) if denied or also_denied else child.bounds
