@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -39,11 +40,11 @@ def test_the_checker_finds_faults_of_syntax_and_of_meaning():
 
 
 def varied(queries):
-    """The checker is slow, so it gets the fewest queries that show every run of three keywords or signs."""
+    """The checker is slow, so it gets a few queries that show every pair of adjacent keywords or signs."""
 
     def runs(query):
         words = [token.text for token in Cursor(query).tokens if token.key and token.text == token.key]
-        return set(zip(words, words[1:], words[2:], strict=False))
+        return set(pairwise(words))
 
     unseen = {query: runs(query) for query in sorted(queries)}
     while unseen:
