@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchside import EntityColumn, Query, Subgraph
+from benchside.errors import TooLarge
+from benchside.graphs import guard
 from benchside_agents.kg import checking
 from benchside_agents.kg.checking import Part, Plan, Tie
 from benchside_agents.kg.graph import Graph, noun
@@ -136,6 +138,12 @@ def evidence(graph: Graph, plan: Plan) -> Compiled:
         f"RETURN {', '.join(f'{value} AS {quote(name)}' for name, value in values.items())}",
         "ORDER BY relationship, source, source_id, target, target_id",
     ]
+    # Each link's branch repeats the whole plan.
+    if len("\n".join(lines)) > guard.MAX_CHARACTERS:
+        raise TooLarge(
+            "This has too many links to give the evidence for all at once. Find the results first, then ask for the "
+            "evidence of a few links, with that result as ref."
+        )
     return Compiled(writer.query(lines), list(values))
 
 
