@@ -22,6 +22,15 @@ _OLDEST = 120
 
 def gather(s: Sentence) -> None:
     """[operator] number [unit] [to number | or number…] [unit] [or more] becomes one amount."""
+    for at, token in s.each("unit"):
+        if s[at - 1].kind == "more" and (token.lead[-1:] == ("a",) or s[at - 1].text.endswith("first")):
+            s.tokens.insert(at, Token("number", values=(1,), pieces=token.pieces))
+            token.lead = ()
+    for at, token in s.each("number"):
+        field = s[at + 1].field if s[at + 1].kind == "column" and s[at + 1].close else None
+        if token.lead[-1:] == ("the",) and not token.which and field and token.values == (field.column.distinct,):
+            # "The three grades" are all of them.
+            s.drop(token)
     for at, _ in s.each("number"):
         _untangle(s, at)
     for at, token in s.each("number"):
@@ -32,7 +41,11 @@ def gather(s: Sentence) -> None:
             first, made.field = at - 1, before.field
             made.which = before.which if before.kind == "more" else "in"
         last = _unit(s, last, made)
+        if before.text.lower() == "by" and made.unit and made.unit.dimension == "time" and s[at - 2].kind != "count":
+            first, made.which = at - 1, "<="
         following = s[last + 1]
+        if following.text == "s" and following.at == token.at and isinstance(values[0], int) and values[0] % 10 == 0:
+            made.which, values, last = "between", [values[0], values[0] + 9], last + 1
         spanning = s[first].kind == "between" and following.kind == "and"
         if (spanning or following.text in ("-", "–")) and s[last + 2].kind == "number":
             made.which, values, last = "between", [*values, *s[last + 2].values], last + 2
@@ -58,10 +71,20 @@ def gather(s: Sentence) -> None:
 def _untangle(s: Sentence, at: int) -> None:
     """ "over the age of 60" and "3 nodes or more" have the column in the middle."""
     t = s.tokens
-    if s[at - 1].kind == "column" and s[at - 2].kind == "more" and set(s[at - 1].lead) <= {"the"} and s[at].lead != ("than",):
+    if (
+        s[at - 1].kind == "column"
+        and s[at - 2].kind == "more"
+        and set(s[at - 1].lead) <= {"the"}
+        and s[at].lead != ("than",)
+    ):
         t[at - 2], t[at - 1] = t[at - 1], t[at - 2]
         t[at - 2].lead, t[at - 2].verb, t[at - 1].lead, t[at - 1].verb = t[at - 1].lead, t[at - 1].verb, (), False
-    elif s[at + 1].kind == "column" and s[at + 2].kind == "or" and s[at + 3].kind == "more" and s[at + 4].kind != "number":
+    elif (
+        s[at + 1].kind == "column"
+        and s[at + 2].kind == "or"
+        and s[at + 3].kind == "more"
+        and s[at + 4].kind != "number"
+    ):
         t.insert(at + 3, t.pop(at + 1))
 
 
@@ -94,13 +117,16 @@ def bind(s: Sentence) -> None:
         apart = any(s[i].after(*_NEW_PHRASE) or s[i].pause for i in range(start + 1, at + 1))
         behind = before.field if before.kind == "column" and not apart and _fits(before.field, token) else None
         ahead = after.field if after.kind == "column" and not after.pause and set(after.lead) <= {"of"} else None
-        ahead = ahead if _fits(ahead, token) and not (behind or s[at + 2].kind == "amount" and s[at + 2].close) else None
+        ahead = (
+            ahead if _fits(ahead, token) and not (behind or (s[at + 2].kind == "amount" and s[at + 2].close)) else None
+        )
         field = token.field or behind or ahead
         if field is None and chain and before.kind in ("and", "or", "versus") and s[start - 1].field is chain:
             field = chain if _fits(chain, token) else None
         field = field or _implied(s, token, before)
         if field is None:
             continue
+        at = s.tokens.index(token)
         made = s.conclude(at, at + (field is ahead), _condition(s, field, token))
         chain = None if field is ahead and token.which != "in" else field
         if field is behind:
@@ -142,7 +168,11 @@ def _is_year(field: Field, amount: Token) -> bool:
 def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
     unit, family = amount.unit, s.family
     if before.kind == "noun" and before.table and amount.close and amount.which == "in" and not unit:
-        return None if before.text.lower().endswith("s") else family.field(before.table, before.table.key)
+        return (
+            None
+            if before.text.lower().endswith(("s", "men", "people"))
+            else family.field(before.table, before.table.key)
+        )
     if unit and unit.dimension == "time" and amount.which != "in":
         for time in family.times:
             of_status = before.field is not None and before.field.name == time.column.censored_by
@@ -158,17 +188,29 @@ def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
     if about_age and len(ages) == 1 and not amount.after("for") and before.kind != "column":
         lived = all(not isinstance(v, str) and 0 < v <= _OLDEST for v in amount.values)
         timed = amount.pieces[0].folded in ("after", "before", "within", "in", "longer", "shorter")
-        if lived and not timed and (any(ages[0].holds(float(v)) for v in amount.values) or before.kind == "noun"):
+        if (
+            lived
+            and not timed
+            and (
+                any(ages[0].holds(float(v)) for v in amount.values)
+                or (before.kind == "noun" and not amount.verb and not unit)
+                or "old" in s.said
+            )
+        ):
             return ages[0] if s.beside(amount, 1).kind != "noun" or unit or not s.beside(amount, 1).close else None
     if unit and unit.dimension != "time":
         own = [field for field in family.fields if field.unit and field.unit.dimension == unit.dimension]
         named = [t.field for t in s.tokens if t.field in own]
         if len(own) == 1 or (named and len(set(named)) == 1):
             return (named or own)[0]
-    if amount.pieces[0].folded in ("before", "after", "since") or isinstance(amount.values[0], str):
-        dates = [field for field in family.fields if field.column.type == "date" and _fits(field, amount)]
-        return dates[0] if len(dates) == 1 and before.kind == "noun" else None
-    return None
+    years = [field for field in family.fields if field.is_called("year") or field.name == "year"]
+    dates = [field for field in family.fields if field.column.type == "date" and _fits(field, amount)]
+    dates += [
+        field for field in years if not unit and all(isinstance(v, int) and field.holds(v) for v in amount.values)
+    ]
+    if len(dates) == 1 and before.kind == "present":
+        s.drop(before)
+    return dates[0] if len(dates) == 1 and before.kind in ("noun", "present", "count", "value") else None
 
 
 def converted(s: Sentence, field: Field, number: float, unit: Unit | None) -> float:

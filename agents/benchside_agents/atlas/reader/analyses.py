@@ -13,8 +13,6 @@ Call = tuple[str, dict[str, Any]]
 
 NAMED = ("cox", "curve", "correlate", "crosstab", "compare")
 _TIMED = ("survival", "endpoint", "curve")
-_RELAPSE = english.rooted("progression progress recurrence relapse pfs rfs dfs efs disease aids")
-_DEATH = english.rooted("death dead died deceased os overall vital")
 
 
 def read(s: Sentence, unit: TableLayout) -> Call | None:
@@ -39,12 +37,12 @@ def _about_survival(s: Sentence) -> bool:
     timed = any(map(_is_time, s.tokens))
     median = any(token.which == "median" for token in s.all("statistic"))
     moment = s.has("amount") and s.has("share", "rate")
-    if timed and (median or moment or s.has("relate", "test", "variable", "plot")):
+    if timed and (median or s.has("amount") or s.has("relate", "test", "variable", "plot")):
         return not s.has("correlate", "compare", "count", "extreme", "top") and (median or not s.has("statistic"))
     statuses = {time.column.censored_by for time in s.family.times}
     evented = any(token.field and token.field.name in statuses for token in s.all("condition"))
     paced = any(token.text.lower() in ("sooner", "faster", "earlier", "later") for token in s.all("more"))
-    return (timed and len(s) == 1) or (evented and (paced or moment))
+    return (timed and len(s) == 1 and not s.has("total")) or (evented and (paced or moment))
 
 
 def _time(s: Sentence) -> Field:
@@ -56,12 +54,12 @@ def _time(s: Sentence) -> Field:
     times = [time for time in family.times if time in named] or family.times
     asked = s.all("endpoint")
     if not asked and len(times) > 1:
-        times = [time for time in times if _endpoint(s, time) == "death"]
+        times = [time for time in times if family.endpoint(time) == "death"]
     for token in asked:
-        fitting = [time for time in times if _endpoint(s, time) in (token.which, "")]
+        fitting = [time for time in times if family.endpoint(time) in (token.which, "")]
         if not fitting and len(times) == 1:
             s.wonder(f"These data have no {token.text}, only {times[0].column.shown}.")
-        elif len(fitting) == 1 and not _endpoint(s, fitting[0]):
+        elif len(fitting) == 1 and not family.endpoint(fitting[0]):
             s.notes.append(f"I took {fitting[0].column.shown} for {token.text}; the data do not say what its event is.")
         elif len(fitting) == 1 and token.which == "relapse" and not _same_endpoint(fitting[0], token):
             s.wonder(f"{fitting[0].column.shown} may not be {token.text}.")
@@ -71,25 +69,21 @@ def _time(s: Sentence) -> Field:
     return times[0]
 
 
-def _endpoint(s: Sentence, time: Field) -> str:
-    status = s.family.field(time.table, time.column.censored_by)
-    said = set(time.words)
-    if status:
-        said |= english.rooted(" ".join([*status.names, *(value.shown for value in status.column.values)]))
-    return "relapse" if said & _RELAPSE else "death" if said & _DEATH else ""
-
-
 def _same_endpoint(time: Field, token: Token) -> bool:
     """A column that gives itself a name such as PFS is not taken for DFS."""
     own = time.words & english.rooted("pfs rfs dfs efs")
     said = tuple(piece.root for piece in token.pieces)
-    return not own or bool({*said, *(word for other in english.variants(said) for word in other)} & time.words - {"free", "surviv"})
+    return not own or bool(
+        {*said, *(word for other in english.variants(said) for word in other)} & time.words - {"free", "surviv"}
+    )
 
 
 def _survival(s: Sentence, unit: TableLayout) -> Call:
     if s.has("count") or any(token.which != "median" for token in s.all("statistic")):
         raise Unreadable
     time = _time(s)
+    if "follow" in s.said and not s.has(*_TIMED, "cox", "relate", "test"):
+        s.wonder("This is the time to the event, which is not the length of follow-up.")
     status = s.family.field(time.table, time.column.censored_by)
     s.used.update(filter(None, [time, status]))
     for token in s.all("column", "condition"):
@@ -124,7 +118,9 @@ def _survival(s: Sentence, unit: TableLayout) -> Call:
 
 def _scoped(token: Token) -> bool:
     """ "Among smokers" says who is analysed, never what is compared."""
-    return token.after("among", "amongst", "within", "restricted") or (token.after("in") and not token.after("difference"))
+    return token.after("among", "amongst", "within", "restricted") or (
+        token.after("in") and not token.after("difference")
+    )
 
 
 def _measured(token: Token) -> bool:
@@ -136,7 +132,9 @@ def _measured(token: Token) -> bool:
 def _variables(s: Sentence, wanted: int, *, at_most: bool = False) -> list[Token]:
     """Columns and groups. If they are too few, conditions stand for their two groups, provided that it is plain which."""
     found = s.all("column", "variable")
-    found = [t for t in found if t.kind != "column" or not any(o.field is t.field and o.kind != "column" for o in found)]
+    found = [
+        t for t in found if t.kind != "column" or not any(o.field is t.field and o.kind != "column" for o in found)
+    ]
     found = list({t.field if t.kind == "column" else t: t for t in found}.values())
     if len(found) < wanted:
         every = [t for t in s.all("condition") if t.field is None or t.field not in {f.field for f in found}]
@@ -174,7 +172,7 @@ def _test(s: Sentence, unit: TableLayout) -> Call | None:
     means = s.take("statistic")
     if len(tokens) != 2 or any(t.which == "adjust" for t in tokens) or {t.which for t in means} - {"mean", "median"}:
         raise Unreadable
-    numeric = [t for t in tokens if t.kind == "column" and t.field and t.field.measured or t.which == "rows"]
+    numeric = [t for t in tokens if (t.kind == "column" and t.field and t.field.measured) or t.which == "rows"]
     numeric += [t for t in tokens if t.which == "by" and _measured(t)]
     first, second = (groups.as_variable(s, unit, token) for token in tokens)
     if not tabulated and not compared and len(numeric) == 2 and (correlated or all(map(_measured, tokens))):

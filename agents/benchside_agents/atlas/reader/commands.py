@@ -57,7 +57,9 @@ def sql(clause: Clause) -> Proposal | None:
         meant = bool(guard.check(match[1]).tables)
     except Problem:
         meant = bool(re.search(r"[*=;]|\w\(", match[1])) and bool(clause.find(["from"]))
-    return whole(clause, "run_sql", {"sql": match[1]}, "Run this SQL") if meant or match[1].startswith("SELECT") else None
+    return (
+        whole(clause, "run_sql", {"sql": match[1]}, "Run this SQL") if meant or match[1].startswith("SELECT") else None
+    )
 
 
 def _only(clause: Clause, needed: Sequence[str], allowed: Sequence[str]) -> bool:
@@ -90,7 +92,7 @@ def about_cohorts(clause: Clause, cohorts: Sequence[Cohort]) -> Proposal | None:
     if not name and _only(own, ["compare", "overlap", "vs", "versus", "common"], allowed):
         return whole(clause, "compare_cohorts", {"cohorts": names}, f"The sizes and overlap of {' and '.join(names)}")
     for operation, phrases in _COMBINING.items():
-        unclear = operation == "and" and own.find(["combine"]) or own.find(["subtract"])
+        unclear = (operation == "and" and own.find(["combine"])) or own.find(["subtract"])
         if _only(own, phrases, allowed) and not unclear:
             says = f"Those in {f' {operation} '.join(names)}" + (f", saved as {name}" if name else "")
             return whole(clause, "combine_cohorts", {"operation": operation, "cohorts": names, "name": name}, says)

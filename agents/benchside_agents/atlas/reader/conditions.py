@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchside.tables.layout import Scalar, TableLayout
+from benchside_agents.atlas.reader.english import rooted
 from benchside_agents.atlas.reader.fields import Family, Field
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Criterion, Filter, Operator
@@ -50,10 +51,10 @@ def _next_value(s: Sentence, last: int, field: Field) -> int:
     def same(token: Token) -> bool:
         return token.kind == "value" and token.field is field
 
-    link, united = s[last + 1], s.has("total") and "together" in s.said or "combined" in s.said
+    link, united = s[last + 1], (s.has("total") and "together" in s.said) or "combined" in s.said
     if (link.kind == "or" or (link.kind == "and" and united)) and same(s[last + 2]):
         return 2
-    listed = link.pause and s[last + 2].kind in ("or", "value") or link.at == s[last].at
+    listed = (link.pause and s[last + 2].kind in ("or", "value")) or link.at == s[last].at
     return int(same(link) and not link.lead and listed)
 
 
@@ -88,7 +89,14 @@ def facts(s: Sentence) -> None:
         statuses = {s.family.field(time.table, time.column.censored_by) for time in s.family.times}
         if len(statuses) == 1 and (status := statuses.pop()) and (seen := status.column.event_values):
             other = [value.value for value in status.column.present if value.value not in seen]
-            s.conclude(at, at, among(status, seen if token.which == "yes" else other))
+            values = seen if token.which in ("yes", "dead") else other
+            if token.which in ("dead", "alive"):
+                if s.family.endpoint(s.family.times[0]) == "relapse" or status.column.labelled:
+                    continue
+                s.notes.append(
+                    f"I took “{token.text}” for {status.column.shown} = {values[0]}; the data do not say so."
+                )
+            s.conclude(at, at, among(status, values))
     for at, token in s.each("column"):
         field, following = token.field, s[at + 1]
         assert field
@@ -96,6 +104,8 @@ def facts(s: Sentence) -> None:
             signed = following.kind == "sign" and not following.pause
             value = field.flag[signed and following.which == "-"]
             s.conclude(at, at + signed, among(field, [value], two_way=not signed))
+        elif s[at - 1].kind == "not" and field.column.missing and _is_result(s, token) and not token.verb:
+            s.conclude(at - 1, at, Condition(field.table, [Filter(column=field.name, operator="missing")], field))
         elif field.column.type == "integer" and field.column.low == 0 and field.measured and not field.unit:
             if s[at - 1].text.lower() in ("no", "without") and token.close:
                 s.conclude(at - 1, at, among(field, [0]))
@@ -104,11 +114,21 @@ def facts(s: Sentence) -> None:
                 s.conclude(at, at, Condition(field.table, [only], field))
 
 
+def _is_result(s: Sentence, column: Token) -> bool:
+    """ "No PD-L1 score" is a gap, where "no weight loss" is not."""
+    last = [column.pieces[-1], *(t.pieces[0] for t in s.aside if t.at == column.pieces[-1].word + 1)]
+    return any(piece.root in rooted("score value result measurement reading") for piece in last)
+
+
 def waived(s: Sentence) -> None:
     """ "Regardless of sex" and "the unevaluable included" say that something is no condition."""
     for at, token in s.each("condition", "column"):
         included = token.pause and (s[at + 1].lead or tuple(s.said[-1:]))[:1] == ("included",)
-        if included or token.after("regardless", "irrespective", "whatever") or (token.pause and token.after("including")):
+        if (
+            included
+            or token.after("regardless", "irrespective", "whatever")
+            or (token.pause and token.after("including"))
+        ):
             s.drop(token)
 
 
@@ -117,6 +137,8 @@ def logic(s: Sentence) -> None:
     for at, _ in s.each("or"):
         left, right = s[at - 1], s[at + 1]
         if left.condition and right.condition:
+            if s[at - 2].condition and not s[at - 2].after("among", "of", "in") and left.pause and not left.lead:
+                s.wonder("The comma may mean “and” or “or” here.")
             if s[at - 2].kind == "and" and s[at - 2].text.lower() == "and" and not left.after("either"):
                 s.wonder("“And” and “or” can be grouped in two ways here.")
             s.conclude(at - 1, at + 1, _either(left.condition, right.condition))
@@ -155,15 +177,24 @@ def criteria(family: Family, unit: TableLayout, conditions: Sequence[Condition],
     """`taken` is the highest number that a group of alternatives already has."""
     found: list[Criterion] = []
     for number, condition in enumerate(conditions, taken + 1):
-        options = [each for option in condition.either or [replace(condition, negated=False)] for each in _sides(family, option)]
+        options = [
+            each
+            for option in condition.either or [replace(condition, negated=False)]
+            for each in _sides(family, option)
+        ]
         if condition.negated:
             found += [_criterion(family, unit, replace(option, negated=not option.negated)) for option in options]
         elif len(options) > 1:
             if any(option.negated and option.genes and len(family.genes(option.table)) > 1 for option in options):
                 raise Unreadable
             found += [_criterion(family, unit, option).model_copy(update={"either": number}) for option in options]
-        elif not _joins_row(family, unit, found, made := _criterion(family, unit, options[0])):
-            found.append(made)
+        else:
+            made = _criterion(family, unit, options[0])
+            if (made.filters or made.table) and made not in found and not _joins_row(family, unit, found, made):
+                found.append(made)
+    fixed = [f.column for c in found if not (c.table or c.negated or c.either) for f in c.filters if f.operator == "="]
+    if len(fixed) > len(set(fixed)):
+        raise Unreadable
     return found
 
 
@@ -173,7 +204,11 @@ def _sides(family: Family, condition: Condition) -> list[Condition]:
         return [condition]
     sides = []
     for field in family.genes(condition.table):
-        named = among(field, genes).filters if isinstance(genes, list) else [Filter(column=field.name, operator="in", ref=genes)]
+        named = (
+            among(field, genes).filters
+            if isinstance(genes, list)
+            else [Filter(column=field.name, operator="in", ref=genes)]
+        )
         sides.append(replace(condition, filters=[*named, *condition.filters]))
     return sides
 

@@ -31,8 +31,8 @@ def _classes() -> tuple[dict[Phrase, list[tuple[str, str]]], dict[str, list[tupl
         kind, _, which = part.partition(" ")
         for phrase in phrases.split(", "):
             spelt.update(piece.folded for piece in cut(phrase))
-            if phrase.startswith("!") and phrase != "!=":
-                exact[phrase[1:]].append((kind, which))
+            if (phrase.startswith("!") and phrase != "!=") or (kind == "light" and phrase.isalpha()):
+                exact[phrase.lstrip("!")].append((kind, which))
             elif (kind, which) not in loose[roots(phrase)]:
                 loose[roots(phrase)].append((kind, which))
     return dict(loose), dict(exact), spelt
@@ -97,7 +97,7 @@ JOINING = rooted("a an the of in on at to for with by per or and is was if from 
 # These say little of what a column holds, so a name may be said without them.
 GENERIC = rooted(
     "status type score level value code group class category number count total indicator flag index detailed short "
-    "days weeks months years kg cm mm percent % history use"
+    "days weeks months years kg g mg cm mm percent % history use"
 )
 # A name without one of these is the name of something else, as weight is not weight loss.
 DECISIVE = rooted(

@@ -12,6 +12,8 @@ from benchside_agents.atlas.reader.pieces import ROMAN, roots
 _NUMBERED = re.compile(r"(?:[a-z]+ ?)??(\d+(?:\.\d+)?|(?<![a-z])(?:iv|v|i{1,3}))[a-c]?")
 _UNSAID = frozenset({"ne", "na", "n/a", "unknown", "not evaluable", "not available", "indeterminate", "equivocal"})
 FEW_LEVELS = 6
+_RELAPSE = english.rooted("progression progress recurrence relapse pfs rfs dfs efs disease aids")
+_DEATH = english.rooted("death dead died deceased os overall vital")
 
 
 def spelling(value: Value) -> str:
@@ -137,6 +139,13 @@ class Family:
     def findings(self) -> list[TableLayout]:
         """Mutations first: they are what a gene's status means unless more is said."""
         return sorted(filter(self.genes, self.tables), key=lambda table: roots(table.row) != roots("mutation"))
+
+    def endpoint(self, time: Field) -> str:
+        """What ends a censored time, as far as its names say: "relapse", "death" or nothing."""
+        said = set(time.words)
+        if status := self.field(time.table, time.column.censored_by):
+            said |= english.rooted(" ".join([*status.names, *(value.shown for value in status.column.values)]))
+        return "relapse" if said & _RELAPSE else "death" if said & _DEATH else ""
 
     def resting(self, table: TableLayout) -> Field | None:
         """In a matrix stored long, the column whose usual 0 says that nothing was found."""

@@ -1,5 +1,6 @@
 """Reads requests for counts, shares, statistics, rankings and lists."""
 
+import re
 from typing import Any, cast
 
 from benchside.tables.layout import TableLayout
@@ -10,6 +11,7 @@ from benchside_agents.atlas.request import Function, Summary, Variable
 
 _LISTING = frozenset({"list", "which", "who", "show", "display", "find", "identify", "print", "pull", "fetch"})
 _MOST_COMMON = 10
+_MOST_GROUPS = 40
 
 
 def size(s: Sentence) -> int | None:
@@ -48,7 +50,9 @@ def row_counts(s: Sentence, unit: TableLayout) -> None:
             continue
         plural = token.text.lower().endswith("s") and not token.lead
         adjective = token.pieces[-1].folded.endswith(("ed", "ant"))
-        if (counts and not adjective and (token.close or s[at + 1].close)) or (plural and s[at - 1].kind in ("extreme", "statistic")):
+        if (counts and not adjective and (token.close or s[at + 1].close)) or (
+            plural and s[at - 1].kind in ("extreme", "statistic")
+        ):
             [made, *more] = conditions.criteria(s.family, unit, [rows])
             if not more:
                 token.kind, token.which, token.condition = "variable", "rows", None
@@ -66,6 +70,8 @@ def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Cal
     if s.has("count", "share", "rate", "statistic", "common", "spread", "distinct", "plot"):
         return None
     asks = bool(_LISTING & set(s.said[:6])) or s.has("ids")
+    one = any(t.field and t.field.name == t.field.table.key for t in s.all("condition"))
+    asks = asks or (one and not s.has("group"))
     sort: Token | None = None
     descending = False
     for at, token in s.each("extreme"):
@@ -86,20 +92,28 @@ def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Cal
     by = [t for t in s.all("variable") if t.which in ("by", "rows") and (tops or s.has("sort"))]
     for at, token in s.each("sort"):
         by += [s[at + 1]] if s[at + 1].kind == "column" else []
-    if tops and (s.beside(tops[0], 1).kind == "column" and s.beside(tops[0], 1).close or not (by or sort or tops[0].which == "first")):
+    if tops and (
+        (s.beside(tops[0], 1).kind == "column" and s.beside(tops[0], 1).close)
+        or not (by or sort or tops[0].which == "first")
+    ):
         return None
     if len(by) == 1 and sort is None:
         sort, descending = by[0], any(t.which == "max" for t in (*tops, *s.take("direction")))
         s.drop(sort, *s.all("sort"))
     if sort is None and not tops and (s.has("variable") or not asks or not (named or s.has("condition"))):
         return None
-    if sort is None and not named and any(t.after("which", "what") for t in s.all("column")):
+    grouped = [t for t in s.all("column") if t.field and t.after("which", "what") and t.field.grouping]
+    if sort is None and grouped and (not one or any(t.field and s.family.many(t.field.table, unit) for t in grouped)):
         return None
     if tops and sort is None and s.has("condition"):
         s.wonder("These are the first in the table, which need not be the first in time.")
     s.drop(*tops)
-    shown = [t for t in s.all("column") if t.field and not t.after("with", "have", "has", "had", "who", "are", "were")]
-    shown += [t for t in s.all("column") if t not in shown and any(t.at > p.at for p in s.aside if p.which == "their")]
+    shown = [
+        t
+        for t in s.all("column")
+        if t.field and (t is s[0] or not t.after("with", "have", "has", "had", "who", "are", "were"))
+    ]
+    shown += [t for t in s.all("column") if t not in shown and any(t.at > p.at for p in s.aside if p.text == "their")]
     s.drop(*shown)
     order = sort and (sort.variable or (sort.field and groups.of_column(sort.field)))
     columns = [groups.of_column(t.field) for t in shown if t.field and t.field.name != unit.key]
@@ -108,6 +122,8 @@ def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Cal
 
 def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list[Token] | None]:
     """The call, and for a share the conditions of its denominator."""
+    for token in s.all("more") if s[0].kind == "column" and s[0].after("which") else ():
+        token.kind, token.which = "extreme", "max" if token.which == ">" else "min"
     statistics = _statistics(s)
     ranking = s.take("common", "top", "extreme")
     counted, shared = s.take("count"), s.take("share", "rate")
@@ -127,16 +143,36 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
         asked = token.after("which", "what") and not counted and not shared
         if ranking or spread or (token.field.grouping and (asked or (shared and not s.has("condition")))):
             token.kind, token.which, token.variable = "variable", "by", groups.of_column(token.field)
-    if not statistics and not s.has("column"):
+    # One mutation differs from another by its protein change.
+    tables = [unit, *(t.condition.table for t in s.all("condition") if t.condition and ranking and not t.owned)]
+    identity = [
+        f
+        for t in tables
+        if s.family.genes(t)
+        for f in s.family.fields
+        if f.table is t and f.is_called("protein change")
+    ]
+    if identity and ranking and not s.has("variable"):
+        s.tokens.append(Token("variable", field=identity[0], text="", variable=groups.of_column(identity[0])))
+    elif identity and not statistics and s.take("distinct"):
+        statistics.append(Summary(function="distinct", column=identity[0].name))
+    elif not statistics and not s.has("column") and not s.family.genes(unit):
         s.take("distinct")
     by = s.take("variable")
-    if any(t.which in ("adjust", "rows") for t in by) or (ranking and len(by) != 1) or (spread and not by and not statistics):
+    if (
+        any(t.which in ("adjust", "rows") for t in by)
+        or (ranking and len(by) != 1)
+        or (spread and not by and not statistics)
+    ):
         raise Unreadable
-    if any(t.field and t.field.measured and t.field.column.type == "number" and not t.condition and t.which == "by" for t in by):
+    if any(
+        t.field and t.field.measured and t.field.column.distinct > _MOST_GROUPS and not t.condition and t.which == "by"
+        for t in by
+    ):
         s.wonder("A measurement has too many values to group by. Say where to split it.")
     arguments: dict[str, Any] = {"by": [_within(s, unit, token) for token in by], "statistics": statistics}
     if ranking:
-        several = by[0].text.lower().endswith("s") and not by[0].text.lower().endswith(("ss", "us", "is"))
+        several = not by[0].text or bool(re.search(r"(?<![sui])s$", by[0].text.lower()))
         arguments |= {"top": top or (_MOST_COMMON if several else 1), "ascending": ranking[0].which == "min"}
         if len(statistics) > 1 or len({token.which for token in ranking}) > 1:
             raise Unreadable
@@ -154,7 +190,7 @@ def _statistics(s: Sentence) -> list[Summary]:
     ranks = s.has("statistic", "share", "rate", "count") or any(t.after("which") for t in s.all("column"))
     for at, token in s.each("extreme"):
         if token.field or (_quantity(s[at + 1]) and not ranks):
-            token.kind = "statistic"
+            token.kind = "extreme" if s.has("statistic") else "statistic"
             if token.field and all(t.field is not token.field for t in s.all("column")):
                 s.tokens.insert(at + 1, Token("column", field=token.field, pieces=token.pieces))
     for token in s.aside:
@@ -179,7 +215,12 @@ def _statistics(s: Sentence) -> list[Summary]:
                 raise Unreadable
             variable = target.variable or groups.of_column(cast("Any", target.field))
             for function in ("min", "max") if token.which == "range" else (token.which,):
-                made = Summary(function=cast("Function", function), column=variable.column, table=variable.table, where=variable.where)
+                made = Summary(
+                    function=cast("Function", function),
+                    column=variable.column,
+                    table=variable.table,
+                    where=variable.where,
+                )
                 found[function, target.field] = made
     s.drop(*functions, *targets)
     s.drop(*(t for t in s.all("unit") if any(o.field and o.field.unit == t.unit for o in targets)))
@@ -193,9 +234,11 @@ def _within(s: Sentence, unit: TableLayout, token: Token) -> Variable:
     if not field or not variable.column or not family.genes(field.table) or field.table is unit:
         return variable
     own = [t for t in s.all("condition") if t.condition and family.genes(t.condition.table) and not t.owned]
-    own = [t for t in own if t.condition and not t.condition.negated and not (t.condition.genes and field.column.entity)]
+    own = [
+        t for t in own if t.condition and not t.condition.negated and not (t.condition.genes and field.column.entity)
+    ]
     found = cast("list[Condition]", [t.condition for t in own])
-    if any(c.table is not field.table for c in found) or (field.column.entity and not own and field.table is not family.findings[0]):
+    if any(c.table is not field.table for c in found):
         raise Unreadable
     if field.column.entity and len(family.genes(field.table)) > 1:
         s.wonder(f"This looks only at {field.column.shown}, and each {field.table.row} names two genes.")
@@ -217,7 +260,9 @@ def _denominator(s: Sentence, word: Token) -> list[Token]:
         return [token for token in every if token not in later]
     base = [token for token in every if token not in later]
     verbs = [token for token in later if token.verb and not (token.after("and") and token is not later[0])]
-    verbs = verbs or [token for token in later[1:] if token.pieces[-1].folded.endswith("ed") and token is later[-1] and token.close]
+    verbs = verbs or [
+        token for token in later[1:] if token.pieces[-1].folded.endswith("ed") and token is later[-1] and token.close
+    ]
     if word.kind == "rate":
         start = 0
         if base and word.close:
@@ -230,7 +275,10 @@ def _denominator(s: Sentence, word: Token) -> list[Token]:
         start = places[0] if places and not scoped else 0
         if len(places) > 1 or (len(later) > 1 and not places and not scoped):
             s.wonder("I cannot tell which condition the share is of.")
-    end = next((n for n in range(start + 1, len(later)) if later[n].after("in", "among", "amongst", "out", "within", "for")), len(later))
+    end = next(
+        (n for n in range(start + 1, len(later)) if later[n].after("in", "among", "amongst", "out", "within", "for")),
+        len(later),
+    )
     if word.kind == "rate" and end > 1 and "both" not in s.said and "co" not in s.said:
         s.wonder("This is the share that has all of these at once.")
     return [*base, *later[:start], *later[end:]]

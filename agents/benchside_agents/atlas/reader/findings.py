@@ -1,5 +1,6 @@
 """Reads what is said of genes: "KRAS G12C", "no mutation in A or B", "EGFR both mutated and amplified"."""
 
+import itertools
 from dataclasses import dataclass, field, replace
 
 from benchside import Ref
@@ -29,18 +30,42 @@ class _Finding:
 def read(s: Sentence, unit: TableLayout | None, *, alone: bool) -> None:
     """`alone` is true where a symbol needs no word beside it to be a gene, as in "and LKB1?"."""
     found = _phrases(s, unit)
-    for one, other in zip(found, found[1:], strict=False):
+    for one, other in itertools.pairwise(found):
         _lend(s, one, other)
-    for one, other in reversed(list(zip(found, found[1:], strict=False))):
+    for one, other in reversed(list(itertools.pairwise(found))):
         _borrow(s, one, other)
     for finding in found:
         if finding.unseen and not finding.marked and not alone:
             raise Unreadable
         first, last = s.tokens.index(finding.first), s.tokens.index(finding.last)
-        s.conclude(first, last, _condition(s, finding, unit))
+        lead = [word for token in s.tokens[first : last + 1] for word in token.lead]
+        made = s.conclude(first, last, _condition(s, finding, unit))
+        made.which = "any" if "of" in lead and {"any", "one", "either"} & {*lead} else ""
+    _lists(s)
     for at, token in s.each("both"):
         if s[at + 1].kind == "condition" or s[at - 1].kind == "condition":
             s.drop(token)
+
+
+def _lists(s: Sentence) -> None:
+    """In "A, B or C" and "any of A, B and C" each comma is an or. Without such a word a list may mean either."""
+    runs: list[list[Token]] = []
+    for at, token in s.each("condition"):
+        if token.condition and token.condition.genes:
+            before = s[at - 1 - (s[at - 1].kind in ("and", "or"))]
+            if runs and runs[-1][-1] is before and not token.lead:
+                runs[-1].append(token)
+            else:
+                runs.append([token])
+    for run in (run for run in runs if len(run) > 1):
+        links = {s.beside(token, -1).kind for token in run[1:]}
+        if run[0].which == "any" or (links == {"condition", "or"}):
+            for token in run[1:]:
+                s.drop(*(link for link in [s.beside(token, -1)] if link.kind in ("and", "or")))
+                s.tokens.insert(s.tokens.index(token), Token("or"))
+        elif links == {"condition"} and not s.has("both") and not any(t.condition and t.condition.negated for t in run):
+            if sum(len(token.pieces) > 1 for token in run) < len(run):
+                s.wonder("I cannot tell whether you mean all of these genes or any of them.")
 
 
 def _table(s: Sentence, token: Token) -> TableLayout | None:
@@ -53,10 +78,12 @@ def _phrases(s: Sentence, unit: TableLayout | None) -> list[_Finding]:
     for at, token in enumerate(s.tokens):
         table, current = _table(s, token), found[-1] if found else None
         gap = s.tokens[s.tokens.index(current.last) + 1 : at] if current else []
-        if current and not (all(t.kind in ("both", "not") for t in gap) and _continues(current, token, table, unit, gap)):
+        if current and not (
+            all(t.kind in ("both", "not") for t in gap) and _continues(current, token, table, unit, gap)
+        ):
             current = None
         if not (table or token.kind in ("gene", "altered") or (token.kind in ("wild", "status", "sign") and current)):
-            if token.kind != "wild" or s[at + 1].kind != "gene":
+            if token.kind != "wild" or s[at + 1 + (s[at + 1].kind == "both")].kind != "gene":
                 continue
         if current is None:
             found.append(current := _Finding(token, token))
@@ -64,7 +91,9 @@ def _phrases(s: Sentence, unit: TableLayout | None) -> list[_Finding]:
             current.wild = True
         current.last, current.table = token, table or current.table
         if token.kind == "gene":
-            current.genes = Ref.model_validate_json(str(token.values[0])) if token.which == "earlier" else list(token.values)
+            current.genes = (
+                Ref.model_validate_json(str(token.values[0])) if token.which == "earlier" else list(token.values)
+            )
             current.unseen = token.which == "unseen"
             continue
         if token.kind == "sign":
@@ -82,7 +111,11 @@ def _continues(
     if token.pause or (table and current.table and table is not current.table) or token.after("than"):
         return False
     if token.kind == "gene":
-        return not current.genes and not gap and (set(token.lead) <= _INSIDE or "mutated" in token.lead or not token.verb)
+        return (
+            not current.genes
+            and all(t.kind == "both" for t in gap)
+            and (set(token.lead) <= _INSIDE or "mutated" in token.lead or not token.verb)
+        )
     if token.kind == "noun" and current.named:
         return False
     if token.condition and any(c.field is token.condition.field for c in current.conditions):
@@ -115,7 +148,13 @@ def _borrow(s: Sentence, one: _Finding, other: _Finding) -> None:
     if one.genes and not one.marked and other.marked:
         if other.first.kind == "gene" and other.unseen and s.beside(one.last, 1) is other.first and other.first.close:
             raise Unreadable
-        one.table, one.marked, one.wild, one.altered, one.status = other.table, True, other.wild, other.altered, other.status
+        one.table, one.marked, one.wild, one.altered, one.status = (
+            other.table,
+            True,
+            other.wild,
+            other.altered,
+            other.status,
+        )
         one.conditions = [c for c in other.conditions if c.field and c.field.column.listed]
     elif not one.genes and other.genes and other.last.kind == "gene":
         one.genes = other.genes
@@ -137,6 +176,15 @@ def _condition(s: Sentence, finding: _Finding, unit: TableLayout | None) -> Cond
     return Condition(table, filters, only, finding.genes, negated=finding.wild, two_way=bool(finding.genes))
 
 
+def check_gene_columns(s: Sentence, unit: TableLayout) -> None:
+    """Each table of findings has a gene column. "Genes" means that of the finding that is named with it."""
+    named = [t.condition.table for t in s.all("condition") if t.condition and not t.condition.genes and not t.owned]
+    tables = [table for table in (unit, *named) if s.family.genes(table)] or s.family.findings
+    for token in s.all("column"):
+        if token.field and token.field in s.family.genes(token.field.table) and token.field.table is not tables[0]:
+            raise Unreadable
+
+
 def count_rows(s: Sentence, unit: TableLayout) -> None:
     """ "at least two mutations", "more than one sample", "with a visit": how many rows of a child table."""
     for at, token in s.each("noun"):
@@ -147,5 +195,11 @@ def count_rows(s: Sentence, unit: TableLayout) -> None:
         rows, number = s[at + 1].condition, token.values[0]
         if rows and s[at + 1].close and not token.unit and isinstance(number, int) and s.family.above(unit, rows.table):
             least = number + (token.which in (">", "<="))
+            if token.after("in") or not s.family.many(rows.table, unit):
+                raise Unreadable
+            if token.which == "in" and len(token.values) == 1 and number > 0 and not rows.either and not rows.negated:
+                s.conclude(at, at + 1, replace(rows, at_least=number))
+                more = replace(rows, at_least=number + 1, negated=True)
+                s.tokens.insert(at + 1, Token("condition", condition=more, pieces=s[at].pieces))
             if token.which in (">", ">=", "<", "<=") and least > 0 and not rows.either and not rows.negated:
                 s.conclude(at, at + 1, replace(rows, at_least=least, negated=token.which[0] == "<"))

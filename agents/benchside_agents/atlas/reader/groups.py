@@ -43,6 +43,7 @@ def _make(s: Sentence, token: Token, variable: Variable, which: str) -> None:
 
 def contrasts(s: Sentence, unit: TableLayout) -> None:
     """Conditions that exclude each other are groups, and so is one that is set against the rest."""
+    _genes_apart(s, unit)
     for _, token in s.each("condition"):
         later = [t for t in s.all("condition") if t.at >= token.at and t is not token and _excludes(s, unit, token, t)]
         if not later:
@@ -80,6 +81,22 @@ def contrasts(s: Sentence, unit: TableLayout) -> None:
                 s.drop(s.beside(token, step))
 
 
+def _genes_apart(s: Sentence, unit: TableLayout) -> None:
+    """A mutation is in one gene, so "how many KRAS and EGFR mutations" counts each."""
+    columns = s.family.genes(unit)
+    found = [
+        (t, t.condition) for t in s.all("condition") if t.condition and t.condition.genes and t.condition.table is unit
+    ]
+    if len(found) < 2 or len(columns) != 1 or any(c.negated or c.filters != found[0][1].filters for _, c in found):
+        return
+    genes = [gene for _, condition in found if isinstance(condition.genes, list) for gene in condition.genes]
+    found[0][1].genes = genes
+    for token, _ in found[1:]:
+        _unlink(s, token)
+    if not s.has("total"):
+        s.tokens.append(Token("variable", "groups", columns[0], variable=of_column(columns[0])))
+
+
 def _unlink(s: Sentence, token: Token) -> None:
     link = s.beside(token, -1)
     s.drop(token, *([link] if link.kind in ("versus", "and", "or") else []))
@@ -88,7 +105,7 @@ def _unlink(s: Sentence, token: Token) -> None:
 def _excludes(s: Sentence, unit: TableLayout, one: Token, other: Token) -> bool:
     a, b = one.condition, other.condition
     assert a and b
-    if a.table is not b.table or a.genes != b.genes or a.either or b.either:
+    if a.table is not b.table or a.genes != b.genes or a.either or b.either or a.at_least != b.at_least:
         return False
     if a.filters == b.filters:
         return a.negated != b.negated

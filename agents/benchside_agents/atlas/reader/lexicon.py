@@ -16,6 +16,7 @@ EXACT, SYNONYM, SHORTENED, PART, OFFERED = 1.0, 0.9, 0.78, 0.6, 0.5
 LONGEST_VALUE = 8
 LONGEST_PART = 5
 _SAME_COUNT = 0.05
+_FOLLOWED = ("follow up", "follow up time", "followed", "observation time", "time on study")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Lexicon:
         self.atlas, self.family = atlas, Family(atlas)
         self.spelt: set[str] = set()
         self.spelt_values: set[str] = set()
-        self.topic = english.rooted(atlas.source.title) - JOINING
+        self.topic = english.rooted(re.sub(r"(?i)\bnon[- ]\w+", "", atlas.source.title)) - JOINING
         self._whole: dict[str, list[Meaning]] = defaultdict(list)
         self._by_word: dict[str, list[_Name]] = defaultdict(list)
         self._short: dict[str, list[tuple[str, Field]]] = defaultdict(list)
@@ -60,6 +61,26 @@ class Lexicon:
             if (field.table.name, field.name) not in self.family.links and field.column.distinct:
                 self._add_column(field)
                 self._add_values(field, () if field.column.listed else unlisted(field))
+        self._add_adjectives()
+        for name in _FOLLOWED if len(self.family.times) == 1 else ():
+            self._whole["".join(roots(name))].append(Meaning("column", score=SYNONYM, field=self.family.times[0]))
+
+    def _add_adjectives(self) -> None:
+        """ "Older" and "heaviest" are said of the one column that "age" or "weight" would name."""
+        general: dict[Field, list[Sequence[str]]] = defaultdict(list)
+        for quantity, forms in english.ADJECTIVES.items():
+            named = [m for m in self.find(cut(quantity)) if m.kind == "column" and m.field and m.field.measured]
+            for meaning in named:
+                if meaning.field and not meaning.doubt and meaning.score == max(m.score for m in named):
+                    general[meaning.field].append(forms)
+        for field in self.family.fields:
+            own = (field.column.above, field.column.below, field.column.highest, field.column.lowest)
+            for at, (kind, which) in enumerate((("more", ">"), ("more", "<"), ("extreme", "max"), ("extreme", "min"))):
+                for word in {*own[at], *(forms[at] for forms in general[field])}:
+                    self.spelt.add(word)
+                    # "Larger" may as well be said of any other column.
+                    score = PART + 0.2 if word in english.SPELT else EXACT + 0.1
+                    self._whole[squashed(word)].append(Meaning(kind, which, score, field))
 
     def _add_table(self, table: TableLayout) -> None:
         own = [table.name, table.file] if len(self.family.tables) > 1 else []
@@ -90,27 +111,19 @@ class Lexicon:
         for unit in column.units:
             if roots(unit) not in english.UNITS:
                 self._whole[squashed(unit)].append(Meaning("unit", unit=Unit(unit, column.units[0], 1), field=field))
-        adjectives = [column.above, column.below, column.highest, column.lowest]
-        for quantity, general in english.ADJECTIVES.items():
-            if field.measured and (field.is_age if quantity == "age" else field.is_called(quantity)):
-                adjectives = [[*own, word] for own, word in zip(adjectives, general, strict=True)]
-        parts = (("more", ">"), ("more", "<"), ("extreme", "max"), ("extreme", "min"))
-        for (kind, which), spellings in zip(parts, adjectives, strict=True):
-            for word in set(spellings):
-                self.spelt.add(word)
-                self._whole[squashed(word)].append(Meaning(kind, which, EXACT + 0.1, field))
         for pair in english.OPPOSITES if field.flag else ():
             for own_word, other in (pair, pair[::-1]):
                 if field.flag and field.is_called(own_word):
                     self._add_name(roots(other), Meaning("value", field=field, values=field.flag[1:]), frozenset())
 
     def _add_name(self, phrase: Phrase, meaning: Meaning, beside: frozenset[str]) -> None:
-        for score, each in ((meaning.score, phrase), *((SYNONYM, other) for other in english.variants(phrase))):
-            scored = replace(meaning, score=min(score, meaning.score))
+        whole = english.SYNONYMS.get(phrase, ())
+        for each in (phrase, *english.variants(phrase)):
+            score = EXACT if each == phrase else SYNONYM if each in whole else SYNONYM - 0.06
+            scored = replace(meaning, score=score * meaning.score)
             self._whole["".join(each)].append(scored)
             said = frozenset(each) - JOINING
-            implied = GENERIC | english.rooted(_row(meaning) if meaning.kind == "value" else "")
-            name = _Name(scored, said, said - implied or said - GENERIC or said, beside)
+            name = _Name(scored, said, said - GENERIC or said, beside)
             for word in name.needed:
                 self._by_word[word].append(name)
             # PDL1 for PD-L1, and frameshift for Frame_Shift.
@@ -150,7 +163,11 @@ class Lexicon:
             if len(key) > 1 and not yes_or_no and not common and len(pieces) <= LONGEST_VALUE:
                 self.spelt_values.update(piece.folded for piece in pieces)
                 self._whole[key].append(meaning)
-                self._add_name(roots(text), meaning, frozenset())
+                # The "mutation" of Missense_Mutation is left to name the table.
+                own = tuple(word for word in roots(text) if not (field.table.coverage and self._names_rows(word)))
+                self._add_name(
+                    own or roots(text), replace(meaning, score=EXACT - 0.01 * (own != roots(text))), frozenset()
+                )
                 if len(key) > 2 and key.isalpha() and len(key) <= 5:
                     # Post, in a column of menopausal status, for postmenopausal.
                     for name in field.names:
@@ -166,7 +183,16 @@ class Lexicon:
         return tuple(dict.fromkeys(found))
 
     def _is_noun(self, piece: Piece) -> bool:
-        return any(meaning.kind == "noun" for meaning in self._whole.get(piece.root, ()))
+        return self._names_rows(piece.root)
+
+    def _names_rows(self, word: str) -> bool:
+        return any(meaning.kind == "noun" for meaning in self._whole.get(word, ()))
+
+    def _means_more(self, piece: Piece) -> bool:
+        """A word of a column's description is said with its name only if it can be nothing else, such as a value."""
+        valued = any(name.meaning.kind == "value" for name in self._by_word.get(piece.root, ()))
+        grammatical = english.kinds(piece.folded, piece.root) - {"head", "status"}
+        return bool(valued or grammatical or not piece.folded.isalpha() or len(piece.folded) < 4)
 
     def knows(self, word: str) -> bool:
         return word in self._by_word or word in self._whole
@@ -199,10 +225,15 @@ class Lexicon:
                 extra, meaning = said - name.words, name.meaning
                 if not extra <= name.beside or extra & DECISIVE or len(said) < len(plain_words) - 1:
                     continue
-                if any(english.kinds(p.folded, p.root) - {"head", "status"} for p in span if p.root in extra):
+                if any(self._means_more(piece) for piece in span if piece.root in extra):
+                    continue
+                if common and len(span) > 1 and said != name.words and any(map(self._is_noun, span)):
                     continue
                 share = len(said & name.needed) / len(name.needed)
-                if share < 1 and (common or all(len(word) < 3 or number(word) is not None for word in said)):
+                vague = common and not (
+                    meaning.kind == "column" and all("head" in english.kinds("", w) for w in name.needed)
+                )
+                if share < 1 and (vague or all(len(word) < 3 or number(word) is not None for word in said)):
                     continue
                 if meaning.which == "described":
                     if len(said & name.needed) > 1:
@@ -235,10 +266,6 @@ class Lexicon:
                     yield Meaning("column", "shortened", SHORTENED, field)
 
 
-def _row(meaning: Meaning) -> str:
-    return meaning.field.table.row if meaning.field else ""
-
-
 def _abbreviates(short: str, spelt: Sequence[str], longest: int = 0) -> bool:
     if not spelt:
         return not short and longest >= 3
@@ -265,7 +292,7 @@ def _best(found: Sequence[Meaning]) -> list[Meaning]:
     for group in groups.values():
         best = max(group, key=lambda meaning: (meaning.score, bool(meaning.doubt)))
         if best.kind == "value":
-            alike = [m for m in group if m.score == best.score or best.score < SYNONYM]
+            alike = [m for m in group if m.score == best.score or best.score < SYNONYM - 0.06]
             best = replace(best, values=tuple(dict.fromkeys(value for m in alike for value in m.values)))
         kept.append(best)
     values = [meaning for meaning in kept if meaning.kind == "value" and meaning.field]

@@ -22,6 +22,7 @@ _IRREGULAR = {"women": "woman", "men": "man", "children": "child", "mice": "mous
 # The stemmer would make each of these one with an unrelated word, as positive with position.
 _WHOLE = ("positive", "negative", "general", "universit", "animal", "relative", "several", "overall", "former")
 _ENDINGS = ("ific", "ifi", "ment", "er", "ic", "is", "al", "e", "i")
+_SHORTHAND = {"and/or": "or", "w/o": "without"}
 _SPELT = [
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
     "- first second third fourth fifth sixth seventh eighth ninth tenth",
@@ -50,7 +51,8 @@ def root(folded: str) -> str:
         return folded
     if whole := next((word for word in _WHOLE if folded.startswith(word)), None):
         return whole
-    word = _IRREGULAR.get(folded, folded)
+    # The stemmer leaves the s on an abbreviation with no vowel, as in SNPs.
+    word = _IRREGULAR.get(folded, re.sub(r"^([^aeiouy]{3,})s$", r"\1", folded))
     for pattern, american in _SPELLINGS:
         word = pattern.sub(american, word)
     stem = words.stem(word)
@@ -66,7 +68,14 @@ def number(folded: str) -> float | None:
 def cut(text: str) -> list[Piece]:
     found, end = [], 0
     for index, word in enumerate(words.split(text)):
-        if word.text in "-–—" and text[word.start - 1 : word.start] == " " and not text[word.end :].lstrip()[:1].isdigit():
+        if (
+            word.text in "-–—"
+            and text[word.start - 1 : word.start] == " "
+            and not text[word.end :].lstrip()[:1].isdigit()
+        ):
+            continue
+        if word.text == "/" and found and found[-1].folded == "w":
+            found[-1] = Piece("with", "with", "with", found[-1].word)
             continue
         pause = bool(re.search(r"[-–—,;:.?()]", text[end : word.start]))
         for part in _parts(word.text):
@@ -85,8 +94,8 @@ def _parts(word: str) -> Iterator[str]:
         yield from filter(None, (match[1], "to", match[2], match[3]))
     elif folded.endswith("n't"):
         yield from (word[:-3], "not")
-    elif folded in ("and/or", "w/o"):
-        yield "or" if folded == "and/or" else "without"
+    elif folded in _SHORTHAND:
+        yield _SHORTHAND[folded]
     else:
         for part in _PART.findall(re.sub(r"['’](s|d|ve|re|m|ll)$", "", word)):
             measure = _MEASURE.fullmatch(part) if number(part) is None else None

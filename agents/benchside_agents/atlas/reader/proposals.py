@@ -26,7 +26,9 @@ MOST_LEXICONS = 50
 MOST_WORDS = 80
 MOST_VALUES = 30_000
 """Of one text column. The values of a column with more are read only in the form “column = value”."""
-_MANAGING = re.compile(r"\W*(?:please )?(?:rename|annotate|import|(?:delete|drop|remove) (?:the )?(?:atlas|table))\b", re.I)
+_MANAGING = re.compile(
+    r"\W*(?:please )?(?:rename|annotate|import|(?:delete|drop|remove) (?:the )?(?:atlas|table))\b", re.I
+)
 _OWN_REQUEST = ("count", "share", "statistic", "common", "extreme", "top", "plot", "spread", "describe")
 _lexicons: dict[str, tuple[Atlas, Lexicon]] = {}
 
@@ -86,12 +88,18 @@ def _save(
         grouped = past.arguments.get("by") and past.tool == "summarise"
         if not past.focus or not ((past.tool and not grouped) or clause.find(["cohort", "patients", "samples"])):
             return []
-        return [commands.whole(clause, "save_cohort", {"name": name, "of": readings.plain(past.focus)}, f"Save them as {name}")]
+        return [
+            commands.whole(
+                clause, "save_cohort", {"name": name, "of": readings.plain(past.focus)}, f"Save them as {name}"
+            )
+        ]
     found, own = [], Clause(rest)
     for proposal in _questions(ctx, own, lexicons, past):
         arguments = proposal.arguments
         if "of" in arguments and not proposal.unread(own) and not arguments.keys() & {"top", "share_of"}:
-            made = commands.whole(clause, "save_cohort", {"name": name, "of": arguments["of"]}, f"{proposal.says}, saved as {name}")
+            made = commands.whole(
+                clause, "save_cohort", {"name": name, "of": arguments["of"]}, f"{proposal.says}, saved as {name}"
+            )
             found.append(replace(made, doubt=proposal.doubt, notes=proposal.notes, yields=proposal.yields))
     return found
 
@@ -153,10 +161,25 @@ def _concerns_a_table(ctx: Context, clause: Clause, reading: Reading, past: Thre
         return bool(reading.data and (rows or ctx.on or reading.has("atlas"))) or (rows and len(reading.unread) == 1)
     if ctx.on or rows or past.tool or reading.has("atlas", "cohort", "earlier", "pointer", "source"):
         return True
-    return bool(reading.data or reading.has("survival", "endpoint", "curve")) and reading.tool != "describe" and (
-        reading.has("noun", "value", "number", "variable", "group", "missing", "statistic", "extreme", "endpoint", "survival")
-        or len(reading.data) > 1
-        or reading.has("plot", "share")
+    return (
+        bool(reading.data or reading.has("survival", "endpoint", "curve"))
+        and reading.tool != "describe"
+        and (
+            reading.has(
+                "noun",
+                "value",
+                "number",
+                "variable",
+                "group",
+                "missing",
+                "statistic",
+                "extreme",
+                "endpoint",
+                "survival",
+            )
+            or len(reading.data) > 1
+            or reading.has("plot", "share")
+        )
     )
 
 
@@ -209,5 +232,7 @@ def _is_one_request(clause: Clause, pieces: Sequence[Piece], reading: Reading) -
     own = [kinds for kinds in parts.values() if kinds & {*DATA, "pointer", "number"}]
     asking = [kinds for kinds in parts.values() if kinds & {*_OWN_REQUEST}]
     if len(own) > 1:
-        return not any(kinds & {*REQUESTS, "pointer"} for kinds in own[1:]) and not re.search(r"\b(which|who|list|show)\b", clause.text[min(breaks) :], re.I)
+        return not any(kinds & {*REQUESTS, "pointer"} for kinds in own[1:]) and not re.search(
+            r"\b(which|who|list|show)\b", clause.text[min(breaks) :], re.I
+        )
     return len(asking) <= 1

@@ -1,5 +1,6 @@
 """Applies the rules to one reading of a question, in order, and writes the call."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from benchside_agents.atlas.request import Selection, Summary
 
 _ASKING = ("count", "share", "rate", "statistic", "extreme", "common", "top", "plot", "spread", "relate", "test")
 REQUESTS = (*_ASKING, *analyses.NAMED, "survival", "endpoint", "describe", "sort")
-_IN_PHRASE = frozenset({"of", "the", "all", "these", "those", "our"})
+_IN_PHRASE = frozenset({"the", "all", "these", "those", "our"})
 
 
 @dataclass
@@ -38,13 +39,14 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
         base, unit = thread.moved(base, unit, said), said
     unit = said or unit
     amounts.gather(s)
-    _row_amounts(s, unit, lambda: amounts.bind(s))
+    _bind_amounts(s, unit)
     conditions.values(s)
     conditions.gaps(s)
     conditions.facts(s)
     findings.read(s, unit, alone=follows)
     findings.count_rows(s, unit)
     named = _nouns(s, unit, atlas) or base != Selection(atlas=atlas.name)
+    findings.check_gene_columns(s, unit)
     conditions.waived(s)
     conditions.logic(s)
     groups.contrasts(s, unit)
@@ -83,7 +85,7 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     return Call(tool, arguments, unit)
 
 
-def _row_amounts(s: Sentence, unit: TableLayout, bind: Any) -> None:
+def _bind_amounts(s: Sentence, unit: TableLayout) -> None:
     """In "more than 2 KRAS mutations" the amount counts rows, so no column may claim it."""
     held = []
     for at, token in s.each("amount"):
@@ -92,7 +94,7 @@ def _row_amounts(s: Sentence, unit: TableLayout, bind: Any) -> None:
             if s[at - 1].kind != "column" and not token.unit:
                 held.append(token)
                 token.kind = "held"
-    bind()
+    amounts.bind(s)
     for token in held:
         token.kind = "amount"
 
@@ -113,23 +115,41 @@ def _counted(s: Sentence) -> TableLayout | None:
         if s[at + 1].kind == "noun" and s[at + 1].close and token.text.lower() != "by":
             if s.has("statistic", "plot"):
                 s.drop(token)
+                s[at].pause = True
                 return s[at].table
     derived = s.has("statistic", "relate", "test", "plot", *analyses.NAMED, "survival", "endpoint")
     starts = [at + 1 for at, _ in s.each("count", "share") if not derived or s[at].kind == "share"]
-    starts += [at + 1 for at, _ in s.each("extreme") if s[at + 1].kind == "noun" and s[0].kind == "column"]
+    starts += [at + 1 for at, _ in s.each("extreme") if s[at + 1].kind in ("noun", "value") and s[0].kind == "column"]
     if not derived and not s.has("rate"):
         starts.append(next((at for at in range(len(s)) if s[at].kind not in (*REQUESTS, "and", "pointer")), 0))
     for start in starts:
         found, at = None, start
         while at < len(s) and (at == start or (set(s[at].lead) <= _IN_PHRASE and not s[at].pause)):
             token = s[at]
-            if token.kind in ("group", "count", "not", "more") and at > start and token.text.lower() not in ("non", "never"):
+            if (
+                token.kind in ("group", "count", "not", "more")
+                and at > start
+                and token.text.lower() not in ("non", "never")
+            ):
                 break
-            if at == start and at and (token.verb or token.after("in", "with")) and s[at - 1].kind in ("count", "share"):
+            if (
+                at == start
+                and at
+                and (token.verb or token.after("in", "with"))
+                and s[at - 1].kind in ("count", "share")
+            ):
                 break
-            table = token.table if token.kind == "noun" else token.field.table if token.kind == "value" and token.field else None
+            table = (
+                token.table
+                if token.kind == "noun"
+                else token.field.table
+                if token.kind == "value" and token.field
+                else None
+            )
             if table and s.family.genes(table):
-                found = table if token.text.lower().endswith("s") else found
+                found = (
+                    table if re.search(r"(?<!ant)s$", token.text.lower()) or token.text.lower() == "variants" else found
+                )
             elif table and token.kind == "noun":
                 found = table
             elif table and found and s.family.genes(found) and token.close:
@@ -150,7 +170,8 @@ def _nouns(s: Sentence, unit: TableLayout, atlas: Atlas) -> bool:
         if before.kind == "not":
             before = s[at - 2]
         token.owned = (after.kind == "noun" and after.close) or (
-            before.kind in ("noun", "condition") and s[at if s[at - 1] is before else at - 1].after("with", "who", "whose")
+            before.kind in ("noun", "condition")
+            and s[at if s[at - 1] is before else at - 1].after("with", "who", "whose")
         )
         if rows and rows.table is not unit and s.family.genes(unit) and s.family.genes(rows.table) and not token.owned:
             raise Unreadable
@@ -182,7 +203,9 @@ def _deepest(s: Sentence, unit: TableLayout, arguments: dict[str, Any]) -> Table
         field = s.family.field(table, part.column)
         if part in measured or (s.family.genes(table) and field and not field.column.entity):
             found = table
-    if found is unit or any(t.owned and t.condition and t.condition.table is found and s.family.genes(found) for t in s.tokens):
+    if found is unit or any(
+        t.owned and t.condition and t.condition.table is found and s.family.genes(found) for t in s.tokens
+    ):
         return unit
     for part in [*measured, *(grouped or ()), arguments.get("by")]:
         if (has := getattr(part, "has", None)) and has.table is None:
@@ -207,7 +230,10 @@ def _people(s: Sentence, unit: TableLayout, tool: str, arguments: dict[str, Any]
         field
         for field in s.family.fields
         if field.table is unit and 1 < field.column.distinct < unit.count and field.column.distinct * 50 > unit.count
-        if any((said := set(roots(name))) & people and said <= people | {"number", "identifi", "no"} for name in field.names)
+        if any(
+            (said := set(roots(name))) & people and said <= people | {"number", "identifi", "no"}
+            for name in field.names
+        )
     ]
     if not nouns or not ids:
         return
@@ -225,9 +251,16 @@ def _tidy(s: Sentence) -> None:
 def _description(s: Sentence, atlas: Atlas) -> Call | None:
     """ "describe lung", "what columns are there", "what does cens mean"."""
     columns = s.all("column")
-    means = [token for token in s.all("statistic") if token.text.lower() == "mean" and token.at == len(s.said) - 1 or (token.text.lower() == "mean" and "does" in s.said)]
+    means = [
+        token
+        for token in s.all("statistic")
+        if (token.text.lower() == "mean" and token.at == len(s.said) - 1)
+        or (token.text.lower() == "mean" and "does" in s.said)
+    ]
     asks = [*s.all("describe", "columns"), *means]
-    valued = len(columns) == 1 and any(t.text.lower() in ("values", "levels", "categories") for t in (*s.aside, *s.loose))
+    valued = len(columns) == 1 and any(
+        t.text.lower() in ("values", "levels", "categories") for t in (*s.aside, *s.loose)
+    )
     rest = [token for token in s.tokens if token not in (*asks, *columns) and token.kind != "noun"]
     if s.has("columns"):
         rest = [token for token in rest if token.kind != "count"]

@@ -17,7 +17,6 @@ from benchside_agents.atlas.reader.thread import Thread
 MOST_TRIED = 160
 # Readings whose scores are closer than this are a question for the user.
 MARGIN = 0.045
-_OFFERED_WITHIN = 1.5
 
 Choice = tuple[tuple[int, int, Meaning], ...]
 
@@ -63,11 +62,19 @@ def of(
         except (Unreadable, Problem):
             continue
         unread = frozenset(piece.word for token in s.unread() for piece in token.pieces)
+        # Of two readings, the one that needs fewer tables of findings is the likelier.
+        tables = {
+            table.name for _, _, m in chosen if (table := m.table or (m.field and m.field.table)) and table.coverage
+        }
+        score -= 2 * MARGIN * max(len(tables) - 1, 0)
         best = score if best is None and not unread else best
-        notes = [*mended.values(), *s.notes]
+        remarks = [" ".join(p.text for p in pieces[start:stop]) for start, stop, m in chosen if m.which == "remark"]
+        notes = [*mended.values(), *s.notes, *(f"I passed over “{remark}”." for remark in remarks)]
         arguments = {key: plain(part) for key, part in call.arguments.items() if part}
         found.append(
-            Reading(lexicon.atlas.name, call.tool, arguments, says, unread, score, s.doubt, notes, _yields(s, call), chosen)
+            Reading(
+                lexicon.atlas.name, call.tool, arguments, says, unread, score, s.doubt, notes, _yields(s, call), chosen
+            )
         )
     return found, places
 
@@ -90,13 +97,18 @@ def _choices(places: Sequence[tagging.Place]) -> Iterator[tuple[float, Choice]]:
     """One meaning for each place, the best in sum first."""
 
     def score(picks: tuple[int, ...]) -> float:
-        return sum(meanings[pick].score * (stop - start) for (start, stop, meanings), pick in zip(places, picks, strict=True))
+        return sum(
+            meanings[pick].score * (stop - start) for (start, stop, meanings), pick in zip(places, picks, strict=True)
+        )
 
     first = (0,) * len(places)
     waiting, seen = [(-score(first), first)], {first}
     while waiting:
         worse, picks = heapq.heappop(waiting)
-        yield -worse, tuple((start, stop, meanings[pick]) for (start, stop, meanings), pick in zip(places, picks, strict=True))
+        yield (
+            -worse,
+            tuple((start, stop, meanings[pick]) for (start, stop, meanings), pick in zip(places, picks, strict=True)),
+        )
         for at, pick in enumerate(picks):
             other = (*picks[:at], pick + 1, *picks[at + 1 :])
             if pick + 1 < len(places[at][2]) and other not in seen:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from benchside import Ref
 from benchside.tables.layout import Scalar, TableLayout
-from benchside_agents.atlas.reader.english import Unit
+from benchside_agents.atlas.reader.english import Unit, rooted
 from benchside_agents.atlas.reader.fields import Family, Field
 from benchside_agents.atlas.reader.lexicon import Meaning
 from benchside_agents.atlas.reader.pieces import Piece
@@ -15,7 +15,8 @@ DATA = ("column", "value", "gene")
 _ASIDE = ("atlas", "source", "topic", "whole", "afresh", "method", "total", "ids", "only")
 _RELATIVE = frozenset({"who", "whose", "that", "which", "where"})
 _NAMED_BY_HEAD = (*DATA, "number", "event", "wild", "survival", "endpoint", "missing", "present", "more", "rest")
-_AFTER_HEAD = frozenset({"of", "with", "as", "is", "was", "the", "a", "an", "for", "on"})
+_AFTER_HEAD = frozenset({"of", "with", "as", "is", "was", "the", "a", "an", "for", "on", "in", "at"})
+_OF_GENE = rooted("gene carrier group subgroup involved affected hit population cohort status")
 
 
 class Unreadable(Exception):
@@ -118,7 +119,11 @@ class Sentence:
         while self[right + 1].kind in ("head", "topic") and set(self[right + 1].lead) <= {"of", "the"}:
             right += 1
 
+        word = self[at].pieces[0]
+
         def names(token: Token) -> bool:
+            if token.kind == "gene":
+                return word.root in _OF_GENE
             return token.kind in _NAMED_BY_HEAD or bool(token.table and self.family.genes(token.table))
 
         before, after = self[left - 1], self[right + 1]
@@ -126,7 +131,12 @@ class Sentence:
             return True
         if self[at].after("whatever", "regardless", "irrespective") or before.text.lower() == "their":
             return "whatever" in self.said or "regardless" in self.said or "irrespective" in self.said
-        return (names(before) and self[left].close) or (names(after) and not after.pause and _AFTER_HEAD >= {*after.lead})
+        behind, ahead = names(before) and self[left].close, names(after) and not after.pause
+        if word.folded.endswith("ed"):
+            # "Treated women" are not all women.
+            behind = behind and (before.kind != "value" or before.pieces[-1].word == word.word)
+            ahead = ahead and (after.kind != "value" or bool(after.lead))
+        return behind or (ahead and {*after.lead} <= _AFTER_HEAD)
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -22,6 +22,13 @@ _WEAK = {"light": 0.62, "verb": 0.63, "head": 0.64, "method": 0.5, "ids": 0.8, "
 _GRAMMAR = 0.92
 _BETWEEN_VALUES = frozenset({"or", "and", "vs", "versus", "is", "was", "are", "were", "of", "=", "not", "!=", "as"})
 _PEOPLE = english.rooted("patient person participant subject individual row record case respondent")
+_SPEAKER = frozenset({"i", "we", "my", "our", "me", "you"})
+_RESTRICTING = frozenset({"in", "with", "among", "who", "about", "mean", "want", "need", "of", "at", "on"})
+_IDLE = frozenset({"light", "verb", "source", "method", "head", "and", "atlas", "change", "ids", "describe"})
+# "How many fell?" is about falls.
+_NEEDS_OBJECT = english.rooted(
+    "fall fell stay remain came come went go suffer start develop achieve met manage run sit"
+)
 _PREFIXES = ("non", "un", "never", "ever", "pre", "post")
 
 
@@ -59,7 +66,9 @@ def _slip(word: str, lexicon: Lexicon) -> str | None:
     for other, _, _ in process.extract(word, names, scorer=OSA.distance, score_cutoff=1, limit=6):
         changed = {letter for pair in zip(word, other, strict=False) if pair[0] != pair[1] for letter in pair}
         swapped = sorted(word) == sorted(other)
-        if other[0] == word[0] and (swapped or (len(word) > 5 and (len(word) != len(other) or changed <= set("aeiou")))):
+        if other[0] == word[0] and (
+            swapped or (min(len(word), len(other)) > 5 and (len(word) != len(other) or changed <= set("aeiou")))
+        ):
             found.add(other)
     return min(found, key=len) if len({root(other) for other in found}) == 1 else None
 
@@ -89,6 +98,7 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
         if not spans.get((at, at + 1)):
             spans[at, at + 1] = [Meaning("unknown", score=0)]
     _symbols(pieces, lexicon, spans)
+    _asides(pieces, spans)
     settled = {at for start, stop in given for at in range(start, stop)}
     return _segment(len(pieces), {k: v for k, v in spans.items() if v and settled.isdisjoint(range(*k))} | given)
 
@@ -104,7 +114,9 @@ def _english(span: Sequence[Piece], lexicon: Lexicon) -> Iterator[Meaning]:
     for kind, which in classes:
         if kind in ("person", "anyone", "specimen"):
             yield from _nouns(kind, phrase, lexicon)
-        else:
+        elif (
+            kind != "verb" or not re.search(r"(er|ment|ion|al|ance)s?$", first.folded) or first.folded in english.SPELT
+        ):
             yield Meaning(kind, which, _WEAK.get(kind, _GRAMMAR) if len(span) == 1 else _GRAMMAR)
     if unit := english.UNITS.get(phrase):
         yield Meaning("unit", score=0.8, unit=unit)
@@ -164,6 +176,20 @@ def _symbols(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
             spans[at, at + 1].append(Meaning("gene", "unseen", OFFERED, values=(piece.text,)))
 
 
+def _asides(pieces: Sequence[Piece], spans: Spans) -> None:
+    """A remark of the speaker's own, such as "for my slides", is passed over if nothing in it could restrict."""
+    starts = [at for at, piece in enumerate(pieces) if piece.pause or not at]
+    for start, stop in zip(starts, [*starts[1:], len(pieces)], strict=True):
+        said = {piece.folded for piece in pieces[start:stop]}
+        kinds = {m.kind for (a, b), found in spans.items() if start <= a and b <= stop for m in found if m.score > PART}
+        unknown = any(spans[at, at + 1][0].kind == "unknown" for at in range(start, stop))
+        if len(starts) > 1 and unknown and said & _SPEAKER and not said & _RESTRICTING and kinds <= _IDLE:
+            spans[start, stop] = [Meaning("light", "remark", SYNONYM)]
+    last = len(pieces) - 1
+    if pieces and pieces[last].root in _NEEDS_OBJECT:
+        spans[last, last + 1] = [m for m in spans[last, last + 1] if m.kind != "verb"] or [Meaning("unknown", score=0)]
+
+
 def _segment(size: int, spans: Spans) -> list[Place]:
     """The cut with the best scores, where a longer span counts for a little more than its parts."""
     best: list[tuple[float, list[tuple[int, int]]]] = [(0, []), *[(-1, [])] * size]
@@ -176,11 +202,22 @@ def _segment(size: int, spans: Spans) -> list[Place]:
 
 def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
     """A column or value that is named much less well than another is no rival to it."""
-    if any(m.kind not in ("column", "value", "unknown", "topic", "light", "verb", "method", "change") for m in meanings):
+    if any(
+        m.kind not in ("column", "value", "unknown", "topic", "light", "verb", "method", "change") for m in meanings
+    ):
         # A word of the grammar is not part of a name unless nothing else makes sense.
         meanings = [replace(m, score=m.score * PART) if m.kind == "column" and m.score < EXACT else m for m in meanings]
+    if any(m.kind == "noun" and m.table and m.table.coverage for m in meanings):
+        meanings = [m for m in meanings if m.kind != "column" or m.score >= EXACT]
     if any(m.kind in ("column", "value") and m.score >= EXACT for m in meanings) and not opens:
         meanings = [m for m in meanings if m.kind not in ("light", "verb")]
+    found = [m for m in meanings if m.kind == "value" and m.field and m.field.table.coverage and m.field.column.listed]
+    if len({id(m.field.table) for m in found if m.field}) > 1:
+        # A deletion may be a mutation, a structural variant or a copy number, however each table spells it.
+        meanings = [
+            replace(m, score=max(o.score for o in found)) if m in found and m.score > PART + 0.15 else m
+            for m in meanings
+        ]
     ranked = sorted(meanings, key=lambda meaning: -meaning.score)
     kept: dict[tuple[object, ...], Meaning] = {}
     for meaning in ranked:

@@ -47,7 +47,9 @@ def is_fragment(s: Sentence, past: Thread, atlas: Atlas, requests: Sequence[str]
     narrows = s.has("only") or s[0].kind in ("except", "not")
     varies = s.said[0] in ("and", "now", "by", "also") or s.said[1:2] == ["about"] or "instead" in s.said
     listing = {"list", "which", "who"} & set(s.said[:2]) or s.has("ids")
-    return bool((narrows or varies) and not listing and not any(t.kind in ("atlas", "source") for t in s.aside if not narrows))
+    return bool(
+        (narrows or varies) and not listing and not any(t.kind in ("atlas", "source") for t in s.aside if not narrows)
+    )
 
 
 def scope(s: Sentence, past: Thread, atlas: Atlas, *, follows: bool) -> Selection:
@@ -89,10 +91,15 @@ def _points_back(s: Sentence, at: int, token: Token, possible: bool) -> bool:
         described = following.lead[:1] in [(each,) for each in _DESCRIBING] or following.text.lower() == "without"
         bare = following.close and following.kind not in ("edge", "group") and s[at + 1].kind != "noun"
         last = token.after("of") and not any(t.verb or t.pause for t in s.tokens[at + 1 :])
-        return not (described or token.after("than") or (bare and not (last and possible)) or (bare and not possible and not last))
+        return not (
+            described
+            or token.after("than")
+            or (bare and not (last and possible))
+            or (bare and not possible and not last)
+        )
     if word in ("they", "their"):
         return not earlier and not any(t.kind == "pointer" for t in s.aside)
-    return not (word == "them" and token.after("of") and earlier and not s[0].kind == "count")
+    return not (word == "them" and token.after("of") and earlier and s[0].kind != "count")
 
 
 def moved(base: Selection, unit: TableLayout, child: TableLayout) -> Selection:
@@ -117,7 +124,9 @@ def just_saved(s: Sentence, past: Thread, base: Selection, unit: TableLayout) ->
 
 def again(s: Sentence, past: Thread, base: Selection, unit: TableLayout) -> Call:
     """The last call, with a condition added or put in the place of its like, or with other groups."""
-    tool, given = (past.tool, past.arguments) if "of" in past.arguments and past.tool != "save_cohort" else ("summarise", {})
+    tool, given = (
+        (past.tool, past.arguments) if "of" in past.arguments and past.tool != "save_cohort" else ("summarise", {})
+    )
     arguments = {key: _PARTS[key].validate_python(value) if key in _PARTS else value for key, value in given.items()}
     taken = max((criterion.either or 0 for criterion in base.where), default=0)
     made = conditions.criteria(s.family, unit, [t.condition for t in s.take("condition") if t.condition], taken)
@@ -149,7 +158,9 @@ def _swap(new: Criterion, of: Selection, shared: Selection | None, arguments: di
     bare = len(new.filters) == 1 and new.table is not None
 
     def like(old: Criterion) -> bool:
-        return old.table == new.table and old.either is None and [f.column for f in old.filters][: len(columns)] == columns
+        return (
+            old.table == new.table and old.either is None and [f.column for f in old.filters][: len(columns)] == columns
+        )
 
     found = [old for old in (*of.where, *held) if like(old)]
     if len(found) > 1 or (not found and bare and any(_names_gene(old, new) for old in (*of.where, *held))):

@@ -26,7 +26,9 @@ def says(atlas: Atlas, tool: str, arguments: dict[str, Any]) -> str:
     if tool == "save_cohort":
         return f"Save as {arguments['name']}: {selected.says()}"
     said = {
-        key: " and ".join(check.variable(selected, each).says() for each in (part if isinstance(part, list) else [part]))
+        key: " and ".join(
+            check.variable(selected, each).says() for each in (part if isinstance(part, list) else [part])
+        )
         for key, part in arguments.items()
         if isinstance(part, Variable) or key == "covariates"
     }
