@@ -126,7 +126,7 @@ def _last_answer(turn: Turn, condition: str, *values: object) -> list[ArtifactCa
     """The artifacts that fit, of the last plan that made one."""
     row = turn.db.one(
         f"""SELECT plan FROM artifacts a JOIN turns ON turns.id = a.turn
-            WHERE a.thread = %s AND {condition} ORDER BY number DESC LIMIT 1""",
+            WHERE a.thread = %s AND plan IS NOT NULL AND {condition} ORDER BY number DESC LIMIT 1""",
         [turn.open.thread, *values],
     )
     steps = plans.load(turn.db, row["plan"]).steps if row else []

@@ -65,6 +65,9 @@ class Reader:
             alone = _doubted(alone, "This takes no condition from the words before it. For that, say “of those”.")
         if pointer is None or (alone.sure and alone.sure.proposal.settled and not (pointer.back or reading.steps)):
             return alone
+        # In "import these", the words mean the attached files that the proposal takes.
+        if alone.sure and any(references(alone.sure.proposal.arguments.get("files"))):
+            return alone
         meant = meanings.of(self.turn, pointer, reading.steps)
         pointed = [self._weigh(Clause(text, meaning), reading) for meaning in meant]
         complete = [c for verdict in pointed for c in verdict.candidates if c.complete]
