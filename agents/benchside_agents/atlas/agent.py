@@ -8,7 +8,7 @@ from pydantic import Field
 from benchside import Agent, Answer, Ask, Context, Offer, Preview, escape
 from benchside.tables import cohorts as saved
 from benchside.tables import search as searching
-from benchside_agents.atlas import answers, briefing, catalogue, check, focus, resolve
+from benchside_agents.atlas import answers, briefing, catalogue, changes, check, focus, resolve
 from benchside_agents.atlas.analyses import tools as analyses
 from benchside_agents.atlas.asking import asking
 from benchside_agents.atlas.cohorts import Operation, combine, compare, overview, save
@@ -180,3 +180,4 @@ def brief(ctx: Context) -> str:
 
 
 analyses.register(agent)
+changes.register(agent)

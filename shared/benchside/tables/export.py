@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -62,7 +63,12 @@ def url(platform: Platform, atlas: Atlas, table: TableLayout, form: Format) -> s
 def _written(column: Column, cell: Any) -> Any:
     if isinstance(cell, bool):
         return (column.spellings or ["false", "true"])[cell]
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+    if not isinstance(cell, float):
+        return cell
+    if column.decimals is None:
+        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
+    whole, _, fraction = f"{Decimal(repr(cell)):f}".partition(".")
+    return f"{whole}.{fraction.rstrip('0').ljust(column.decimals, '0')}".rstrip(".")
 
 
 def _wide(matrix: Matrix, rows: Iterator[Sequence[Any]]) -> Iterator[list[Any]]:

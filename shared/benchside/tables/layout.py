@@ -63,6 +63,7 @@ class Column(_Part):
     highest: list[str] = Field([], description='Such as "oldest".')
     lowest: list[str] = []
     values: list[Value] = Field([], description="Those declared and, after loading, all that occur if they are few.")
+    decimals: int | None = Field(None, description="The fewest that its file wrote. None if it used exponents.")
     spellings: list[str] = Field([], description="How its file wrote false and true.")
 
     # Measured while loading.

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from benchside.errors import BadArguments
 from benchside.store.database import Connection
 from benchside.tables import storage
 from benchside.tables.importing import headers, meaning
@@ -20,8 +22,8 @@ from benchside.tables.layout import Matrix, TableLayout
 from benchside.tables.options import Options, Type
 
 _TYPES: dict[str, Type | None] = {"STRING": "text", "NUMBER": "number", "BOOLEAN": None}
-_LABELS = {"hugo_symbol", "entrez_gene_id", "composite.element.ref", "entity_stable_id", "name", "description", "url"}
-_LABELS |= {"cytoband", "locus id", "gene symbol"}
+_FIRST_LABELS = {"hugo_symbol", "entrez_gene_id", "composite.element.ref", "entity_stable_id"}
+_LABELS = _FIRST_LABELS | {"name", "description", "url", "cytoband", "locus id", "gene symbol"}
 _CALLS = {
     -2: ("deep deletion", "homozygous deletion", "homdel"),
     -1: ("shallow deletion", "heterozygous loss", "hetloss"),
@@ -103,10 +105,13 @@ def prepare(sheet: Sheet, options: Options) -> Matrix | None:
     labels = next((n for n, header in enumerate(sheet.headers) if header.lower() not in _LABELS), 0)
     if not labels and len(sheet.headers) > MOST_COLUMNS and headers.entity(sheet.headers[0]) == "Gene":
         labels = 1
-    known = sheet.stem.startswith("data_") and sheet.headers[0].lower() not in ("name", "description", "url")
+    known = re.fullmatch(r"data_.*\.txt", sheet.origin) and sheet.headers[0].lower() in _FIRST_LABELS
     if own or not labels or not (known or len(sheet.headers) > MOST_COLUMNS):
         return None
     matrix = Matrix(samples=sheet.headers[labels:])
+    [(sample, times)] = Counter(filter(None, matrix.samples)).most_common(1) or [("", 0)]
+    if times > 1:
+        raise BadArguments(f"{sheet.origin} has {times} columns for the sample {sample}. Keep one, or rename them.")
     wide = Sheet(**vars(sheet))
     sheet.headers, sheet.declared = [*sheet.headers[:labels], "SAMPLE_ID", "value"], {labels: "text"}
     sheet.batches = _melted(data_rows(wide, options), labels, matrix, options)

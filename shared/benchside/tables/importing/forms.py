@@ -1,5 +1,6 @@
 """Decides each column's type from its survey, and rewrites its cells as Postgres reads them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -29,7 +30,8 @@ class Form:
 
     def convert(self, cells: pa.Array) -> pa.Array:
         if self.missing:
-            cells = pc.if_else(pc.is_in(cells, pa.array(self.missing, pa.string())), None, cells)
+            gaps = pc.is_in(cells, pa.array(self.missing, pa.string()))
+            cells = pc.if_else(gaps, None, cells) if gaps.true_count else cells
         if self.plain:
             return cells
         if self.type == "date":
@@ -106,6 +108,12 @@ class Forms:
 
     def _explain_text(self, survey: Survey, header: str) -> None:
         shapes = _shapes(survey)
+        measured = re.fullmatch(r"[-+]?[\d.,]+ ?(\D+)|([$€£]) ?[\d.,]+", survey.examples.get("text", ""))
+        if shapes == {"text"} and measured and (measured[2] or headers.as_unit(measured[1])):
+            self._sheet.notes.append(
+                f"{header} is text, because values such as “{measured[0]}” hold a unit. To have numbers, move the "
+                "unit to the header."
+            )
         for kind, fitting in (("numbers", _NUMBERS), ("dates", {"date"})):
             odd = sum(survey.shapes[shape] for shape in shapes - fitting)
             if 0 < odd <= sum(survey.shapes[shape] for shape in fitting) and not headers.is_code(header):
@@ -140,8 +148,10 @@ class Forms:
         whole = shapes <= {"integer", "grouped", "zeros", "long", thousands} and "." not in survey.examples.get(
             "zeros", ""
         )
-        if stated == "integer" and shapes == {"longer"} | (shapes & {"integer", "long"}):
-            return None
+        if "longer" in shapes and not fractions:
+            if not (self._sheet.typed and stated == "integer"):
+                return None  # A float would round them.
+            whole = True
         kind: Type = "integer" if whole and not (stated == "number" and self._sheet.typed) else "number"
         return Form(kind, set(survey.gaps), comma, survey.plain and not comma, bool(percent))
 

@@ -19,7 +19,8 @@ _TIMES = {
 _MEASURE = (
     r"(?:[kdcmµμunpf]?(?:g|l|m|mol|s|iu|u|eq|gy|da|pa|b)|mmhg|bp|bpm|kcal|cells|copies|reads|mut|min|h|day)[23²³]?"
 )
-_UNIT = re.compile(rf"(?i)%|°[cf]|(?:x? ?10\^?\d+|{_MEASURE})(?:/[\d.]* ?{_MEASURE})*")
+_UNIT = re.compile(rf"(?i)[%$€£]|°[cf]|(?:x? ?10\^?\d+|{_MEASURE})(?:/[\d.]* ?{_MEASURE})*")
+_NOT_UNITS = ("y", "d", "h", "hr", "min", "year", "month", "week", "day", "hour")
 _SUFFIXES = {"kg": "kg", "mg": "mg", "cm": "cm", "mm": "mm", "ml": "mL", "mmhg": "mmHg", "pct": "%", "percent": "%"}
 
 
@@ -76,21 +77,22 @@ def may_hold_na(header: str) -> bool:
     return entity(header) == "Gene" or bool(places & set(words(header)))
 
 
+def as_unit(text: str) -> str:
+    """Its usual spelling, or nothing if it is not a unit."""
+    said = text.strip(" ()[]")
+    time = next((usual for usual, spellings in _TIMES.items() if said.lower() in spellings), "")
+    return time or (said if _UNIT.fullmatch(said) else "")
+
+
 def unit(header: str) -> tuple[str, str]:
     """The header without its unit, and the unit if it names one."""
     if found := re.fullmatch(r"(.+?)\s*[(\[](?:in )?([^()\[\]]+)[)\]]", header):
-        name, said = found[1], found[2].strip()
-        if time := next((usual for usual, all_ in _TIMES.items() if said.lower() in all_), None):
-            return name, time
-        return (name, said) if _UNIT.fullmatch(said) else (header, "")
+        return (found[1], usual) if (usual := as_unit(found[2])) else (header, "")
     said = words(header)
     for usual, spellings in _TIMES.items():
         if said[:1] == [usual] or (len(said) > 1 and said[-1] in spellings and said[-1] not in _NOT_UNITS):
             return header, usual
     return header, _SUFFIXES.get(said[-1], "") if len(said) > 1 and said[-2] not in _SUFFIXES else ""
-
-
-_NOT_UNITS = ("y", "d", "h", "hr", "min", "year", "month", "week", "day", "hour")
 
 
 def singular(noun: str) -> str | None:

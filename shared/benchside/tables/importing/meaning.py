@@ -73,7 +73,7 @@ def choose_key(tx: Connection, table: TableLayout, notes: list[str]) -> None:
         key = table.column(table.key)
         of_key = headers.identified(key.header) or key.entity.lower()
     # In patients.csv with each patient on several rows, a row is not a patient.
-    repeated = any(headers.identified(c.header) in (noun, "") and not table.key for c in ids) or any(
+    repeated = any(c.name == "id" and not table.key for c in ids) or any(
         c.name != table.key and noun in (headers.identified(c.header), c.entity.lower()) for c in table.columns
     )
     name_rows(table, of_key or (noun if noun and not repeated else "row"))
@@ -103,6 +103,10 @@ def _file_noun(table: TableLayout) -> str | None:
 def pair_times(table: TableLayout, notes: list[str]) -> None:
     """A time with the status that shares its other words, as OS_MONTHS does with OS_STATUS."""
     said = {column.name: set(headers.words(column.header)) for column in table.columns}
+    if said.keys() >= {"t", "e"}:  # The textbooks' names.
+        said["t"], said["e"] = {"time"}, {"event"}
+    for name in said.keys() & {"observed", "delta"}:
+        said[name] = {"event"}
     general = _TIME | _SPAN | _STATUS | _CENSORING | {"event", "to", "up", "in", "of"}
     statuses = [
         column

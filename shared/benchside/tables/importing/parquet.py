@@ -34,7 +34,7 @@ def _type(kind: pa.DataType) -> Type | None:
     if pa.types.is_dictionary(kind):
         return _type(kind.value_type)
     if pa.types.is_integer(kind):
-        return "integer"
+        return None if kind == pa.uint64() else "integer"
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return "number"
     return None if pa.types.is_boolean(kind) or pa.types.is_temporal(kind) else "text"

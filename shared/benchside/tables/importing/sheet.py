@@ -1,6 +1,7 @@
 """A grid of text from any format: where its header is, and which of its rows are data."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,11 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchside.errors import BadArguments
+from benchside.tables.importing import headers
 from benchside.tables.options import Options, Type
 
 HEAD_ROWS = 300
 _BATCH_CELLS = 200_000
 _NUMBER = re.compile(r"[-+]?[\d.,/-]*\d([eE][-+]?\d+)?")
+_UNSEEN = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum)( \(.*\))?:?")
 
 Batch = list[pa.Array]
@@ -36,13 +39,14 @@ class Sheet:
     """What 1.234 is, unless other values say otherwise. `certain` is for formats that store numbers as numbers."""
     typed: bool = False
     """The format has its own missing value, so no text stands for one."""
+    units: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     gaps: list[tuple[str, str]] = field(default_factory=list)
     """Each text that was read as missing, with its column."""
 
 
 def clean(cell: str) -> str:
-    return " ".join(cell.replace("\ufeff", "").replace("\u200b", "").split())
+    return " ".join(unicodedata.normalize("NFC", cell).translate(_UNSEEN).split())
 
 
 def find_header(head: Sequence[Sequence[str]], origin: str, options: Options) -> tuple[int, list[str]]:
@@ -114,12 +118,14 @@ def data_rows(sheet: Sheet, options: Options) -> Iterator[Batch]:
     """Trimmed cells, without empty rows, repeats of the header, and totals or remarks at the end."""
     held: Batch | None = None
     for batch in sheet.batches:
-        batch = [pc.utf8_trim_whitespace(cells) for cells in batch]
+        batch = [_tidy(cells) for cells in batch]
         if not sheet.typed:
             batch, _ = _without(batch, [""] * len(batch))
             batch, repeats = _without(batch, sheet.headers) if len(batch) > 1 else (batch, 0)
             if repeats:
                 sheet.notes.append("Rows that repeat the header were left out.")
+            if held is None and len(batch[0]) > 1:
+                batch = _without_units(sheet, batch)
         if held and len(batch[0]) < HEAD_ROWS:
             held = [pa.concat_arrays(pair) for pair in zip(held, batch, strict=True)]
         elif len(batch[0]):
@@ -128,6 +134,30 @@ def data_rows(sheet: Sheet, options: Options) -> Iterator[Batch]:
             held = batch
     if held:
         yield held if sheet.typed else _without_footer(sheet, held, options)
+
+
+def _tidy(cells: pa.Array) -> pa.Array:
+    """Text that looks the same must be the same value: one form of each accent, and one kind of space."""
+    text = cells.buffers()[2]
+    if text and not text.to_pybytes().isascii():
+        coded = cells.dictionary_encode()
+        same = (unicodedata.normalize("NFC", cell).translate(_UNSEEN) for cell in coded.dictionary.to_pylist())
+        cells = pa.array(same, pa.string()).take(coded.indices)
+    return pc.utf8_trim_whitespace(cells)
+
+
+def _without_units(sheet: Sheet, batch: Batch) -> Batch:
+    """A row under the header that has nothing but dashes, and units above numbers."""
+    said = {n: text for n, cells in enumerate(batch) if (text := cells[0].as_py()) not in ("", "-")}
+    said = {n: text for n, text in said.items() if text.lower() not in ("unit", "units")}
+    if not all(map(headers.as_unit, said.values())) or (not said and len(batch) == 1):
+        return batch
+    below = list(zip(*(cells.slice(1, 50).to_pylist() for cells in batch), strict=True))
+    if not said.keys() <= set(_numeric_columns(below, len(batch))):
+        return batch
+    sheet.units = {n: headers.as_unit(text) for n, text in said.items()}
+    sheet.notes.append("The row under the header was read as units.")
+    return [cells.slice(1) for cells in batch]
 
 
 def _without(batch: Batch, row: Sequence[str]) -> tuple[Batch, int]:

@@ -16,7 +16,7 @@ from psycopg.sql import SQL
 from benchside.errors import BadArguments, TooLarge
 from benchside.store.database import Connection
 from benchside.tables import storage
-from benchside.tables.importing import dates, headers
+from benchside.tables.importing import dates, headers, oddities
 from benchside.tables.importing.forms import Form, Forms
 from benchside.tables.importing.sheet import Batch, Sheet, data_rows
 from benchside.tables.importing.survey import NEVER_NUMBERS, Survey
@@ -25,6 +25,7 @@ from benchside.tables.options import Options, Type
 
 MOST_COLUMNS = 1600
 _MOST_COUNTED = 5000
+_MOST_DECIMALS = 17
 _MOST_RECOUNTED_CELLS = 500_000
 _RANGED = {"integer": pa.int64(), "number": pa.float64(), "date": pa.string()}
 
@@ -51,6 +52,10 @@ def stage(
         for n in kept:
             own = headers.sql_name(sheet.headers[n], f"column_{n + 1}", [column.name for column in columns.values()])
             columns[n] = Column(name=own, header=sheet.headers[n], type=forms[n].type, units=["%"] * forms[n].percent)
+            if forms[n].type == "number" and surveys[n].shapes.total() and not sheet.typed:
+                columns[n].decimals = _MOST_DECIMALS
+            if n in sheet.units:
+                columns[n].units = [sheet.units[n]]
         table = TableLayout(name=name, file=sheet.stem, columns=list(columns.values()), count=surveys[0].rows)
         _copy(tx, table, sheet, _converted(spool, sheet, columns, forms))
     for n, column in columns.items():
@@ -58,10 +63,7 @@ def stage(
     uncounted = [column for column in table.columns if column.more]
     for column in uncounted if len(uncounted) * table.count <= _MOST_RECOUNTED_CELLS else ():
         storage.count_distinct(tx, table, column)
-    for header, times in Counter(filter(None, sheet.headers)).items():
-        if times > 1:
-            named = ", ".join(column.name for column in table.columns if column.header == header)
-            sheet.notes.append(f"{times} columns have the header {header}. They are {named}.")
+    oddities.report(table, sheet.notes)
     return table
 
 
@@ -85,6 +87,7 @@ def _converted(spool: str, sheet: Sheet, columns: dict[int, Column], forms: dict
             batch = {n: forms[n].convert(rows.column(n)) for n in columns}
             for n, cells in batch.items():
                 _widen_range(columns[n], cells)
+                _count_decimals(columns[n], cells)
                 if n in genes and len(genes[n]) < _MOST_COUNTED:
                     genes[n].update(cells.filter(pc.match_substring_regex(cells, dates.MANGLED_GENE)).to_pylist())
             yield list(batch.values())
@@ -102,6 +105,18 @@ def _widen_range(column: Column, cells: pa.Array) -> None:
         ends = pc.min_max(cells.cast(_RANGED[column.type])).as_py()
         column.low = ends["min"] if column.low is None else min(column.low, ends["min"])
         column.high = ends["max"] if column.high is None else max(column.high, ends["max"])
+
+
+def _count_decimals(column: Column, cells: pa.Array) -> None:
+    if column.decimals is None or cells.null_count == len(cells):
+        return
+    written = cells.buffers()[2].to_pybytes()
+    if b"e" in written or b"E" in written:
+        column.decimals = None
+    elif column.decimals:
+        point = pc.find_substring(cells, ".")
+        after = pc.min(pc.subtract(pc.binary_length(cells), point)).as_py() - 1
+        column.decimals = 0 if pc.min(point).as_py() < 0 else min(column.decimals, after)
 
 
 def _copy(tx: Connection, table: TableLayout, sheet: Sheet, batches: Iterator[Batch]) -> None:

@@ -52,8 +52,8 @@ def read(file: Found, scratch: Path, options: Options) -> Sheet:
     above = head[: max(start - 1, 0)]
     sheet = Sheet(file.stem, file.name, headers, iter(()), above, notes=notes)
     sheet.decimal = "unknown" if delimiter == ";" else "point"
-    # cBioPortal's files, and many others from tab-separated tools, drop the empty cells at the end of a row.
-    pad = options.pad or (delimiter == "\t" and file.name.startswith("data_"))
+    # cBioPortal's files often drop the empty cells at the end of a row.
+    pad = options.pad or (delimiter == "\t" and bool(re.fullmatch(r"data_.*\.txt", file.name)))
     sheet.batches = _Body(path, sheet, delimiter, lines[: ends[start]], pad).batches()
     return sheet
 
@@ -183,7 +183,7 @@ class _Body:
 
     def _strictly(self, content: io.TextIOBase) -> Iterator[list[str]]:
         reader = csv.reader(content, delimiter=self._delimiter, strict=True, skipinitialspace=self._delimiter != "\t")
-        width, line = self._width, self._line + 1
+        width, line, padded = self._width, self._line + 1, False
         remarks: list[tuple[int, str]] = []
         try:
             for row in reader:
@@ -197,6 +197,9 @@ class _Body:
                         raise self._ragged(remarks[0][0], 1)
                     if filled[-1] >= width or (any(self._sheet.headers[len(row) :]) and not self._pad):
                         raise self._ragged(line, len(row))
+                    if len(row) < width and not padded and any(self._sheet.headers[len(row) :]):
+                        padded = True
+                        self._sheet.notes.append(f"Short rows, from line {line:,} on, lack their last values.")
                     yield row[:width] + [""] * (width - len(row))
                 line = self._line + reader.line_num + 1
         except csv.Error as error:
