@@ -45,6 +45,10 @@ def take(clause: Clause, given: Sequence[Tag]) -> tuple[list[Tag], Conditions]:
         tag = tags[i]
         if tag.kind not in (Kind.PROPERTY, Kind.VALUE):
             continue
+        if tag.kind is Kind.PROPERTY and i and (number := tags[i - 1].number) and number.operator:
+            # "More than 3 days" is read as "days more than 3".
+            tags[i - 1 : i + 1] = [tag, tags[i - 1]]
+            i -= 1
         start = i
         while start and (tags[start - 1].kind in _LEAD_IN or _is_relative(tags, start - 1)):
             start -= 1

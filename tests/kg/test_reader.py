@@ -1,0 +1,265 @@
+"""The grammar, on schemas that have no vocabulary. Reading needs the index of names, but no graph server."""
+
+import pytest
+
+from benchside import Context, Ref
+from benchside.entities import index
+from benchside.graphs.layout import EdgeType, GraphLayout, NodeType, Property
+from benchside.platform import Platform
+from benchside.reader.clause import Clause, Reference
+from benchside.settings import Settings
+from benchside.store import sources
+from benchside.store.database import Database
+from benchside.store.sources import DataSource
+from benchside_agents.kg.graph import graphs
+from benchside_agents.kg.reader import proposals
+
+NUMBER = Property(type="integer")
+HARBOUR = (
+    {
+        "Ship": ["Aurora", "Bold Venture"],
+        "Port": ["Oslo", "Cadiz", "Leith"],
+        "Cargo": ["timber", "salt"],
+        "Shipping Company": ["Nordline"],
+    },
+    [
+        ("Ship", "VISITS", "Port", {"days": NUMBER}),
+        ("Ship", "AVOIDS", "Port", {}),
+        ("Ship", "TOWS", "Ship", {}),
+        ("Port", "EXPORTS", "Cargo", {}),
+        ("Port", "IMPORTS", "Cargo", {}),
+        ("Shipping Company", "OWNS", "Ship", {}),
+        ("Port", "HAS_PILOT", "Shipping Company", {}),
+    ],
+    {
+        "Ship": {
+            "tonnage": NUMBER,
+            "flag": Property(type="string", values=["Danish", "Maltese"], complete=True),
+            "is_retired": Property(type="boolean"),
+        }
+    },
+)
+BIOLINK = (
+    {
+        "biolink:ChemicalEntity": ["zorbitol", "quellin"],
+        "biolink:Disease": ["marsh fever", "glass bone"],
+        "biolink:Gene": ["ZRB1", "QLN2"],
+        "biolink:PhenotypicFeature": ["itch", "pallor"],
+    },
+    [
+        ("biolink:ChemicalEntity", "biolink:treats", "biolink:Disease", {}),
+        ("biolink:ChemicalEntity", "biolink:contraindicated_in", "biolink:Disease", {}),
+        ("biolink:ChemicalEntity", "biolink:causes", "biolink:PhenotypicFeature", {}),
+        ("biolink:ChemicalEntity", "biolink:directly_physically_interacts_with", "biolink:Gene", {}),
+        ("biolink:ChemicalEntity", "biolink:upregulates", "biolink:Gene", {}),
+        ("biolink:ChemicalEntity", "biolink:downregulates", "biolink:Gene", {}),
+        ("biolink:Gene", "biolink:gene_associated_with_condition", "biolink:Disease", {}),
+        ("biolink:Gene", "biolink:interacts_with", "biolink:Gene", {}),
+        ("biolink:Gene", "biolink:regulates", "biolink:Gene", {}),
+        ("biolink:Disease", "biolink:has_phenotype", "biolink:PhenotypicFeature", {}),
+        ("biolink:Disease", "biolink:subclass_of", "biolink:Disease", {}),
+    ],
+    {},
+)
+KINDS = [f"{a}{b}{c}ite" for a in "BDFGK" for b in "aeiou" for c in "lmnprstv"]
+WIDE = (
+    {kind: [f"{kind.upper()}1"] for kind in KINDS},
+    [(kind, "TOUCHES", KINDS[(i + step) % 200], {}) for i, kind in enumerate(KINDS) for step in range(1, 11)],
+    {},
+)
+
+
+@pytest.fixture(scope="module")
+def read(postgres):
+    db = Database(postgres.new_database())
+    for name, (names, edges, details) in {"harbour": HARBOUR, "linked": BIOLINK, "wide": WIDE}.items():
+        layout = GraphLayout(
+            database=name,
+            nodes=[
+                NodeType(label=label, count=2, properties=[*details.get(label, {})], details=details.get(label, {}))
+                for label in names
+            ],
+            edges=[
+                EdgeType(source=a, type=kind, target=b, count=1, properties=[*own], details=own)
+                for a, kind, b, own in edges
+            ],
+        )
+        source = DataSource(kind="graph", name=name, version="1", title=name.title(), layout=layout.model_dump())
+        with db.transaction() as tx:
+            sources.publish(tx, source)
+            every = [(label, each) for label, own in names.items() for each in own]
+            index.build(tx, source.id, [(f"X:{i}", *each) for i, each in enumerate(every)], [])
+    known = graphs(Context(Platform(Settings(), db, None, None, None, None, None), "ada", "kg"))
+
+    def read(on, text, refers=None):
+        clause = Clause(text)
+        if refers:
+            clause.reference = Reference(clause.find([refers[0]], exact=True)[0], Ref(artifact="a1"), refers[1], "those")
+        found = proposals.propose([graph for graph in known if graph.source.name == on], clause)
+        return [(p, not p.doubt and not p.unread(clause) and len(found) == 1) for p in found]
+
+    yield read
+    db.close()
+
+
+def brief(things):
+    """A tree on one line."""
+
+    def filters(part):
+        return "".join(f"{{{f['property']}{f['operator']}{','.join(map(str, f.get('values', [])))}}}" for f in part)
+
+    text = things["label"].removeprefix("biolink:")
+    if "names" in things:
+        text += f"[{('&' if things.get('match') else ',').join(things['names'])}]"
+    text += "".join(mark for key, mark in {"ref": "@", "counted": "#", "narrower": "+"}.items() if key in things)
+    text += "".join(f"-{name}" for name in things.get("except_names", [])) + filters(things.get("where", []))
+    for link in things.get("links", []):
+        verb = "/".join(link["relations"]).replace("biolink:", "").lower()
+        if link["to"]["label"] == things["label"]:
+            verb += {"out": ">", "in": "<", "either": ""}[link["direction"]] + "*" * ("transitive" in link)
+        if "at_least" in link or "at_most" in link:
+            verb += f" {link.get('at_least', 1)}..{link.get('at_most', '')}"
+        text += f" ({'or ' * ('either' in link)}{verb}{filters(link.get('where', []))} {brief(link['to'])})"
+    return text
+
+
+def sure(found):
+    [(proposal, is_sure)] = found
+    assert is_sure, proposal
+    return proposal.arguments
+
+
+@pytest.mark.parametrize(
+    ("question", "tree"),
+    [
+        ("Which ships visit Oslo?", "Ship (visits Port[Oslo])"),
+        ("could you please list the ports visited by Aurora", "Port (visits Ship[Aurora])"),
+        ("What does Cadiz export?", "Cargo (exports Port[Cadiz])"),
+        ("Which ships tow Aurora?", "Ship (tows> Ship[Aurora])"),
+        ("Which ships does Aurora tow?", "Ship (tows< Ship[Aurora])"),
+        ("ships towed by Aurora", "Ship (tows< Ship[Aurora])"),
+        ("Nordline ships", "Ship (owns Shipping Company[Nordline])"),
+        ("Who are the pilots of Leith?", "Shipping Company (has_pilot Port[Leith])"),
+        (
+            "Which companies own ships that visit ports exporting salt?",
+            "Shipping Company (owns Ship (visits Port (exports Cargo[salt])))",
+        ),
+        ("Which ships that visit Oslo avoid Leith?", "Ship (visits Port[Oslo]) (avoids Port[Leith])"),
+        ("Which ships visit both Oslo and Cadiz?", "Ship (visits Port[Oslo&Cadiz])"),
+        ("Which ships visit any of Oslo, Cadiz, Leith?", "Ship (visits Port[Oslo,Cadiz,Leith])"),
+        ("Which ships visit Oslo but not Cadiz?", "Ship (visits Port[Oslo]) (visits 0..0 Port[Cadiz])"),
+        ("Which ships visit neither Oslo nor Cadiz?", "Ship (visits 0..0 Port[Oslo,Cadiz])"),
+        ("Which ports export salt or import timber?", "Port (or exports Cargo[salt]) (or imports Cargo[timber])"),
+        ("Which ports export or import salt?", "Port (exports/imports Cargo[salt])"),
+        ("What does Oslo export that Leith doesn't?", "Cargo (exports Port[Oslo]) (exports 0..0 Port[Leith])"),
+        ("ships other than Aurora that visit Oslo", "Ship-Aurora (visits Port[Oslo])"),
+        ("Which ships visit more than two ports?", "Ship (visits 3.. Port)"),
+        ("Which ships visit a single port?", "Ship (visits 1..1 Port)"),
+        ("Which ships visit the same ports as Aurora?", "Ship (visits Port (visits Ship[Aurora]))"),
+        ("Which of Oslo, Leith and Cadiz export salt?", "Port[Oslo,Leith,Cadiz] (exports Cargo[salt])"),
+        ("Which Danish ships visit Oslo?", "Ship{flag=Danish} (visits Port[Oslo])"),
+        ("Which retired ships visit Oslo?", "Ship{is_retired=True} (visits Port[Oslo])"),
+        ("ships with a tonnage over 500 that avoid Leith", "Ship{tonnage>500} (avoids Port[Leith])"),
+        ("Which ships visit Oslo for more than 3 days?", "Ship (visits{days>3} Port[Oslo])"),
+        ("Which shpis vists Oslo?", None),
+        ("Take the ships that visit Oslo. Which companies own them?", "Shipping Company (owns Ship (visits Port[Oslo]))"),
+        ("Which ships visit Atlantis?", "Ship (visits Port[Atlantis])"),
+    ],
+)
+def test_reads_a_graph_by_its_own_words(read, question, tree):
+    found = read("harbour", question)
+    assert brief(sure(found)["things"]) == tree if tree else not any(is_sure for _, is_sure in found)
+
+
+@pytest.mark.parametrize(
+    ("question", "tree"),
+    [
+        ("Which medicines cure marsh fever?", "ChemicalEntity (treats Disease[marsh fever])"),
+        ("drugs for marsh fever", "ChemicalEntity (treats Disease[marsh fever])"),
+        ("Which drugs are contraindicated in glass bone?", "ChemicalEntity (contraindicated_in Disease[glass bone])"),
+        ("symptoms of glass bone", "PhenotypicFeature (has_phenotype Disease[glass bone])"),
+        ("targets of zorbitol", "Gene (directly_physically_interacts_with ChemicalEntity[zorbitol])"),
+        ("Which drugs reduce the expression of ZRB1?", "ChemicalEntity (downregulates Gene[ZRB1])"),
+        ("Which genes are overexpressed by quellin?", "Gene (upregulates ChemicalEntity[quellin])"),
+        ("Which drugs regulate ZRB1?", "ChemicalEntity (upregulates/downregulates Gene[ZRB1])"),
+        ("regulators of ZRB1", "Gene (regulates> Gene[ZRB1])"),
+        ("Which genes are downstream of ZRB1?", "Gene (regulates< Gene[ZRB1])"),
+        ("ZRB1-interacting proteins", "Gene (interacts_with Gene[ZRB1])"),
+        ("Which illneses are assocaited with QLN2?", "Disease (gene_associated_with_condition Gene[QLN2])"),
+        ("parents of marsh fever", "Disease (subclass_of< Disease[marsh fever])"),
+        ("descendants of marsh fever", "Disease (subclass_of>* Disease[marsh fever])"),
+        ("drugs that treat any kind of marsh fever", "ChemicalEntity (treats Disease[marsh fever]+)"),
+    ],
+)
+def test_reads_biolink_by_the_thesaurus(read, question, tree):
+    assert brief(sure(read("linked", question))["things"]) == tree
+
+
+@pytest.mark.parametrize(
+    ("question", "tree", "rest"),
+    [
+        ("How many ships visit Oslo?", "Ship (visits Port[Oslo])", {"wanted": "count"}),
+        ("Does Aurora tow Bold Venture? Yes or no", "Ship[Aurora] (tows> Ship[Bold Venture])", {"wanted": "yes_no"}),
+        ("Which company owns the most ships?", "Shipping Company (owns Ship#)", {"order": (1, True)}),
+        ("the 3 companies with the fewest ships", "Shipping Company (owns Ship#)", {"order": (3, False)}),
+        ("How many ships does each company own?", "Shipping Company (owns Ship#)", {}),
+        ("Rank ships by how many ships they tow", "Ship (tows> Ship#)", {"order": (None, True)}),
+        ("Rank ships by how many ships tow them", "Ship (tows< Ship#)", {"order": (None, True)}),
+        ("Which ship has the highest tonnage?", "Ship", {"order": (1, True)}),
+        ("What is the tonnage of Aurora?", "Ship[Aurora]", {"show": ["tonnage"]}),
+    ],
+)
+def test_reads_what_is_wanted_of_the_results(read, question, tree, rest):
+    arguments = dict(sure(read("harbour", question)))
+    assert brief(arguments.pop("things")) == tree
+    if order := arguments.get("order"):
+        arguments["order"] = (order.get("top"), order["descending"])
+    assert arguments == {"graph": "harbour", **rest}
+
+
+def test_a_reference_may_be_the_results_or_a_condition(read):
+    assert brief(sure(read("harbour", "which of those visit Oslo", ("those", "Ship")))["things"]).startswith("Ship@ ")
+    assert brief(sure(read("harbour", "who owns them", ("them", "Ship")))["things"]).endswith("(owns Ship@)")
+    assert read("harbour", "who owns them", ("them", "Patient")) == []
+
+
+def test_reads_a_path_and_its_limit(read):
+    arguments = sure(read("harbour", "shortest path from Nordline to salt in at most 3 hops"))
+    assert (brief(arguments["source"]), brief(arguments["target"])) == ("Shipping Company[Nordline]", "Cargo[salt]")
+    assert arguments["most_hops"] == 3
+
+
+@pytest.mark.parametrize(
+    ("on", "question"),
+    [
+        ("harbour", "Which large ships visit Oslo?"),
+        ("harbour", "Which ships only visit Oslo?"),
+        ("harbour", "Which ships visited Oslo before 1990?"),
+        ("harbour", "Which ships are linked to Oslo?"),
+        ("harbour", "Which ships left Oslo?"),
+        ("harbour", "Which ports visit Aurora?"),
+        ("harbour", "Which cargo is unique to Oslo?"),
+        ("harbour", "Which ships visit all ports that export salt?"),
+        ("harbour", "Which ports export salt and timber or import salt and avoid Aurora?"),
+        ("harbour", "Which ships and ports does Nordline own?"),
+        ("harbour", "Delete the ships that visit Oslo"),
+        ("linked", "drugs for itch"),
+        ("linked", "Which drugs prevent itch?"),
+        ("linked", "Which genes are unregulated by quellin?"),
+        ("linked", "Which gene causes itch?"),
+        ("linked", "symptoms of marsh fever and glass bone"),
+        ("linked", "How many patients have itch?"),
+    ],
+)
+def test_is_never_sure_of_a_question_that_it_would_change(read, on, question):
+    assert not any(is_sure for _, is_sure in read(on, question))
+
+
+def test_says_which_link_the_graph_lacks(read):
+    [(proposal, _)] = read("linked", "Which drugs prevent itch?")
+    assert "no “prevent” relationship between chemical entities and phenotypic features" in proposal.doubt
+
+
+def test_a_wide_schema_is_read_and_a_search_too_large_is_given_up(read):
+    assert brief(sure(read("wide", "which bamites touch BANITE1"))["things"]) == "Bamite (touches Banite[BANITE1])"
+    assert not any(is_sure for _, is_sure in read("wide", "what touches " + "something that touches " * 5 + "BANITE1"))
