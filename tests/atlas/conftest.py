@@ -10,16 +10,16 @@ from benchside.store.database import Database
 from benchside_infra.demo import tables
 
 
-def context(db):
-    """The tools and the proposer use nothing of the platform but its database."""
-    return Context(Platform(Settings(), db, None, None, None, None, None), "ada")
+def context(db, embedder=None):
+    """The tools use nothing of the platform but its database, and the proposer also its embedder."""
+    return Context(Platform(Settings(), db, None, None, None, None, embedder), "ada")
 
 
 @pytest.fixture(scope="session")
-def studies(postgres, cache):
+def studies(postgres, cache, embedder):
     """The three demo studies and a made-up one."""
     db = Database(postgres.new_database())
-    ctx = context(db)
+    ctx = context(db, embedder)
     tables.install(ctx._platform, cache, Progress(disable=True))
     plant(db)
     yield ctx

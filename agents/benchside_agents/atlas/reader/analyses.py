@@ -7,7 +7,6 @@ from benchside.tables.layout import TableLayout
 from benchside_agents.atlas.reader import amounts, english, groups
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
-from benchside_agents.atlas.request import Variable
 
 Call = tuple[str, dict[str, Any]]
 
@@ -20,10 +19,11 @@ def read(s: Sentence, unit: TableLayout) -> Call | None:
         return _survival(s, unit)
     compared = s.has("relate", "test") or (s.has("more") and any(t.which == "groups" for t in s.all("variable")))
     figures = s.has("count") or (s.has("statistic", "share", "rate") and not s.has("test"))
+    figures = figures and not ("difference" in s.said and "mean" in s.said)
     if s.has(*NAMED) or (compared and not figures) or (s.has("plot") and s.has("versus")):
         return _test(s, unit)
     if s.has("plot") and not figures:
-        return _distribution(s)
+        return _distribution(s, unit)
     return None
 
 
@@ -96,7 +96,9 @@ def _survival(s: Sentence, unit: TableLayout) -> Call:
         if token.which == "in" and not token.unit and s.beside(token, 1).kind == "and" and moments:
             at.append(amounts.converted(s, time, float(token.values[0]), moments[0].unit))
             moments.append(token)
-    if s.has("share", "rate") and not at and not s.has("relate", "variable", "cox"):
+    if s.has("share") and not at:
+        raise Unreadable
+    if s.has("rate") and not at and not s.has("relate", "variable", "cox"):
         raise Unreadable
     compared = s.has("relate", "test", "more", "versus") or any("rank" in t.text.lower() for t in s.all("curve"))
     s.drop(*moments, *(token for token in s.all("unit") if not time.unit or token.unit == time.unit))
@@ -130,7 +132,7 @@ def _measured(token: Token) -> bool:
 
 
 def _variables(s: Sentence, wanted: int, *, at_most: bool = False) -> list[Token]:
-    """Columns and groups. If they are too few, conditions stand for their two groups, provided that it is plain which."""
+    """Columns and groups. If they are too few, conditions stand for their two groups where it is plain which."""
     found = s.all("column", "variable")
     found = [
         t for t in found if t.kind != "column" or not any(o.field is t.field and o.kind != "column" for o in found)
@@ -190,12 +192,11 @@ def _test(s: Sentence, unit: TableLayout) -> Call | None:
     return "crosstab", {"rows": first, "columns": second, "test": _which(tabulated)}
 
 
-def _distribution(s: Sentence) -> Call | None:
+def _distribution(s: Sentence, unit: TableLayout) -> Call | None:
     values = [token for token in s.tokens if token.kind == "column" or token.which == "rows"]
     by = [token for token in s.all("variable") if token not in values]
     if len(values) != 1 or len(by) > 1 or not (_measured(values[0]) or "distribution" not in s.said):
         return None
     s.take("plot", "describe")
     s.drop(*values, *by)
-    value: Variable | None = values[0].variable or (values[0].field and groups.of_column(values[0].field))
-    return "distribution", {"value": value, "by": by[0].variable if by else None}
+    return "distribution", {"value": groups.as_variable(s, unit, values[0]), "by": by[0].variable if by else None}

@@ -76,6 +76,8 @@ def gaps(s: Sentence) -> None:
         places += [i for i, _ in s.each("column") if len(s.all("column")) == 1 and token.kind == "missing"]
         if not places or not (field := s[places[0]].field):
             continue
+        if token.kind == "present" and field.flag and not field.column.missing:
+            continue
         only = Filter(column=field.name, operator="missing" if token.kind == "missing" else "present")
         unsaid = [v.value for v in field.column.present if str(v.value).casefold() == token.text.casefold()]
         column = s[places[0]]
@@ -86,6 +88,12 @@ def gaps(s: Sentence) -> None:
 def facts(s: Sentence) -> None:
     """A yes-or-no column said alone means yes. So does "an event", and "no X" means that a count is 0."""
     for at, token in s.each("event"):
+        if token.which == "alive" and (s[at + 1].kind == "amount" or s[at + 1].field in s.family.times):
+            continue
+        dead = [field for field in s.family.fields if field.flag and field.is_called("dead")]
+        if token.which in ("dead", "alive") and len(dead) == 1 and dead[0].flag:
+            s.conclude(at, at, among(dead[0], [dead[0].flag[token.which == "alive"]]))
+            continue
         statuses = {s.family.field(time.table, time.column.censored_by) for time in s.family.times}
         if len(statuses) == 1 and (status := statuses.pop()) and (seen := status.column.event_values):
             other = [value.value for value in status.column.present if value.value not in seen]
@@ -109,7 +117,9 @@ def facts(s: Sentence) -> None:
         elif field.column.type == "integer" and field.column.low == 0 and field.measured and not field.unit:
             if s[at - 1].text.lower() in ("no", "without") and token.close:
                 s.conclude(at - 1, at, among(field, [0]))
-            elif token.lead[-1:] == ("any",):
+            elif token.lead[-1:] == ("any",) or (
+                field.tally and token.after("had", "have", "with") and not s.has("statistic")
+            ):
                 only = Filter(column=field.name, operator=">", values=[0])
                 s.conclude(at, at, Condition(field.table, [only], field))
 
@@ -161,9 +171,9 @@ def logic(s: Sentence) -> None:
         negated = replace(target.condition, negated=not target.condition.negated)
         s.merge(at, at + skip, replace(target, condition=negated))
     for at, _ in s.each("or"):
-        left, right = s[at - 1].condition, s[at + 1].condition
-        if left and right and not left.either and not right.either:
-            s.conclude(at - 1, at + 1, _either(left, right))
+        one, other = s[at - 1].condition, s[at + 1].condition
+        if one and other and not one.either and not other.either:
+            s.conclude(at - 1, at + 1, _either(one, other))
 
 
 def _either(left: Condition, right: Condition) -> Condition:

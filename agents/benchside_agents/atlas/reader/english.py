@@ -25,7 +25,9 @@ def _lines(name: str) -> Iterator[str]:
 
 
 def _classes() -> tuple[dict[Phrase, list[tuple[str, str]]], dict[str, list[tuple[str, str]]], set[str]]:
-    loose, exact, spelt = defaultdict(list), defaultdict(list), set()
+    loose: dict[Phrase, list[tuple[str, str]]] = defaultdict(list)
+    exact: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    spelt: set[str] = set()
     for line in _lines("english.txt"):
         part, _, phrases = line.partition(": ")
         kind, _, which = part.partition(" ")
@@ -55,28 +57,29 @@ PHRASES, EXACT, _SPELT = _classes()
 SYNONYMS = _synonyms()
 SPELT = frozenset(_SPELT | {words.fold(w) for line in _lines("synonyms.txt") for w in line.replace(",", "").split()})
 
+_SIZES: dict[str, dict[str, float]] = {
+    "time": {
+        "hours, hrs": 1 / 24,
+        "days": 1,
+        "weeks, wks, wk": 7,
+        "months, mo, mos": 30.4375,
+        "years, yrs, yr, y, yo, years old, years of age": 365.25,
+    },
+    "length": {"mm, millimetres": 1, "cm, centimetres": 10, "metres": 1000, "inches": 25.4},
+    "mass": {"mg": 0.001, "g, grams": 1, "kg, kilograms, kilos": 1000, "pounds, lb, lbs": 453.59237},
+    "percent": {"%, percent, per cent": 1},
+    "energy": {"kcal": 1},
+    "fmol": {"fmol, fmol mg": 1},
+    "cells": {"cells, cells mm3, cells ul": 1},
+    "pressure": {"mmhg": 1},
+    "mg/dl": {"mg dl": 1},
+    "mmol/l": {"mmol l, mmol": 1},
+    "ng/ml": {"ng ml": 1},
+    "per megabase": {"mut mb, mutations mb, mutations per mb, mutations per megabase, per mb, per megabase": 1},
+}
 UNITS = {
     roots(spelling): Unit(spellings.split(", ")[0], dimension, size)
-    for dimension, sizes in {
-        "time": {
-            "hours, hrs": 1 / 24,
-            "days": 1,
-            "weeks, wks, wk": 7,
-            "months, mo, mos": 30.4375,
-            "years, yrs, yr, y, yo, years old, years of age": 365.25,
-        },
-        "length": {"mm, millimetres": 1, "cm, centimetres": 10, "metres": 1000, "inches": 25.4},
-        "mass": {"mg": 0.001, "g, grams": 1, "kg, kilograms, kilos": 1000, "pounds, lb, lbs": 453.59237},
-        "percent": {"%, percent, per cent": 1},
-        "energy": {"kcal": 1},
-        "fmol": {"fmol, fmol mg": 1},
-        "cells": {"cells, cells mm3, cells ul": 1},
-        "pressure": {"mmhg": 1},
-        "mg/dl": {"mg dl": 1},
-        "mmol/l": {"mmol l, mmol": 1},
-        "ng/ml": {"ng ml": 1},
-        "per megabase": {"mut mb, mutations mb, mutations per mb, mutations per megabase, per mb, per megabase": 1},
-    }.items()
+    for dimension, sizes in _SIZES.items()
     for spellings, size in sizes.items()
     for spelling in spellings.split(", ")
 }

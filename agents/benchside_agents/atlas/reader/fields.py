@@ -70,6 +70,11 @@ class Field:
         return self.column.quantity and self.column.distinct > 2 and self.name != self.table.key
 
     @property
+    def tally(self) -> bool:
+        """Its name says that it counts something."""
+        return self.column.type == "integer" and self.measured and bool(self.words & english.rooted("n num number"))
+
+    @property
     def grouping(self) -> bool:
         return not self.measured or (self.column.type == "integer" and self.column.distinct <= FEW_LEVELS)
 

@@ -90,7 +90,7 @@ def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Cal
         break
     tops = s.all("top")
     by = [t for t in s.all("variable") if t.which in ("by", "rows") and (tops or s.has("sort"))]
-    for at, token in s.each("sort"):
+    for at, _ in s.each("sort"):
         by += [s[at + 1]] if s[at + 1].kind == "column" else []
     if tops and (
         (s.beside(tops[0], 1).kind == "column" and s.beside(tops[0], 1).close)
@@ -130,19 +130,18 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
     spread = s.take("spread", "plot", "relate", "sort", "describe")
     if shared and s.has("unit"):
         s.drop(*(token for token in s.all("unit") if token.unit and token.unit.dimension == "percent"))
-    free = [t for t in s.all("column") if t.field and t.field not in s.used]
-    for token in free:
-        assert token.field
-        before = [t for t in counted if 0 < token.at - t.pieces[-1].word <= 2 + s.has("distinct")]
-        plural = token.text.lower().endswith("s") or s.has("distinct")
-        if before and plural and not token.verb and not ranking and (s.has("distinct") or not token.field.measured):
-            if any(t.text.lower().startswith("how") for t in before) or s.has("distinct") or "number" in s.said:
-                statistics.append(Summary(function="distinct", column=token.field.name, table=token.field.table.name))
-                s.drop(token, *s.all("distinct"))
-                continue
-        asked = token.after("which", "what") and not counted and not shared
-        if ranking or spread or (token.field.grouping and (asked or (shared and not s.has("condition")))):
-            token.kind, token.which, token.variable = "variable", "by", groups.of_column(token.field)
+    for token in s.all("column"):
+        field = token.field
+        if field is None or field in s.used:
+            continue
+        if not ranking and (counts := _counted_column(s, token, counted)):
+            statistics.append(Summary(function=counts, column=field.name, table=field.table.name))
+            s.drop(token, *s.all("distinct"))
+            continue
+        asked = token.lead[-1:] in (("which",), ("what",)) or (token.after("which", "what") and not statistics)
+        asked = asked and not counted and not shared
+        if ranking or spread or (field.grouping and (asked or (shared and not s.has("condition")))):
+            token.kind, token.which, token.variable = "variable", "by", groups.of_column(field)
     # One mutation differs from another by its protein change.
     tables = [unit, *(t.condition.table for t in s.all("condition") if t.condition and ranking and not t.owned)]
     identity = [
@@ -153,7 +152,8 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
         if f.table is t and f.is_called("protein change")
     ]
     if identity and ranking and not s.has("variable"):
-        s.tokens.append(Token("variable", field=identity[0], text="", variable=groups.of_column(identity[0])))
+        noun = "mutations" if {"mutations", "variants"} & set(s.said) else "mutation"
+        s.tokens.append(Token("variable", field=identity[0], text=noun, variable=groups.of_column(identity[0])))
     elif identity and not statistics and s.take("distinct"):
         statistics.append(Summary(function="distinct", column=identity[0].name))
     elif not statistics and not s.has("column") and not s.family.genes(unit):
@@ -172,7 +172,7 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
         s.wonder("A measurement has too many values to group by. Say where to split it.")
     arguments: dict[str, Any] = {"by": [_within(s, unit, token) for token in by], "statistics": statistics}
     if ranking:
-        several = not by[0].text or bool(re.search(r"(?<![sui])s$", by[0].text.lower()))
+        several = bool(re.search(r"(?<![sui])s$", by[0].text.lower()))
         arguments |= {"top": top or (_MOST_COMMON if several else 1), "ascending": ranking[0].which == "min"}
         if len(statistics) > 1 or len({token.which for token in ranking}) > 1:
             raise Unreadable
@@ -183,6 +183,23 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
     if statistics:
         raise Unreadable
     return ("summarise", arguments), _denominator(s, shared[0])
+
+
+def _counted_column(s: Sentence, token: Token, counts: list[Token]) -> Function | None:
+    """ "How many centres" counts a column's different values, and "how many infections" adds up a tally."""
+    assert token.field
+    asking = [t for t in counts if 0 < token.at - t.pieces[-1].word <= 1 + s.has("distinct")]
+    if not asking or token.verb:
+        return None
+    if s.has("distinct"):
+        return "distinct"
+    if not token.text.lower().endswith("s") or asking[0].text.lower() == "count":
+        return None
+    if token.field.measured:
+        return "sum" if token.field.tally else None
+    if any(t.after("are", "were") for t in s.all("condition")):
+        s.wonder(f"This counts the different values of {token.field.column.shown}.")
+    return "distinct"
 
 
 def _statistics(s: Sentence) -> list[Summary]:
@@ -214,9 +231,9 @@ def _statistics(s: Sentence) -> list[Summary]:
             if before and before.field is not target.field and s.beside(target, -1).kind != "and" and not target.pause:
                 raise Unreadable
             variable = target.variable or groups.of_column(cast("Any", target.field))
-            for function in ("min", "max") if token.which == "range" else (token.which,):
+            for function in ("min", "max") if token.which == "range" else (cast("Function", token.which),):
                 made = Summary(
-                    function=cast("Function", function),
+                    function=function,
                     column=variable.column,
                     table=variable.table,
                     where=variable.where,

@@ -29,7 +29,7 @@ class _Finding:
 
 def read(s: Sentence, unit: TableLayout | None, *, alone: bool) -> None:
     """`alone` is true where a symbol needs no word beside it to be a gene, as in "and LKB1?"."""
-    found = _phrases(s, unit)
+    found, together = _phrases(s, unit), s.has("both") or any(word.startswith("comut") for word in s.said)
     for one, other in itertools.pairwise(found):
         _lend(s, one, other)
     for one, other in reversed(list(itertools.pairwise(found))):
@@ -41,13 +41,13 @@ def read(s: Sentence, unit: TableLayout | None, *, alone: bool) -> None:
         lead = [word for token in s.tokens[first : last + 1] for word in token.lead]
         made = s.conclude(first, last, _condition(s, finding, unit))
         made.which = "any" if "of" in lead and {"any", "one", "either"} & {*lead} else ""
-    _lists(s)
+    _lists(s, together)
     for at, token in s.each("both"):
         if s[at + 1].kind == "condition" or s[at - 1].kind == "condition":
             s.drop(token)
 
 
-def _lists(s: Sentence) -> None:
+def _lists(s: Sentence, together: bool) -> None:
     """In "A, B or C" and "any of A, B and C" each comma is an or. Without such a word a list may mean either."""
     runs: list[list[Token]] = []
     for at, token in s.each("condition"):
@@ -63,9 +63,8 @@ def _lists(s: Sentence) -> None:
             for token in run[1:]:
                 s.drop(*(link for link in [s.beside(token, -1)] if link.kind in ("and", "or")))
                 s.tokens.insert(s.tokens.index(token), Token("or"))
-        elif links == {"condition"} and not s.has("both") and not any(t.condition and t.condition.negated for t in run):
-            if sum(len(token.pieces) > 1 for token in run) < len(run):
-                s.wonder("I cannot tell whether you mean all of these genes or any of them.")
+        elif links == {"condition"} and not together and any(len(token.pieces) == 1 for token in run):
+            s.wonder("I cannot tell whether you mean all of these genes or any of them.")
 
 
 def _table(s: Sentence, token: Token) -> TableLayout | None:
@@ -82,9 +81,10 @@ def _phrases(s: Sentence, unit: TableLayout | None) -> list[_Finding]:
             all(t.kind in ("both", "not") for t in gap) and _continues(current, token, table, unit, gap)
         ):
             current = None
-        if not (table or token.kind in ("gene", "altered") or (token.kind in ("wild", "status", "sign") and current)):
-            if token.kind != "wild" or s[at + 1 + (s[at + 1].kind == "both")].kind != "gene":
-                continue
+        opens = token.kind == "wild" and s[at + 1 + (s[at + 1].kind == "both")].kind == "gene"
+        closes = token.kind in ("wild", "status", "sign") and current is not None
+        if not (table or token.kind in ("gene", "altered") or opens or closes):
+            continue
         if current is None:
             found.append(current := _Finding(token, token))
         elif any(t.kind == "not" for t in gap):

@@ -123,7 +123,9 @@ class Lexicon:
             scored = replace(meaning, score=score * meaning.score)
             self._whole["".join(each)].append(scored)
             said = frozenset(each) - JOINING
-            name = _Name(scored, said, said - GENERIC or said, beside)
+            # A name that starts with its unit, as "year of birth" does, is a name for that.
+            opening = frozenset(word for word in each[:1] if each[1:2] == ("of",))
+            name = _Name(scored, said, said - (GENERIC - opening) or said, beside)
             for word in name.needed:
                 self._by_word[word].append(name)
             # PDL1 for PD-L1, and frameshift for Frame_Shift.
@@ -179,7 +181,7 @@ class Lexicon:
     def bound(self, field: Field, span: Sequence[Piece]) -> tuple[Scalar, ...]:
         """The values that these words spell when they stand by their column's name."""
         own = self._bound.get(field, {})
-        found = own.get(squashed("".join(p.text for p in span))) or own.get("".join(p.root for p in span), ())
+        found = own.get(squashed("".join(p.text for p in span))) or own.get("".join(p.root for p in span)) or []
         return tuple(dict.fromkeys(found))
 
     def _is_noun(self, piece: Piece) -> bool:
@@ -200,7 +202,7 @@ class Lexicon:
     def find(self, span: Sequence[Piece]) -> list[Meaning]:
         """What the whole of these words may name."""
         key, typed = squashed("".join(piece.text for piece in span)), "".join(piece.text for piece in span)
-        common = all(english.kinds(piece.folded, piece.root) or self._is_noun(piece) for piece in span)
+        common = all(english.kinds(piece.folded, piece.root) - {"change"} or self._is_noun(piece) for piece in span)
         found = [*self._whole.get(key, ()), *self._whole.get("".join(piece.root for piece in span), ())]
         if common and not typed.isupper():
             grammatical = all(piece.root in JOINING or len(piece.folded) < 3 for piece in span)
@@ -247,7 +249,7 @@ class Lexicon:
 
     def _shortened(self, span: Sequence[Piece]) -> Iterator[Meaning]:
         """Headers made of the starts of words, such as tsize for tumour size."""
-        if len(span) > 4 or not all(piece.folded.isalnum() for piece in span):
+        if len(span) > 4 or span[0].folded in ("no", "not") or not all(piece.folded.isalnum() for piece in span):
             return
         if all(english.kinds(p.folded, p.root) - {"head", "status", "sign", "specimen"} for p in span):
             return
@@ -302,9 +304,10 @@ def _best(found: Sequence[Meaning]) -> list[Meaning]:
 
 
 def _repeats(one: Meaning, other: Meaning) -> bool:
-    """Two columns of a table may record one fact. The coarser is then used."""
+    """Two columns of a table may record one fact. The one that has it on more rows, or the coarser, is then used."""
     if one.kind != "value" or not one.field or not other.field or one.field.table is not other.field.table:
         return False
-    if max(one.score, other.score) >= EXACT or one.field.column.distinct <= other.field.column.distinct:
+    if max(one.score, other.score) >= EXACT or not one.field.table.coverage:
         return False
-    return abs(_count(one) - _count(other)) <= _SAME_COUNT * _count(other)
+    ranks = [(_count(m), -field.column.distinct) for m, field in ((one, one.field), (other, other.field))]
+    return ranks[0] < ranks[1] and _count(one) >= (1 - _SAME_COUNT) * _count(other)

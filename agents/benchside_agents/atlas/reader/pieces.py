@@ -66,7 +66,8 @@ def number(folded: str) -> float | None:
 
 
 def cut(text: str) -> list[Piece]:
-    found, end = [], 0
+    found: list[Piece] = []
+    end = 0
     for index, word in enumerate(words.split(text)):
         if (
             word.text in "-–—"

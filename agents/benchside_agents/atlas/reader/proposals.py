@@ -13,7 +13,7 @@ from benchside.reader.proposal import Proposal
 from benchside.tables import cohorts, read
 from benchside.tables.layout import Atlas
 from benchside_agents.atlas import focus, resolve
-from benchside_agents.atlas.reader import commands, readings, tagging
+from benchside_agents.atlas.reader import commands, english, likeness, readings, tagging
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
 from benchside_agents.atlas.reader.pieces import Piece, cut, roots, squashed
@@ -28,6 +28,20 @@ MOST_VALUES = 30_000
 """Of one text column. The values of a column with more are read only in the form “column = value”."""
 _MANAGING = re.compile(
     r"\W*(?:please )?(?:rename|annotate|import|(?:delete|drop|remove) (?:the )?(?:atlas|table))\b", re.I
+)
+_TELLING = (
+    "share",
+    "statistic",
+    "plot",
+    "spread",
+    "survival",
+    "endpoint",
+    "curve",
+    "noun",
+    "value",
+    "number",
+    "group",
+    "missing",
 )
 _OWN_REQUEST = ("count", "share", "statistic", "common", "extreme", "top", "plot", "spread", "describe")
 _lexicons: dict[str, tuple[Atlas, Lexicon]] = {}
@@ -112,8 +126,10 @@ def _questions(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon], past: 
             continue
         among = clause.reference.ref if clause.reference else None
         names = _names(lexicon, lexicons, past)
-        own, places = readings.of(pieces, lexicon, replace(past, among=among), given, names)
-        if _asks_for_change(ctx, places, past):
+        meant = ctx.on or (past.focus and past.focus.atlas == lexicon.atlas.name) or clause.find([lexicon.atlas.name])
+        near = partial(likeness.columns, ctx._platform.embedder, lexicon) if meant else lambda words: []
+        own, places = readings.of(pieces, lexicon, replace(past, among=among), given, names, near)
+        if _asks_for_change(ctx, pieces, places, past):
             return [commands.whole(clause, "decline", {"request": "change"}, "A request to change data")]
         found += [reading for reading in own if _concerns_a_table(ctx, clause, reading, past)]
     return [_proposal(clause, pieces, reading) for reading in _best(found, past)]
@@ -143,12 +159,17 @@ def _pointed(ctx: Context, clause: Clause, pieces: Sequence[Piece], lexicon: Lex
     return {span: [Meaning("earlier", tables[0].name)]} if tables and not ranks_anew else None
 
 
-def _asks_for_change(ctx: Context, places: Sequence[tagging.Place], past: Thread) -> bool:
-    """A refusal answers the whole clause, so the clause must open with the verb and plainly be about a table."""
+def _asks_for_change(ctx: Context, pieces: Sequence[Piece], places: Sequence[tagging.Place], past: Thread) -> bool:
+    """A refusal answers the whole clause, so the clause must open with the bare verb and plainly be about a table."""
     kinds = [{meaning.kind for meaning in meanings} for _, _, meanings in places]
-    opening = next((kind for kind in kinds if not kind & {"atlas", "source", "light"}), set())
-    about = any(kind & {"noun", "atlas"} or (kind & {*DATA} and (ctx.on or past.tool)) for kind in kinds)
-    return about and "change" in opening and not opening & {*DATA, *REQUESTS}
+    first = next((at for at, kind in enumerate(kinds) if not kind & {"atlas", "source", "light"}), None)
+    if first is None or places[first][1] - places[first][0] > 1 or places[first][0] >= len(pieces):
+        return False
+    word = pieces[places[first][0]]
+    verb = "change" in english.kinds(word.folded, word.root) and not word.folded.endswith(("s", "ed", "ion", "ing"))
+    about = any(kind & {"noun", "atlas"} or (kind & {*DATA} and (ctx.on or past.tool)) for kind in kinds[first + 1 :])
+    asks = any(kind & {"count", "share"} for kind in kinds) or pieces[0].folded in ("what", "which", "how")
+    return verb and about and not asks
 
 
 def _concerns_a_table(ctx: Context, clause: Clause, reading: Reading, past: Thread) -> bool:
@@ -161,25 +182,10 @@ def _concerns_a_table(ctx: Context, clause: Clause, reading: Reading, past: Thre
         return bool(reading.data and (rows or ctx.on or reading.has("atlas"))) or (rows and len(reading.unread) == 1)
     if ctx.on or rows or past.tool or reading.has("atlas", "cohort", "earlier", "pointer", "source"):
         return True
-    return (
-        bool(reading.data or reading.has("survival", "endpoint", "curve"))
-        and reading.tool != "describe"
-        and (
-            reading.has(
-                "noun",
-                "value",
-                "number",
-                "variable",
-                "group",
-                "missing",
-                "statistic",
-                "extreme",
-                "endpoint",
-                "survival",
-            )
-            or len(reading.data) > 1
-            or reading.has("plot", "share")
-        )
+    if reading.tool == "describe" or not (reading.data or reading.has("survival", "endpoint", "curve")):
+        return False
+    return (len(reading.data) > 1 and reading.has("test", "compare", "correlate", "crosstab", "count")) or reading.has(
+        *_TELLING
     )
 
 

@@ -1,7 +1,7 @@
 """Tries the likeliest meanings of a question's words in one atlas, and keeps those that make a call."""
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,11 +45,30 @@ class Reading:
 
 
 def of(
-    pieces: Sequence[Piece], lexicon: Lexicon, past: Thread, given: tagging.Spans, names: Mapping[str, Meaning]
+    pieces: Sequence[Piece],
+    lexicon: Lexicon,
+    past: Thread,
+    given: tagging.Spans,
+    names: Mapping[str, Meaning],
+    near: Callable[[str], list[Meaning]],
 ) -> tuple[list[Reading], list[tagging.Place]]:
-    found: list[Reading] = []
+    """`near` gives the columns that may be meant by words that name none."""
     pieces, mended = tagging.respell(pieces, lexicon)
     places = tagging.tag(pieces, lexicon, given, names)
+    found = _tried(pieces, lexicon, past, places, mended)
+    strange = [at for at, (_, _, meanings) in enumerate(places) if [m.kind for m in meanings] == ["unknown"]]
+    if strange and strange[-1] - strange[0] < 3 and all(reading.unread for reading in found):
+        start, stop = places[strange[0]][0], places[strange[-1]][1]
+        if len(strange) == stop - start and (guesses := near(" ".join(piece.text for piece in pieces[start:stop]))):
+            guessed = [*places[: strange[0]], (start, stop, guesses), *places[strange[-1] + 1 :]]
+            found += _tried(pieces, lexicon, past, guessed, mended)
+    return found, places
+
+
+def _tried(
+    pieces: Sequence[Piece], lexicon: Lexicon, past: Thread, places: Sequence[tagging.Place], mended: Mapping[int, str]
+) -> list[Reading]:
+    found: list[Reading] = []
     unknown = sum(all(m.kind in ("unknown", "elsewhere") for m in meanings) for _, _, meanings in places)
     best: float | None = None
     for tried, (score, chosen) in enumerate(_choices(places) if unknown * 2 < len(places) else ()):
@@ -76,7 +95,7 @@ def of(
                 lexicon.atlas.name, call.tool, arguments, says, unread, score, s.doubt, notes, _yields(s, call), chosen
             )
         )
-    return found, places
+    return found
 
 
 def plain(part: Any) -> Any:

@@ -120,6 +120,9 @@ class Sentence:
             right += 1
 
         word = self[at].pieces[0]
+        asked_for = self[left].lead[-1:] in (("which",), ("what",)) or self[left - 1].kind == "count"
+        if asked_for and any(token.text.endswith("s") for token in self.tokens[left : right + 1]):
+            return False
 
         def names(token: Token) -> bool:
             if token.kind == "gene":

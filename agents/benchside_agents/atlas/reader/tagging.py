@@ -18,7 +18,16 @@ Place = tuple[int, int, list[Meaning]]
 
 LONGEST_SPAN = 9
 MOST_MEANINGS = 5
-_WEAK = {"light": 0.62, "verb": 0.63, "head": 0.64, "method": 0.5, "ids": 0.8, "change": 0.3, "source": 0.8}
+_WEAK = {
+    "light": 0.62,
+    "verb": 0.63,
+    "head": 0.64,
+    "method": 0.5,
+    "ids": 0.8,
+    "change": 0.3,
+    "event": 0.8,
+    "source": 0.8,
+}
 _GRAMMAR = 0.92
 _BETWEEN_VALUES = frozenset({"or", "and", "vs", "versus", "is", "was", "are", "were", "of", "=", "not", "!=", "as"})
 _PEOPLE = english.rooted("patient person participant subject individual row record case respondent")
@@ -203,7 +212,8 @@ def _segment(size: int, spans: Spans) -> list[Place]:
 def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
     """A column or value that is named much less well than another is no rival to it."""
     if any(
-        m.kind not in ("column", "value", "unknown", "topic", "light", "verb", "method", "change") for m in meanings
+        m.kind not in ("column", "value", "unknown", "topic", "light", "verb", "method", "change", "event")
+        for m in meanings
     ):
         # A word of the grammar is not part of a name unless nothing else makes sense.
         meanings = [replace(m, score=m.score * PART) if m.kind == "column" and m.score < EXACT else m for m in meanings]
