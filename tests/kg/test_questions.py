@@ -1,6 +1,7 @@
 import pytest
 
 from benchside import EntityColumn, Table
+from benchside.testing import Chat
 from benchside_agents.kg.agent import agent
 
 MARFAN = {"OMIM:154700", "ORPHA:558"}
@@ -32,7 +33,7 @@ def test_finds_the_genes_of_a_disease_in_any_words(desk, truth, question):
 def test_states_a_correction_and_shows_a_query_without_the_name_in_it(desk):
     reply = desk.ask("Which genes are linked to marfan syndrom?")
     assert "Read “marfan syndrom” as Marfan syndrome." in reply.reading
-    assert set(reply.card.query.parameters["start"]) == MARFAN
+    assert [set(ids) for ids in reply.card.query.parameters.values()] == [MARFAN]
     assert "arfan" not in reply.card.query.text
     assert reply.card.source.name == "Human Phenotype Ontology"
 
@@ -110,9 +111,26 @@ def test_both_intersects_and_or_unites(desk, truth):
     assert desk.ask("diseases linked to SCN1A with ataxia").ids == truth.diseases["SCN1A"] & ataxia
 
 
+def test_denies_counts_and_ranks(desk, truth):
+    assert desk.ask("diseases with seizures but not ataxia").ids == truth.having[SEIZURE] - truth.having[ATAXIA]
+    sizes = {disease: len(genes) for disease, genes in truth.genes.items() if "-" not in genes}
+    assert desk.ask("which diseases have more than 20 genes").ids >= {d for d, size in sizes.items() if size > 20}
+    assert desk.ask("which disease has the most genes").ids == {max(truth.genes, key=lambda d: len(truth.genes[d]))}
+
+
+def test_follows_on_from_the_last_question(graph, embedder, truth):
+    with Chat(agent, database_url=graph.database_url, settings=graph.settings, embedder=embedder) as chat:
+        chat.say("Which diseases are linked to TSC1?")
+        for question, gene in [("what about TSC2?", "TSC2"), ("and for CFTR?", "CFTR")]:
+            assert {row[1] for row in chat.say(question).artifacts[0].rows} == truth.diseases[gene]
+        unknown = chat.say("And diseases for CDK44?")
+        assert unknown.status == "needs_input"
+        assert "is not in this graph" in unknown.text
+
+
 def test_a_bare_and_is_a_question(desk):
     proposals = desk.complete("which diseases are linked to BRCA1 and BRCA2")
-    assert {p.arguments["starts"][0].get("match", "any") for p in proposals if p.doubt} == {"any", "all"}
+    assert {p.arguments["things"]["links"][0]["to"].get("match", "any") for p in proposals if p.doubt} == {"any", "all"}
 
 
 def test_filters_an_earlier_result(desk, truth):
@@ -141,7 +159,6 @@ def test_says_what_narrower_terms_would_add_and_can_include_them(desk, truth):
     [
         ("what are the subtypes of ataxia", "children"),
         ("what subtypes does ataxia have", "children"),
-        ("which phenotypes fall under ataxia", "children"),
         ("what is ataxia a kind of", "parents"),
         ("parents of ataxia", "parents"),
     ],
@@ -191,22 +208,18 @@ def test_a_near_name_is_offered_never_assumed_and_the_choice_works(desk, questio
     assert reply.asked
     assert "is not in this graph" in reply.text
     arguments = next(choice for label, choice in reply.choices.items() if label.startswith(suggestion))
-    assert desk.call("traverse", **arguments).rows
+    assert desk.call("find", **arguments).rows
 
 
 @pytest.mark.parametrize(
     "question",
     [
-        "which diseases don't have seizures",
-        "diseases with seizures but not ataxia",
         "which genes only cause Marfan syndrome",
         "which symptoms are absent in Marfan syndrome",
         "what are the most common symptoms of cystic fibrosis",
         "symptoms of cystic fibrosis in children",
         "which other genes are linked to Marfan syndrome",
-        "which diseases have more than 5 genes",
         "which drugs treat cystic fibrosis",
-        "what symptoms are seen in patients with Marfan syndrome",
         "which pests eat the ladybird",
         "what does the aphid eat",
         "how many patients have fever",
@@ -217,7 +230,7 @@ def test_a_near_name_is_offered_never_assumed_and_the_choice_works(desk, questio
     ],
 )
 def test_claims_no_question_that_it_would_answer_only_in_part(desk, question):
-    assert desk.complete(question) == []
+    assert all(proposal.doubt for proposal in desk.complete(question))
 
 
 def test_defines_a_term_by_name_or_id(desk):

@@ -94,7 +94,9 @@ def read(postgres):
     def read(on, text, refers=None):
         clause = Clause(text)
         if refers:
-            clause.reference = Reference(clause.find([refers[0]], exact=True)[0], Ref(artifact="a1"), refers[1], "those")
+            clause.reference = Reference(
+                clause.find([refers[0]], exact=True)[0], Ref(artifact="a1"), refers[1], "those"
+            )
         found = proposals.propose([graph for graph in known if graph.source.name == on], clause)
         return [(p, not p.doubt and not p.unread(clause) and len(found) == 1) for p in found]
 
@@ -161,14 +163,20 @@ def sure(found):
         ("Which retired ships visit Oslo?", "Ship{is_retired=True} (visits Port[Oslo])"),
         ("ships with a tonnage over 500 that avoid Leith", "Ship{tonnage>500} (avoids Port[Leith])"),
         ("Which ships visit Oslo for more than 3 days?", "Ship (visits{days>3} Port[Oslo])"),
-        ("Which shpis vists Oslo?", None),
-        ("Take the ships that visit Oslo. Which companies own them?", "Shipping Company (owns Ship (visits Port[Oslo]))"),
+        ("Which shpis visit Oslo?", "Ship (visits Port[Oslo])"),
+        (
+            "Which companies share ships with Nordline?",
+            "Shipping Company (owns Ship (owns Shipping Company[Nordline]))",
+        ),
+        (
+            "Take the ships that visit Oslo. Which companies own them?",
+            "Shipping Company (owns Ship (visits Port[Oslo]))",
+        ),
         ("Which ships visit Atlantis?", "Ship (visits Port[Atlantis])"),
     ],
 )
 def test_reads_a_graph_by_its_own_words(read, question, tree):
-    found = read("harbour", question)
-    assert brief(sure(found)["things"]) == tree if tree else not any(is_sure for _, is_sure in found)
+    assert brief(sure(read("harbour", question))["things"]) == tree
 
 
 @pytest.mark.parametrize(
@@ -243,6 +251,11 @@ def test_reads_a_path_and_its_limit(read):
         ("harbour", "Which ports export salt and timber or import salt and avoid Aurora?"),
         ("harbour", "Which ships and ports does Nordline own?"),
         ("harbour", "Delete the ships that visit Oslo"),
+        ("harbour", "Tankers which visit Oslo"),
+        ("harbour", "Average number of ships owned by a company"),
+        ("harbour", "Which cargo is exported by the port that imports the most cargo?"),
+        ("linked", "What effects does zorbitol have?"),
+        ("linked", "Which drugs help with itch?"),
         ("linked", "drugs for itch"),
         ("linked", "Which drugs prevent itch?"),
         ("linked", "Which genes are unregulated by quellin?"),

@@ -18,7 +18,7 @@ from benchside_agents.kg.agent import agent
         ("symptoms of diseases linked to CFTR", "Phenotypes seen in diseases associated with CFTR"),
         ("how is cystic fibrosis inherited", "Inheritances of Cystic fibrosis"),
         ("subtypes of ataxia", "Phenotypes that are a kind of Ataxia"),
-        ("is FBN1 linked to Marfan syndrome", "Genes associated with Marfan syndrome, among FBN1"),
+        ("is FBN1 linked to Marfan syndrome", "Whether there are genes associated with Marfan syndrome, among FBN1"),
         ("what eats greenfly", "Predators that eat Aphid"),
     ],
 )
@@ -56,7 +56,7 @@ def test_how_many_may_come_last(desk, truth):
 
 
 @pytest.mark.parametrize(
-    "question", ["diseases with seizures but not ataxia", "which symptoms are absent in Marfan syndrome"]
+    "question", ["which diseases don't have no seizures", "diseases with seizures, but ataxia not"]
 )
 def test_never_offers_the_opposite_of_the_question(desk, question):
     assert agent._proposer(desk.ctx, Clause(question)) == []
@@ -80,7 +80,6 @@ def test_a_no_denies_the_link_and_not_the_thing(desk):
     assert "records no such link" in desk.ask("is PTEN linked to Marfan syndrome").text
 
 
-def test_both_over_two_hops_says_that_the_middle_may_differ(desk):
+def test_both_over_two_hops_says_that_one_thing_in_the_middle_must_have_both(desk):
     [proposal] = desk.complete("which genes are linked to both seizures and ataxia")
-    assert proposal.doubt
-    assert "not always through the same disease" in desk.call("traverse", **proposal.arguments).card.title
+    assert "one disease that has them all" in proposal.doubt

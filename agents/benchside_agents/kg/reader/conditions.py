@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
+from benchside.reader import grammar
 from benchside.reader.clause import Clause
 from benchside_agents.kg.graph import noun
 from benchside_agents.kg.pattern import Filter, Operator
@@ -138,7 +140,11 @@ def _compared(clause: Clause, tags: Sequence[Tag], i: int) -> tuple[int, list[li
         if tag.number.operator == "between":
             ends = [Filter(property=name, operator=">=", values=[low])]
             return at + 1 + unit, [[*ends, Filter(property=name, operator="<=", values=[*high])]]
-        return at + 1 + unit, [[Filter(property=name, operator=tag.number.operator or "=", values=[low])]]
+        stop, operator = at + 1 + unit, tag.number.operator
+        closing = " ".join(each.said for each in tags[stop : stop + 2])
+        if operator is None and (own := [op for op, said in grammar.AFTER_NUMBER.items() if closing in said]):
+            return stop + 2, [[Filter(property=name, operator=cast(Operator, own[0]), values=[low])]]
+        return stop, [[Filter(property=name, operator=cast(Operator, operator or "="), values=[low])]]
     if tag.kind is Kind.VALUE and (found := _values(tags, at, name))[1]:
         return found
     if tag.kind is Kind.MATCHING and at + 1 < len(tags):

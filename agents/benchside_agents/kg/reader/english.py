@@ -97,12 +97,17 @@ _CLASSES = {
     "between, against, via, through, like, in terms of, regarding, out of, inside, throughout",
     Kind.ARTICLE: "a, an, the",
     # Verbs too weak to name a relation. The thesaurus may take them as hints.
-    Kind.LIGHT: "used, use, given, taken, take, seen, found, observed, occur, occurs, occurring, appear, appears, "
+    Kind.LIGHT: "help, helps, used, use, given, taken, take, seen, found, observed, "
+    "occur, occurs, occurring, appear, appears, "
     "appearing, turn up, turns up, show up, shows up, shows, showing, displays, expect, expected, experience, "
-    "go, goes, come, comes, fall, falls, sit, sits, lie, lies, combine, combines, develop, develops, mention, mentions",
+    "go, goes, come, comes, fall, falls, sit, sits, lie, lies, combine, combines, "
+    "develop, develops, mention, mentions, fit, fits, fitting, match, matches, matching, "
+    "make up, makes up, work, works, act, acts, acting, got, watch for, watch out for, look out for, suffer, suffers, "
+    "demonstrate, demonstrates, assigned, attributed, mapped, map, maps, arise, arises, tend, tends, serve, serves, "
+    "lists, listing, reports, come up, comes up, crop up, crops up, end up",
     Kind.SKIP: "i, me, my, we, us, our, you, i'd, we'd, please, kindly, thanks, thank you, hi, hello, hey, ok, okay, "
     "so, well, now, also, next, meanwhile, unrelated, then, too, as well, again, let's, let me, know, see, "
-    "would like, i'd like, wonder, wondering, curious, interested, check, confirm, help, helps, quick question, "
+    "would like, i'd like, wonder, wondering, curious, interested, check, confirm, help me, quick question, "
     "question, known, reported, recorded, documented, listed, described, noted, catalogued, said, thought, shown, "
     "considered, believed, available, possible, potential, potentially, possibly, currently, typically, usually, "
     "generally, actually, really, ever, still, different, distinct, unique, various, specific, "
@@ -110,21 +115,28 @@ _CLASSES = {
     "able, capable, ability, using, use of, taking, according to, based on, entry, entries, term, terms, record, "
     "records, node, nodes, names, names of, name of, symbols, list of, set of, table of, data, human, here, "
     "manner, fashion, way, pattern, profile, in body, i.e, ie, namely, called, "
-    "named, respectively, itself, themselves, category, categories, counting every entry, along with counts, with counts, !, -, –, —, with ties, "
+    "literature, published, established, so far, to date, right now, today, quickly, briefly, "
+    "simply, additionally, likewise, able to, anyone, anybody, tell us, sure, btw, pls, plz, thx, "
+    "individual, separate, existing, current, alphabetically, in alphabetical order, as table, "
+    "named, respectively, itself, themselves, category, categories, counting every entry, "
+    "along with counts, with counts, !, -, –, —, with ties, "
     "including ties, include ties, if any, if so, for me, "
     + _each("|answer|respond|reply|say|state", "|with", "true or false|yes or no|yes/no|true/false")
     + ","
     + _each("mutation|mutations|variant|variants|defects|defect", "in|of")
     + ", mutations, variants",
     # These change the answer in a way that no plan can say, so they always lead to a question.
-    Kind.BEYOND: "only, solely, exclusively, before, after, during, since, until, than, rather than, instead of, "
+    Kind.BEYOND: "vs, versus, second, third, only, solely, exclusively, before, after, during, since, until, than, rather than, instead of, "
     "because, why, unless, " + _each("specific|specifically|unique|different|distinct", "to|for|from"),
     Kind.SORT: _each("kind|kinds|type|types|sort|sorts", "of"),
     Kind.PEOPLE: "patient, patients, people, someone, somebody, individuals, person",
     Kind.PRONOUN: "it, its, them, they, their, one, ones, those, these",
     Kind.ANYTHING: "anything, everything, something, things, nothing",
     Kind.NOT: "not, no, never, without, none, zero, lack, lacks, lacking, neither, don't, doesn't, didn't, aren't, "
-    "isn't, wasn't, weren't, haven't, hasn't, cannot, can't, won't, dont, doesnt, arent, isnt, fail to, fails to",
+    "isn't, wasn't, weren't, haven't, hasn't, cannot, can't, won't, dont, doesnt, arent, isnt, fail to, fails to, "
+    + _each("free|devoid", "of|from")
+    + ","
+    + _each("absent|missing", "in|from"),
     Kind.EXCEPT: "except, except for, excluding, exclude, other than, apart from, besides, aside from, "
     "not counting, not including, leaving out, leave out, minus",
     Kind.AND: "and, but, yet, as well as, &, +, plus, while, whereas, together with, along with",
@@ -136,7 +148,7 @@ _CLASSES = {
     Kind.EACH: "each, per, each of, for every, grouped by, broken down by",
     Kind.OTHER: ",".join([*grammar.OTHER, "another"]),
     Kind.SHARE: "share, shares, shared, sharing, same, in common, common to, overlap, overlaps, overlapping",
-    Kind.MOST: "most, majority of, "
+    Kind.MOST: "most, majority of, longest list of, "
     + _each("most|largest|highest|greatest|biggest|maximum|widest", "number of|count of|range of"),
     Kind.FEWEST: "fewest, least, " + _each("fewest|least|smallest|lowest|minimum", "number of|count of"),
     Kind.COMMONEST: "commonest, " + _each("most", "common|commonly|frequent|frequently|often|widely|widespread"),
@@ -161,7 +173,8 @@ _CLASSES = {
     ),
     Kind.LONGER: "including longer names, include longer names",
     Kind.DIRECT: "direct, directly, immediate, immediately, one level down, one level up",
-    Kind.DEEP: "anywhere, at any depth, at any level, at all levels, at every level, recursively, transitively, all way up, "
+    Kind.DEEP: "anywhere, at any depth, at any level, at all levels, at every level, "
+    "recursively, transitively, all way up, "
     "all way down, up to root, all way up to root, direct or indirect, direct and indirect, directly or indirectly",
     Kind.SIBLING: "sibling, siblings, sister terms",
     Kind.MATCHING: _each("start|starts|starting|begin|begins|beginning|end|ends|ending", "with|in")

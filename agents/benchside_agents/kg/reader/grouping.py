@@ -41,6 +41,7 @@ def group(lexicon: Lexicon, tags: Sequence[Tag]) -> tuple[list[Item], Item]:
             pending = Item(tags[-1])
         else:
             pending.lead.append(tag)
+    _inclusions(items)
     _appositions(items)
     _lists(items)
     _repeats(items, pending)
@@ -66,6 +67,17 @@ def _shared(left: Slot, right: Slot) -> tuple[str, ...]:
     if not left.labels or not right.labels:
         return left.labels or right.labels
     return tuple(label for label in left.labels if label in right.labels)
+
+
+def _inclusions(items: list[Item]) -> None:
+    """In "drugs whose side effects include rash", the name is one of the noun's things."""
+    for noun, verb, name in list(zip(items, items[1:], items[2:], strict=False)):
+        if not (isinstance(noun, Slot) and _is_noun(noun) and isinstance(name, Slot) and name.names):
+            continue
+        if noun.says("whose") and verb.tag.said.startswith("includ") and (labels := _shared(noun, name)):
+            name.lead[:0], name.labels, name.typed = noun.lead + verb.lead, labels, True
+            items.remove(noun)
+            items.remove(verb)
 
 
 def _appositions(items: list[Item]) -> None:
@@ -189,7 +201,20 @@ def _roles(lexicon: Lexicon, items: list[Item], tail: Item) -> None:
 def _is_predicate(role: Slot, after: Item, items: Sequence[Item]) -> bool:
     """As in "genes that are targets of X" and "drugs for the treatment of X", where the role adds no things."""
     kept = (Kind.NOT, Kind.AND, Kind.OR, Kind.DIRECT, Kind.THERE, Kind.WH, Kind.BOTH)
-    if not role.lead or not role.only(*_PLAIN, *kept) or role.has(Kind.HAVE) or (role.has(Kind.WH) and role.mark):
+    if (
+        _senses(role.tag) <= _VAGUE
+        and role.lead
+        and role.only(*_PLAIN, *kept, Kind.ANY)
+        and after.has(Kind.PREPOSITION)
+    ):
+        return not after.says("between")
+    if (
+        not role.lead
+        or role.says("whose")
+        or not role.only(*_PLAIN, *kept)
+        or role.has(Kind.HAVE)
+        or (role.has(Kind.WH) and role.mark)
+    ):
         return False
     if role.says("as") or (role.says("for", "in") and not role.tag.plural):
         return True
@@ -230,7 +255,9 @@ def _voices(items: list[Item], tail: Item) -> None:
                 verb.holder = after
             if verb.holder:
                 after.lead, verb.lead = (verb.partner or verb).lead, []
-                after.mark = (verb.partner or verb).mark
+                after.mark, verb.mark = (verb.partner or verb).mark, ""
+                if verb.partner:
+                    verb.partner.lead = []
         has_object = isinstance(after, Slot) and not after.has(Kind.PREPOSITION) and not verb.holder
         active = not verb.has(Kind.BE) and has_object and not verb.tag.said.endswith(tuple(english.PARTICLES))
         verb.said = [Said(meanings, passive=participle and not active)]

@@ -1,8 +1,10 @@
-"""The two kinds of item that a question is made of, each with the small words that lead up to it."""
+"""A question as slots and verbs, each with the small words that lead up to it."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
+from benchside_agents.kg.pattern import Wanted
+from benchside_agents.kg.reader.conditions import Conditions
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import Meaning
 from benchside_agents.kg.reader.tagging import Tag
@@ -19,6 +21,8 @@ class Item:
     negated: bool = False
     joined: Joint | None = None
     """It is one more of what came before, as after "and"."""
+    governed: bool = False
+    """An operator has been taken from its lead."""
 
     def has(self, *kinds: Kind) -> bool:
         return any(tag.kind in kinds for tag in self.lead)
@@ -33,12 +37,13 @@ class Item:
         """Remove these operators from its lead. Whatever operator is never taken counts as unread."""
         taken = [tag for tag in self.lead if tag.kind in kinds]
         self.lead = [tag for tag in self.lead if tag.kind not in kinds]
+        self.governed |= bool(taken)
         return taken
 
     @property
     def touches(self) -> bool:
         """Nothing stands between it and the item before."""
-        return not self.lead and self.mark in ("", "-", "'", "’")
+        return not self.lead and not self.governed and self.mark in ("", "-", "'", "’")
 
     @property
     def at(self) -> int:
@@ -98,3 +103,36 @@ class Verb(Item):
     finite: bool = False
     echoes: "Verb | None" = None
     deep: bool | None = None
+
+
+@dataclass
+class Sentence:
+    items: list[Item]
+    tail: Item
+    root: Slot
+    conditions: Conditions
+    wanted: Wanted = "list"
+    counted: Slot | None = None
+    ranked: bool = False
+    """The results are ranked by a count. If nothing is `counted` yet, it is of what they are linked to."""
+    descending: bool = True
+    top: int | None = None
+    others: bool = False
+    longer: bool = False
+    excepted: list[Slot] = field(default_factory=list)
+    unread: list[Tag] = field(default_factory=list)
+    doubt: str = ""
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [item for item in self.items if isinstance(item, Slot)]
+
+    @property
+    def verbs(self) -> list[Verb]:
+        return [item for item in self.items if isinstance(item, Verb)]
+
+    def after(self, item: Item) -> Item:
+        return [*self.items, self.tail][self.items.index(item) + 1]
+
+    def before(self, item: Item) -> Item | None:
+        return [None, *self.items][self.items.index(item)]

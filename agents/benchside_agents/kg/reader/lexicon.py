@@ -30,6 +30,8 @@ class Meaning:
     """The verb's subject, or the role's holder, is the patient."""
     stative: bool = False
     """It was listed with "is", so its form says nothing of voice."""
+    adjective: str = ""
+    """Only this very word has the meaning: "effect" has the stem of "effective", but is not it."""
 
 
 def listing(text: str) -> list[str]:
@@ -154,7 +156,8 @@ def _add_thesaurus(lexicon: Lexicon) -> dict[Key, set[Meaning]]:
         for side, back in (("says", False), ("back", True)):
             for phrase in listing(sense.get(side, "")):
                 core, passive, stative = _core(phrase)
-                meaning = Meaning(name, back != passive, stative)
+                adjective = key(phrase)[1] if stative and not key(phrase)[1].endswith("ed") else ""
+                meaning = Meaning(name, back != passive, stative, adjective)
                 by_core[core].add(meaning)
                 # "Leads to" and "results from" are nothing without their prepositions.
                 whole = stems(word for word in key(phrase) if word != "is")

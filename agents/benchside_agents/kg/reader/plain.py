@@ -69,8 +69,10 @@ def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, 
         return []
     arguments = {"name": name.name, "graph": graph.source.name} | ({"label": labels[0]} if typed else {})
     label = labels[0] if labels else "thing"
+    again = not asked and "about" in said and bool(said & {"what", "how"})
+    doubt = "I found no question to repeat with this name: ask it in full." if again else ""
     says = f"Look up {name.name} in {graph.source.title}"
-    return [Reading("look_up", arguments, says, cost=-1, named=((name, label),), yields=tuple(labels))]
+    return [Reading("look_up", arguments, says, cost=-1, doubt=doubt, named=((name, label),), yields=tuple(labels))]
 
 
 def _paths(

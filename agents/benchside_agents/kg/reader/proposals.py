@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchside import Ref
+from benchside.entities import linking
 from benchside.entities.lookup import How
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
@@ -19,6 +20,8 @@ from benchside_agents.kg.reader.routes import NOTCH
 MOST_OFFERED = 5
 _MARGIN = 0.9 * NOTCH
 _WORTH_OFFERING = 2.0
+_CLOSING = english.SMALL | {Kind.WH, Kind.PRONOUN}
+_PRONOUNS = frozenset({"it", "its", "they", "them", "their", "those"})
 # "Match" and "create" also start English sentences, so a pattern or capitals must follow.
 _CYPHER = re.compile(
     r"\s*(?:(?i:(?:optional\s+)?match|create|merge)\s*(?:\w+\s*=\s*\w*)?\(\s*\w*\s*[:){]"
@@ -61,10 +64,23 @@ def _best(graph: Graph, clause: Clause, found: Sequence[Reading]) -> list[Readin
     close = [reading for reading in alike if reading.cost < best.cost + _MARGIN]
     if not best.unread and any(tag.how is None for tag, _ in best.named):
         # However it is read, the answer is that the name is not there.
-        return [replace(best, doubt="")]
+        return [replace(_likeliest(graph, alike), doubt="")]
     if len(close) == 1 and not best.doubt:
         return close
     return [reading for reading in alike if reading.cost <= best.cost + _WORTH_OFFERING]
+
+
+def _likeliest(graph: Graph, found: Sequence[Reading]) -> Reading:
+    """The reading that gives an unknown name the type of the names nearest to it, so that those are suggested."""
+    name = next(tag.name for tag, _ in found[0].named if tag.how is None)
+    near = [candidate.type for candidate in linking.link(graph.db, graph.source.id, name, []).candidates]
+    for label in near:
+        for reading in found:
+            if reading.cost <= found[0].cost + _WORTH_OFFERING and (name, label) in [
+                (t.name, own) for t, own in reading.named
+            ]:
+                return reading
+    return found[0]
 
 
 def _names_a_source(graph: Graph, clause: Clause, reading: Reading) -> bool:
@@ -113,6 +129,7 @@ def _proposal(clause: Clause, reading: Reading) -> Proposal:
         and not _unknown(reading),
         doubt=doubt,
         yields=reading.yields,
+        settled=not clause.reference and any(word.folded in _PRONOUNS for word in clause.words),
     )
 
 
@@ -125,6 +142,3 @@ def _closing(clause: Clause, masks: dict[Span, str]) -> dict[Span, str]:
         return {}
     last = next((span for span in masks if span.stop == rest[0]), Span(rest[0] - 1, rest[0]))
     return {Span(last.start, rest[-1] + 1): masks.pop(last, clause.quote(last))}
-
-
-_CLOSING = english.SMALL | {Kind.WH, Kind.PRONOUN}

@@ -10,9 +10,9 @@ from benchside_agents.kg.graph import Graph, listed, noun, plural
 from benchside_agents.kg.reader import conditions, followups, plain, sentence, shapes, tagging, tidying
 from benchside_agents.kg.reader import lexicon as lexicons
 from benchside_agents.kg.reader.english import Kind
+from benchside_agents.kg.reader.items import Sentence
 from benchside_agents.kg.reader.lexicon import Lexicon
 from benchside_agents.kg.reader.reading import Reading, find_call
-from benchside_agents.kg.reader.sentence import Sentence
 from benchside_agents.kg.reader.tagging import Cut, Tag
 from benchside_agents.kg.reader.trees import Labeller, Tree, Unfit, Writer
 
@@ -55,9 +55,9 @@ def _of_cut(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut) -> list[Re
     tags = tidying.unknown_names(clause, tags)
     if any(tag.kind is Kind.REFERENCE and not tag.labels for tag in tags):
         return []
-    if not said.filters and not said.order and not said.show:
-        if simple := followups.read(graph, lexicon, tags) or plain.read(graph, lexicon, tags):
-            return simple
+    bare = not (said.filters or said.order or said.show)
+    if bare and (simple := followups.read(graph, lexicon, tags) or plain.read(graph, lexicon, tags)):
+        return simple
     if (parsed := sentence.read(lexicon, tags, said)) is None or not _belongs(parsed):
         return []
     labeller = Labeller(lexicon, parsed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from benchside_agents.kg.pattern import Wanted
 from benchside_agents.kg.reader.english import Kind
@@ -35,15 +36,15 @@ def find(items: list[Item], tail: Item, *, shows: bool) -> tuple[Slot, Wanted] |
         return None
     for item in [*items[items.index(found) + 1 :], tail]:
         # "Of those that…, how many…" counts the things that came first.
-        if item.has(Kind.COUNT) and (not isinstance(item, Slot) or not item.open or item.has(Kind.HAVE, Kind.BE)):
-            if not item.has(Kind.MOST, Kind.FEWEST, Kind.NUMBER) and found is not each:
-                found.lead += item.take(Kind.COUNT)
+        nounless = not isinstance(item, Slot) or not item.open or item.has(Kind.HAVE, Kind.BE)
+        if nounless and not item.has(Kind.MOST, Kind.FEWEST, Kind.NUMBER) and found is not each:
+            found.lead += item.take(Kind.COUNT)
     _pronouns(items, tail, found)
     return found, "list"
 
 
 def _compounds(items: Sequence[Item]) -> None:
-    for left, right in reversed(list(zip(items, items[1:], strict=False))):
+    for left, right in reversed(list(pairwise(items))):
         if isinstance(left, Slot) and isinstance(right, Slot) and right.open and right.touches and not left.head:
             possessive = left.refers and (left.tag.said in ("their", "its") or bool(right.mark))
             if left.names or possessive or (left.open and not left.tag.plural):
@@ -58,7 +59,11 @@ def _first_lead(items: Sequence[Item]) -> Item:
 
 def _is_yes_no(items: Sequence[Item], tail: Item) -> bool:
     first = _first_lead(items)
-    if first.has(Kind.WHETHER) and not any(item.has(*_ASKING) and item.mark for item in items):
+    if (
+        first.has(Kind.WHETHER)
+        and not first.has(Kind.WH)
+        and not any(item.has(*_ASKING) and item.mark for item in items)
+    ):
         return True
     if not first.lead or first.lead[0].kind not in (Kind.BE, Kind.DO, Kind.HAVE) or first.lead[0].said == "i'm":
         return False
@@ -99,21 +104,23 @@ def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
         earlier = [each for each in items[: items.index(item)] if isinstance(each, Slot) and each.head is not item]
         marks = [i for i, tag in enumerate(item.lead) if tag.kind in _ASKING]
         if not marks:
-            if commanded is None and item.has(Kind.COMMAND) and isinstance(item, Slot) and not item.names:
-                if item.mark or not earlier or (earlier[0].has(Kind.PREPOSITION) and not earlier[0].has(Kind.COMMAND)):
-                    commanded = item
+            opens = item.mark or not earlier or (earlier[0].has(Kind.PREPOSITION) and not earlier[0].has(Kind.COMMAND))
+            if opens and commanded is None and item.has(Kind.COMMAND) and isinstance(item, Slot) and not item.names:
+                commanded = item
             continue
         word, rest = item.lead[marks[-1]], item.lead[marks[-1] + 1 :]
         kinds = {tag.kind for tag in rest}
         if word.kind is Kind.COUNT and earlier and (item.says("by") or item.has(Kind.MOST, Kind.NUMBER)):
             continue
         relative = bool(earlier) and word.said in ("which", "who", "whom", "where") and not item.mark
+        if relative and (commanded or word.said != "which" or (rest and rest[0].said not in ("of", "among", "one"))):
+            continue
         stranded = bool(tail.lead) and tail.lead[-1].kind is Kind.PREPOSITION and Kind.BE in kinds
         # In "what are the pathways that X is in", the preposition belongs to the noun's own clause.
         following = items[items.index(item) + 1 :][:1]
         stranded &= not any(isinstance(each, Slot) and not each.has(Kind.PREPOSITION) for each in following)
         verbal = bool(kinds & {Kind.DO, Kind.HAVE}) or stranded or (Kind.BE in kinds and Kind.PREPOSITION in kinds)
-        if isinstance(item, Slot) and not verbal and not (relative and (commanded or Kind.BE in kinds)):
+        if isinstance(item, Slot) and not verbal:
             if item.open or (rest and rest[0].said in ("of", "among")) or (item.refers and word.kind is Kind.COUNT):
                 return item
             if item.names and not rest and item.tag.plural and word.said != "what":
@@ -151,6 +158,11 @@ def _members(items: list[Item], group: Slot) -> Slot:
     return root
 
 
+def _agree(pronoun: Tag, meant: Slot) -> bool:
+    several = len(meant.names) > 1 or not (meant.head or meant).names
+    return several != (pronoun.said in ("it", "its"))
+
+
 def _means_root(pronoun: Tag, root: Slot) -> bool:
     return pronoun.said in ("they", "them") or (pronoun.said == "it" and root.has(Kind.EACH))
 
@@ -184,7 +196,7 @@ def _pronouns(items: list[Item], tail: Item, root: Slot) -> None:
             if at > start and not (opening and isinstance(opening[0], Slot)) and _means_root(tag, root):
                 _bind_to_root(items, item, tag, root, at)
                 continue
-            if opening and at >= start and isinstance(opening[0], Slot):
+            if opening and at >= start and isinstance(opening[0], Slot) and _agree(tag, opening[0]):
                 moved: list[Item] = opening
                 root.mark = ""
             elif names and tag.said in ("it", "its"):

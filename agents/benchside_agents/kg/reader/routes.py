@@ -85,7 +85,7 @@ def _bare(lexicon: Lexicon, step: Step, hints: frozenset[str]) -> Route:
         return replace(
             route, cost=route.cost + _IMPLIED, doubt=f"The question does not say how the {things} are linked."
         )
-    if hints & {"for", "against"} and "cause" in senses and "associate" not in senses and step.direction == "forward":
+    if hints & _HINTS["treat"] and "cause" in senses and "associate" not in senses and step.direction == "forward":
         return replace(
             route, cost=route.cost + NOTCH, doubt="The graph says only what causes this, not what is for it."
         )

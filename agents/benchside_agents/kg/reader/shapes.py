@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.items import Item, Slot, Verb
-from benchside_agents.kg.reader.sentence import Sentence
+from benchside_agents.kg.reader.items import Item, Sentence, Slot, Verb
 
 MOST_SLOTS = 8
 MOST_TRIED = 5000
@@ -86,7 +85,7 @@ def _left_of(sentence: Sentence, item: Item) -> list[Slot]:
 def _is_subject(sentence: Sentence, slot: Slot) -> bool:
     """Whether it opens a clause, as in "which genes does X bind" and "the genes that X binds"."""
     before = sentence.before(slot)
-    while isinstance(before, Slot) and before.head or (isinstance(before, Verb) and before.holder is slot):
+    while (isinstance(before, Slot) and before.head) or (isinstance(before, Verb) and before.holder is slot):
         before = sentence.before(before)
     if before is None:
         return not slot.has(Kind.PREPOSITION) or slot.has(Kind.WH, Kind.COUNT, Kind.ANY)
@@ -148,9 +147,7 @@ def _for_holder(sentence: Sentence, verb: Verb, holder: Slot) -> Iterator[Join]:
     following = _head(after) if isinstance(after, Slot) else None
     owned = following is not None and following.says("of", "for", "to", "with", "in", "by", "against")
     for other in sentence.slots:
-        if other.head is holder:
-            yield Join(holder, other, verb, 0)
-        elif other is following and owned and not other.mirrors:
+        if other.head is holder or (other is following and owned and not other.mirrors):
             yield Join(holder, other, verb, 0)
         elif other is not holder and not other.head and not other.mirrors:
             distance = abs(_free(sentence).index(other) - _free(sentence).index(_head(holder))) - 1
@@ -180,10 +177,8 @@ def _rooted(sentence: Sentence, joins: Sequence[Join], cost: float) -> Shape | N
         for join in joins:
             child = join.object if join.subject is parent else join.subject if join.object is parent else None
             if child and child not in reached:
-                if (
-                    parent.names
-                    and parent is not sentence.root
-                    or (child.mirrors and (join.verb or child.mirrors is not parent))
+                if (parent.names and parent is not sentence.root) or (
+                    child.mirrors and (join.verb or child.mirrors is not parent)
                 ):
                     return None
                 reached.append(child)

@@ -27,7 +27,8 @@ _WORTH_TRYING = 5.0
 _NAME_COST = {How.ID: 1.0, How.NAME: 1.0, How.IDENTIFIER: 1.0, How.FORM: 1.2, How.SYNONYM: 1.2, How.TYPO: 2.5}
 _DOUBTFUL_NAME_COST = 3.6
 _WHOLE = (Kind.BEYOND, Kind.DEEP, Kind.SHARE, Kind.COUNT, Kind.EXCEPT)
-_NEVER_STRAY = english.SMALL | {Kind.BEYOND, Kind.WH, Kind.AND, Kind.OR, Kind.NOT, Kind.EXCEPT, Kind.NOUN, Kind.VERB}
+# These may be part of a name that the graph lacks. Any other known word keeps its meaning.
+_MAY_STRAY = {Kind.ROLE, Kind.PROPERTY, Kind.VALUE, Kind.MATCHING, Kind.PATH, Kind.HOPS, Kind.DEFINE, Kind.SCHEMA}
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
         tokens = list(fixed.values())
         tags = list(_plain(graph, lexicon, clause, tokens))
         names = [replace(name, tokens=tuple(fixed[t] for t in name.tokens)) for name in names]
-    alone = {tag.tokens for tag in tags if tag.kind in _NEVER_STRAY}
+    alone = {tag.tokens for tag in tags if tag.kind not in _MAY_STRAY}
     alone |= {name.tokens for name in names if name.cost <= 1 and not name.name.islower()}
     # An operator of several words is never taken apart into harmless ones.
     opening = {tag.tokens[:1] for tag in tags if len(tag.tokens) > 1 and tag.kind in _WHOLE}
@@ -113,10 +114,20 @@ def _verb_as_noun(lexicon: Lexicon, tags: Sequence[Tag]) -> bool:
             return True
         if tag.kind is not Kind.ROLE or owned or stems(key(tag.said)) not in lexicon.verbs or before is None:
             continue
-        if before.kind in (Kind.THAT, Kind.DO, Kind.AND, Kind.OR) or before.said in ("to", "also"):
+        if before.kind in (Kind.DO, Kind.AND, Kind.OR) or before.said in ("that", "to", "also"):
             return True
-        acts = after is not None and after.kind in english.THINGS | {Kind.ARTICLE, Kind.BOTH, Kind.ANY, Kind.NUMBER}
-        if before.kind in (Kind.NOUN, Kind.WH, Kind.NOT) and acts and (tag.plural or before.kind is not Kind.WH):
+        acts = after is not None and after.kind in english.THINGS | {
+            Kind.WH,
+            Kind.ARTICLE,
+            Kind.BOTH,
+            Kind.ANY,
+            Kind.NUMBER,
+        }
+        if (
+            before.kind in (Kind.NOUN, Kind.REFERENCE, Kind.WH, Kind.NOT)
+            and acts
+            and (tag.plural or before.kind is not Kind.WH)
+        ):
             return True
         if before.kind is Kind.NAME and any(each.kind is Kind.DO for each in tags) and not tag.plural:
             return True
@@ -186,8 +197,9 @@ def _phrase(lexicon: Lexicon, said: tuple[str, ...], own: tuple[Token, ...]) -> 
     if said in lexicon.roles:
         yield Tag(Kind.ROLE, own, 1 + second, meanings=frozenset(lexicon.roles[said]))
     # Stems join "treatment" to "treat" and "inheritance" to "inherited", but those are no verbs.
-    if root in lexicon.verbs and not re.search(r"(ion|ment|[ae]nce|or)s?$", said[0]):
-        yield Tag(Kind.VERB, own, 1 + second, meanings=frozenset(lexicon.verbs[root]))
+    meanings = frozenset(meaning for meaning in lexicon.verbs.get(root, ()) if meaning.adjective in ("", said[0]))
+    if meanings and not re.search(r"(ion|ment|[ae]nce|or)s?$", said[0]):
+        yield Tag(Kind.VERB, own, 1 + second, meanings=meanings)
     if said in lexicon.properties:
         yield Tag(Kind.PROPERTY, own, 1.1 + second, name=lexicon.properties[said])
     if values and not closed:

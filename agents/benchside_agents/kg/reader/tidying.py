@@ -13,7 +13,8 @@ _OPENINGS = ("i ", "we ", "i'm", "we're", "i've", "we've", "my ", "our ", "for m
 _ASKING = (Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.DO, Kind.BE)
 # Beside a "most", which says how they are meant, these add nothing.
 _CHIEF = ("main", "primary", "principal", "chief", "leading", "predominant", "dominant", "top")
-_FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT, Kind.NAME, Kind.AND, Kind.PEOPLE}
+_FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT, Kind.NAME, Kind.AND, Kind.PEOPLE, Kind.TOGETHER, Kind.ANY}
+_INTRODUCING = english.IDLE | {Kind.STRAY, Kind.DO, Kind.HAVE, Kind.ANY, Kind.COMMAND}
 _LONGEST_UNKNOWN = 8
 
 
@@ -31,12 +32,16 @@ def as_kind(tag: Tag, kind: Kind) -> Tag:
 
 
 def _preamble(tags: list[Tag]) -> None:
-    """ "I am writing a review of asthma." says who is asking. Only its names, and any word that qualifies one, count."""
+    """Of "I am writing a review of asthma", only the names count, and any word that qualifies one."""
     end = next((i for i, tag in enumerate(tags) if i and breaks(tag)), 0)
     end = end or next((i for i, tag in enumerate(tags) if "," in tag.before and tag.kind in _ASKING), 0)
     if not end or not f"{tags[0].said} {tags[1].said}".startswith(_OPENINGS):
         return
     if any(tag.kind not in _FRAMING for tag in tags[:end]) or not any(t.kind in _ASKING for t in tags[end:]):
+        return
+    # In "I work on kinases. Which ones…", the question leans on the unknown word.
+    leans = tags[end].kind in (Kind.WH, Kind.COUNT) and kind_at(tags, end + 1) not in (Kind.NOUN, Kind.ROLE, Kind.DO)
+    if any(tag.kind is Kind.STRAY and (leans or tag.plural) for tag in tags[:end]):
         return
     for i, tag in enumerate(tags[:end]):
         qualifies = tag.kind is Kind.STRAY and i > 2 and Kind.NAME in (tags[i + 1].kind, tags[i - 1].kind)
@@ -44,9 +49,24 @@ def _preamble(tags: list[Tag]) -> None:
             tags[i] = as_kind(tag, Kind.SKIP)
 
 
+def _lead_up(tags: list[Tag]) -> None:
+    """Words that run straight into the question, as "any idea which" and "remind me what" do, only introduce it."""
+    end = next((i for i, tag in enumerate(tags) if tag.kind in (Kind.WH, Kind.COUNT, Kind.WHETHER)), 0)
+    # In "kinases which…" and "average number of…", the unknown word is the point.
+    if not any(tag.said in ("me", "i", "you", "we", "us", "any") for tag in tags[:end]) or tags[end].said.endswith(
+        "of"
+    ):
+        return
+    if any(tag.kind is Kind.STRAY and tag.plural for tag in tags[:end]):
+        return
+    if all(tag.kind in _INTRODUCING for tag in tags[:end]) and not any(tag.before for tag in tags[: end + 1]):
+        tags[:end] = [as_kind(tag, Kind.SKIP) if tag.kind is Kind.STRAY else tag for tag in tags[:end]]
+
+
 def framing(given: Sequence[Tag]) -> list[Tag]:
     tags = list(given)
     _preamble(tags)
+    _lead_up(tags)
     things = [i for i, tag in enumerate(tags) if tag.kind in english.THINGS | {Kind.STRAY}]
     for i, tag in enumerate(tags):
         before, after = kind_at(tags, i - 1), kind_at(tags, i + 1)
@@ -142,8 +162,13 @@ def _stands_as_name(before: Sequence[Tag], run: Sequence[Tag], after: Sequence[T
     lead = [tag for tag in before if tag.kind not in english.IDLE]
     last = lead[-1].kind if lead else None
     symbol = len(run) == 1 and any(c.isdigit() or c.isupper() for c in run[0].tokens[0].text[1:])
+    # Beside a known name, unknown words are more likely a condition or a turn of phrase.
+    others = any(tag.kind in (Kind.NAME, Kind.REFERENCE) for tag in [*before, *after])
     if symbol:
-        return run[0].said[0].isalpha()
+        return run[0].said[0].isalpha() and not (others and kind_at(after, 0) in (Kind.NOUN, Kind.ROLE))
+    governed = Kind.VERB in (last, kind_at(lead, len(lead) - 2)) or last in (Kind.AND, Kind.OR, Kind.NAME)
+    if others and not governed and not any(tag.kind is Kind.NAME for tag in run) and len(lead) > 1:
+        return False
     if kind_at(after, 0) in (Kind.NOUN, Kind.ROLE) and not after[0].before:
         return False
     if last is Kind.NOUN:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 from benchside import Ref
@@ -10,10 +10,9 @@ from benchside_agents.kg.graph import Step, noun
 from benchside_agents.kg.pattern import Direction, Filter, Link, Order, Things
 from benchside_agents.kg.reader import routes
 from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.items import Item, Slot
+from benchside_agents.kg.reader.items import Item, Sentence, Slot
 from benchside_agents.kg.reader.lexicon import Lexicon
 from benchside_agents.kg.reader.routes import Route
-from benchside_agents.kg.reader.sentence import Sentence
 from benchside_agents.kg.reader.shapes import MOST_TRIED, Join, Shape, TooMany
 
 _DIRECTIONS: dict[str, Direction] = {"forward": "out", "backward": "in", "either": "either"}
@@ -86,6 +85,7 @@ class Labeller:
         tags = [tag for item in items for tag in item.lead if tag.kind in small or tag.said == "where"]
         if join.object.has(Kind.DO, Kind.BE):
             tags = [tag for tag in tags if tag not in join.subject.lead or tag.said != "for"]
+        tags = [tag for tag in tags if tag.said == "where"] or tags
         return frozenset("have" if tag.kind is Kind.HAVE else tag.said for tag in tags)
 
 
@@ -110,9 +110,17 @@ class Writer:
     def arguments(self) -> dict[str, Any]:
         sentence, conditions = self.sentence, self.sentence.conditions
         self.doubt = next((r.doubt for own in self.tree.routes.values() for r in own if r.doubt), sentence.doubt)
+        label = self.tree.labels[sentence.root]
+        given = [slot for slot in sentence.slots if slot.refers or (slot.names and self.tree.labels[slot] == label)]
+        if sentence.others and not given and not sentence.excepted:
+            self.doubt = self.doubt or "The question does not say other than which, so this leaves none out."
         self._place_filters()
         self._place_exceptions()
         self._counted = sentence.counted or self._implied_count()
+        # In "the genes of the disease with the most symptoms", it is not the results that are ranked.
+        own = [child for child, _ in self._children(sentence.root)]
+        if sentence.ranked and (sentence.wanted != "list" or self._counted not in (None, *own)):
+            raise Unfit
         found: dict[str, Any] = {"things": self._things(sentence.root), "wanted": sentence.wanted}
         if conditions.order:
             found["order"] = Order(property=conditions.order[0], descending=conditions.order[1], top=sentence.top)
@@ -200,6 +208,10 @@ class Writer:
         joints = [child.joined or join.opener.joined for child, join in children]
         if "or" in joints and "and" in joints and not any(c.negated or j.opener.negated for c, j in children):
             self.doubt = self.doubt or "“And” and “or” together can be grouped in more than one way."
+        for (first, _), (second, join) in pairwise(children):
+            plain = not (join.verb or second.joined or second.negated or second.has(Kind.BE, Kind.DO, Kind.HAVE))
+            if plain and first.names and second.names and self.tree.labels[first] == self.tree.labels[second]:
+                self.doubt = self.doubt or "The question does not say how its two names go together."
         links: list[Link] = []
         for position, (child, join) in enumerate(children):
             own = list(self._link(child, join))
@@ -226,7 +238,7 @@ class Writer:
             raise Unfit
         if len(own) > 1 and (child.open or len(child.names) > 1):
             self.doubt = self.doubt or "The two relationships may be met by different things."
-        if denied and self.sentence.wanted == "yes_no":
+        if denied and self.sentence.wanted == "yes_no" and not self.sentence.root.open:
             self.doubt = self.doubt or "A yes or no to a denial could be taken either way."
         for route, also_denied in zip(own, denials, strict=True):
             to = self._things(child)
@@ -253,7 +265,7 @@ def _edge(route: Route, to: Things, where: Sequence[Filter], deep: bool | None) 
 
 
 def _direction(steps: Sequence[Step]) -> Direction | None:
-    ways = {step.direction for step in steps if step.direction != "either"} or {"either"}
+    ways: set[str] = {step.direction for step in steps if step.direction != "either"} or {"either"}
     if len(ways) > 1 and steps[0].origin == steps[0].end:
         raise Unfit
     return _DIRECTIONS[ways.pop()] if len(ways) == 1 else None
