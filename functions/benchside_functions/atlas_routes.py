@@ -38,8 +38,8 @@ def get_atlas(call: Call) -> wire.AtlasDetail:
 
 
 def change_atlas(call: Call) -> wire.AtlasDetail:
-    changes = call.body(wire.Changes).changes
-    return wire.AtlasDetail.of(annotate.annotate(call.platform.db, call.user, _atlas(call).name, changes), call.user)
+    name, changes = _atlas(call).name, call.body(wire.Changes).changes
+    return wire.AtlasDetail.of(annotate.annotate(call.platform.db, call.user, name, changes), call.user)
 
 
 def delete_atlas(call: Call) -> None:

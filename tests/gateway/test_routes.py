@@ -6,6 +6,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from tests.atlas.orchard import plant
 
 from benchside import File, Query, Table
 from benchside.errors import Unauthorized
@@ -22,7 +23,7 @@ def test_only_health_is_open(site):
     stranger = site.http_as(None)
     assert stranger.get("/api/health").json() == {"ready": True}
     for method, path in ROUTES:
-        response = stranger.request(method, path.replace("<key>", str(uuid.uuid4())))
+        response = stranger.request(method, path.replace("<key>", str(uuid.uuid4())).replace("<part>", "trees"))
         assert (response.status_code, response.json()["code"]) == (401, "unauthorized")
 
 
@@ -32,11 +33,17 @@ def test_another_user_gets_nothing_from_any_route(site, issuer):
     site.http.put(upload["url"], content=b"a")
     assert site.http.post(f"/api/uploads/{upload['id']}/complete").status_code == 200
     keys = {"threads": turn.thread, "artifacts": turn.give(Table(["a"], [[1]])).id, "uploads": upload["id"]}
+    keys["atlases"] = plant(site.db, owner="local", visibility="private").name
+    keys["atlas-imports"] = site.db.one("INSERT INTO atlas_imports VALUES (gen_random_uuid(), 'local') RETURNING id")[
+        "id"
+    ]
     other = site.http_as(issuer.token(sub="local"))
     for method, path in ROUTES:
         if "<key>" in path:
-            response = other.request(method, path.replace("<key>", keys[path.split("/")[2]]), json={"title": "Mine"})
+            address = path.replace("<key>", keys[path.split("/")[2]]).replace("<part>", "trees")
+            response = other.request(method, address, json={"title": "Mine"})
             assert (response.status_code, response.json()["code"]) == (404, "not_found")
+    assert other.get("/api/atlases").json() == {"atlases": []}
     assert other.get("/api/threads").json() == {"threads": []}
     assert other.get("/api/uploads").json() == {"uploads": []}
     assert site.http.get(f"/api/threads/{turn.thread}").json()["title"] == "a question"

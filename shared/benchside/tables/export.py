@@ -39,7 +39,7 @@ def preview(db: Database, table: TableLayout, offset: int, limit: int) -> Iterat
 
 
 def write(db: Database, table: TableLayout, target: IO[bytes], form: Format) -> None:
-    headers = [column.header or column.name for column in table.columns]
+    headers = [column.header if table.file else column.header or column.name for column in table.columns]
     with closing(stored_rows(db, table)) as stored:
         rows: Iterator[Sequence[Any]] = stored
         if form == "csv":

@@ -180,7 +180,11 @@ def _without_footer(sheet: Sheet, batch: Batch, options: Options) -> Batch:
             break
         total = _TOTAL.fullmatch(first) and not any(text.isalpha() for _, text in filled[1:])
         spaced = pc.match_substring(above, " ").true_count > len(above) / 2
-        remark = len(filled) == 1 and at == 0 and (first[0] in "#*" or ": " in first or (" " in first and not spaced))
+        remark = (
+            len(filled) == 1
+            and at == 0
+            and (first[0] in "#*" or ": " in first or (first.count(" ") > 2 and not spaced))
+        )
         if not (total or remark):
             break
         sheet.notes.append(f"The closing row “{first[:80]}” was left out as not data. --keep with that text keeps it.")
