@@ -86,7 +86,7 @@ class Screen:
         elif event["type"] == "ACTIVITY_SNAPSHOT":
             outcome = Outcome()
             outcome.add(event)
-            if not isinstance(card := outcome.items[event["messageId"]], str):
+            if not isinstance(card := outcome.items.get(event["messageId"], ""), str):
                 self._card(card)
         elif event["type"] == "RUN_FINISHED" and event["result"]["status"] == "cancelled":
             self.say("The turn was cancelled.", "dim")
