@@ -1,4 +1,4 @@
-"""What differs between AWS and a laptop. Each port has one adapter for each."""
+"""What differs between AWS and a laptop. Each port has an adapter for each."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -44,6 +44,9 @@ class Files(Protocol):
 
     def put(self, key: str, content: bytes | Path) -> None: ...
 
+    def put_first(self, key: str, content: bytes) -> None:
+        """Write a file unless it exists. Of writers that race, one wins."""
+
     def open(self, key: str) -> AbstractContextManager[IO[bytes]]:
         """Stream a file. Raises NotFound."""
 
@@ -61,13 +64,19 @@ class Files(Protocol):
 
 
 class Launcher(Protocol):
-    """Runs a task outside the worker, which may then exit."""
+    """An engine: it runs a job outside the worker, which may then exit."""
 
     def launch(self, job: str, task: str, payload: dict[str, Any]) -> None:
-        """Start `module:function` as this job. A second call for the same job starts nothing."""
+        """Start `module:function` as this job. A second call for the same job starts nothing.
+
+        With `payload["resume"]`, the id of an ended job, it starts from what that job left, if the engine kept it.
+        """
 
     def poll(self, job: str) -> JobEvent | None:
         """The job's latest event, which is a final one if its process died. None if it was never launched."""
+
+    def log(self, job: str, lines: int) -> str:
+        """The last lines of the job's log, during the job or after it. Empty if there are none."""
 
     def stop(self, job: str) -> None: ...
 

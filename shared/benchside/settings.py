@@ -1,17 +1,19 @@
 """Every setting, read from `BENCHSIDE_*` variables and checked once at start."""
 
+import base64
 import os
 import re
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from benchside.errors import BadSettings
 
 GRAPH_PASSWORD = re.compile(r"BENCHSIDE_\w+_PASSWORD")
 """The variables that may hold a connected graph's password. No other secret is ever sent to a graph server."""
+PROFILE = "BENCHSIDE_SNAKEMAKE_PROFILE"
 
 
 class Settings(BaseSettings):
@@ -22,11 +24,20 @@ class Settings(BaseSettings):
     home: Path | None = Field(None, description="The data folder on a laptop.")
     cache: Path | None = Field(None, description="Where downloads are kept, outside the data folder.")
     config: Path | None = Field(None, description="The supervisor's YAML file.")
+    pipelines: str | None = Field(
+        None, description="Folders of a lab's own pipelines, separated as in PATH, besides the home's `pipelines`."
+    )
     token: SecretStr | None = Field(None, description="The bearer token of the single user named `local`.")
     oidc_issuer: str | None = Field(None, description="The OpenID Connect issuer whose tokens are accepted.")
     oidc_audience: str | None = Field(None, description="The audience that its tokens must name. Required with it.")
     public_url: str | None = Field(
         None, pattern=r"^https?://[^\s?#]+$", description="Where outside systems reach the HTTP API, to report on jobs."
+    )
+
+    most_runs: int = Field(2, ge=1, description="The most pipeline runs at once, of all users. Others wait.")
+    webhook_url: SecretStr | None = Field(None, description="Where to POST a signed notice when a run ends.")
+    webhook_secret: SecretStr | None = Field(
+        None, validate_default=True, description="Signs the notices: `whsec_`, then 24 to 64 random bytes in base64."
     )
 
     database_url: SecretStr | None = Field(None, description="An existing Postgres.")
@@ -47,7 +58,34 @@ class Settings(BaseSettings):
         "sentence-transformers/all-MiniLM-L6-v2", description="A Hugging Face name, or a folder with the same files."
     )
 
+    engine: Literal["snakemake", "wes"] = Field("snakemake", description="Runs pipelines whose manifest names none.")
+    snakemake_profile: str | None = Field(None, description="A Snakemake profile's folder or name, for a cluster.")
+    pipeline_variables: str = Field(
+        "", pattern=r"^[\w ,]*$", description="The environment variables that pipelines get, with commas between."
+    )
+    wes_url: str | None = Field(
+        None, pattern=r"^https?://[^\s?#@]+$", description="A GA4GH WES server's address, up to `/runs`."
+    )
+    wes_token: SecretStr | None = Field(None, description="Its bearer token.")
+
     langsmith_api_key: SecretStr | None = Field(None, validation_alias="LANGSMITH_API_KEY")
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _is_an_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.fullmatch(r"https?://[^\s/]\S*", url.get_secret_value()):
+            raise ValueError("it must be an http or https URL")
+        return url
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _can_sign(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if "webhook_url" in info.data and bool(secret) != bool(info.data["webhook_url"]):
+            raise ValueError("it and BENCHSIDE_WEBHOOK_URL are set together")
+        key = re.fullmatch(r"whsec_([A-Za-z0-9+/]+)=*", secret.get_secret_value()) if secret else None
+        if secret and not (key and 24 <= len(base64.b64decode(f"{key[1]}==")) <= 64):
+            raise ValueError("it must be whsec_, then 24 to 64 random bytes in base64")
+        return secret
 
     @property
     def has_model(self) -> bool:
@@ -62,6 +100,20 @@ class Settings(BaseSettings):
             for name in names
             if (value := getattr(self, name)) is not None
         }
+
+    def of_pipelines(self) -> dict[str, str]:
+        """The variables that the operator gives to pipelines on this machine."""
+        names = self.pipeline_variables.replace(",", " ").split()
+        if unset := [name for name in names if name not in os.environ]:
+            raise BadSettings(f"BENCHSIDE_PIPELINE_VARIABLES names {', '.join(unset)}, which is not set.")
+        variables = {name: os.environ[name] for name in names}
+        if profile := self.snakemake_profile:
+            # A run has a working folder of its own. Snakemake looks a bare name up in its own places.
+            path = Path(profile).expanduser()
+            if not path.exists() and "/" in profile:
+                raise BadSettings(f"BENCHSIDE_SNAKEMAKE_PROFILE: there is no {path}.")
+            variables[PROFILE] = str(path.resolve()) if path.exists() else profile
+        return variables
 
     @classmethod
     def load(cls) -> Self:

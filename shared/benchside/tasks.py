@@ -8,6 +8,7 @@ from benchside.protocol.jobs import JobState, JobStep
 from benchside.sdk.task import Task
 
 log = logging.getLogger(__name__)
+MOST_LOG_BYTES = 256_000
 
 
 def run(name: str, task: Task) -> None:
@@ -27,6 +28,12 @@ def halted(steps: list[JobStep]) -> list[JobStep]:
     return [
         JobStep(name=step.name, state="stopped") if step.state in ("running", "waiting") else step for step in steps
     ]
+
+
+def last_lines(text: str, lines: int) -> str:
+    """The end of a job's log, as `Launcher.log` gives it."""
+    kept = [line for line in text[-MOST_LOG_BYTES:].replace("\0", "").splitlines() if line.strip()]
+    return "\n".join(kept[max(len(kept) - lines, 0) :])
 
 
 def _fail(task: Task, state: JobState, message: str) -> None:

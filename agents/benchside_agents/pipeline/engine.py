@@ -1,154 +1,140 @@
-"""The task that runs a pipeline's Snakefile, in the job's own process."""
+"""The task that runs a pipeline's Snakefile, in the job's own process. What it prints is the job's log."""
 
 import hashlib
 import json
 import os
-import platform
 import shutil
 import subprocess
 import sys
-from collections import Counter, deque
-from importlib.metadata import version
+import time
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from benchside import JobStep, Problem
 from benchside.sdk.task import Task
-from benchside_agents.pipeline import catalogue
-from benchside_agents.pipeline.catalogue import Pipeline
+from benchside.settings import PROFILE
+from benchside.workflows import versions
+from benchside.workflows.order import Order
+from benchside.workflows.progress import Progress, marked
 
 PLUGINS = Path(__file__).with_name("plugins")
-MARK = "@@benchside "
-"""Starts each event that the logger plugin prints among Snakemake's other output."""
 MOST_CORES = 4
+"""For a manifest that gives no number."""
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def run(task: Task) -> dict[str, Any]:
-    pipeline = catalogue.find(task.payload["pipeline"])
-    progress = _Progress(task, pipeline)
-    progress.report("Fetching the inputs")
-    _stage(task)
-    if (task.folder / ".snakemake").exists():
-        progress.report("Resuming from the last finished step")
-        _snakemake(task, pipeline, progress, "--unlock")
-    _snakemake(task, pipeline, progress, "--rerun-incomplete", "--rerun-triggers", "mtime")
-    for output in pipeline.outputs:
-        task.files.put(f"{task.outputs}/{output.file}", task.folder / "results" / output.file)
-    task.steps = [JobStep(name=name, state="done") for name in pipeline.steps.values()]
-    return {
-        "folder": task.outputs,
-        "summary": json.loads((task.folder / "results" / "summary.json").read_text("utf-8")),
-        "sha256": {name: file["sha256"] for name, file in task.payload["inputs"].items()},
-        "versions": {
-            pipeline.name: pipeline.version,
-            "python": platform.python_version(),
-            **{package: version(package) for package in ("snakemake", *pipeline.packages)},
-        },
-    }
+    order = Order.model_validate(_completed(task))
+    progress, folder = Progress(order.steps), task.folder / "run"
+    task.report("Fetching the inputs", progress.steps())
+    tools = versions.installed(["snakemake", *order.packages])
+    resumed = _stage(task, order, tools, folder)
+    if resumed:
+        task.report("Resuming from the last finished step")
+    _snakemake(task, order, progress, folder)
+    for name in order.wanted:
+        if (folder / "results" / name).is_file():
+            task.files.put(f"{task.outputs}/{name}", folder / "results" / name)
+    task.steps = [JobStep(name=step.name, state="done") for step in progress.steps()]
+    return order.result(task.files, task.outputs, "snakemake", tools)
 
 
-def _stage(task: Task) -> None:
-    """Files that are in place are left alone, or Snakemake would redo the steps that read them."""
-    inputs, draft = task.folder / "inputs", task.folder / "draft"
-    inputs.mkdir(exist_ok=True)
-    for name, file in task.payload["inputs"].items():
-        if not (inputs / f"{name}.tsv").exists():
-            with task.files.open(file["key"]) as stored, draft.open("wb") as copy:
-                shutil.copyfileobj(stored, copy)
-            with draft.open("rb") as written:
-                if hashlib.file_digest(written, "sha256").hexdigest() != file["sha256"]:
-                    raise Problem(f"The {name} file in storage is not the one that was published: its hash differs.")
-            draft.replace(inputs / f"{name}.tsv")
-    # Not Snakemake's config, whose values it would evaluate as templates.
-    if not (parameters := task.folder / "parameters.json").exists():
-        draft.write_text(json.dumps(task.payload["parameters"] | {"labels": task.payload["facts"]}))
-        draft.replace(parameters)
+def _completed(task: Task) -> dict[str, Any]:
+    if "outputs" in task.payload:
+        return task.payload
+    import io
+    import zipfile
+
+    from benchside_agents.pipeline import catalogue
+
+    pipeline, packed = catalogue.find(task.payload["pipeline"]), io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path in sorted(pipeline.folder.rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                archive.write(path, path.relative_to(pipeline.folder))
+    task.files.put(key := f"{task.outputs}/.workflow.zip", packed.getvalue())
+    return (
+        pipeline.model_dump(mode="json", include={"version", "steps", "packages", "outputs"})
+        | {"workflow": {"key": key, "sha256": hashlib.sha256(packed.getvalue()).hexdigest()}}
+        | task.payload
+        | {"inputs": {name: {"file": f"{name}.tsv"} | given for name, given in task.payload["inputs"].items()}}
+    )
 
 
-class _Progress:
-    """Folds Snakemake's events into the steps that users see. A rule may have many jobs."""
-
-    def __init__(self, task: Task, pipeline: Pipeline) -> None:
-        self._task, self._names = task, pipeline.steps
-        self._rules: dict[int, str] = {}
-        self._left: Counter[str] | None = None
-        self.failure: tuple[str, list[str]] | None = None
-        """The first rule to fail, and its logs."""
-
-    def take(self, event: dict[str, Any]) -> None:
-        match event["event"]:
-            case "run_info":
-                self._left = Counter(event["stats"])
-            case "job_info":
-                self._rules[event["jobid"]] = event["rule_name"]
-            case "job_finished" if self._left is not None:
-                self._left[self._rules.get(event["job_id"], "")] -= 1
-            case "job_error":
-                self.failure = self.failure or (event["rule_name"], event["log"])
-        steps = self._steps()
-        running = ", ".join(step.name for step in steps if step.state == "running")
-        # Between two steps, the next event is a moment away.
-        if running and steps != self._task.steps:
-            self.report(running)
-        self._task.steps = steps
-
-    def report(self, message: str) -> None:
-        self._task.report(message, self._steps())
-
-    def _steps(self) -> list[JobStep]:
-        steps = []
-        for rule, name in self._names.items():
-            step = JobStep(name=name, state="running" if rule in self._rules.values() else "waiting")
-            if self.failure and self.failure[0] == rule:
-                step.state = "failed"
-            elif self._left is not None and self._left[rule] <= 0:
-                step.state = "done"
-            steps.append(step)
-        return steps
+def _stage(task: Task, order: Order, tools: dict[str, str], folder: Path) -> bool:
+    """True if the folder holds an earlier attempt at the very same run. Any other would give stale results."""
+    inputs = {given.file: given.sha256 for given in order.inputs.values()}
+    same = json.dumps([order.workflow.sha256, inputs, order.parameters, order.facts, tools], sort_keys=True)
+    stamp, digest = task.folder / "staged", hashlib.sha256(same.encode()).hexdigest()
+    if stamp.exists():
+        if stamp.read_text() == digest:
+            # The launcher has seen to it that whoever held them is dead.
+            shutil.rmtree(folder / ".snakemake" / "locks", ignore_errors=True)
+            return True
+        print("The workflow, its inputs, parameters or tools have changed, so every step runs again.", flush=True)
+        stamp.unlink()
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir()
+    order.stage(task.files, folder)
+    stamp.write_text(digest)
+    return False
 
 
-def _snakemake(task: Task, pipeline: Pipeline, progress: _Progress, *options: str) -> None:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(pipeline.folder / "Snakefile")]
-    command += ["--cores", str(min(cores, MOST_CORES)), "--scheduler", "greedy", "--logger", "benchside", *options]
-    environment = os.environ | dict.fromkeys(ONE_THREAD, "1")
+def _options(order: Order) -> list[str]:
+    options = ["--logger", "benchside", "--show-failed-logs", "--rerun-incomplete", "--rerun-triggers", "mtime"]
+    if profile := os.environ.get(PROFILE):
+        # This machine's cores say nothing of a cluster's.
+        cores = ["--cores", str(order.resources.cores)] if order.resources.cores else []
+        return [*options, *cores, "--profile", profile]
+    here = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return [*options, "--scheduler", "greedy", "--cores", str(min(here, order.resources.cores or MOST_CORES))]
+
+
+def _snakemake(task: Task, order: Order, progress: Progress, folder: Path) -> None:
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", order.snakefile(folder), *_options(order)]
+    environment = dict.fromkeys(ONE_THREAD, "1") | os.environ | {"PYTHONUTF8": "1"}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PLUGINS), os.environ.get("PYTHONPATH")]))
-    environment["PYTHONUTF8"] = "1"
-    tail: deque[str] = deque(maxlen=8)
+    # Last, so that a rule's `python` is the operator's if there is one.
+    environment["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+    tail: deque[str] = deque(maxlen=5000)
+    # A file and not a pipe, since Snakemake must outlive this process to cancel its jobs on a cluster.
+    output = task.folder / "snakemake.log"
     with (
-        (task.folder / "snakemake.log").open("a", encoding="utf-8", buffering=1) as log,
+        output.open("wb") as sink,
         subprocess.Popen(
-            command,
-            cwd=task.folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
         ) as process,
     ):
-        for line in process.stdout or ():
-            if line.startswith(MARK):
-                progress.take(json.loads(line.removeprefix(MARK)))
+        for line in _follow(output, process):
+            if event := marked(line):
+                progress.take(event)
+                # Between two steps, the next event is a moment away.
+                if progress.running() and progress.steps() != task.steps:
+                    task.report(progress.running(), progress.steps())
+                task.steps = progress.steps()
             elif line.strip():
-                log.write(line)
-                tail.append(line.strip())
-    if progress.failure:
-        rule, logs = progress.failure
-        raise Problem(f"The step “{pipeline.steps.get(rule, rule)}” failed: {_cause(task.folder, logs)}")
+                print(line, flush=True)
+                tail.append(line)
     if process.returncode < 0:
         raise Problem(f"Snakemake was killed by signal {-process.returncode}. The machine may be out of memory.")
     if process.returncode:
-        raise Problem(f"Snakemake stopped with status {process.returncode}: {' '.join(tail)[-1500:]}")
+        reason, task.steps = progress.failure(list(tail)), progress.steps()
+        raise Problem(reason)
 
 
-def _cause(folder: Path, logs: list[str]) -> str:
-    """A script's last words are its reason, whether it refused its input or crashed."""
-    for log in (folder / name for name in logs):
-        lines = log.read_text("utf-8", errors="replace").rstrip().splitlines() if log.exists() else []
-        # An indented line is only the source that a warning quotes.
-        if lines and not lines[-1].startswith(" "):
-            return lines[-1][:1500]
-    return "it ended without a message, as happens when it is killed or runs out of memory."
+def _follow(path: Path, process: subprocess.Popen[bytes]) -> Iterator[str]:
+    with path.open("rb") as file:
+        line = b""
+        while True:
+            ended = process.poll() is not None
+            line += file.readline()
+            if line.endswith(b"\n") or (ended and line):
+                yield line.decode(errors="replace").rstrip()
+                line = b""
+            elif ended:
+                return
+            else:
+                time.sleep(0.05)

@@ -53,6 +53,15 @@ class LocalFiles:
             with draft.open("rb") as written:
                 os.fsync(written.fileno())
 
+    def put_first(self, key: str, content: bytes) -> None:
+        draft = f"{key}.{uuid.uuid4().hex}.part"
+        self.put(draft, content)
+        try:
+            with suppress(FileExistsError):
+                self.path(key).hardlink_to(self.path(draft))
+        finally:
+            self.path(draft).unlink()
+
     def open(self, key: str) -> IO[bytes]:
         try:
             return self.path(key).open("rb")

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +19,7 @@ from benchside.tasks import halted
 
 MARK = "BENCHSIDE_JOB"
 """Set in the environment of a job's processes, which tells them from strangers that got the same ids."""
-GRACE_SECONDS = 3
+GRACE_SECONDS = 5
 
 
 class JobFolder:
@@ -97,16 +98,19 @@ class JobFolder:
         return False
 
     def kill(self) -> None:
-        """Stop the runner and all that it started: politely at first, so that a workflow engine can tidy up."""
+        """Stop the runner and all that it started: first as Ctrl-C would, on which Snakemake cancels its cluster jobs."""
         deadline = time.monotonic() + GRACE_SECONDS
         known: set[psutil.Process] = set()
         while time.monotonic() < deadline + GRACE_SECONDS:
             # The runner goes first, or it would report its children's deaths as the job's failure.
-            leader = self.read(self.pid)
+            leader, tidying = self.read(self.pid), bool(known)
             for process in sorted(self._processes(leader) - known, key=lambda process: process.pid != leader):
                 known.add(process)
                 with suppress(psutil.Error):
-                    process.kill() if process.pid == leader else process.terminate()
+                    if process.pid == leader:
+                        process.kill()
+                    elif not tidying:  # A later one may be the command that cancels.
+                        process.send_signal(signal.SIGINT)
             living = [process for process in known if _lives(process)]
             if not living and not self.has_runner():
                 return

@@ -15,6 +15,8 @@ from typing import Any
 from benchside.errors import BadArguments
 from benchside.ports import Bus
 from benchside.protocol.jobs import FINAL_STATES, JobEvent
+from benchside.sdk.task import RESUME
+from benchside.tasks import MOST_LOG_BYTES, last_lines
 from benchside_infra.local.job_folder import MARK, JobFolder
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,8 @@ class LocalLauncher:
         self._most_running = most_running
         self.services: dict[str, str] = {}
         """The variables for jobs that ask for the database and the graph server."""
+        self.pipelines: dict[str, str] = {}
+        """The variables for the other jobs."""
         self._lock = threading.RLock()
         self._open: dict[str, JobFolder] = {}
         """The jobs that have not been closed, oldest first."""
@@ -64,6 +68,8 @@ class LocalLauncher:
 
     def launch(self, job: str, task: str, payload: dict[str, Any]) -> None:
         folder = self._folder(job)
+        if payload.get(RESUME):
+            self.poll(payload[RESUME])  # Checks the id, and stops whatever a lost runner left running.
         with self._lock:
             if folder.request.exists():
                 return
@@ -85,6 +91,14 @@ class LocalLauncher:
             if not folder.closed.exists():
                 self._check(folder)
             return folder.latest()
+
+    def log(self, job: str, lines: int) -> str:
+        try:
+            with self._folder(job).log.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - MOST_LOG_BYTES, 0))
+                return last_lines(file.read().decode(errors="replace"), lines)
+        except FileNotFoundError:
+            return ""
 
     def stop(self, job: str) -> None:
         folder = self._folder(job)
@@ -180,7 +194,7 @@ class LocalLauncher:
                 child = subprocess.Popen(
                     [sys.executable, "-P", "-m", "benchside_infra.local.runner", folder.path, self._files],
                     env={name: os.environ[name] for name in INHERITED if name in os.environ}
-                    | (self.services if folder.needs_services else {})
+                    | (self.services if folder.needs_services else self.pipelines)
                     | {MARK: folder.job},
                     cwd=folder.path,
                     stdin=subprocess.DEVNULL,

@@ -71,6 +71,7 @@ class Stack:
     def start(self, *, demo: bool) -> Running:
         self._home.announce(replace(self._server, ready=False))
         Config.load(self._settings.config)  # A fault in it is reported before anything is fetched.
+        self._launcher.pipelines = self._settings.of_pipelines()
         self._check_existing()
         self._children.stop_all()  # Whatever a killed server left behind.
         try:

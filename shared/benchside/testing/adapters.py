@@ -50,6 +50,9 @@ class MemoryFiles:
     def put(self, key: str, content: bytes | Path) -> None:
         self.contents[key] = content if isinstance(content, bytes) else content.read_bytes()
 
+    def put_first(self, key: str, content: bytes) -> None:
+        self.contents.setdefault(key, content)
+
     def open(self, key: str) -> AbstractContextManager[IO[bytes]]:
         if key not in self.contents:
             raise NotFound("There is no such file.")
@@ -74,6 +77,9 @@ class NoLauncher:
 
     def poll(self, job: str) -> JobEvent | None:
         return None
+
+    def log(self, job: str, lines: int) -> str:
+        return ""
 
     def stop(self, job: str) -> None:
         pass

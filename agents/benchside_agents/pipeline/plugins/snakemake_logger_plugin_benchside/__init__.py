@@ -10,7 +10,7 @@ FIELDS = {
     "run_info": ("stats",),
     "job_info": ("jobid", "rule_name"),
     "job_finished": ("job_id",),
-    "job_error": ("rule_name", "log"),
+    "job_error": ("rule_name",),
 }
 
 

@@ -1,0 +1,1 @@
+"""What every engine needs to know of a workflow, wherever it runs."""
