@@ -23,6 +23,7 @@ class Desk:
         self.db, self.thread = db, str(uuid.uuid4())
         db.all("INSERT INTO threads (id, owner, title) VALUES (%s, 'ada', '')", [self.thread])
         self.ctx = Context(Platform(settings, db, None, None, None, None, None), "ada", "kg", self.thread)
+        self.ctx.settings = {"background_after": 600}
 
     def store(self, table, by="kg"):
         with self.db.transaction() as tx:

@@ -5,9 +5,7 @@ from tests.supervisor.lab import steps
 
 from benchside import Problem
 from benchside.testing import Chat, ScriptedModel, call, say
-from benchside_agents.kg import statements
 from benchside_agents.kg.agent import agent
-from benchside_agents.kg.graph import pick
 
 
 @pytest.fixture
@@ -107,7 +105,7 @@ def test_a_whole_node_is_readable_titled_and_can_be_pointed_at(desk, run):
 
 def test_rows_stream_without_being_held(desk):
     cypher = "UNWIND range(1, 200) AS a UNWIND range(1, 200) AS b RETURN a, 'row number ' + toString(b) AS b"
-    [table] = statements.run(pick(desk.ctx, "garden"), cypher, []).artifacts
+    [table] = agent.tools["run_cypher"](desk.ctx, cypher, graph="garden").artifacts
     tracemalloc.start()
     total = sum(1 for _ in table.rows)
     _, peak = tracemalloc.get_traced_memory()

@@ -2,35 +2,46 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from benchside import Agent, Answer, Ask, Context, Offer
+from benchside import Agent, Answer, Ask, Context, Job, Offer, Wait
 from benchside.entities import lookup
 from benchside.errors import NotFound
-from benchside.graphs import bolt, guard
+from benchside.graphs import bolt
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside_agents.kg import checking, connections, describe, finding, statements
+from benchside_agents.kg import asides, briefing, describe, execution, explaining, preparing, queries
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
 from benchside_agents.kg.pattern import MOST_DEPTH, MOST_INPUTS, Input, Name, Order, Things, Wanted, check_size
 from benchside_agents.kg.reader import proposals
 
 agent = Agent(
     "kg",
-    "Answers questions from knowledge graphs: what is linked to a named thing or to an earlier result, what a term "
-    "means, what a graph holds, and read-only Cypher",
+    "Answers questions from knowledge graphs: what is linked to a named thing or to an earlier result, what a term, "
+    "label or relationship type means, what a graph holds, and read-only Cypher. Lists and cancels its queries",
     prompt=Path(__file__).with_name("prompt.md"),
 )
 
 GraphName = Annotated[str | None, Field(description="The graph's name. Needed only where several could answer.")]
+QueryId = Annotated[str | None, Field(pattern=r"^[qQ][0-9]{1,18}$", description="Its id, such as q12.")]
 Tree = Annotated[Things, BeforeValidator(check_size)]
 
 
 def _or_ask(answer: Callable[[], Answer]) -> Answer | Ask:
     try:
         return answer()
+    except Question as question:
+        return question.ask
+
+
+def _run(ctx: Context, tool: str, **arguments: Any) -> Answer | Ask | Wait:
+    try:
+        work = preparing.FOR[tool](ctx, **arguments)
+        if isinstance(work, Answer):
+            return work
+        return execution.run(work, {"tool": tool, "arguments": arguments | {"graph": work.graph.source.name}})
     except Question as question:
         return question.ask
 
@@ -46,15 +57,9 @@ def find(
     ] = (),
     others: Annotated[bool, Field(description="The user said “other”: leave out what was already named.")] = False,
     graph: GraphName = None,
-) -> Answer | Ask:
+) -> Answer | Ask | Wait:
     """List, count, rank or check the things that meet conditions on their links and properties, or give the edges."""
-
-    def answer() -> Answer:
-        chosen = pick(ctx, graph, lambda g: checking.check(g, things, wanted, order, show))
-        search = finding.prepare(chosen, checking.check(chosen, things, wanted, order, show, others))
-        return search if isinstance(search, Answer) else search.answer(chosen.rows(search.compiled.query))
-
-    return _or_ask(answer)
+    return _run(ctx, "find", things=things, wanted=wanted, order=order, show=show, others=others, graph=graph)
 
 
 @agent.tool()
@@ -65,15 +70,11 @@ def shortest_paths(
     relations: Annotated[Sequence[str], Field(max_length=200, description="Only these types. Empty means any.")] = (),
     most_hops: Annotated[int, Field(ge=1, le=MOST_DEPTH)] = 4,
     graph: GraphName = None,
-) -> Answer | Ask:
+) -> Answer | Ask | Wait:
     """Show how named things are connected: the shortest paths between them, whichever way the edges point."""
-
-    def answer() -> Answer:
-        chosen = pick(ctx, graph, lambda g: connections.check(g, source, target, relations))
-        search = connections.prepare(chosen, source, target, relations, most_hops)
-        return search if isinstance(search, Answer) else search.answer(chosen.rows(search.compiled.query))
-
-    return _or_ask(answer)
+    return _run(
+        ctx, "shortest_paths", source=source, target=target, relations=relations, most_hops=most_hops, graph=graph
+    )
 
 
 @agent.tool()
@@ -102,25 +103,68 @@ def describe_graph(ctx: Context, graph: GraphName = None) -> Answer | Ask:
 
 
 @agent.tool()
+def explain(
+    ctx: Context,
+    types: Annotated[
+        Sequence[Name], Field(min_length=1, max_length=3, description="A label, a relationship type, or two labels.")
+    ],
+    graph: GraphName = None,
+) -> Answer | Ask:
+    """Tell the user what a label or relationship type means and connects, or how two labels are related."""
+    return _or_ask(lambda: explaining.explain(pick(ctx, graph, lambda g: explaining.check(g, types)), types))
+
+
+@agent.tool()
 def run_cypher(
     ctx: Context,
     cypher: str,
     inputs: Annotated[Sequence[Input], Field(max_length=MOST_INPUTS)] = (),
     graph: GraphName = None,
-) -> Answer | Ask:
+) -> Answer | Ask | Wait:
     """Run one read-only Cypher query, for what find and shortest_paths cannot do."""
-    guard.check(cypher)
-    return _or_ask(lambda: statements.run(pick(ctx, graph, lambda g: statements.check(g, cypher)), cypher, inputs))
+    return _run(ctx, "run_cypher", cypher=cypher, inputs=inputs, graph=graph)
+
+
+@agent.continuation
+def collect(ctx: Context, job: Job) -> Answer:
+    tool = job.data["tool"]
+    try:
+        return execution.collect(preparing.FOR[tool](ctx, **agent.tools[tool].check(job.data["arguments"])), job)
+    except Question:
+        raise execution.changed() from None
+
+
+@agent.tool()
+def list_queries(ctx: Context, query: QueryId = None) -> Answer:
+    """Give the ids and states of the user's graph queries, or of one."""
+    return queries.listing(ctx, query)
+
+
+@agent.tool()
+def cancel_query(ctx: Context, query: QueryId = None) -> Answer | Ask:
+    """Stop a query that is running in the background. Only if the user asks for that."""
+    return queries.cancel(ctx, query)
 
 
 @agent._proposes
 def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
-    return proposals.propose(graphs(ctx), clause)
+    every = graphs(ctx)
+    return asides.propose(ctx, every, clause) or proposals.propose(every, clause)
 
 
 @agent.briefing
-def briefing(ctx: Context) -> str:
-    return "\n\n".join(map(describe.briefing, graphs(ctx))) or "No knowledge graph is loaded."
+def brief(ctx: Context) -> str:
+    return briefing.of(graphs(ctx), briefing.question(ctx))
+
+
+@agent._details
+def read_schema(ctx: Context, names: Sequence[str], offset: int) -> str:
+    return briefing.details(graphs(ctx), names, offset)
+
+
+@agent.on_start
+def start(ctx: Context) -> None:
+    execution.Limits.of(ctx)
 
 
 @agent.offers

@@ -27,6 +27,10 @@ class Search:
     notes: Sequence[str]
     compiled: Compiled
 
+    @property
+    def title(self) -> str:
+        return f"Shortest paths between {self.ends[0].short_subject} and {self.ends[1].short_subject}"
+
     def answer(self, rows: Iterable[Sequence[Any]]) -> Answer:
         graph, (source, target) = self.graph, self.ends
         paths: list[list[Sequence[Any]]] = []
@@ -39,7 +43,7 @@ class Search:
         table = Subgraph(
             self.compiled.columns,
             list(edges.values()),
-            title=f"Shortest paths between {source.short_subject} and {target.short_subject}",
+            title=self.title,
             source=graph.source.cite(),
             query=self.compiled.query,
         )

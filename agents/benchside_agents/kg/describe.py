@@ -1,14 +1,13 @@
-"""Tells the user and the model what a graph holds."""
+"""Tells the user what a graph holds."""
 
 from collections.abc import Iterator
 
 from benchside import Answer, Offer, Query, Table, escape
 from benchside.entities import lookup
-from benchside_agents.kg import grounding
+from benchside_agents.kg import explaining, grounding
 from benchside_agents.kg.compile import quote
-from benchside_agents.kg.graph import Graph, counted, listed, noun, pattern, plural
+from benchside_agents.kg.graph import Graph, counted, listed, noun, plural
 
-MOST_BRIEFED = 60
 MOST_EXAMPLES = 4
 _DEFINITIONS = ("definition", "description", "summary")
 
@@ -20,17 +19,11 @@ def contents(graph: Graph) -> str:
 def schema(graph: Graph) -> Answer:
     layout, source = graph.layout, graph.source
     nodes = [[n.label, n.count, ", ".join(n.namespaces), ", ".join(n.properties), n.description] for n in layout.nodes]
-    edges = [[e.source, e.type, e.target, e.count, ", ".join(e.properties), e.description] for e in layout.edges]
     links = counted(sum(edge.count for edge in layout.edges), "relationship")
     return Answer(
         f"{escape(source.title)} ({escape(source.version)}) holds {escape(contents(graph))}, joined by {links}.",
         Table(["label", "count", "ids", "properties", "description"], nodes, title="Node types", source=source.cite()),
-        Table(
-            ["from", "relationship", "to", "count", "properties", "description"],
-            edges,
-            title="Relationship types",
-            source=source.cite(),
-        ),
+        explaining.relationships(graph, layout.edges),
         reading=f"Describe the schema of {source.title}",
     )
 
@@ -62,28 +55,6 @@ def term(graph: Graph, name: str, label: str | None) -> Answer:
     table = Table(shown, rows, title=nodes[0].name, source=graph.source.cite(), query=query, entities=entities)
     reading = f"Look up the {noun(kind.label)} {nodes[0].name} in {graph.source.title}"
     return Answer(text, table, reading=reading, notes=notes)
-
-
-def briefing(graph: Graph) -> str:
-    """The largest types, a line each. `describe_graph` gives the rest."""
-    lines = [f"## Graph `{graph.source.name}`: {graph.source.title}"]
-    for node in sorted(graph.layout.nodes, key=lambda node: -node.count)[:MOST_BRIEFED]:
-        properties = ", ".join(dict.fromkeys([node.id_property, node.name_property, *node.properties]))
-        details = [
-            f"{node.count:,} nodes",
-            node.description,
-            f"also called {', '.join(node.words[:5])}" if node.words else "",
-            f"ids from {', '.join(node.namespaces)}" if node.namespaces else "",
-            f"such as {' | '.join(node.samples[:2])}" if node.samples and not graph.ctx._private_rows else "",
-        ]
-        lines.append(f"(:{node.label} {{{properties}}}) {'; '.join(filter(None, details))}")
-    for edge in sorted(graph.layout.edges, key=lambda edge: -edge.count)[:MOST_BRIEFED]:
-        properties = f"properties {', '.join(edge.properties)}" if edge.properties else ""
-        details = [f"{edge.count:,} edges", edge.description or next(iter(edge.forward), ""), properties]
-        lines.append(f"{pattern(edge)} {'; '.join(filter(None, details))}")
-    if max(len(graph.layout.nodes), len(graph.layout.edges)) > MOST_BRIEFED:
-        lines.append("Smaller types are not listed here: call describe_graph.")
-    return "\n".join(lines)
 
 
 def offer(graph: Graph, *, name_it: bool) -> Offer:

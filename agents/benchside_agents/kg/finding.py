@@ -54,10 +54,13 @@ class Search:
     grounded: Grounding
     compiled: Compiled
 
+    @property
+    def title(self) -> str:
+        return wording.sentence(self.plan, {place: found.short_subject for place, found in self.grounded.named.items()})
+
     def answer(self, rows: Iterable[Sequence[Any]]) -> Answer:
         graph, plan, grounded, compiled = self.graph, self.plan, self.grounded, self.compiled
-        title = wording.sentence(plan, {place: found.short_subject for place, found in grounded.named.items()})
-        details: dict[str, Any] = {"title": title, "source": graph.source.cite(), "query": compiled.query}
+        details: dict[str, Any] = {"title": self.title, "source": graph.source.cite(), "query": compiled.query}
         table: Table
         if plan.wanted == "evidence":
             total, kept = spool(rows)

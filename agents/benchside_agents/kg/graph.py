@@ -1,7 +1,7 @@
 """One graph: its schema, the words for it, and the way to query it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,6 +16,9 @@ from benchside.store.database import Database
 from benchside.store.sources import DataSource
 
 Direction = Literal["forward", "backward", "either"]
+
+CHECK_SECONDS = 20
+"""For each query but a tool's main one, such as those behind a caveat."""
 
 # What RDF Schema, OBO, SKOS and Biolink call the edge from a term to its wider term.
 _HIERARCHY = frozenset({"is a", "isa", "subclass of", "sub class of", "broader"})
@@ -123,11 +126,16 @@ class Graph:
     def labels(self) -> list[str]:
         return [node.label for node in self.layout.nodes]
 
-    def read(self, cypher: str, parameters: Mapping[str, Any], columns: list[str] | None = None) -> Iterator[list[Any]]:
+    def read(
+        self,
+        cypher: str,
+        parameters: Mapping[str, Any],
+        columns: list[str] | None = None,
+        timeout: float = CHECK_SECONDS,
+    ) -> Generator[list[Any], None, None]:
         self.ctx.check_cancelled()
-        return bolt.read(
-            self.layout.access(self.ctx._platform.settings), self.layout.database, cypher, parameters, columns=columns
-        )
+        settings, database = self.layout.access(self.ctx._platform.settings), self.layout.database
+        return bolt.read(settings, database, cypher, parameters, timeout=timeout, columns=columns, stop=self.ctx._stop)
 
     def rows(self, query: Query) -> Iterator[list[Any]]:
         return self.read(query.text, query.parameters)

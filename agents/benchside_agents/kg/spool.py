@@ -13,14 +13,21 @@ _BATCH = 2000
 _IN_MEMORY = 2**20
 
 
+def batches(rows: Iterable[Sequence[Any]]) -> Iterator[list[Sequence[Any]]]:
+    total, source = 0, iter(rows)
+    while batch := list(islice(source, _BATCH)):
+        if (total := total + len(batch)) > MOST_ROWS:
+            raise TooLarge(f"The result has more than {MOST_ROWS:,} rows, which is the limit. Narrow the question.")
+        yield batch
+
+
 def spool(rows: Iterable[Sequence[Any]]) -> tuple[int, Iterator[Sequence[Any]]]:
     """Read every row now. Give their number, and a stream of them again."""
     file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-    total, source = 0, iter(rows)
+    total = 0
     try:
-        while batch := list(islice(source, _BATCH)):
-            if (total := total + len(batch)) > MOST_ROWS:
-                raise TooLarge(f"The result has more than {MOST_ROWS:,} rows, which is the limit. Narrow the question.")
+        for batch in batches(rows):
+            total += len(batch)
             pickle.dump(batch, file)
     except BaseException:
         file.close()

@@ -1,11 +1,10 @@
-"""Checks and repairs Cypher that the user or a model wrote, and then runs it."""
+"""Checks and repairs Cypher that the user or a model wrote."""
 
 from collections.abc import Sequence
 
-from benchside import Answer
 from benchside.errors import BadArguments
 from benchside.graphs.cypher.repair import Review, review
-from benchside_agents.kg import cypher_answers, cypher_names, cypher_shapes, grounding
+from benchside_agents.kg import cypher_names, cypher_shapes, grounding
 from benchside_agents.kg.cypher_answers import Statement
 from benchside_agents.kg.graph import Graph, is_mutual, listed
 from benchside_agents.kg.pattern import Input, Things
@@ -36,14 +35,6 @@ def prepare(graph: Graph, cypher: str, inputs: Sequence[Input]) -> Statement:
         [found.coverage for found in given.values() if found.coverage],
         [note for name, found in given.items() for note in (f"${name} is {found.subject}.", *found.notes)],
     )
-
-
-def run(graph: Graph, cypher: str, inputs: Sequence[Input]) -> Answer:
-    statement = prepare(graph, cypher, inputs)
-    graph.ctx.progress(f"Querying {graph.source.title}")
-    columns: list[str] = []
-    rows = graph.read(statement.query.text, statement.parameters, columns)
-    return cypher_answers.answer(graph, statement, rows, columns)
 
 
 def _ground(graph: Graph, inputs: Sequence[Input], position: int) -> grounding.Grounded:

@@ -55,6 +55,13 @@ class ReadAll(BaseModel):
     question: str = Field(max_length=1000, description="What to look for.")
 
 
+class ReadSchema(BaseModel):
+    """Read the details of types in the schema, for yourself. The user sees nothing."""
+
+    names: list[str] = Field([], max_length=50, description="Names of types, or words in them. Empty means all.")
+    offset: int = Field(0, ge=0)
+
+
 _OWN: dict[str, type[BaseModel]] = {"ask_user": AskUser, "cannot_do": CannotDo, "read_rows": ReadRows}
 _OF_RESULTS = _OWN | {"read_all": ReadAll}
 
@@ -98,6 +105,7 @@ class _Loop:
         self.items: list[Item] = [Said("user", self._task())]
         self.faults: list[str] = []
         own = _OF_RESULTS if agent.name == _RESULTS_AGENT else _OWN
+        own = own | ({"read_schema": ReadSchema} if agent._detailer else {})
         self.own = {name: kind for name, kind in own.items() if name not in agent.tools}
         self.tried = {_fingerprint(shown.call.tool, shown.call.arguments) for shown in run.step.shown}
         self.grounded = bool(run.step.shown)
@@ -220,6 +228,10 @@ class _Loop:
             card = run.context().artifact(Ref(artifact=request.artifact))
             self.grounded = True
             return condensing.notes(run, card, request.question, self._admit)
+        if isinstance(request, ReadSchema) and run.agent._detailer:
+            schema = run.agent._detailer(run.context(), request.names, request.offset)
+            self.evidence.allow_names(schema)
+            return schema
         if isinstance(request, AskUser):
             options = [(Option(label=text), Action(message=text, on=run.plan.on)) for text in request.options]
             with run.advancing() as (writer, step):

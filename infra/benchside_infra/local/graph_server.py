@@ -19,6 +19,7 @@ from pydantic import BaseModel, SecretStr, ValidationError
 from benchside.errors import Problem, Unavailable
 from benchside.graphs import bolt
 from benchside.settings import Settings
+from benchside_infra.local import graph_orphans
 from benchside_infra.local.children import Children, free_port
 
 _CHILD = "graph"
@@ -51,15 +52,14 @@ class _Access(BaseModel):
 
 
 class GraphServer:
-    """`query_seconds` bounds every query, since this server ignores the timeout that a driver sends."""
+    """It ignores the timeout that a driver sends, so each client terminates its own queries."""
 
-    def __init__(self, home: Path, children: Children, *, query_seconds: float = 30) -> None:
+    def __init__(self, home: Path, children: Children) -> None:
         self.folder = home.absolute() / "graph"
         self.databases = self.folder / "databases"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.databases.mkdir(exist_ok=True)
         self._children = children
-        self._query_seconds = query_seconds
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._access = self._choose_access()
@@ -96,6 +96,8 @@ class GraphServer:
             except BaseException:
                 self._children.stop(_CHILD)
                 raise
+            watched = self._process, Settings(**self.settings())
+            threading.Thread(target=graph_orphans.watch, args=watched, name="graph orphans", daemon=True).start()
 
     def stop(self) -> None:
         bolt.close(self.settings()["neo4j_uri"])
@@ -141,7 +143,7 @@ class GraphServer:
             "opencypher.loadCsv.allowFileUrls": "false",
             "opencypher.loadCsv.allowRemoteUrls": "false",
             "polyglotEngineEnabled": "false",
-            "command.timeout": round(self._query_seconds * 1000),
+            "command.timeout": (bolt.LONGEST_SECONDS + 60) * 1000,
             "maxPageRAM": 256,
         }
         return [

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from benchside.errors import BadSettings, Problem, TimedOut, Unavailable
+from benchside.errors import BadSettings, Cancelled, Problem, TimedOut, Unavailable
 from benchside.graphs import guard
+from benchside.graphs.stopping import MARK, Watch
 from benchside.graphs.values import plain
 from benchside.settings import Settings
 
 if TYPE_CHECKING:
     from neo4j import Driver
 
+LONGEST_SECONDS = 3600
+_OUT_OF_TIME = "The graph query ran out of time. Narrow it, or bound the length of its paths."
 _drivers: dict[tuple[str, str, str], Driver] = {}
 _lock = threading.Lock()
 
@@ -27,14 +30,15 @@ def read(
     *,
     timeout: float = 30,
     columns: list[str] | None = None,
+    stop: threading.Event | None = None,
 ) -> Generator[list[Any], None, None]:
     """Check a query now, and stream its rows as plain values. Close the iterator to abandon the rest.
 
-    `columns` is filled with the names of the rows' values when iteration starts, which `RETURN *` needs. The local
-    server ignores `timeout` and applies a limit of its own.
+    `columns` is filled with the names of the rows' values when iteration starts, which `RETURN *` needs. When
+    `timeout` has passed or `stop` is set, the query is terminated on the server, and TimedOut or Cancelled is raised.
     """
     names = guard.check(cypher)
-    return _stream(settings, database, cypher, dict(parameters or {}), timeout, names, columns)
+    return _stream(settings, database, cypher, dict(parameters or {}), timeout, names, columns, stop)
 
 
 def check(settings: Settings, database: str | None = None) -> None:
@@ -84,25 +88,37 @@ def _stream(
     timeout: float,
     names: list[str],
     columns: list[str] | None,
+    stop: threading.Event | None,
 ) -> Generator[list[Any], None, None]:
     import neo4j
 
     with (
         _explained(settings, database),
+        Watch(driver(settings), database, timeout, stop) as watch,
         driver(settings).session(database=database, default_access_mode=neo4j.READ_ACCESS, fetch_size=2000) as session,
     ):
-        result = session.run(neo4j.Query(cypher, timeout=timeout), parameters)  # type: ignore[arg-type, unused-ignore]
-        keys = list(result.keys())
-        # Values follow the query's order of columns, whatever order the server lists them in.
-        order = names if sorted(names) == sorted(keys) else keys
-        places = [keys.index(name) for name in order]
-        if columns is not None:
-            columns[:] = order or names
         try:
+            result = session.run(neo4j.Query(watch.mark + cypher, timeout=timeout), parameters)  # type: ignore[arg-type, unused-ignore]
+            keys = list(result.keys())
+            # Values follow the query's order of columns, whatever order the server lists them in.
+            order = names if sorted(names) == sorted(keys) else keys
+            places = [keys.index(name) for name in order]
+            if columns is not None:
+                columns[:] = order or names
             for record in result:
-                yield [plain(record[place]) for place in places]
+                values = [plain(value) for value in record]
+                yield [values[place] for place in places]
         except GeneratorExit:
-            result.consume()
+            watch.stopping = True
+            with suppress(neo4j.exceptions.Neo4jError):
+                result.consume()
+            return
+        except neo4j.exceptions.Neo4jError:
+            if not watch.stopping:
+                raise
+        # A query that ended just as it was terminated may have given only some of its rows.
+        if watch.stopping:
+            raise Cancelled if stop and stop.is_set() else TimedOut(_OUT_OF_TIME)
 
 
 @contextmanager
@@ -119,9 +135,11 @@ def _explained(settings: Settings, database: str) -> Iterator[None]:
     except exceptions.ConfigurationError as error:
         raise BadSettings(f"BENCHSIDE_NEO4J_URI cannot be used: {error}") from None
     except exceptions.Neo4jError as error:
-        code, message = error.code or "", (error.message or "")[:1000]
+        code, message = error.code or "", MARK.sub("", error.message or "")[:1000]
         if "TimedOut" in code:
-            raise TimedOut("The graph query ran out of time. Narrow it, or bound the length of its paths.") from error
+            raise TimedOut(_OUT_OF_TIME) from error
+        if "Terminated" in code:
+            raise Problem("The query was stopped on the graph server.") from error
         if "DatabaseNotFound" in code:
             raise Problem(f"The graph server has no database named {database}.") from error
         if error.is_retryable():

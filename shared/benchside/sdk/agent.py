@@ -41,7 +41,10 @@ class Agent:
     _proposer: Proposer | None = field(default=None, init=False)
     _offers: Callable[[Context], Iterable[Offer]] | None = field(default=None, init=False)
     _briefing: Callable[[Context], str] | None = field(default=None, init=False)
+    _detailer: Callable[[Context, Sequence[str], int], str] | None = field(default=None, init=False)
     _start: Callable[[Context], object] | None = field(default=None, init=False)
+    _learn: Callable[[Context, str], object] | None = field(default=None, init=False)
+    """Brings its tools up to date before a client calls one by name, and may say why that one is missing."""
     _health: Callable[[Context], object] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -95,6 +98,11 @@ class Agent:
     def health(self, function: _Hook) -> _Hook:
         """Register `(ctx)`, which raises a Problem while the agent cannot work."""
         self._health = function
+        return function
+
+    def _details(self, function: _Hook) -> _Hook:
+        """Register `(ctx, names, offset) -> text`: what a model may ask of a schema too large for the briefing."""
+        self._detailer = function
         return function
 
     def _proposes(self, function: _Hook) -> _Hook:
