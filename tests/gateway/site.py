@@ -11,13 +11,13 @@ from contextlib import ExitStack
 import httpx2
 from websockets.sync.client import connect
 
+from benchside.client.link import Client
 from benchside.platform import Platform
 from benchside.protocol import events
 from benchside.settings import Settings
 from benchside.store import artifacts, log
 from benchside.store.database import Database, as_ordered_json
 from benchside_functions import wiring
-from benchside_infra.client import Client
 from benchside_infra.local.gateway import Gateway
 from benchside_infra.local.home import Home, Running
 

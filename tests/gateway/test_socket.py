@@ -8,11 +8,11 @@ import pytest
 from tests.gateway.site import TOKEN, Turn, send, until
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from benchside.client.link import Refused
 from benchside.errors import Problem, TooLarge
 from benchside.protocol.frames import FRAME_BYTES, MESSAGE_CHARACTERS, Message
 from benchside_functions import wiring
 from benchside_functions.invocation import logger
-from benchside_infra.client import Refused
 from benchside_infra.local.apis import Limits
 from benchside_infra.local.gateway import Gateway
 

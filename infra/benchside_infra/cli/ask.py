@@ -1,95 +1,20 @@
 """`benchside ask`: one turn over the WebSocket."""
 
 import json
-import math
 import sys
-import uuid
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
-from pydantic import ValidationError
 
-from benchside.errors import BadRequest, Problem, explain
-from benchside.protocol.cards import ApprovalCard, ArtifactCard
-from benchside.protocol.events import Ending
-from benchside.protocol.frames import Decide, Logged, Message, Request
-from benchside.protocol.outcome import Outcome
+from benchside.client.exchange import Exchange, message
+from benchside.client.link import Client
+from benchside.errors import Problem
+from benchside.protocol.cards import ArtifactCard
 from benchside.settings import Settings
 from benchside_infra.cli.screen import Screen, harmless
-from benchside_infra.client import Client
 from benchside_infra.local.home import Home
-
-
-def message(text: str, thread: str | None, on: str | None, model: bool, uploads: Sequence[str] = ()) -> Message:
-    try:
-        text.encode()
-        reader: Literal["auto", "model"] = "model" if model else "auto"
-        return Message(id=uuid.uuid4().hex, thread=thread, text=text, on=on, reader=reader, uploads=list(uploads))
-    except UnicodeError:
-        raise BadRequest("The message is not valid UTF-8.") from None
-    except ValidationError as error:
-        raise BadRequest(f"This cannot be sent. {explain(error)}") from None
-
-
-class Exchange:
-    """A request and the turns that carry on its plan. The thread's other turns are no part of it."""
-
-    def __init__(self, client: Client, screen: Screen | None) -> None:
-        self.outcome = Outcome()
-        self.open_turn: str | None = None
-        self._client, self._screen = client, screen
-        self._plan: str | None = None
-        self._others: dict[str, list[Logged]] = defaultdict(list)
-
-    def run(self, request: Request, *, yes: bool, wait: bool) -> None:
-        decided: set[str] = set()
-        self.open_turn = self._client.send(request).turn
-        while True:
-            while self.open_turn:
-                self._next()
-            pending = [c.id for c in self.outcome.cards(ApprovalCard) if c.state == "pending" and c.id not in decided]
-            if yes and pending and self._client.thread:
-                decided.add(pending[0])
-                approve = Decide(
-                    id=uuid.uuid4().hex, thread=self._client.thread, approval=pending[0], decision="approve"
-                )
-                self.open_turn = self._client.send(approve).turn
-            elif wait and self.outcome.endings[-1].waiting:
-                self._client.patience = math.inf
-                self._next()
-            else:
-                return
-
-    def _next(self) -> None:
-        update = self._client.receive()
-        if update is None:
-            return
-        ours = update.turn is not None and update.turn == self.open_turn
-        if not isinstance(update, Logged):
-            if ours and self._screen:
-                self._screen.show(update)
-            return
-        ending = Ending.model_validate(update.event["result"]) if update.event["type"] == "RUN_FINISHED" else None
-        if ours or (update.turn is None and update.event.get("messageId") in self.outcome.items):
-            self._take(update)
-            if ending:
-                self.open_turn, self._plan = None, ending.plan or self._plan
-        elif update.turn:
-            # Only its ending says which plan a turn belongs to.
-            self._others[update.turn].append(update)
-            if ending:
-                events = self._others.pop(update.turn)
-                if ending.plan and ending.plan == self._plan:
-                    for logged in events:
-                        self._take(logged)
-
-    def _take(self, logged: Logged) -> None:
-        self.outcome.add(logged.event)
-        if self._screen and logged.event.get("role") != "user":
-            self._screen.show(logged)
 
 
 def converse(
@@ -106,7 +31,7 @@ def converse(
     """Ask, print the result, and return the exit code."""
     screen = None if as_json else Screen()
     client = Client(lambda: Home.find(Settings.load()).server())
-    exchange = Exchange(client, screen)
+    exchange = Exchange(client, screen.show if screen else None)
     fault, artifacts = "", []
     try:
         request = message(text, thread, on, model, [client.upload(file) for file in files])

@@ -7,13 +7,13 @@ import sys
 
 import click
 
+from benchside.client.exchange import message
+from benchside.client.link import Client
 from benchside.errors import NotFound, Problem
 from benchside.ids import parse
 from benchside.protocol.frames import Logged
 from benchside.settings import Settings
-from benchside_infra.cli.ask import message
 from benchside_infra.cli.screen import Screen, harmless
-from benchside_infra.client import Client
 from benchside_infra.local.home import Home
 
 _POLL_SECONDS = 0.05

@@ -51,6 +51,10 @@ class Running:
     ready: bool = True
 
     @property
+    def socket(self) -> str:
+        return f"ws{self.url.removeprefix('http')}/ws"
+
+    @property
     def link(self) -> str:
         return f"{self.url}/#token={quote(self.token, safe='')}"
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 from urllib.parse import quote
 
 from pydantic import BaseModel, TypeAdapter
@@ -21,13 +21,21 @@ from benchside.errors import Problem, TooLarge, Unauthorized, Unavailable
 from benchside.protocol import chunks, frames
 from benchside.protocol.cards import ArtifactCard, Cell
 from benchside.protocol.routes import ROWS_PER_PAGE, Rows, UploadTicket
-from benchside_infra.local.home import Running
 
 _FRAME: TypeAdapter[frames.ServerFrame] = TypeAdapter(frames.ServerFrame)
 _GAP_SECONDS = 0.25
 _RETRY_SECONDS = 0.25
 _MOST_FAULTS = 3
 Update = frames.Logged | frames.Delta
+
+
+class Address(Protocol):
+    @property
+    def url(self) -> str: ...
+    @property
+    def socket(self) -> str: ...
+    @property
+    def token(self) -> str: ...
 
 
 class Refused(Problem):
@@ -38,8 +46,22 @@ class Refused(Problem):
         self.code = code
 
 
+def fetch(request: urllib.request.Request) -> bytes:
+    try:
+        # A proxy from the environment could not reach loopback, and would be shown the token.
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=35) as response:
+            return bytes(response.read())
+    except urllib.error.HTTPError as error:
+        with error, suppress(ValueError, KeyError):
+            body = json.load(error)
+            raise Refused(body["code"], body["message"]) from None
+        raise Unavailable(f"The server answered with status {error.code}.") from None
+    except (OSError, HTTPException) as error:
+        raise Unavailable(f"Cannot reach the server at {request.host}: {error}") from None
+
+
 class Client:
-    def __init__(self, locate: Callable[[], Running | None], *, patience: float = 60, ping_seconds: float = 5) -> None:
+    def __init__(self, locate: Callable[[], Address | None], *, patience: float = 60, ping_seconds: float = 5) -> None:
         """`locate` is asked before every connection, since a server may restart on another port.
 
         `patience` is how many seconds an outage may last. The first connection gets none.
@@ -113,7 +135,7 @@ class Client:
         ticket = UploadTicket.model_validate(self.call("POST", "/api/uploads", {"name": file.name, "size": size}))
         with file.open("rb") as content:
             headers = {**ticket.headers, "Content-Length": str(size)}
-            self._fetch(urllib.request.Request(ticket.url, content, headers, method="PUT"))
+            fetch(urllib.request.Request(ticket.url, content, headers, method="PUT"))
         self.call("POST", f"/api/uploads/{ticket.id}/complete")
         return ticket.id
 
@@ -124,31 +146,16 @@ class Client:
         server = self._server()
         headers = {"Authorization": f"Bearer {server.token}", "Content-Type": "application/json"}
         content = None if body is None else json.dumps(body).encode()
-        return json.loads(
-            self._fetch(urllib.request.Request(server.url + path, content, headers, method=method)) or "null"
-        )
+        return json.loads(fetch(urllib.request.Request(server.url + path, content, headers, method=method)) or "null")
 
-    def _fetch(self, request: urllib.request.Request) -> bytes:
-        try:
-            # A proxy from the environment could not reach loopback, and would be shown the token.
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=35) as response:
-                return bytes(response.read())
-        except urllib.error.HTTPError as error:
-            with error, suppress(ValueError, KeyError):
-                body = json.load(error)
-                raise Refused(body["code"], body["message"]) from None
-            raise Unavailable(f"The server answered with status {error.code}.") from None
-        except (OSError, HTTPException) as error:
-            raise Unavailable(f"Cannot reach the server at {request.host}: {error}") from None
-
-    def _server(self) -> Running:
+    def _server(self) -> Address:
         if server := self._locate():
             return server
         raise Unavailable("Benchside is not running. Start it with `benchside up`.")
 
     def _connect(self) -> None:
         server = self._server()
-        address = f"ws{server.url.removeprefix('http')}/ws?token={quote(server.token, safe='')}"
+        address = f"{server.socket}?token={quote(server.token, safe='')}"
         try:
             self._socket = self._closing.enter_context(
                 connect(address, proxy=None, compression=None, max_queue=None, close_timeout=1)

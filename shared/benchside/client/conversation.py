@@ -1,0 +1,138 @@
+"""A thread whose tables come back as data frames."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import urllib.request
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, urldefrag, urljoin
+
+from benchside.client.exchange import Exchange, message
+from benchside.client.link import Address, Client, fetch
+from benchside.errors import BadRequest, NotFound, Problem
+from benchside.protocol.cards import ArtifactCard, QuestionCard
+from benchside.protocol.events import TurnStatus
+from benchside.protocol.frames import Choose, Request
+from benchside.protocol.outcome import Outcome
+from benchside.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class _Remote:
+    url: str
+    socket: str
+    token: str
+
+
+def connect(url: str | None = None, token: str | None = None, *, thread: str | None = None) -> Conversation:
+    """`url` is the page's address, and may end in its `#token=…`. With none, this machine's server is found."""
+    if url is None:
+        home = importlib.import_module("benchside_infra.local.home").Home.find(Settings.load())
+        return Conversation(home.server, thread)
+    page, fragment = urldefrag(url)
+    token = token or next(iter(parse_qs(fragment).get("token", [])), None)
+    if not page.startswith(("http://", "https://")) or not token:
+        raise BadRequest("Give the page's address, starting with http:// or https://, and a token.")
+    try:
+        config = json.loads(fetch(urllib.request.Request(urljoin(f"{page.rstrip('/')}/", "config.json"))))
+        remote = _Remote(config["api"].rstrip("/"), config["socket"], token)
+    except (ValueError, KeyError, TypeError):
+        raise BadRequest(f"{page} is not a Benchside page: it has no config.json with its addresses.") from None
+    return Conversation(lambda: remote, thread)
+
+
+class Conversation:
+    """Holds no connection between questions, so it can lie idle for any time."""
+
+    def __init__(self, locate: Callable[[], Address | None], thread: str | None) -> None:
+        self.thread = thread
+        self._locate = locate
+        self._question: QuestionCard | None = None
+
+    def ask(
+        self,
+        text: str,
+        *,
+        on: str | None = None,
+        files: Sequence[str | Path] = (),
+        yes: bool = False,
+        wait: bool = True,
+    ) -> Response:
+        """`yes` approves the plans that this leads to. With `wait`, it returns when their runs have ended."""
+        uploads = [Client(self._locate).upload(Path(file)) for file in files]
+        return self._send(message(text, self.thread, on, False, uploads), yes, wait)
+
+    def choose(self, number: int, *, yes: bool = False, wait: bool = True, **values: Any) -> Response:
+        """Answer the last response's question. Options count from 1, and `values` fills in a form."""
+        if self._question is None or self.thread is None or not 1 <= number <= len(self._question.options):
+            raise BadRequest(f"The last response has no option {number}.")
+        choice = Choose(
+            id=uuid.uuid4().hex, thread=self.thread, question=self._question.id, option=number - 1, values=values
+        )
+        return self._send(choice, yes, wait)
+
+    def _send(self, request: Request, yes: bool, wait: bool) -> Response:
+        with Client(self._locate) as client:
+            exchange = Exchange(client)
+            try:
+                exchange.run(request, yes=yes, wait=wait)
+            except KeyboardInterrupt:
+                if exchange.open_turn:
+                    client.cancel(exchange.open_turn)
+                raise
+            finally:
+                self.thread = client.thread or self.thread
+        self._question = next(
+            (card for card in reversed(exchange.outcome.cards(QuestionCard)) if not card.closed), None
+        )
+        return Response(client, exchange.outcome)
+
+
+class Response:
+    def __init__(self, client: Client, outcome: Outcome) -> None:
+        self._client, self._artifacts = client, outcome.artifacts
+        self.text = outcome.text
+        failed = (ending.status for ending in outcome.endings if ending.status in ("failed", "cancelled"))
+        self.status: TurnStatus = next(failed, outcome.endings[-1].status)
+
+    @cached_property
+    def tables(self) -> list[pandas.DataFrame]:
+        """Every row of each table, chart and subgraph. A frame's `attrs` has its title, source and query."""
+        return [self._frame(card) for card in self._artifacts if card.kind != "file"]
+
+    @property
+    def table(self) -> pandas.DataFrame:
+        """The first table. A question back, a failure or an answer in words alone raises, so a script stops."""
+        if self.status != "answered" or not self.tables:
+            raise Problem(f"There is no table ({self.status}). {self.text}")
+        return self.tables[0]
+
+    @property
+    def files(self) -> list[str]:
+        return [card.file_name for card in self._artifacts if card.file_name]
+
+    def read(self, name: str) -> bytes:
+        """The content of one of `files`."""
+        for card in self._artifacts:
+            if card.file_name == name:
+                return fetch(urllib.request.Request(self._client.get(f"/api/artifacts/{card.id}/download")["url"]))
+        raise NotFound(f"This response has no file {name}. It has: {', '.join(self.files) or 'none'}.")
+
+    def _frame(self, card: ArtifactCard) -> pandas.DataFrame:
+        import pandas
+
+        frame = pandas.DataFrame(self._client.rows(card), columns=card.columns)
+        frame.attrs = card.model_dump(include={"label", "title", "kind", "source", "query", "ranking", "spec"})
+        return frame
+
+    def __repr__(self) -> str:
+        return "\n".join([self.text, *(f"[{card.label}] {card.title}" for card in self._artifacts)])
