@@ -1,9 +1,14 @@
 """Whole conversations, through the real ingress, worker and supervisor."""
 
-import pytest
+import uuid
 
+import pytest
+from tests.atlas import biopsies
+
+from benchside.store.database import Database
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
+from benchside_agents.results.agent import agent as results
 
 
 @pytest.fixture
@@ -12,13 +17,95 @@ def chat(studies, embedder):
         yield chat
 
 
+@pytest.fixture(scope="module")
+def genomic_url(postgres):
+    db = Database(postgres.new_database())
+    biopsies.store(db, biopsies.invent())
+    biopsies.name_genes(db)
+    db.close()
+    return db.url
+
+
+@pytest.fixture
+def genomic(genomic_url, embedder):
+    with Chat(agent, results, database_url=genomic_url, embedder=embedder, user=uuid.uuid4().hex) as chat:
+        yield chat
+
+
+def count(reply):
+    return reply.artifacts[0].rows[0][0]
+
+
+def mutated(gene):
+    return {row["sample"][:3] for row in biopsies.invent()["mutations"] if (row["gene"] or "").upper() == gene}
+
+
+def patients(**wanted):
+    rows = biopsies.invent()["patients"]
+    return {r["patient"] for r in rows if all(str(r[key]).lower() == value for key, value in wanted.items())}
+
+
+def test_a_cohort_is_built_saved_and_used_and_an_unrelated_question_inherits_nothing(genomic):
+    smokers = mutated("KRAS") & patients(smoker="true")
+    assert count(genomic.say("How many patients have a KRAS mutation?")) == len(mutated("KRAS"))
+    assert f"**{len(smokers)}" in genomic.say("Only smokers. Save as kras_smokers").text
+    compared = genomic.say("Compare age by LKB1 status").text.replace("\\", "")
+    assert "about kras_smokers" in compared
+    assert "STK11" in compared
+    top = genomic.say("Which genes are most often mutated in them?").artifacts[0].rows[0]
+    assert (top[0].upper(), top[1]) == ("KRAS", len(smokers))
+    assert "nothing was changed" in genomic.say("Delete the outlier patient").text
+    assert count(genomic.say("Unrelated: how many women are in the study?")) == len(patients(sex="female"))
+    women = smokers & patients(sex="female")
+    assert count(genomic.say("how many women are in kras_smokers?")) == len(women)
+    assert count(genomic.say(f"exclude patient {min(women)}")) == len(women) - 1
+
+
+def test_a_fragment_varies_the_last_question(genomic):
+    genomic.say("how many women have a KRAS mutation?")
+    assert count(genomic.say("and TP53?")) == len(mutated("TP53") & patients(sex="female"))
+    assert count(genomic.say("what about men?")) == len(mutated("TP53") & patients(sex="male"))
+
+
+def test_cohorts_are_combined_by_name(genomic):
+    genomic.say("save the patients with a KRAS mutation as kras")
+    genomic.say("make a cohort of men called gents")
+    assert f"**{len(mutated('KRAS') - patients(sex='male'))}**" in genomic.say("kras minus gents").text
+
+
+def test_the_genes_of_a_ranking_can_be_asked_about(genomic):
+    genes = [row[0].upper() for row in genomic.say("top 2 mutated genes").artifacts[0].rows]
+    expected = set().union(*map(mutated, genes))
+    assert count(genomic.say("how many patients have a mutation in those genes?")) == len(expected)
+
+
+def test_a_near_miss_symbol_is_not_swapped(genomic):
+    reply = genomic.say("how many patients have a CDK44 mutation?")
+    assert (reply.status, reply.artifacts) == ("needs_input", [])
+
+
 def test_a_follow_up_keeps_the_rows_and_an_unrelated_question_does_not(chat, files):
     women = files["lung"].query("sex == 2")
-    assert chat.say("How many women are in lung?").artifacts[0].rows == [[len(women)]]
-    assert chat.say("How many of those died?").artifacts[0].rows == [[women.status.sum()]]
-    [[_, mean]] = chat.say("what is their mean age?").artifacts[0].rows
-    assert mean == pytest.approx(women.query("status == 1").age.mean())
-    assert chat.say("Unrelated: how many patients in lung died?").artifacts[0].rows == [[165]]
+    assert count(chat.say("How many women are in lung?")) == len(women)
+    assert count(chat.say("How many of those died?")) == women.status.sum()
+    assert chat.say("what is their mean age?").rows[0]["mean_age"] == pytest.approx(women[women.status == 1].age.mean())
+    assert count(chat.say("Unrelated: how many patients died?")) == 165
+
+
+def test_those_who_points_at_nothing_earlier(chat, files):
+    chat.say("How many women are in lung?")
+    assert count(chat.say("Of those who died, how many were men?")) == len(files["lung"].query("status == sex == 1"))
+
+
+def test_them_with_nothing_before_it_is_not_everyone(chat):
+    assert not chat.say("how many of them died?", on="lung").artifacts
+
+
+def test_two_questions_in_one_message_are_not_merged(chat, files):
+    chat.say("how many men are in lung")
+    reply = chat.say("How many women are in lung? How many of them died?")
+    counts = [card.rows[0][0] for card in reply.artifacts if card.total == 1]
+    assert counts == [90, files["lung"].query("sex == 2").status.sum()]
 
 
 def test_the_user_chooses_among_the_atlases_that_fit(chat, files):
@@ -26,22 +113,21 @@ def test_the_user_chooses_among_the_atlases_that_fit(chat, files):
     labels = [option.label for option in question.options]
     assert len(labels) == 3
     reply = chat.choose(next(n for n, label in enumerate(labels, 1) if "lung" in label))
-    assert reply.artifacts[0].rows == [[(files["lung"].age > 60).sum()]]
+    assert count(reply) == (files["lung"].age > 60).sum()
 
 
 def test_a_picked_atlas_needs_no_naming(chat):
-    assert chat.say("how many women are there?", on="actg175").artifacts[0].rows == [[368]]
+    assert count(chat.say("how many women are there?", on="actg175")) == 368
 
 
 def test_rows_found_by_sql_can_be_followed_up(chat, files):
     expected = files["lung"].query("age > 75 or ph_ecog > 1")
     assert chat.say("SELECT * FROM lung WHERE age > 75 OR ph_ecog > 1").artifacts[0].total == len(expected)
-    assert chat.say("how many of them are men?").artifacts[0].rows == [[(expected.sex == 1).sum()]]
+    assert count(chat.say("how many of them are men?")) == (expected.sex == 1).sum()
 
 
 def test_sql_with_then_in_it_is_one_request(chat):
-    reply = chat.say("SELECT sum(CASE WHEN sex = 2 THEN 1 ELSE 0 END) FROM lung")
-    assert reply.artifacts[0].rows == [[90]]
+    assert chat.say("SELECT sum(CASE WHEN sex = 2 THEN 1 ELSE 0 END) FROM lung").artifacts[0].rows == [[90]]
 
 
 def test_rows_do_not_carry_over_to_another_atlas(chat):
@@ -51,23 +137,17 @@ def test_rows_do_not_carry_over_to_another_atlas(chat):
 
 def test_a_made_up_study_is_followed_up_by_its_own_noun(chat):
     chat.say("which trees are irrigated?")
-    assert chat.say("how many of those trees are russet?").artifacts[0].rows == [[2]]
+    assert count(chat.say("how many of those trees are russet?")) == 2
 
 
-def test_survival_is_declined_with_what_can_be_done(chat):
-    reply = chat.say("In GBSG2, compare survival by hormone therapy")
-    assert "cannot do survival analysis" in reply.text
-    assert "count the patients by hormone therapy" in reply.text
-    assert not reply.artifacts
+def test_survival_is_compared_and_then_narrowed(chat):
+    assert "p = 0.0034" in chat.say("In GBSG2, compare survival by hormone therapy").text
+    assert "59 patients" in chat.say("only premenopausal women").text
 
 
 def test_a_follow_up_may_open_with_and_or_break_the_rows_down(chat, files):
     older = files["gbsg2"].query("age > 60")
     chat.say("how many patients in gbsg2 are over 60")
-    assert dict(chat.say("break them down by grade").artifacts[0].rows) == older.tgrade.value_counts().to_dict()
-    reply = chat.say("and how many of those had hormone therapy?")
-    assert reply.artifacts[0].rows == [[(older.horTh == "yes").sum()]]
-
-
-def test_what_it_cannot_do_is_said_with_what_it_can(chat):
-    assert "cannot do survival analysis or statistical tests" in chat.say("What can you do?").text
+    grades = {row[0]: row[1] for row in chat.say("break them down by grade").artifacts[0].rows}
+    assert grades == older.tgrade.value_counts().to_dict()
+    assert count(chat.say("and how many of those had hormone therapy?")) == (older.horTh == "yes").sum()

@@ -107,6 +107,7 @@ def _listed(s: Sentence, last: int) -> int:
 def bind(s: Sentence) -> None:
     """An amount belongs to the column before it, else the one after, else the one that its unit or place implies."""
     chain: Field | None = None
+    units: dict[Field, Unit | None] = {}
     for at, token in s.each("amount"):
         start = at - 1
         while s[start].kind in ("not", "is", "both"):
@@ -115,6 +116,10 @@ def bind(s: Sentence) -> None:
         if _is_moment(token, before, after):
             continue
         apart = any(s[i].after(*_NEW_PHRASE) or s[i].pause for i in range(start + 1, at + 1))
+        # In "patients with nodes are over 60" the verb belongs to the patients.
+        apart = apart or (token.verb and (before.after("with") or (s[start - 1].kind == "count" and before.close)))
+        if token.which != "in" and not token.unit and token.lead and after.kind == "noun" and after.close:
+            continue
         behind = before.field if before.kind == "column" and not apart and _fits(before.field, token) else None
         ahead = after.field if after.kind == "column" and not after.pause and set(after.lead) <= {"of"} else None
         ahead = (
@@ -126,6 +131,8 @@ def bind(s: Sentence) -> None:
         field = field or _implied(s, token, before)
         if field is None:
             continue
+        if units.setdefault(field, token.unit or field.unit) != (token.unit or field.unit) and field.unit:
+            s.wonder(f"Give each number for {field.column.shown} its unit.")
         at = s.tokens.index(token)
         made = s.conclude(at, at + (field is ahead), _condition(s, field, token))
         chain = None if field is ahead and token.which != "in" else field
@@ -184,8 +191,9 @@ def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
                 return time
     ages = [field for field in family.fields if field.is_age]
     ages = [field for field in ages if field.column.implied or field.is_called("age")] or ages
+    measured = before.kind == "column" and before.field is not None and not before.field.flag
     about_age = unit == UNITS[("year",)] or (not unit and amount.which != "in")
-    if about_age and len(ages) == 1 and not amount.after("for") and before.kind != "column":
+    if about_age and len(ages) == 1 and not amount.after("for") and not measured:
         lived = all(not isinstance(v, str) and 0 < v <= _OLDEST for v in amount.values)
         timed = amount.pieces[0].folded in ("after", "before", "within", "in", "longer", "shorter")
         if (

@@ -35,7 +35,7 @@ def _about_survival(s: Sentence) -> bool:
     if s.has(*_TIMED, "cox"):
         return True
     timed = any(map(_is_time, s.tokens))
-    median = any(token.which == "median" for token in s.all("statistic"))
+    median = any(token.which in ("median", "mean") for token in s.all("statistic"))
     moment = s.has("amount") and s.has("share", "rate")
     if timed and (median or s.has("amount") or s.has("relate", "test", "variable", "plot")):
         return not s.has("correlate", "compare", "count", "extreme", "top") and (median or not s.has("statistic"))
@@ -79,8 +79,11 @@ def _same_endpoint(time: Field, token: Token) -> bool:
 
 
 def _survival(s: Sentence, unit: TableLayout) -> Call:
-    if s.has("count") or any(token.which != "median" for token in s.all("statistic")):
+    functions = {token.which for token in s.all("statistic")}
+    if s.has("count") or functions - {"median", "mean"}:
         raise Unreadable
+    if "mean" in functions:
+        s.wonder("Some of these times are censored, so their plain mean would mislead.")
     time = _time(s)
     if "follow" in s.said and not s.has(*_TIMED, "cox", "relate", "test"):
         s.wonder("This is the time to the event, which is not the length of follow-up.")

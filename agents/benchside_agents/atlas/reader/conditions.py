@@ -202,7 +202,13 @@ def criteria(family: Family, unit: TableLayout, conditions: Sequence[Condition],
             made = _criterion(family, unit, options[0])
             if (made.filters or made.table) and made not in found and not _joins_row(family, unit, found, made):
                 found.append(made)
-    fixed = [f.column for c in found if not (c.table or c.negated or c.either) for f in c.filters if f.operator == "="]
+    fixed = [
+        f.column
+        for c in found
+        if not (c.table or c.negated or c.either)
+        for f in c.filters
+        if f.operator in ("=", "between")
+    ]
     if len(fixed) > len(set(fixed)):
         raise Unreadable
     return found

@@ -65,6 +65,11 @@ def _quantity(token: Token) -> bool:
     return (token.kind == "column" and dated) or token.which == "rows"
 
 
+def _ordered(token: Token) -> bool:
+    """The highest grade is not the commonest."""
+    return token.field is not None and token.field.ordered and not token.field.flag
+
+
 def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Call | None:
     """`named` is true if the question names the rows, by a noun or a pointer."""
     if s.has("count", "share", "rate", "statistic", "common", "spread", "distinct", "plot"):
@@ -125,6 +130,8 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
     for token in s.all("more") if s[0].kind == "column" and s[0].after("which") else ():
         token.kind, token.which = "extreme", "max" if token.which == ">" else "min"
     statistics = _statistics(s)
+    if any(s[at + 1].kind == "column" and s[at + 1].close and _ordered(s[at + 1]) for at, _ in s.each("extreme")):
+        raise Unreadable
     ranking = s.take("common", "top", "extreme")
     counted, shared = s.take("count"), s.take("share", "rate")
     spread = s.take("spread", "plot", "relate", "sort", "describe")

@@ -124,14 +124,15 @@ class Lexicon:
             self._whole["".join(each)].append(scored)
             said = frozenset(each) - JOINING
             # A name that starts with its unit, as "year of birth" does, is a name for that.
-            opening = frozenset(word for word in each[:1] if each[1:2] == ("of",))
+            opening = frozenset(word for word in each[:1] if each == phrase and each[1:2] == ("of",))
             name = _Name(scored, said, said - (GENERIC - opening) or said, beside)
             for word in name.needed:
                 self._by_word[word].append(name)
             # PDL1 for PD-L1, and frameshift for Frame_Shift.
-            for at in range(len(each) - 1):
-                joined = frozenset((*each[:at], both := root(each[at] + each[at + 1]), *each[at + 2 :])) - JOINING
-                if not JOINING & set(each[at : at + 2]):
+            for at in (at for at in range(len(each) - 1) if not JOINING & set(each[at : at + 2])):
+                # A root has lost its last e.
+                for both in {root(glue.join(each[at : at + 2])) for glue in ("", "e")}:
+                    joined = frozenset((*each[:at], both, *each[at + 2 :])) - JOINING
                     self._by_word[both].append(_Name(scored, joined, name.needed & joined | {both}, beside))
 
     def _add_values(self, field: Field, unlisted: Iterable[str]) -> None:

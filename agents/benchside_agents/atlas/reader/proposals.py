@@ -195,6 +195,7 @@ def _best(found: Sequence[Reading], past: Thread) -> list[Reading]:
     pool = [reading for reading in found if len(reading.unread) == fewest]
     pool = [reading for reading in pool if reading.has("atlas")] or pool
     pool = [reading for reading in pool if past.focus and reading.atlas == past.focus.atlas] or pool
+    pool = [reading for reading in pool if not reading.stretched] or pool
     sure = {reading.atlas for reading in pool if not reading.doubt}
     best: dict[str, Reading] = {}
     for reading in sorted(pool, key=lambda reading: (-round(reading.score, 3), bool(reading.doubt))):

@@ -92,8 +92,10 @@ def _check_opening(s: Sentence, tool: str, arguments: dict[str, Any], asked: boo
     shown = arguments.get("columns") or arguments.get("sort")
     if not asked and not shown and (s.said[0] in ("when", "where", "how") or s.said[:2] in _WHAT):
         s.wonder("This says only who they are.")
-    elif s.said[0] in _YES_OR_NO and {"all", "everyone", "everybody", "only"} & set(s.said[1:3]):
-        s.wonder("This gives the count, not a yes or no.")
+    elif s.said[0] in _YES_OR_NO and (
+        arguments.get("sort") or {"all", "everyone", "everybody", "only"} & set(s.said[1:3])
+    ):
+        s.wonder("This gives the figures, not a yes or no.")
 
 
 def _bind_amounts(s: Sentence, unit: TableLayout) -> None:
@@ -120,6 +122,8 @@ def _nouns(s: Sentence, unit: TableLayout) -> bool:
             before.kind in ("noun", "condition")
             and s[at if s[at - 1] is before else at - 1].after("with", "who", "whose")
         )
+        if token.lead[-1:] == ("at",) and token.field and token.field.column.event_values:
+            s.wonder(f"The data may not say how things stood at {token.text}.")
         if rows and rows.table is not unit and s.family.genes(unit) and s.family.genes(rows.table) and not token.owned:
             raise Unreadable
         if rows and rows.table is unit and s.family.genes(unit):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from benchside import Problem
 from benchside_agents.atlas.reader import question, tagging, wording
-from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
+from benchside_agents.atlas.reader.lexicon import PART, Lexicon, Meaning
 from benchside_agents.atlas.reader.pieces import Piece
 from benchside_agents.atlas.reader.sentence import DATA, Sentence, Unreadable
 from benchside_agents.atlas.reader.thread import Thread
@@ -37,6 +37,11 @@ class Reading:
 
     def has(self, *kinds: str) -> bool:
         return any(meaning.kind in kinds for _, _, meaning in self.meanings)
+
+    @property
+    def stretched(self) -> bool:
+        """It takes "patients" for rows that are called something else."""
+        return any(meaning.which == "person" and meaning.score <= PART for _, _, meaning in self.meanings)
 
     @property
     def data(self) -> list[int]:

@@ -94,7 +94,7 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
             else:
                 found += _english(span, lexicon)
             if start and number(pieces[start - 1].folded) is not None and not span[0].pause:
-                found = [replace(m, score=EXACT + 0.1) if m.kind == "unit" else m for m in found]
+                found = [replace(m, score=EXACT + 0.1) if m.kind == "unit" else m for m in found if m.kind != "share"]
             if named := names.get(squashed("".join(p.text for p in span))) or names.get(_one_word(span)):
                 found.append(named)
             if found:
@@ -145,13 +145,17 @@ def _nouns(kind: str, phrase: english.Phrase, lexicon: Lexicon) -> Iterator[Mean
     family = lexicon.family
     tops = [table for table in family.tables if family.root(table) is table]
     samples = [table for table in family.tables if roots(table.row)[-1:] in (roots("sample"), roots("specimen"))]
-    if kind == "specimen" and (samples or phrase == roots("tumour")):
-        yield from (Meaning("noun", kind, SYNONYM if samples else PART, table=table) for table in samples or tops)
-    elif kind == "specimen" and phrase == roots("sample"):
-        yield from (Meaning("noun", kind, PART, table=table) for table in tops if table.row == "row")
-    elif kind != "specimen":
-        people = [table for table in family.tables if _PEOPLE & set(roots(table.row))]
-        yield from (Meaning("noun", kind, SYNONYM, table=table) for table in people or tops)
+    people = [table for table in family.tables if _PEOPLE & set(roots(table.row))]
+    if kind != "specimen":
+        fits = people or kind == "anyone"
+        yield from (Meaning("noun", kind, SYNONYM if fits else PART, table=table) for table in people or tops)
+    elif samples:
+        yield from (Meaning("noun", kind, SYNONYM, table=table) for table in samples)
+    else:
+        own = [
+            table for table in people if phrase == roots("tumour") or (phrase, table.row) == (roots("sample"), "row")
+        ]
+        yield from (Meaning("noun", kind, PART, table=table) for table in own)
 
 
 def _bound(
