@@ -16,8 +16,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.evaluation.bench import Bench
-from benchside_infra.cli.ask import Exchange, message
-from benchside_infra.client import Client
+from benchside.client.exchange import Exchange, message
+from benchside.client.link import Client
 
 SIZES = (100_000, 1_000_000)
 CYPHER = "MATCH (a)-[r]->(g:Gene) RETURN a.name AS source, type(r) AS link, g.name AS gene, g.id AS id LIMIT {}"

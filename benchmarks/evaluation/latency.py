@@ -5,14 +5,14 @@ import time
 from statistics import median, quantiles
 
 from benchmarks.evaluation.bench import Bench
+from benchside.client.exchange import message
+from benchside.client.link import Client
 from benchside.graphs import bolt
 from benchside.graphs.layout import GraphLayout
 from benchside.protocol.cards import ArtifactCard
 from benchside.protocol.frames import Logged
 from benchside.protocol.outcome import Outcome
 from benchside.store.database import Database
-from benchside_infra.cli.ask import message
-from benchside_infra.client import Client
 
 TARGET_MS = 150
 ROUNDS = 5

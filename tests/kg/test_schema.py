@@ -11,7 +11,7 @@ from benchside.errors import BadArguments
 from benchside.graphs.layout import EdgeType, Example, GraphLayout, NodeType, Property
 from benchside.store.sources import DataSource
 from benchside.testing import Chat, ScriptedModel, call, say
-from benchside_agents.kg import briefing, queries
+from benchside_agents.kg import briefing, explaining, queries
 from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import Graph, pick
 
@@ -113,6 +113,14 @@ def test_a_type_is_explained_with_no_query(desk, question, said):
 )
 def test_other_questions_are_not_taken_for_one_about_the_schema_or_a_query(desk, question):
     assert not {proposal.tool for proposal in desk.complete(question)} & {"explain", "cancel_query", "list_queries"}
+
+
+def test_a_files_code_means_one_shape_of_its_type(desk):
+    wide = generated(desk.ctx, 3, 2)
+    first, second = wide.layout.edges
+    second.type, second.aliases = first.type, ["AtB"]
+    [table] = explaining.explain(wide, ["AtB"]).artifacts
+    assert [row[:4] for row in table.rows] == [[second.source, first.type, second.target, second.count]]
 
 
 def test_an_unknown_type_is_refused_with_those_there_are(desk):

@@ -16,9 +16,11 @@ def check(graph: Graph, names: Sequence[str]) -> tuple[list[NodeType], list[str]
     types: dict[str, list[str]] = {}
     for edge in graph.layout.edges:
         types.setdefault(edge.type, []).extend([*edge.aliases, *edge.forward])
-    nodes, kinds, notes = [], [], list[str]()
+    nodes, kinds, notes = list[NodeType](), list[str](), list[str]()
     for name in names:
-        if name not in types and (label := nearest(name, labels, "label", notes)):
+        if coded := [edge.type for edge in graph.layout.edges if name in edge.aliases]:
+            kinds += dict.fromkeys(coded)
+        elif name not in types and (label := nearest(name, labels, "label", notes)):
             nodes.append(graph.node(label))
         elif kind := nearest(name, types, "relationship", notes):
             kinds.append(kind)

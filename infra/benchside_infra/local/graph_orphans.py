@@ -2,7 +2,7 @@
 
 import logging
 import subprocess
-import time
+import threading
 
 import psutil
 
@@ -15,12 +15,12 @@ _TICK_SECONDS = 0.5
 _BUSY_CPU_SECONDS = 0.03
 
 
-def watch(server: subprocess.Popen[bytes], settings: Settings) -> None:
-    """Returns when the server has exited."""
+def watch(server: subprocess.Popen[bytes], settings: Settings, closing: threading.Event) -> None:
+    """Returns when the server has exited, or is about to."""
     from neo4j import exceptions
 
     spent = 0.0
-    while server.poll() is None:
+    while not closing.wait(_TICK_SECONDS) and server.poll() is None:
         try:
             process = psutil.Process(server.pid)
             before, spent = spent, sum(process.cpu_times()[:2])
@@ -28,7 +28,6 @@ def watch(server: subprocess.Popen[bytes], settings: Settings) -> None:
                 _end_orphans(process, settings)
         except (psutil.Error, exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
             logger.debug("Could not look for abandoned graph queries: %s", error)
-        time.sleep(_TICK_SECONDS)
 
 
 def _end_orphans(server: psutil.Process, settings: Settings) -> None:

@@ -62,6 +62,7 @@ class GraphServer:
         self._children = children
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
+        self._closing = threading.Event()
         self._access = self._choose_access()
 
     def settings(self) -> dict[str, Any]:
@@ -96,10 +97,12 @@ class GraphServer:
             except BaseException:
                 self._children.stop(_CHILD)
                 raise
-            watched = self._process, Settings(**self.settings())
+            self._closing = threading.Event()
+            watched = self._process, Settings(**self.settings()), self._closing
             threading.Thread(target=graph_orphans.watch, args=watched, name="graph orphans", daemon=True).start()
 
     def stop(self) -> None:
+        self._closing.set()
         bolt.close(self.settings()["neo4j_uri"])
         self._children.stop(_CHILD)
 
