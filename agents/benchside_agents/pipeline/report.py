@@ -2,67 +2,155 @@
 
 import csv
 import io
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from benchside import Answer, EntityColumn, File, Job, Query, Source, Table, escape
+from benchside import Answer, Chart, EntityColumn, File, Job, Problem, Query, Source, Table, escape
 from benchside.ports import Files
+from benchside.protocol.cards import Subset
 from benchside.sdk.results import Stored
-from benchside_agents.pipeline import catalogue
-from benchside_agents.pipeline.catalogue import Output
+from benchside_agents.pipeline.manifest import TABLE, Output
 from benchside_agents.pipeline.plan import Plan
 
-TABLE = "text/tab-separated-values"
+MISSING = ("", "NA")
 
 
 def remember(plan: Plan) -> dict[str, Any]:
-    """What the answer needs of the plan. By the time the run ends, the data set may have been replaced."""
+    """All that the answer needs of the plan. By the time the run ends, its data or its pipeline may have changed."""
+    pipeline = plan.pipeline
     return {
-        "pipeline": plan.pipeline.name,
+        "pipeline": pipeline.name,
         "arguments": plan.arguments,
         "facts": plan.facts,
-        "source": plan.data.source.cite().model_dump(),
-        "namespace": plan.data.layout.namespace,
+        "source": plan.source.model_dump(),
+        "namespace": plan.namespace,
+        "subsets": {o.file: [each.model_dump() for each in plan.subsets(o)] for o in pipeline.outputs},
+        "summary": pipeline.summary,
+        "outputs": [output.model_dump(mode="json") for output in pipeline.outputs],
+        "specs": {o.spec: (pipeline.folder / o.spec).read_text("utf-8") for o in pipeline.outputs if o.spec},
     }
 
 
 def answer(files: Files, job: Job) -> Answer:
-    pipeline = catalogue.find(job.data["pipeline"])
-    facts = job.data["facts"] | job.result["summary"]
-    source = Source.model_validate(job.data["source"])
-    query = Query(
-        language="snakemake",
-        text="\n".join([pipeline.name, *(f"{name} = {value}" for name, value in job.data["arguments"].items())]),
-        parameters={
-            **job.data["arguments"],
-            "run": job.id,
-            "sha256": job.result["sha256"],
-            "versions": job.result["versions"],
-        },
-    )
-    artifacts: list[Table | File] = []
-    for output in pipeline.outputs:
-        key, title = f"{job.result['folder']}/{output.file}", output.title.format_map(facts)
-        if output.media_type != TABLE:
-            artifacts.append(File(output.file, Stored(key), output.media_type, title=title, source=source))
+    facts = job.data["facts"] | (job.result.get("summary") or {})
+    artifacts, faults = [], []
+    for output in map(Output.model_validate, job.data["outputs"]):
+        key = f"{job.result['folder']}/{output.file}"
+        if files.size(key) is None:
+            faults += [] if output.optional else [f"The run did not make {escape(output.file)}."]
             continue
-        rows = _rows(files, key, output)
-        named = (
-            [EntityColumn(**output.entities.model_dump(), namespace=job.data["namespace"])] if output.entities else []
-        )
-        artifacts.append(
-            Table(next(rows), rows, title=title, source=source, query=query, entities=named, ranking=output.ranking)
-        )
-    safe = {name: escape(value) if isinstance(value, str) else value for name, value in facts.items()}
-    return Answer(pipeline.summary.format_map(safe), *artifacts)
+        try:
+            artifacts.append(_artifact(files, key, output, job, facts))
+        except Problem as problem:
+            # Hours of work must not be lost to one bad cell.
+            faults.append(f"{escape(output.file)} is given as a file, since {escape(problem)}")
+            artifacts.append(_file(key, output, job, facts))
+    text = _filled(job.data["summary"], {name: _markdown(value) for name, value in facts.items()})
+    return Answer("\n\n".join([text or f"The run of {job.data['pipeline']} has finished.", *faults]), *artifacts)
+
+
+def _artifact(files: Files, key: str, output: Output, job: Job, facts: Mapping[str, Any]) -> Table | File:
+    if output.media_type != TABLE:
+        return _file(key, output, job, facts)
+    # Read through once, since a fault that is found while the rows are stored would fail the whole answer.
+    for _ in _rows(files, key, output):
+        pass
+    rows = _rows(files, key, output)
+    details: dict[str, Any] = {
+        "title": _filled(output.title, facts),
+        "source": Source.model_validate(job.data["source"]),
+        "query": _provenance(job),
+        "ranking": output.ranking,
+    }
+    header = next(rows)
+    subsets = map(Subset.model_validate, job.data["subsets"][output.file])
+    details["_subsets"] = [each for each in subsets if all(column in header for column, _, _ in each.where)]
+    if named := output.entities:
+        namespace = named.namespace or job.data["namespace"]
+        details["entities"] = [EntityColumn(**named.model_dump() | {"namespace": namespace})]
+    if output.spec:
+        return Chart(header, rows, spec=_titled(json.loads(job.data["specs"][output.spec]), facts), **details)
+    return Table(header, rows, **details)
+
+
+def _file(key: str, output: Output, job: Job, facts: Mapping[str, Any]) -> File:
+    name, source = output.file.rpartition("/")[2], Source.model_validate(job.data["source"])
+    return File(name, Stored(key), output.media_type, title=_filled(output.title, facts), source=source)
+
+
+def _provenance(job: Job) -> Query:
+    arguments = {name: value for name, value in job.data["arguments"].items() if value is not None}
+    recorded = {name: job.result[name] for name in ("sha256", "versions") if name in job.result}
+    return Query(
+        language="snakemake",
+        text="\n".join([job.data["pipeline"], *(f"{name} = {value}" for name, value in arguments.items())]),
+        parameters={**arguments, "run": job.id, **recorded},
+    )
+
+
+def _markdown(value: Any) -> Any:
+    """A list becomes bullets, in a paragraph of their own."""
+    if isinstance(value, list):
+        return "\n" + "".join(f"\n- {escape(item)}" for item in value) if value else ""
+    if isinstance(value, str):
+        return " " * value.startswith(" ") + escape(value)
+    return value
+
+
+def _filled(template: str, facts: Mapping[str, Any]) -> str:
+    """A template that names a value which the run did not give is shown as it is written."""
+    try:
+        return template.format_map(facts)
+    except (LookupError, AttributeError, TypeError, ValueError):
+        return template
+
+
+def _titled(spec: Any, facts: Mapping[str, Any]) -> Any:
+    """Only titles are filled in: elsewhere in a specification, users' text could be read as an expression."""
+    if isinstance(spec, list):
+        return [_titled(part, facts) for part in spec]
+    if not isinstance(spec, dict):
+        return spec
+    return {
+        name: _filled(part, facts) if name == "title" and isinstance(part, str) else _titled(part, facts)
+        for name, part in spec.items()
+    }
 
 
 def _rows(files: Files, key: str, output: Output) -> Iterator[list[Any]]:
     """The header, then each row."""
     with files.open(key) as stored:
-        reader = csv.reader(io.TextIOWrapper(stored, encoding="utf-8", newline=""), delimiter="\t")
-        header = next(reader)
-        yield header
-        kinds = [float if name in output.numbers else str for name in header]
-        for row in reader:
-            yield [kind(cell) if cell else None for kind, cell in zip(kinds, row, strict=True)]
+        reader = csv.reader(io.TextIOWrapper(stored, encoding="utf-8-sig", newline=""), delimiter="\t")
+        try:
+            header = next(reader, [])
+            _check(header, output)
+            yield header
+            kinds = [_number if name in output.numbers else _text for name in header]
+            for row in filter(None, reader):
+                if len(row) != len(header):
+                    raise Problem(f"its line {reader.line_num} has {len(row)} cells for {len(header)} columns.")
+                yield [kind(cell) for kind, cell in zip(kinds, row, strict=True)]
+        except (UnicodeDecodeError, csv.Error) as error:
+            raise Problem(f"it is not tab-separated UTF-8 text: {error}.") from None
+
+
+def _check(header: list[str], output: Output) -> None:
+    if not header or len(set(header)) < len(header):
+        raise Problem("its first line does not give each column a name of its own.")
+    for column in (output.entities.id_column, output.entities.name_column) if output.entities else ():
+        if column and column not in header:
+            raise Problem(f"it has no column {column}.")
+
+
+def _text(cell: str) -> str | None:
+    return cell or None
+
+
+def _number(cell: str) -> float | None:
+    if cell in MISSING:
+        return None
+    try:
+        return int(cell) if cell.isdecimal() else float(cell)
+    except ValueError:
+        raise Problem(f"a column of numbers holds “{cell[:40]}”.") from None

@@ -58,15 +58,15 @@ outputs:
     numbers: [PC1, PC2]
     spec: charts/pca.json
   - file: reads.tsv
-    title: Library sizes
+    title: "Library sizes{shown}"
     numbers: [reads]
     spec: charts/reads.json
   - file: detected.tsv
-    title: Genes with at least one read
-    numbers: [genes]
+    title: "Detected genes{shown}"
+    numbers: [detected_genes]
     spec: charts/detected.json
   - file: correlation.tsv
-    title: "Pearson correlation between samples{correlation_shown}"
+    title: "Pearson correlation between samples{shown}"
     numbers: [correlation]
     spec: charts/correlation.json
   - file: components.tsv

@@ -1,5 +1,5 @@
 name: differential-expression
-version: "1"
+version: "2"
 title: Differential expression
 description: >-
   Finds the genes whose expression differs between two groups of samples, from raw RNA-seq counts, with DESeq2's
@@ -71,6 +71,7 @@ steps:
   volcano: Draw the volcano plot
 
 packages: [pydeseq2, numpy, scipy, pandas, matplotlib]
+resources: {cores: 4, memory_mb: 4000}
 
 outputs:
   - file: genes.tsv

@@ -50,7 +50,6 @@ parameters:
       both: [up and down]
       up: [upregulated, up-regulated]
       down: [downregulated, down-regulated]
-    requires: {up: [genes.log2FoldChange], down: [genes.log2FoldChange]}
   gene_alpha:
     type: number
     description: For over-representation on a whole result, the adjusted p-value below which a gene is taken.
@@ -61,8 +60,8 @@ parameters:
     compared: ["<"]
   rank_by:
     type: string
-    description: For the ranked method, the column of signed scores. Default is `stat`, the Wald statistic.
-    default: stat
+    description: For the ranked method, the column of signed scores. Default is stat, t or the fold change.
+    optional: true
     words: [rank by, ranked by, ranking by]
   alpha:
     type: number
@@ -83,13 +82,8 @@ parameters:
     description: The most measured genes that a set may have.
     default: 500
     minimum: 2
+    maximum: 5000
     words: [maximum size, maximum set size]
-  permutations:
-    type: integer
-    description: For the ranked method, the number of random sets.
-    default: 1000
-    minimum: 100
-    maximum: 10000
   seed:
     type: integer
     description: For the ranked method, the seed of the random numbers.
@@ -108,7 +102,7 @@ outputs:
   - file: sets.tsv
     title: "Gene sets, by {test}"
     numbers: [padj, pvalue, fold_enrichment, overlap, expected, size, NES, ES]
-    entities: {type: GeneSet, id_column: set_id, name_column: set, namespace: gene-sets}
+    entities: {type: Pathway, id_column: set_id, name_column: set, namespace: gene-sets}
     ranking: by adjusted p-value, smallest first
     subsets:
       significant:
@@ -117,23 +111,28 @@ outputs:
         where: [[padj, "<", alpha]]
   - file: top.tsv
     title: "The first {shown} gene sets, by {test}"
-    numbers: [effect, genes, padj]
+    numbers: [effect, padj, size]
     spec: charts/top.json
   - file: unmatched.tsv
-    title: Genes that are in no set
+    title: Genes left out, as they are in no set or not in the background
     optional: true
     entities: {type: Gene, id_column: gene_id, name_column: symbol}
 
 heading: "Gene set enrichment ({method}) on {dataset}"
 
 plan:
-  Method: "{method}"
+  Test [method=over-representation]: Over-representation, by a one-sided hypergeometric test
+  Genes tested [method=over-representation]: >-
+    Of a whole result, those with an adjusted p-value below {gene_alpha}; of a list or a selection, all.
+    Direction: {direction}.
+  Compared with [method=over-representation]: >-
+    The measured genes that are in at least one set. If those are not known, all genes in the sets.
+  Test [method=ranked]: "Preranked GSEA on all measured genes, with the seed {seed}"
+  Ranked by [method=ranked]: The column rank_by, or else the test statistic (DESeq2's Wald statistic) or the fold change
   Sets tested: "Those with {min_size} to {max_size} measured genes"
   Enriched: "Adjusted p-value below {alpha} (Benjamini-Hochberg)"
 
 summary: |-
   **{significant:,}** of {tested:,} gene sets are enriched at an adjusted p-value below {alpha}{directions}.{leaders}
 
-  {how}
-
-  {matching} Of the {sets:,} sets, those with {min_size} to {max_size} of these genes were tested.
+  {how} {matching} Of the {sets:,} sets, those with {min_size} to {max_size} measured genes were tested, and their p-values were adjusted by Benjamini-Hochberg.{cautions}

@@ -54,6 +54,16 @@ def model_matrix(samples: pd.DataFrame, design: list[dict[str, Any]], contrast: 
     return pd.DataFrame(matrix, index=samples.index).astype(float)
 
 
+def check_model(matrix: pd.DataFrame, contrast: dict[str, str]) -> None:
+    samples, coefficients = matrix.shape
+    if "tested" not in matrix:
+        sys.exit(f"No sample has the level {contrast['test']} of {contrast['column']}.")
+    if matrix.isna().any(axis=None) or np.linalg.matrix_rank(matrix) < coefficients:
+        sys.exit("The design is confounded: one of its columns is constant, or follows from the others.")
+    if samples <= coefficients:
+        sys.exit(f"The design has {coefficients} coefficients for {samples} samples, which leaves no replicates.")
+
+
 def main() -> None:
     parameters = json.loads(Path("parameters.json").read_text())
     samples = read("samples")
@@ -62,8 +72,10 @@ def main() -> None:
     kept = counts[(counts >= least).sum(axis=1) >= among]
     if kept.empty:
         sys.exit(f"No gene has at least {least} reads in at least {among} samples.")
+    refuse("These samples have no reads in the genes that pass the filter", kept.columns[kept.sum() == 0])
     kept.to_csv("prepared/counts.tsv", sep="\t", index_label="gene_id")
     matrix = model_matrix(samples, parameters["design"], parameters["contrast"])
+    check_model(matrix, parameters["contrast"])
     matrix.to_csv("prepared/model.tsv", sep="\t", index=False)
     Path("prepared/summary.json").write_text(json.dumps({"genes": len(counts), "tested": len(kept)}))
 
