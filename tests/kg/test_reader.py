@@ -1,5 +1,7 @@
 """The grammar, on schemas that have no vocabulary. Reading needs the index of names, but no graph server."""
 
+import random
+
 import pytest
 
 from benchside import Context, Ref
@@ -11,6 +13,7 @@ from benchside.settings import Settings
 from benchside.store import sources
 from benchside.store.database import Database
 from benchside.store.sources import DataSource
+from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import graphs
 from benchside_agents.kg.reader import proposals
 
@@ -42,7 +45,7 @@ HARBOUR = (
 BIOLINK = (
     {
         "biolink:ChemicalEntity": ["zorbitol", "quellin"],
-        "biolink:Disease": ["marsh fever", "glass bone"],
+        "biolink:Disease": ["marsh fever", "hill fever", "glass bone"],
         "biolink:Gene": ["ZRB1", "QLN2"],
         "biolink:PhenotypicFeature": ["itch", "pallor"],
     },
@@ -140,6 +143,7 @@ def sure(found):
         ("Which ships tow Aurora?", "Ship (tows> Ship[Aurora])"),
         ("Which ships does Aurora tow?", "Ship (tows< Ship[Aurora])"),
         ("ships towed by Aurora", "Ship (tows< Ship[Aurora])"),
+        ("exporters of salt", "Port (exports Cargo[salt])"),
         ("Nordline ships", "Ship (owns Shipping Company[Nordline])"),
         ("Who are the pilots of Leith?", "Shipping Company (has_pilot Port[Leith])"),
         (
@@ -186,6 +190,7 @@ def test_reads_a_graph_by_its_own_words(read, question, tree):
         ("drugs for marsh fever", "ChemicalEntity (treats Disease[marsh fever])"),
         ("Which drugs are contraindicated in glass bone?", "ChemicalEntity (contraindicated_in Disease[glass bone])"),
         ("symptoms of glass bone", "PhenotypicFeature (has_phenotype Disease[glass bone])"),
+        ("drugs that treat hill or marsh fever", "ChemicalEntity (treats Disease[hill fever,marsh fever])"),
         ("targets of zorbitol", "Gene (directly_physically_interacts_with ChemicalEntity[zorbitol])"),
         ("Which drugs reduce the expression of ZRB1?", "ChemicalEntity (downregulates Gene[ZRB1])"),
         ("Which genes are overexpressed by quellin?", "Gene (upregulates ChemicalEntity[quellin])"),
@@ -252,6 +257,7 @@ def test_reads_a_path_and_its_limit(read):
         ("harbour", "Which ships and ports does Nordline own?"),
         ("harbour", "Delete the ships that visit Oslo"),
         ("harbour", "Tankers which visit Oslo"),
+        ("harbour", "Which cargo is linked to Nordline?"),
         ("harbour", "Average number of ships owned by a company"),
         ("harbour", "Which cargo is exported by the port that imports the most cargo?"),
         ("linked", "What effects does zorbitol have?"),
@@ -276,3 +282,12 @@ def test_says_which_link_the_graph_lacks(read):
 def test_a_wide_schema_is_read_and_a_search_too_large_is_given_up(read):
     assert brief(sure(read("wide", "which bamites touch BANITE1"))["things"]) == "Bamite (touches Banite[BANITE1])"
     assert not any(is_sure for _, is_sure in read("wide", "what touches " + "something that touches " * 5 + "BANITE1"))
+
+
+def test_any_jumble_of_known_words_is_read_or_left_alone(read):
+    jumble = random.Random(4)
+    words = "which what ships ports Oslo Aurora salt visit tow owned by and or not both the most 3 of that they"
+    words += " share same with each , ? how many is does tonnage over Danish except pilots between it top whose"
+    for _ in range(300):
+        for proposal, _ in read("harbour", " ".join(jumble.choices(words.split(), k=jumble.randint(1, 9)))):
+            agent.tools[proposal.tool].check(proposal.arguments)

@@ -11,7 +11,7 @@ from benchside_agents.kg.pattern import Filter, Operator
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import key
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 from benchside_agents.kg.reader.tidying import as_kind, kind_at
 
 _BETWEEN = english.IDLE | {Kind.BE, Kind.PREPOSITION}

@@ -118,15 +118,18 @@ _CLASSES = {
     "literature, published, established, so far, to date, right now, today, quickly, briefly, "
     "simply, additionally, likewise, able to, anyone, anybody, tell us, sure, btw, pls, plz, thx, "
     "individual, separate, existing, current, alphabetically, in alphabetical order, as table, "
-    "named, respectively, itself, themselves, category, categories, counting every entry, "
+    "named, respectively, itself, themselves, category, categories, "
     "along with counts, with counts, !, -, –, —, with ties, "
     "including ties, include ties, if any, if so, for me, "
     + _each("|answer|respond|reply|say|state", "|with", "true or false|yes or no|yes/no|true/false")
     + ","
-    + _each("mutation|mutations|variant|variants|defects|defect", "in|of")
+    + _each("|pathogenic", "mutation|mutations|variant|variants|defects|defect", "in|of")
+    + ","
+    + _each("per|counting each|count each|counting every", "|database", "entry|record", "|separately|once")
     + ", mutations, variants",
     # These change the answer in a way that no plan can say, so they always lead to a question.
-    Kind.BEYOND: "vs, versus, second, third, only, solely, exclusively, before, after, during, since, until, than, rather than, instead of, "
+    Kind.BEYOND: "vs, versus, second, third, only, solely, exclusively, before, after, during, since, until, "
+    "than, rather than, instead of, "
     "because, why, unless, " + _each("specific|specifically|unique|different|distinct", "to|for|from"),
     Kind.SORT: _each("kind|kinds|type|types|sort|sorts", "of"),
     Kind.PEOPLE: "patient, patients, people, someone, somebody, individuals, person",

@@ -11,7 +11,7 @@ from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import Lexicon
 from benchside_agents.kg.reader.reading import Reading, find_call
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 _OPENINGS = ("what about", "how about", "and ", "same for", "same with", "do the same", "now for", "now the same")
 _FRAME = english.IDLE | {Kind.WH, Kind.AND, Kind.PREPOSITION, Kind.SHARE, Kind.DO}
@@ -24,7 +24,7 @@ def read(graph: Graph, lexicon: Lexicon, tags: Sequence[Tag]) -> list[Reading]:
     nouns = [tag for tag in tags if tag.kind is Kind.NOUN]
     if any(tag.kind not in _FRAME for tag in tags if tag not in names and tag not in nouns):
         return []
-    if (last := _last_call(graph)) is None:
+    if (last := last_call(graph)) is None:
         return []
     things, [name] = Things.model_validate(last["things"]), names
     if any(things.label not in noun.labels for noun in nouns):
@@ -51,7 +51,7 @@ def _renamed(things: Things, name: Tag, *, keep_root: bool) -> Iterator[tuple[Th
             yield things.model_copy(update={"links": links}), label
 
 
-def _last_call(graph: Graph) -> dict[str, Any] | None:
+def last_call(graph: Graph) -> dict[str, Any] | None:
     """The arguments of the thread's latest step, if it was a `find` on this graph."""
     if not graph.ctx.thread:
         return None

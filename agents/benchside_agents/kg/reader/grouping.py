@@ -7,7 +7,7 @@ from benchside_agents.kg.reader import english, routes
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.items import Item, Joint, Said, Slot, Verb
 from benchside_agents.kg.reader.lexicon import Lexicon
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 _CHANGES = {"raise", "lower", "alter", "regulate"}
 _VAGUE = {"associate", "involve"}
@@ -70,11 +70,13 @@ def _shared(left: Slot, right: Slot) -> tuple[str, ...]:
 
 
 def _inclusions(items: list[Item]) -> None:
-    """In "drugs whose side effects include rash", the name is one of the noun's things."""
+    """In "whose side effects include rash", and "proteins encoded by these genes" on one label, two are one."""
     for noun, verb, name in list(zip(items, items[1:], items[2:], strict=False)):
-        if not (isinstance(noun, Slot) and _is_noun(noun) and isinstance(name, Slot) and name.names):
+        if not (isinstance(noun, Slot) and _is_noun(noun) and isinstance(name, Slot) and noun in items):
             continue
-        if noun.says("whose") and verb.tag.said.startswith("includ") and (labels := _shared(noun, name)):
+        includes = name.names and noun.says("whose") and verb.tag.said.startswith("includ")
+        encodes = "encode" in _senses(verb.tag) and name.labels and not verb.has(Kind.NOT)
+        if (includes or encodes) and (labels := _shared(noun, name)):
             name.lead[:0], name.labels, name.typed = noun.lead + verb.lead, labels, True
             items.remove(noun)
             items.remove(verb)
@@ -232,6 +234,8 @@ def _voices(items: list[Item], tail: Item) -> None:
         forms = [token.folded for token in verb.tag.tokens]
         participle = any(form.endswith("ed") or form == "bound" for form in forms)
         running = any(form.endswith("ing") for form in forms)
+        # Irregular participles, such as "eaten", show themselves by the "by" that follows.
+        participle |= after.says("by") and not running and not forms[0].endswith("s") and not verb.has(Kind.DO)
         stative = all(meaning.stative for meaning in verb.tag.meanings)
         meanings = frozenset(
             m for m in verb.tag.meanings if stative or participle or not m.stative or m.sense.startswith("=")

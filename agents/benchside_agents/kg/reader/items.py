@@ -7,7 +7,7 @@ from benchside_agents.kg.pattern import Wanted
 from benchside_agents.kg.reader.conditions import Conditions
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import Meaning
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 Joint = Literal["and", "or"]
 

@@ -203,7 +203,12 @@ def _add_edge(lexicon: Lexicon, edge: EdgeType, by_core: dict[Key, set[Meaning]]
 
 
 def _add_roles(lexicon: Lexicon, said: Key, sense: str) -> None:
-    """HAS_SUPPLIER and SUPPLIER_OF each name the thing at one end."""
+    """SUPPLIES, HAS_SUPPLIER and SUPPLIER_OF each give a noun for the thing at one end."""
+    if len(said) == 1 and said[0].endswith("s"):
+        base = said[0][:-1].removesuffix("e")
+        for form in (*_forms(f"{base}er"), *_forms(f"{base}or")):
+            if form[0] != base and form not in lexicon.nouns:
+                lexicon.roles[form].add(Meaning(sense))
     if len(said) > 1 and (said[0] == "has" or said[-1] == "of"):
         held = [word for word in said if word not in ("has", "is", "of")]
         for form in _forms(" ".join(held)):

@@ -30,7 +30,7 @@ def exceptions(sentence: Sentence) -> None:
         ):
             # "Except those that…" denies what follows of the results themselves.
             item.lead[cut] = replace(item.lead[cut], kind=Kind.NOT)
-            item.joined = "and" if len(sentence.slots) > 2 else None
+            item.joined = "and" if sum(not slot.head for slot in sentence.slots) > 2 else None
 
 
 def _may_be_among(named: Slot, slot: Slot) -> bool:
@@ -78,7 +78,7 @@ def joints(sentence: Sentence) -> None:
             sentence.unread += joints
         elif joints and before is not sentence.root:
             item.joined = "or" if joints[0].kind is Kind.OR else "and"
-        elif item.negated and "," in item.mark and isinstance(before, Slot) and not before.open:
+        elif item.negated and "," in item.mark and isinstance(before, Slot) and before.names:
             item.joined = "and"
         if isinstance(item, Slot) and item.joined and isinstance(before, Slot):
             _echo(sentence, before, item)

@@ -11,7 +11,7 @@ from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import Lexicon
 from benchside_agents.kg.reader.reading import Reading
 from benchside_agents.kg.reader.routes import NOTCH
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 _ASKING = english.SMALL | {Kind.WH, Kind.DEFINE}
 _MOST_HOPS = 6

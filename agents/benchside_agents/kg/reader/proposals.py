@@ -12,7 +12,7 @@ from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
 from benchside.store import sources
 from benchside_agents.kg.graph import Graph, noun
-from benchside_agents.kg.reader import english, readings
+from benchside_agents.kg.reader import english, followups, readings
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.reading import Reading
 from benchside_agents.kg.reader.routes import NOTCH
@@ -98,9 +98,12 @@ def _keeps_sense(reading: Reading) -> bool:
 
 
 def _on_same_graph(graphs: Sequence[Graph], clause: Clause, found: list[list[Reading]]) -> list[list[Reading]]:
-    """A question about an earlier result stays on the graph that gave it, if that graph can answer."""
-    if len(graphs) < 2 or not clause.reference or not clause.reference.artifact:
+    """A question stays on the graph that gave the result it is about, or else the last answer, if that one can."""
+    if len(found) < 2:
         return found
+    if not clause.reference or not clause.reference.artifact:
+        last = [graph.source.name for graph in graphs if (followups.last_call(graph) or {}).get("graph")]
+        return [own for own in found if own[0].arguments["graph"] in last] or found
     source = graphs[0].ctx.artifact(Ref(artifact=clause.reference.artifact)).source
     names = [graph.source.name for graph in graphs if source and graph.source.title == source.name]
     return [own for own in found if own[0].arguments["graph"] in names] or found

@@ -5,7 +5,7 @@ from dataclasses import replace
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.items import Item, Sentence, Slot
 from benchside_agents.kg.reader.lexicon import Lexicon
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 _RANKS = (Kind.MOST, Kind.COMMONEST, Kind.RAREST)
 

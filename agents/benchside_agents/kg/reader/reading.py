@@ -8,7 +8,7 @@ from benchside.reader.clause import Clause
 from benchside_agents.kg import checking, wording
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.pattern import Things
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def find_call(graph: Graph, clause: Clause | None, given: Mapping[str, Any]) -> 
     )
     checking.check(graph, things, wanted, order, show or ())
     says = wording.says(graph, things, wanted, order, bool(others))
-    if clause and clause.reference and clause.reference.says not in says:
+    if clause and clause.reference and clause.reference.artifact is None:
         says += f" ({clause.reference.says})"
     arguments = {
         "things": things.model_dump(exclude_defaults=True),

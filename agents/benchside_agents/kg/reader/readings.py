@@ -13,7 +13,8 @@ from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.items import Sentence
 from benchside_agents.kg.reader.lexicon import Lexicon
 from benchside_agents.kg.reader.reading import Reading, find_call
-from benchside_agents.kg.reader.tagging import Cut, Tag
+from benchside_agents.kg.reader.tagging import Cut
+from benchside_agents.kg.reader.tags import Tag
 from benchside_agents.kg.reader.trees import Labeller, Tree, Unfit, Writer
 
 MOST_KEPT = 8

@@ -8,7 +8,7 @@ from benchside_agents.kg.pattern import Wanted
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.items import Item, Said, Slot, Verb
 from benchside_agents.kg.reader.lexicon import Meaning
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 _ASKING = (Kind.WH, Kind.COUNT)
 
@@ -79,6 +79,10 @@ def _yes_no_root(items: list[Item], tail: Item) -> Slot:
         items[1].said = [Said(said.meanings) for said in items[1].said]
         items[:] = [items[2], items[1], items[3]]
         return slots[1]
+    if len(items) == 3 and isinstance(items[0], Verb) and len(slots) == 2 and slots[1].says("to", "with"):
+        # "Does the graph link A to B?"
+        items[:] = [items[1], items[0], items[2]]
+        return slots[0]
     if len(items) == 2 and len(slots[0].names) == 2 and isinstance(items[1], Verb) and slots[0].joint == "and":
         # "Do A and B interact?"
         items.append(Slot(slots[0].names[1], labels=slots[0].labels, names=[slots[0].names.pop()]))
@@ -112,7 +116,8 @@ def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
         kinds = {tag.kind for tag in rest}
         if word.kind is Kind.COUNT and earlier and (item.says("by") or item.has(Kind.MOST, Kind.NUMBER)):
             continue
-        relative = bool(earlier) and word.said in ("which", "who", "whom", "where") and not item.mark
+        follows = bool(earlier) and isinstance(items[items.index(item) - 1], Slot)
+        relative = follows and word.said in ("which", "who", "whom", "where") and not item.mark
         if relative and (commanded or word.said != "which" or (rest and rest[0].said not in ("of", "among", "one"))):
             continue
         stranded = bool(tail.lead) and tail.lead[-1].kind is Kind.PREPOSITION and Kind.BE in kinds
@@ -127,7 +132,8 @@ def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
                 return _members(items, item)
         if any(not slot.names for slot in earlier) and word.said not in ("what", "where", "how"):
             return commanded
-        if earlier and len(earlier[0].names) > 1 and earlier[0].says("of", "among", "out of"):
+        among = bool(earlier) and earlier[0].says("of", "among", "out of") and Kind.DO not in kinds
+        if among and (len(earlier[0].names) > 1 or (isinstance(item, Verb) and not earlier[0].names)):
             return earlier[0]
         if shows or (word.kind is Kind.COUNT and (earlier or not isinstance(item, Verb))):
             return commanded
@@ -151,7 +157,7 @@ def _unnamed(items: list[Item], item: Item, word: Tag) -> Slot:
 def _members(items: list[Item], group: Slot) -> Slot:
     """ "Which corticosteroids…" asks for the members of what it names."""
     root = Slot(replace(group.tag, kind=Kind.ANYTHING), group.lead, group.mark)
-    meanings = frozenset({Meaning("contain", back=True)})
+    meanings = frozenset({Meaning("contain", back=True), Meaning("descend")})
     group.lead, group.head = [], root
     at = items.index(group)
     items[at : at + 1] = [group, Verb(group.tag, said=[Said(meanings)], holder=root, partner=group), root]

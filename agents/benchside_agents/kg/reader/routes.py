@@ -132,21 +132,21 @@ def _implied(
     is_subject: bool,
     hints: frozenset[str],
 ) -> Iterator[Route]:
-    """Through one type that was not named. It is assumed only if it is the only way, or a matter of membership."""
+    """Through a type that was not named. It is assumed only for membership, or a lone way by mere association."""
     halves = [
         (first, second)
         for middle, first in by_end.items()
         if middle != first[0].origin and (second := [step for step in lexicon.steps[middle] if step.end == end])
     ]
     ways = sum(len(first) * len(second) for first, second in halves)
-    vague = said is None or bool(said.senses & _VAGUE)
     for first, second in halves:
         doubt = f"This graph links them only through {plural(noun(first[0].end))}."
         for spoken, silent in [(first, second), (second, first)]:
             for route in _direct(lexicon, spoken, said, is_subject, hints, False):
                 for other in _direct(lexicon, silent, None, is_subject, hints, False):
                     member = "contain" in lexicon.senses_of(other.steps[0].edge) and len(silent) == 1
-                    sure = not route.doubt and not other.doubt and (member or (vague and ways == 1))
+                    loose = any("associate" in lexicon.senses_of(half.steps[0].edge) for half in (route, other))
+                    sure = not route.doubt and not other.doubt and (member or (loose and ways == 1))
                     start, then = (route, other) if spoken is first else (other, route)
                     cost = _IMPLIED + route.cost + other.cost
                     yield replace(start, cost=cost, doubt="" if sure else doubt, then=then)

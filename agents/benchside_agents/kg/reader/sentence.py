@@ -9,7 +9,7 @@ from benchside_agents.kg.reader.conditions import Conditions
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.items import Item, Said, Sentence, Slot, Verb
 from benchside_agents.kg.reader.lexicon import Lexicon, Meaning
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 _HARMLESS = english.SMALL | {Kind.WH, Kind.WHETHER, Kind.ANY, Kind.ALL, Kind.DIRECT, Kind.TOGETHER}
 
@@ -38,6 +38,9 @@ def read(lexicon: Lexicon, tags: Sequence[Tag], conditions: Conditions) -> Sente
         adrift = slot.touches and isinstance(sentence.before(slot), Slot) and slot.names and slot.tag.name.islower()
         if (slot.head or adrift) and any(_may_be_adjective(tag) for tag in slot.names):
             sentence.doubt = f"“{slot.names[0].name}” is a name here only through a synonym."
+    vague = [v.holder for v in sentence.verbs if v.holder and v.holder.tag is v.tag and "associate" in v.said[0].senses]
+    if vague and len(sentence.slots) > 2:
+        sentence.doubt = f"It is not clear what the “{vague[0].tag.said}” is between."
     if len(sentence.slots) == 2 and any(tag.said.startswith(("absent", "missing")) for tag in tags):
         sentence.doubt = "The graph can show only what is not recorded, which is not the same as absent."
     if tail.has(Kind.COMMAND, Kind.WH):
@@ -89,7 +92,7 @@ def _hierarchy(sentence: Sentence) -> None:
                     slot.narrower = True
                     item.take(Kind.NARROWER)
     for verb in sentence.verbs:
-        if not verb.said[0].senses & {"narrow", "descend"} or verb.deep is not None:
+        if not verb.said[0].senses & {"narrow", "descend"} or verb.deep is not None or verb.tag.kind is Kind.NAME:
             continue
         own = verb.holder or verb
         if [tag for item in every for tag in item.take(Kind.DEEP)]:

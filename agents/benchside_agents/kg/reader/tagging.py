@@ -8,71 +8,23 @@ from itertools import islice
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from benchside.entities import lookup
-from benchside.entities.lookup import How, Match
+from benchside.entities.lookup import How
 from benchside.reader import grammar, words
 from benchside.reader.clause import Clause
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.lexicon import Lexicon, Meaning, key, stems
+from benchside_agents.kg.reader.lexicon import Lexicon, key, stems
+from benchside_agents.kg.reader.names import find as find_names
+from benchside_agents.kg.reader.tags import Tag, Token, is_symbol
 
-LONGEST_NAME = 16
 LONGEST_PHRASE = 9
 MOST_CUTS = 10
-# In a pasted list, no name is sought across a comma.
-_LIST_COMMAS = 8
 _STRAY_COST = 6.0
 _WORTH_TRYING = 5.0
-_NAME_COST = {How.ID: 1.0, How.NAME: 1.0, How.IDENTIFIER: 1.0, How.FORM: 1.2, How.SYNONYM: 1.2, How.TYPO: 2.5}
-_DOUBTFUL_NAME_COST = 3.6
 _WHOLE = (Kind.BEYOND, Kind.DEEP, Kind.SHARE, Kind.COUNT, Kind.EXCEPT)
 # These may be part of a name that the graph lacks. Any other known word keeps its meaning.
 _MAY_STRAY = {Kind.ROLE, Kind.PROPERTY, Kind.VALUE, Kind.MATCHING, Kind.PATH, Kind.HOPS, Kind.DEFINE, Kind.SCHEMA}
-
-
-@dataclass(frozen=True)
-class Token:
-    """A word of the clause, or a part of a hyphenated one."""
-
-    text: str
-    folded: str
-    word: int
-    start: int
-    end: int
-    before: str
-    """The punctuation between it and the last."""
-
-
-@dataclass(frozen=True)
-class Tag:
-    kind: Kind
-    tokens: tuple[Token, ...]
-    cost: float = 1
-    labels: tuple[str, ...] = ()
-    name: str = ""
-    """An entity's name as typed, or a property's name."""
-    how: How | None = None
-    """How well a name matched. None for one that the graph lacks."""
-    meanings: frozenset[Meaning] = frozenset()
-    values: frozenset[tuple[str, str | bool]] = frozenset()
-    number: grammar.Comparison | None = None
-
-    @property
-    def said(self) -> str:
-        return " ".join(token.folded for token in self.tokens)
-
-    @property
-    def words(self) -> frozenset[int]:
-        return frozenset(token.word for token in self.tokens)
-
-    @property
-    def before(self) -> str:
-        return self.tokens[0].before
-
-    @property
-    def plural(self) -> bool:
-        return any(t.folded.endswith("s") and not t.folded.endswith(("ss", "is", "us")) for t in self.tokens)
 
 
 @dataclass(frozen=True)
@@ -86,7 +38,7 @@ class Cut:
 def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
     tokens = _tokens(lexicon, clause)
     tags = list(_plain(graph, lexicon, clause, tokens))
-    names = _names(graph, clause, tokens, tags)
+    names = find_names(graph, clause, tokens, tags)
     explained = {token for tag in [*tags, *names] if (tag.how or 0) < How.TYPO for token in tag.tokens}
     fixes = {t: word for t in tokens if t not in explained and (word := _respelled(lexicon, t))}
     if fixes:
@@ -95,7 +47,7 @@ def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
         tags = list(_plain(graph, lexicon, clause, tokens))
         names = [replace(name, tokens=tuple(fixed[t] for t in name.tokens)) for name in names]
     alone = {tag.tokens for tag in tags if tag.kind not in _MAY_STRAY}
-    alone |= {name.tokens for name in names if name.cost <= 1 and not name.name.islower()}
+    alone |= {name.tokens for name in names if name.cost <= 1}
     # An operator of several words is never taken apart into harmless ones.
     opening = {tag.tokens[:1] for tag in tags if len(tag.tokens) > 1 and tag.kind in _WHOLE}
     tags = [tag for tag in tags if tag.tokens not in opening or tag.kind not in english.SMALL]
@@ -114,7 +66,7 @@ def _verb_as_noun(lexicon: Lexicon, tags: Sequence[Tag]) -> bool:
             return True
         if tag.kind is not Kind.ROLE or owned or stems(key(tag.said)) not in lexicon.verbs or before is None:
             continue
-        if before.kind in (Kind.DO, Kind.AND, Kind.OR) or before.said in ("that", "to", "also"):
+        if before.kind in (Kind.DO, Kind.AND, Kind.OR, Kind.GRAPH) or before.said in ("that", "to", "also"):
             return True
         acts = after is not None and after.kind in english.THINGS | {
             Kind.WH,
@@ -152,11 +104,6 @@ def _tokens(lexicon: Lexicon, clause: Clause) -> list[Token]:
     return found
 
 
-def _is_symbol(clause: Clause, token: Token) -> bool:
-    """The gene WAS is not the verb, nor the A of "vitamin A" an article."""
-    return token.text.isupper() and token.text != "I" and token.word > 0 and not clause.text.isupper()
-
-
 def _plain(graph: Graph, lexicon: Lexicon, clause: Clause, tokens: Sequence[Token]) -> Iterator[Tag]:
     places = {key(graph.source.name), key(graph.source.title)}
     for first, opening in enumerate(tokens):
@@ -169,7 +116,7 @@ def _plain(graph: Graph, lexicon: Lexicon, clause: Clause, tokens: Sequence[Toke
             said = tuple(t.folded for t in own if last == first or t.folded not in english.ARTICLES)
             if said in places:
                 yield Tag(Kind.GRAPH, own, 0.5)
-            extra = 2.0 if last == first and _is_symbol(clause, opening) else 0
+            extra = 2.0 if last == first and is_symbol(clause, opening) else 0
             yield from (replace(tag, cost=tag.cost + extra) for tag in _phrase(lexicon, said, own))
     for found in clause.comparisons:
         own = tuple(token for token in tokens if token.word in found.span.words)
@@ -204,55 +151,6 @@ def _phrase(lexicon: Lexicon, said: tuple[str, ...], own: tuple[Token, ...]) -> 
         yield Tag(Kind.PROPERTY, own, 1.1 + second, name=lexicon.properties[said])
     if values and not closed:
         yield Tag(Kind.VALUE, own, 1.6 + second, values=values)
-
-
-def _names(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[Tag]) -> list[Tag]:
-    known = {token for tag in plain if tag.kind is not Kind.NUMBER for token in tag.tokens}
-    numbers = {token for tag in plain if tag.kind is Kind.NUMBER for token in tag.tokens}
-    known -= {token for token in tokens if _is_symbol(clause, token) and len(token.text) > 1}
-    small = {t for tag in plain if tag.kind in english.SMALL | {Kind.AND, Kind.OR, Kind.WH} for t in tag.tokens}
-    small &= {token for token in known if (token.folded,) in english.PHRASES}
-    nouns = {tag.tokens[0] for tag in plain if tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB)}
-    commas = 0 if sum("," in token.before for token in tokens) > _LIST_COMMAS else 3
-    spans = {}
-    for first, opening in enumerate(tokens):
-        if opening in small:
-            continue
-        for last in range(first, min(first + (LONGEST_NAME if commas else 6), len(tokens))):
-            own = tuple(tokens[first : last + 1])
-            if sum("," in t.before for t in own[1:]) > commas or (last > first and "?" in own[-1].before):
-                break
-            if own[-1] in small and len(own[-1].text) > 1:
-                continue
-            if not (known | numbers).issuperset(own) or (1 < len(own) < 5 and opening not in numbers):
-                spans[own] = _quoted(clause, own)
-    found = lookup.find(graph.db, graph.source.id, set(spans.values())) if spans else {}
-    tags = []
-    for own, text in spans.items():
-        if not (matches := found[text]):
-            continue
-        how = matches[0].how
-        cost = _NAME_COST.get(how, _DOUBTFUL_NAME_COST)
-        if known.issuperset(own):
-            if how > How.NAME and text.casefold().removesuffix("s") != matches[0].term.casefold():
-                continue
-            cost += 1.6
-        elif how > How.NAME and own[0] in nouns and matches[0].term.casefold() != text.casefold():
-            # Word order is free in a name, so "diseases of the lung" matches "lung disease".
-            cost += len(own) + 0.5
-        tags.append(Tag(Kind.NAME, own, cost, _labels(matches), text, how))
-    return tags
-
-
-def _quoted(clause: Clause, own: Sequence[Token]) -> str:
-    text = clause.text[own[0].start : own[-1].end]
-    return text + ")" if text.count("(") > text.count(")") and clause.text[own[-1].end :].startswith(")") else text
-
-
-def _labels(matches: Sequence[Match]) -> tuple[str, ...]:
-    # Between types, a name and a synonym are equally good: the rest of the question decides.
-    close = max(matches[0].how, How.SYNONYM)
-    return tuple(dict.fromkeys(match.node.type for match in matches if match.how <= close))
 
 
 def _respelled(lexicon: Lexicon, token: Token) -> str | None:

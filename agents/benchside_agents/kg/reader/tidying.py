@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from benchside.entities.lookup import How
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Comparison, Span
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.tagging import Tag
+from benchside_agents.kg.reader.tags import Tag
 
 _OPENINGS = ("i ", "we ", "i'm", "we're", "i've", "we've", "my ", "our ", "for my", "for our")
 _ASKING = (Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.DO, Kind.BE)
@@ -63,10 +64,24 @@ def _lead_up(tags: list[Tag]) -> None:
         tags[:end] = [as_kind(tag, Kind.SKIP) if tag.kind is Kind.STRAY else tag for tag in tags[:end]]
 
 
+def _identifiers(tags: list[Tag]) -> None:
+    """An id is exact, so the name of its system before it, or a name that it glosses in brackets, adds nothing."""
+    for i, tag in enumerate(tags):
+        if tag.how not in (How.ID, How.IDENTIFIER):
+            continue
+        if kind_at(tags, i - 1) is Kind.STRAY and not tag.before and not tags[i - 1].tokens[0].text.islower():
+            tags[i - 1] = as_kind(tags[i - 1], Kind.SKIP)
+        for other in (i - 1, i + 1):
+            same = kind_at(tags, other) is Kind.NAME and bool(set(tags[other].labels) & set(tag.labels))
+            if same and tags[max(i, other)].before == "(":
+                tags[other] = as_kind(tags[other], Kind.SKIP)
+
+
 def framing(given: Sequence[Tag]) -> list[Tag]:
     tags = list(given)
     _preamble(tags)
     _lead_up(tags)
+    _identifiers(tags)
     things = [i for i, tag in enumerate(tags) if tag.kind in english.THINGS | {Kind.STRAY}]
     for i, tag in enumerate(tags):
         before, after = kind_at(tags, i - 1), kind_at(tags, i + 1)
@@ -150,7 +165,11 @@ def _is_unknown(run: Sequence[Tag], before: Sequence[Tag]) -> bool:
         return False
     if kinds == [Kind.NAME, Kind.NOUN]:
         article = before[-1].said if before else ""
-        described = article in ("a", "an", "any") or (article == "the" and len(run[0].tokens) > 1)
+        described = (
+            article in ("a", "an", "any")
+            or run[0].name.endswith(("'s", "’s"))
+            or (article == "the" and len(run[0].tokens) > 1)
+        )
         return not described and any(tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB) for tag in before)
     if set(kinds) == {Kind.NAME}:
         # Symbols may be pasted with only spaces between them.
