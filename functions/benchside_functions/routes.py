@@ -6,7 +6,7 @@ from benchside.protocol import routes as wire
 from benchside.protocol.cards import ArtifactCard
 from benchside.protocol.frames import Thread
 from benchside.store import artifacts, log, threads, uploads
-from benchside_functions import atlas_routes
+from benchside_functions import atlas_routes, run_routes
 from benchside_functions.calls import Call, Route, fitting
 
 
@@ -94,4 +94,5 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("POST", "/api/uploads"): begin_upload,
     ("POST", "/api/uploads/<key>/complete"): complete_upload,
     **atlas_routes.ROUTES,
+    **run_routes.ROUTES,
 }

@@ -20,6 +20,7 @@ from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell, RunCard
 from benchside.protocol.frames import Logged
 from benchside.protocol.outcome import Outcome, describe
+from benchside.runs import records
 from benchside.sdk.markdown import escape
 from benchside.store import artifacts, log, threads
 
@@ -52,6 +53,7 @@ def attachment(name: str) -> str:
 def artifact_url(platform: Platform, user: str, artifact: str, form: Literal["csv", "xlsx"] = "csv") -> str:
     card, key = artifacts.owned(platform.db, user, artifact)
     if key:
+        records.check_file(platform.db, key)
         return platform.files.download_url(key, card.file_name or "", card.media_type or "application/octet-stream")
     row = platform.db.one("SELECT thread FROM artifacts WHERE id = %s", [card.id])
     if row is None:

@@ -2,8 +2,10 @@
 
 import hmac
 import logging
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -11,12 +13,30 @@ from benchside import ids, push
 from benchside.errors import NotFound
 from benchside.platform import Platform
 from benchside.protocol.cards import RunCard
-from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobStep
+from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobState, JobStep
 from benchside.store import log, turns
 from benchside.store.database import Database, as_ordered_json, storable
 
 logger = logging.getLogger(__name__)
 _ORDER = ("QUEUED", "INITIALIZING", "RUNNING")
+SAID: dict[JobState, str] = {
+    "QUEUED": "queued",
+    "INITIALIZING": "starting",
+    "RUNNING": "running",
+    "COMPLETE": "finished",
+    "EXECUTOR_ERROR": "failed",
+    "SYSTEM_ERROR": "failed",
+    "CANCELED": "cancelled",
+}
+_AS_STEP: dict[JobState, Literal["waiting", "running", "done", "failed", "stopped"]] = {
+    "QUEUED": "waiting",
+    "INITIALIZING": "running",
+    "RUNNING": "running",
+    "COMPLETE": "done",
+    "EXECUTOR_ERROR": "failed",
+    "SYSTEM_ERROR": "failed",
+    "CANCELED": "stopped",
+}
 
 
 class JobRecord(BaseModel):
@@ -29,6 +49,8 @@ class JobRecord(BaseModel):
     task: str | None
     payload: dict[str, Any] | None
     event: JobEvent
+    batch: str | None = None
+    """The job that the step waits for, and whose card stands for this one."""
 
     def card(self) -> RunCard:
         state, message, steps = self.event.state, self.event.message, self.event.steps
@@ -43,13 +65,25 @@ def find(db: Database, job: str) -> JobRecord | None:
 def add(writer: log.Writer, job: JobRecord) -> None:
     """Register a job before it starts, so that even its first event has somewhere to go."""
     added = writer.tx.execute(
-        """INSERT INTO jobs (id, thread, plan, step, agent, title, task, payload, event)
-           VALUES (%(id)s, %(thread)s, %(plan)s, %(step)s, %(agent)s, %(title)s, %(task)s, %(payload)s, %(event)s)
+        """INSERT INTO jobs (id, thread, plan, step, agent, title, task, payload, event, batch)
+           VALUES (%(id)s, %(thread)s, %(plan)s, %(step)s, %(agent)s, %(title)s, %(task)s, %(payload)s, %(event)s,
+                   %(batch)s)
            ON CONFLICT DO NOTHING""",
         {**storable(dict(job)), "payload": as_ordered_json(job.payload), "event": as_ordered_json(job.event)},
     )
-    if added.rowcount:
+    if added.rowcount and not job.batch:
         writer.show(job.card())
+
+
+def launch(platform: Platform, job: JobRecord) -> None:
+    if job.task:
+        platform.launcher.launch(job.id, job.task, job.payload or {})
+        # A cancellation or deletion that came before the launch found nothing to stop.
+        now = find(platform.db, job.id)
+        if now is None or now.event.state == "CANCELED":
+            platform.launcher.stop(job.id)
+        if now is None:
+            platform.launcher.forget(job.id)
 
 
 def callback(platform: Platform, job: str) -> str | None:
@@ -85,26 +119,58 @@ def record(platform: Platform, event: JobEvent) -> None:
 
 
 def _apply(platform: Platform, job: JobRecord, event: JobEvent, *, awaited: bool) -> None:
-    final = event.state in FINAL_STATES
     with log.writing(platform, job.thread) as writer:
         writer.lock()
-        [row] = writer.tx.execute("SELECT event FROM jobs WHERE id = %s", [job.id])
-        before = JobEvent.model_validate(row["event"])
-        if before.state in FINAL_STATES or not (final or _is_newer(event, before)):
-            return
-        job.event = event.model_copy(update={"steps": _closed(event, before)}) if final else event
-        writer.tx.execute(
-            "UPDATE jobs SET event = %s, ended = %s, updated_at = now() WHERE id = %s",
-            [as_ordered_json(job.event), final, job.id],
-        )
-        if (event.state, event.message, event.steps) != (before.state, before.message, before.steps):
-            writer.show(job.card())
-        if final and awaited:
+        changed = _store(writer, job.id, event)
+        if changed and job.batch:
+            changed = _store(writer, job.batch, _gathered(writer, job.batch))
+        ended = awaited and changed is not None and changed.event.state in FINAL_STATES
+        if changed and ended:
             # The turn follows the card, but the card belongs to no turn.
-            follower = log.Writer(writer.tx, job.thread, ids.derive(job.id, "ended"), None)
-            turns.add(follower, writer.lock(), turns.JobEnded(job=job.id), "")
-    if final and awaited:
+            follower = log.Writer(writer.tx, job.thread, ids.derive(changed.id, "ended"), None)
+            turns.add(follower, writer.lock(), turns.JobEnded(job=changed.id), "")
+    if ended:
         push.wake(platform, job.thread)
+
+
+def _store(writer: log.Writer, key: str, event: JobEvent) -> JobRecord | None:
+    """The job as it now is, unless the event changes nothing."""
+    [job] = map(JobRecord.model_validate, writer.tx.execute("SELECT * FROM jobs WHERE id = %s", [key]))
+    before, final = job.event, event.state in FINAL_STATES
+    if before.state in FINAL_STATES or not (final or _is_newer(event, before)):
+        return None
+    job.event = event.model_copy(update={"steps": _closed(event, before)}) if final else event
+    writer.tx.execute(
+        "UPDATE jobs SET event = %s, ended = %s, updated_at = now() WHERE id = %s",
+        [as_ordered_json(job.event), final, job.id],
+    )
+    if not job.batch and (event.state, event.message, event.steps) != (before.state, before.message, before.steps):
+        writer.show(job.card())
+    return job
+
+
+def _gathered(writer: log.Writer, batch: str) -> JobEvent:
+    query = "SELECT event FROM jobs LEFT JOIN runs USING (id) WHERE id = %s OR batch = %s ORDER BY number NULLS FIRST"
+    own, *members = (JobEvent.model_validate(row["event"]) for row in writer.tx.execute(query, [batch, batch]))
+    return of_batch(batch, [step.name for step in own.steps], members).model_copy(update={"sequence": own.sequence + 1})
+
+
+def of_batch(batch: str, names: Sequence[str], members: Sequence[JobEvent]) -> JobEvent:
+    """A batch's steps are its runs. It completes once all have ended, if any of them has a result to show."""
+    steps = [JobStep(name=name, state=_AS_STEP[run.state]) for name, run in zip(names, members, strict=True)]
+    counts = Counter(SAID[run.state] for run in members)
+    message = ", ".join(f"{count} {said}" for said, count in counts.items()) + "."
+    state: JobState
+    if not all(run.state in FINAL_STATES for run in members):
+        state = "QUEUED" if set(counts) == {"queued"} else "RUNNING"
+    elif counts["finished"]:
+        state = "COMPLETE"
+    elif counts["failed"]:
+        state, room = "EXECUTOR_ERROR", 3900 // len(members) - 1
+        message += "".join(f" {f'{name[:80]}. {run.message}'[:room]}" for name, run in zip(names, members, strict=True))
+    else:
+        state = "CANCELED"
+    return JobEvent(job=batch, state=state, message=message, steps=steps)
 
 
 def _is_newer(event: JobEvent, before: JobEvent) -> bool:
@@ -134,10 +200,24 @@ def cancel(platform: Platform, thread: str, job_id: str, *, awaited: bool = True
     job = find(platform.db, job_id)
     if job is None or job.thread != thread:
         raise NotFound("This thread has no such run.")
-    note = "Cancelled." if job.task else "No longer followed. The outside system may still finish it."
-    _apply(platform, job, JobEvent(job=job.id, state="CANCELED", message=note), awaited=awaited)
-    if job.task:
-        platform.launcher.stop(job.id)
+    members = platform.db.all("SELECT * FROM jobs WHERE batch = %s", [job.id])
+    end(platform, [JobRecord.model_validate(row) for row in members] or [job], awaited=awaited)
+
+
+def end(platform: Platform, chosen: Sequence[JobRecord], *, awaited: bool = True) -> None:
+    """Cancel several jobs. The queued go first, or they would take the places that the others leave."""
+    for job in sorted(chosen, key=lambda job: job.event.state != "QUEUED"):
+        note = "Cancelled." if job.task else "No longer followed. The outside system may still finish it."
+        _apply(platform, job, JobEvent(job=job.id, state="CANCELED", message=note), awaited=awaited)
+    faults = []
+    for job in chosen:
+        try:
+            if job.task and job.event.state != "COMPLETE":
+                platform.launcher.stop(job.id)
+        except Exception as error:
+            faults.append(error)
+    if faults:
+        raise faults[0]
 
 
 def unfinished(db: Database) -> list[JobRecord]:

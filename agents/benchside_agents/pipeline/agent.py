@@ -1,87 +1,72 @@
 """The Pipeline agent's tools. Each pipeline's manifest gives it a run tool with typed parameters."""
 
-from collections.abc import Iterator
-from datetime import UTC
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from benchside import Agent, Answer, Ask, Context, Job, JobEvent, Offer, Preview, Table, Wait, escape, ids
+from benchside import Agent, Answer, Context, Offer, Table, escape
+from benchside.errors import NotFound
+from benchside.reader.clause import Clause
+from benchside.reader.proposal import Proposal
 from benchside.sdk.tool import Tool
-from benchside_agents.pipeline import catalogue, datasets, design, plan, proposals, report
+from benchside_agents.pipeline import catalogue, datasets, describe, design, proposals, runs
+from benchside_agents.pipeline.briefing import briefing
 from benchside_agents.pipeline.catalogue import Pipeline
 from benchside_agents.pipeline.datasets import DataSet
+from benchside_agents.pipeline.reader.sources import suited
 
 agent = Agent(
     "pipeline",
-    "Runs analysis pipelines, such as differential expression, on data sets of counts, and reports on the runs",
+    "Runs pipelines (count QC, differential expression, gene set enrichment, a lab's own) on data sets, attached "
+    "files and earlier results, and reports on the runs",
     prompt=Path(__file__).with_name("prompt.md"),
 )
-agent._proposes(proposals.propose)
-
-STATES = {
-    "QUEUED": "queued",
-    "INITIALIZING": "starting",
-    "RUNNING": "running",
-    "COMPLETE": "finished",
-    "EXECUTOR_ERROR": "failed",
-    "SYSTEM_ERROR": "failed",
-    "CANCELED": "cancelled",
-}
+runs.tools.register(agent)
+_offered: dict[Path, tuple[Pipeline, Tool]] = {}
 
 
-def _run_tool(pipeline: Pipeline) -> Tool:
-    def preview(ctx: Context, **arguments: Any) -> Preview | Ask:
-        made = plan.make(ctx, pipeline, arguments)
-        return made if isinstance(made, Ask) else made.preview()
-
-    def run(ctx: Context, **arguments: Any) -> Wait | Ask:
-        made = plan.make(ctx, pipeline, arguments)
-        if isinstance(made, Ask):
-            return made
-        job = ctx._launch(made.heading, "benchside_agents.pipeline.engine:run", made.payload())
-        text = "The run is submitted. You can go on asking, or leave: the result will appear in this thread."
-        return Wait(job, "finished", text=text, data=report.remember(made))
-
-    return Tool(
-        pipeline.tool,
-        pipeline.description,
-        run,
-        pipeline.arguments(),
-        effect="compute",
-        yields=tuple(pipeline.yields),
-        previewer=preview,
-    )
+def _refresh(found: Sequence[Pipeline]) -> None:
+    """Give each pipeline its tool. The mapping is replaced whole, since other threads may be going through it."""
+    for each in found:
+        if _offered.get(each.folder, (None,))[0] is not each:
+            _offered[each.folder] = each, runs.submission.tool(each)
+    fixed = {name: tool for name, tool in agent.tools.items() if not (name.startswith("run_") and tool.previewer)}
+    agent.tools = fixed | {each.tool: _offered[each.folder][1] for each in found}
 
 
-agent.tools.update({pipeline.tool: _run_tool(pipeline) for pipeline in catalogue.pipelines()})
+@agent.health
+def _look_again(ctx: Context) -> None:
+    """A folder that a lab adds or edits takes effect with the next message."""
+    _refresh(catalogue.pipelines(ctx._platform.settings))
 
 
-@agent.continuation
-def finished(ctx: Context, job: Job) -> Answer:
-    return report.answer(ctx._platform.files, job)
+@agent._proposes
+def _propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
+    _look_again(ctx)
+    return runs.proposals.around(proposals.propose)(ctx, clause)
+
+
+def _learn(ctx: Context, tool: str) -> None:
+    _look_again(ctx)
+    if tool.startswith("run_") and tool not in agent.tools:
+        meant = catalogue.find(tool.removeprefix("run_").replace("_", "-"), ctx._platform.settings)
+        raise NotFound(f"That pipeline's name is {meant.name}.")
+
+
+agent._learn = _learn
+_refresh(catalogue.pipelines())
 
 
 @agent.tool()
-def list_pipelines(ctx: Context) -> Table:
-    """List the pipelines, and the data sets that each can run on."""
-    found = datasets.visible(ctx)
-    rows = [
-        [pipeline.name, pipeline.description, ", ".join(data.name for data in found if plan.suited(pipeline, data))]
-        for pipeline in catalogue.pipelines()
-    ]
-    return Table(["pipeline", "description", "data sets"], rows, title="Pipelines")
+def list_pipelines(ctx: Context, about: str | None = None) -> Answer:
+    """List the pipelines with what each needs, or search them for a purpose, such as "pathway analysis"."""
+    return describe.listing(ctx, about)
 
 
 @agent.tool()
-def describe_pipeline(ctx: Context, pipeline: str) -> Answer:
-    """Say what a pipeline does, and list its inputs and parameters."""
-    found = catalogue.find(pipeline)
-    rows: list[list[Any]] = [[name, "data set", None, found.inputs[name].description] for name in found.needs]
-    rows += [[name, spec.type, spec.default, spec.description] for name, spec in found.parameters.items()]
-    return Answer(
-        f"**{found.title}**. {found.description}\n\nIts steps: {'; '.join(found.steps.values()).lower()}.",
-        Table(["parameter", "type", "default", "description"], rows, title=f"Parameters of {found.name}"),
-    )
+def describe_pipeline(ctx: Context, pipeline: str, parameter: str | None = None) -> Answer | str:
+    """Say what a pipeline does and list its inputs and parameters, or explain one of them."""
+    found = catalogue.find(pipeline, ctx._platform.settings)
+    return describe.part(found, parameter) if parameter else describe.whole(found)
 
 
 @agent.tool()
@@ -109,47 +94,17 @@ def describe_dataset(ctx: Context, dataset: str) -> Answer:
     return Answer("\n".join(lines), sheet)
 
 
-@agent.tool()
-def run_status(ctx: Context) -> Answer | str:
-    """Say how the pipeline runs of this thread are going."""
-    jobs = ctx._platform.db.all(
-        "SELECT title, event, created_at FROM jobs WHERE thread = %s AND agent = %s ORDER BY created_at DESC",
-        [ids.parse(ctx.thread), agent.name],
-    )
-    if not jobs:
-        return "No run has been started in this thread."
-    rows = []
-    for job in jobs:
-        event = JobEvent.model_validate(job["event"])
-        done = f"{sum(step.state == 'done' for step in event.steps)} of {len(event.steps)}" if event.steps else None
-        submitted = f"{job['created_at'].astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-        rows.append([job["title"], STATES[event.state], done, event.message, submitted])
-    return Answer(
-        f"{'The run' if len(rows) == 1 else f'The latest of {len(rows)} runs'} in this thread: **{rows[0][1]}**.",
-        Table(["run", "state", "steps done", "message", "submitted"], rows, title="Runs in this thread"),
-    )
-
-
-@agent.briefing
-def briefing(ctx: Context) -> str:
-    lines = []
-    for data in datasets.visible(ctx):
-        lines.append(f"Data set {data.name}, {len(data.layout.samples)} samples: {data.layout.description}")
-        for column in data.layout.columns:
-            line = f"- {column.say()}{', a quantity' if column.numeric else ''}. {column.description}"
-            if column.comparable and not ctx._private_rows:
-                line += f" Levels: {design.listing(f'{column.say(level)} n={n}' for level, n in column.sizes.items())}."
-                line += f" The usual reference is {column.reference}." if column.reference else ""
-            lines.append(line)
-    return "\n".join(lines) or "There are no data sets."
+agent.briefing(briefing)
 
 
 @agent.offers
 def offers(ctx: Context) -> Iterator[Offer]:
     found = datasets.visible(ctx)
-    for pipeline in catalogue.pipelines():
-        examples = [_example(pipeline, data) for data in found if plan.suited(pipeline, data)]
-        yield Offer(pipeline.title, pipeline.description, examples[:3])
+    for pipeline in catalogue.pipelines(ctx._platform.settings):
+        examples = [_example(pipeline, data) for data in found if suited(pipeline, data)]
+        yield Offer(
+            pipeline.title, pipeline.description, examples[:3] or [f"Describe the {pipeline.title.lower()} pipeline"]
+        )
     for data in found:
         credit = " ".join(filter(None, [data.source.credit, data.source.licence]))
         yield Offer(data.name, data.layout.description, [f"Show the samples in {data.name}"], credit)

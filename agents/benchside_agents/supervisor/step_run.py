@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from benchside import Agent, Context, Job, JobEvent, ids, jobs
 from benchside.errors import Cancelled, LeaseLost
 from benchside.protocol.cards import ProgressCard
+from benchside.runs import queue
 from benchside.store import threads
 from benchside.store.log import Writer
 from benchside_agents.supervisor import plan as plans
@@ -26,6 +27,8 @@ class StepRun:
     step: Step
     agent: Agent
     stop: threading.Event = field(default_factory=threading.Event)
+    doing: str = ""
+    """Its latest report of progress."""
     _progressed: float = 0
 
     def key(self, *parts: object) -> str:
@@ -60,11 +63,13 @@ class StepRun:
     def context(self) -> Context:
         ctx = self.turn.context(self.agent.name, self.plan.on)
         ctx.key, ctx._stop, ctx._progress, ctx._open_job = self.key("call"), self.stop, self.progress, self._open_job
+        ctx._submit = self._submit
         ctx._outputs = {step.name: step.artifacts for step in self.plan.steps if step.state == "done"}
         return ctx
 
     def progress(self, text: str) -> None:
         """Reports that come in quick succession are dropped, so a tool may report from a loop."""
+        self.doing = text[:200]
         if time.monotonic() - self._progressed > _PROGRESS_SECONDS:
             self._progressed = time.monotonic()
             key = self.turn.key("progress", self.step.name)
@@ -72,9 +77,23 @@ class StepRun:
                 writer.show(ProgressCard(id=key, agent=self.agent.name, text=text[:500]))
 
     def _open_job(self, title: str, task: str | None, payload: dict[str, Any] | None) -> Job:
-        key, platform = self.key("job"), self.turn.desk.platform
-        job = jobs.JobRecord(
-            id=key,
+        job, platform = self._job(title, task, payload), self.turn.desk.platform
+        with self.writing() as writer:
+            writer.lock()
+            jobs.add(writer, job)
+        jobs.launch(platform, job)
+        return Job(job.id, callback=jobs.callback(platform, job.id))
+
+    def _submit(self, title: str, orders: Sequence[queue.Order]) -> Job:
+        job = self._job(title, None, None)
+        with self.writing() as writer:
+            queue.add(writer, self.turn.open.owner, job, orders)
+        queue.advance(self.turn.desk.platform)
+        return Job(job.id)
+
+    def _job(self, title: str, task: str | None, payload: dict[str, Any] | None) -> jobs.JobRecord:
+        return jobs.JobRecord(
+            id=self.key("job"),
             thread=self.turn.open.thread,
             plan=self.plan.id,
             step=self.step.name,
@@ -82,17 +101,5 @@ class StepRun:
             title=title,
             task=task,
             payload=payload,
-            event=JobEvent(job=key, state="QUEUED"),
+            event=JobEvent(job=self.key("job"), state="QUEUED"),
         )
-        with self.writing() as writer:
-            writer.lock()
-            jobs.add(writer, job)
-        if task:
-            platform.launcher.launch(key, task, payload or {})
-            # A cancellation or deletion that came before the launch found nothing to stop.
-            now = jobs.find(self.turn.db, key)
-            if now is None or now.event.state == "CANCELED":
-                platform.launcher.stop(key)
-            if now is None:
-                platform.launcher.forget(key)
-        return Job(key, callback=jobs.callback(platform, key))

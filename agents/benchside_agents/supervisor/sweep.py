@@ -1,7 +1,7 @@
 """Finds what a crash left between two writes."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from functools import partial
 
@@ -9,9 +9,10 @@ from langgraph.checkpoint.postgres import PostgresSaver
 
 from benchside import Job, JobEvent, Problem, jobs, push
 from benchside.jobs import JobRecord
+from benchside.runs import queue
 from benchside.sdk.tool import settle
 from benchside.store import connections, turns
-from benchside_agents.supervisor import background
+from benchside_agents.supervisor import background, webhook
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.plan import Parked, Plan
@@ -35,17 +36,30 @@ def sweep(desk: Desk) -> int:
     )
     _prune(desk, [row["id"] for row in rows])
     # All at once, so that a system that does not answer holds up no other's jobs.
-    wait([background.start(partial(_follow, desk, job)) for job in jobs.unfinished(db)], _POLL_SECONDS)
+    chores: list[Callable[[], None]] = [partial(_follow, desk, job) for job in jobs.unfinished(db)]
+    chores += [partial(webhook.send, desk.platform, run) for run in webhook.claim(desk.platform)]
+    chores += [partial(_advance, desk), partial(queue.release, desk.platform)]
+    wait([background.start(chore) for chore in chores], _POLL_SECONDS)
     return len(stuck)
 
 
 def tidy(desk: Desk, thread: str, plan: Plan) -> None:
     """Do at the end of a turn what the next sweep would."""
     awaited = [step.parked.job for step in plan.steps if step.parked and step.state == "waiting"]
-    query = "SELECT id FROM jobs WHERE thread = %s AND plan = %s AND NOT ended AND id <> ALL(%s::uuid[])"
+    query = """SELECT id FROM jobs WHERE thread = %s AND plan = %s AND NOT ended AND batch IS NULL
+               AND id <> ALL(%s::uuid[])"""
     for row in desk.platform.db.all(query, [thread, plan.id, awaited]):
         _drop(desk, thread, row["id"])
     _prune(desk, [plan.id] if plan.ended else [])
+    if any(step.approved for step in plan.steps):  # Its run may just have left a place free.
+        _advance(desk)
+
+
+def _advance(desk: Desk) -> None:
+    try:
+        queue.advance(desk.platform)
+    except Exception:
+        logger.warning("Could not start the runs that wait", exc_info=True)
 
 
 def _drop(desk: Desk, thread: str, job: str) -> None:
@@ -65,7 +79,7 @@ def _prune(desk: Desk, ended: Sequence[str]) -> None:
 def _follow(desk: Desk, job: JobRecord) -> None:
     try:
         step = plans.load(desk.platform.db, job.plan).step(job.step)
-        if step.state == "waiting" and step.parked and step.parked.job == job.id:
+        if step.state == "waiting" and step.parked and step.parked.job == (job.batch or job.id):
             if event := _poll(desk, job, step.parked):
                 jobs.record(desk.platform, event.model_copy(update={"job": job.id}))
         elif step.state != "pending":  # A pending step may still be starting it.
@@ -76,6 +90,8 @@ def _follow(desk: Desk, job: JobRecord) -> None:
 
 def _poll(desk: Desk, job: JobRecord, parked: Parked) -> JobEvent | None:
     if job.task:
+        if queue.is_held(desk.platform.db, job.id):
+            return None
         lost = JobEvent(job=job.id, state="SYSTEM_ERROR", message="The run is no longer known to its engine.")
         return desk.platform.launcher.poll(job.id) or lost
     if parked.poll is None:

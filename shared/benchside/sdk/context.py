@@ -7,16 +7,21 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import IO, Any, LiteralString, TypeVar
+from itertools import islice
+from typing import IO, TYPE_CHECKING, Any, LiteralString, TypeVar
 
 from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, TimedOut
 from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell
+from benchside.runs import records
 from benchside.sdk.http import Http
 from benchside.sdk.results import EntitySet, Job, Ref
 from benchside.sdk.task import SERVICES
 from benchside.store import artifacts, references, sources, uploads
 from benchside.store.sources import SYSTEM, DataSource
+
+if TYPE_CHECKING:
+    from benchside.runs.queue import Order
 
 _Value = TypeVar("_Value")
 _TOKEN_SECONDS = 300
@@ -44,6 +49,8 @@ class Context:
     _stop: threading.Event = field(default_factory=threading.Event)
     _progress: Callable[[str], None] = lambda text: None
     _open_job: Callable[[str, str | None, dict[str, Any] | None], Job] = _outside_a_step
+    _submit: Callable[[str, Sequence["Order"]], Job] = _outside_a_step
+    """Queue one run, or a batch with this title, once. Then return Wait."""
     _outputs: Mapping[str, list[str]] = field(default_factory=dict)
     _private_rows: bool = False
     _secrets: set[str] = field(default_factory=set, repr=False)
@@ -132,8 +139,7 @@ class Context:
     def rows(self, ref: Ref) -> Iterator[dict[str, Cell]]:
         """Every row of an earlier table, or its top rows, as a stream."""
         card = self.artifact(ref)
-        references.check_top(card, ref)
-        for row in artifacts.rows(self._platform.db, card.id, limit=ref.top):
+        for row in islice(references.rows(self._platform.db, card, ref), ref.top):
             yield dict(zip(card.columns, row, strict=True))
 
     def open(self, ref: Ref) -> AbstractContextManager[IO[bytes]]:
@@ -144,6 +150,7 @@ class Context:
         card, key = artifacts.owned(self._platform.db, self.user, self.artifact(ref).id)
         if key is None:
             raise BadArguments(f"{card.label} ({card.title}) is a {card.kind}, not a file.")
+        records.check_file(self._platform.db, key)
         return key
 
     def _attached(self) -> list[ArtifactCard]:

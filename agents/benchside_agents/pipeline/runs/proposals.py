@@ -1,0 +1,164 @@
+"""What the local reader may make of a clause about runs that already exist."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from benchside import Context
+from benchside.errors import NotFound
+from benchside.reader.clause import Clause
+from benchside.reader.grammar import Span
+from benchside.reader.proposal import Proposal
+from benchside.runs import records
+from benchside.sdk.agent import Proposer
+from benchside_agents.pipeline import catalogue
+from benchside_agents.pipeline import proposals as starting
+from benchside_agents.pipeline.runs import batches, finding
+from benchside_agents.pipeline.runs.finding import STATES
+from benchside_agents.pipeline.runs.mentions import Mention
+
+CANCEL = ("cancel", "stop", "abort", "kill", "halt", "terminate")
+RESUME = ("resume", "continue", "retry", "restart", "carry on", "pick up", "go on with")
+RERUN = ("rerun", "re-run", "redo", "repeat", "again")
+DELETE = ("delete", "remove", "erase", "discard", "purge", "clean up")
+OUTPUTS = ("output", "result", "output file", "file", "plot")
+COMPARE = ("compare", "comparison", "diff", "differ", "difference", "different", "vs", "versus", "agree", "overlap")
+LOG = ("log", "log file", "stderr", "stdout", "tail")
+RECORD = ("record", "details", "describe", "parameter", "setting", "version", "provenance", "hash", "input", "engine")
+STATUS = ("status", "progress", "state", "going", "doing", "how far", "how", "happen", "wrong", "why", "step", "check")
+OUTCOME = ("done", "finish", "complete", "ready", "fail", "succeed", "end", "running", "queued", "waiting", "started")
+# Over this, a question about runs only shares a word with a clause that is another agent's.
+MOST_UNREAD = 1
+
+
+def around(propose: Proposer) -> Proposer:
+    """Add these proposals, and batches, tags and priority, to those of a reader that starts single runs."""
+
+    def extended(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+        mention = Mention.find(ctx, clause)
+        own = list(_about_runs(mention)) if mention else []
+        own = [each for each in own if len(each.unread(clause)) <= MOST_UNREAD or (mention and mention.names)]
+        starts = batches.read(clause, lambda part: propose(ctx, part), "vary")
+        # "The differential expression run" is read both ways, but a question about a pipeline names no run.
+        if not (mention and mention.names) and any(not each.unread(clause) for each in starts):
+            own = [each for each in own if each.tool != "describe_run"]
+        yield from (*own, *starts)
+
+    return extended
+
+
+def _about_runs(said: Mention) -> Iterator[Proposal]:
+    """The first verb that fits decides, and the words of any other stay unread."""
+    if cue := said.words(*RERUN):
+        yield from _rerun(said, cue)
+    elif cue := said.words(*CANCEL) - said.words("cancelled", "canceled", "stopped", "killed", "aborted", exact=True):
+        yield from _cancel(said, cue)
+    elif said.words(*DELETE):
+        if (names := said.several(ended=True)) is not None and (what := said.words(*OUTPUTS)):
+            read = what | said.words(*DELETE) | said.filtered
+            yield said.proposal("delete_outputs", {"runs": names or None}, f"Delete the outputs of {_all(names)}", read)
+    elif cue := said.words(*COMPARE):
+        if len(said.names) <= 2 and not (said.vague or said.pipeline):
+            pair = dict(zip(("first", "second"), said.names, strict=False))
+            read = cue | said.words("between", "against", "how", "two", "both", *OUTPUTS, *RECORD)
+            yield said.proposal("compare_runs", pair, f"Compare {' and '.join(said.names) or 'two runs'}", read)
+    else:
+        yield from _question(said)
+
+
+def _all(names: list[str]) -> str:
+    return ", ".join(names) or "the run"
+
+
+def _cancel(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
+    if said.vague and not records.search(said.db, said.ctx.user, states=STATES["active"], thread=said.ctx.thread)[1]:
+        return
+    if (names := said.several(ended=False)) is not None:
+        read = cue | said.filtered | said.words("immediately", "right now", "current")
+        yield said.proposal("cancel_runs", {"runs": names or None}, f"Cancel {_all(names)}", read)
+
+
+def _question(said: Mention) -> Iterator[Proposal]:
+    name, cue = said.single(), said.words(*RESUME)
+    about: dict[str, Any] = {"run": name} if name else {}
+    what, one = name or "the run", len(said.names) <= 1 and (name or not said.narrowed)
+    if said.vague and not finding.fitting(said.ctx)[1]:
+        return
+    if cue and one:
+        read = cue | said.filtered | said.words("where it left off", "where it stopped", "where it failed")
+        yield said.proposal("resume_run", about, f"Resume {what}", read, yields=_yields(said, name))
+    elif (cue := said.words(*LOG)) and one:
+        counted = [each for each in said.clause.comparisons if said.words("line") & {each.span.stop}]
+        for count in (each for each in counted[:1] if each.operator is None and isinstance(each.values[0], int)):
+            about, cue = about | {"lines": count.values[0]}, cue | count.span.words | said.words("line", "last")
+        read = cue | said.filtered | said.words("end", "say", "print")
+        yield said.proposal("show_log", about, f"The end of the log of {what}", read)
+    elif (cue := said.words(*RECORD)) and one and not said.vague:
+        read = cue | said.filtered | said.words("use", "tool", "software", "and", "run")
+        yield said.proposal("describe_run", about, f"The record of {what}", read)
+    elif (cue := said.words(*OUTPUTS)) and one and not said.vague and not said.words(*STATUS, *OUTCOME) - said.filtered:
+        read = cue | said.filtered | said.words("open", "bring")
+        yield said.proposal("show_results", about, f"The results of {what}", read, yields=_yields(said, name))
+    elif said.plural and not said.names and (said.narrowed or not said.words(*STATUS)):
+        filters = {key: value for key, value in said.filters.items() if value}
+        read = said.filtered | said.words("how many", "all", "every", "recent", "past", "previous", "still", "history")
+        says = ", ".join(["Your runs", *(f"{key.replace('_', ' ')}: {value}" for key, value in filters.items())])
+        yield said.proposal("list_runs", filters, says, read | said.words(*STATUS, "currently", "anything"))
+    elif len(said.names) <= 1 and ((cue := said.words(*STATUS, *OUTCOME)) or said.names):
+        # The answer states the run's state, whichever one the question guessed.
+        named = {"run": said.names[0]} if said.names else {}
+        read = cue | said.words("yet", "still", "along", "go", "went", "all", "cancelled", "current") | said.titles
+        yield said.proposal("run_status", named, f"The state of {named.get('run', 'this thread’s runs')}", read)
+
+
+def _yields(said: Mention, name: str | None) -> list[str]:
+    record = _record(said, name)
+    return list(dict.fromkeys(each.type for each in record.details.listings)) if record else []
+
+
+def _record(said: Mention, name: str | None) -> records.Record | None:
+    """With no name, the latest: it lends its pipeline's words to the reading, and the tool asks if several fit."""
+    try:
+        return finding.named(said.ctx, name) if name else next(iter(finding.fitting(said.ctx)[0]), None)
+    except NotFound:
+        return None
+
+
+def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
+    name = said.single()
+    record = _record(said, name)
+    if len(said.names) > 1 or (said.vague and not (record and said.words(*RERUN[:2], "run"))):
+        return
+    if not name and (said.pipeline or said.state):
+        return
+    known = catalogue.pipelines(said.ctx._platform.settings)
+    pipeline = next((each for each in known if record and each.name == record.run.pipeline), None)
+    glue = ("run", "but", "instead", "using", "this time", "same", "and")
+    taken = cue | said.read | said.titles | said.stated
+
+    def propose(part: Clause) -> Iterator[Proposal]:
+        own = {said.clause.words[index].folded for index in taken}
+        read = frozenset(index for index, word in enumerate(part.words) if word.folded in own)
+        arguments: dict[str, Any] = {"run": name} if name else {}
+        says, doubt = [f"Rerun {name or 'the run'}"], ""
+        if record and pipeline:
+            wanted = starting.changes(said.ctx, pipeline, record.details.arguments, part, read)
+            arguments, read, doubt = arguments | wanted.arguments, read | wanted.read, wanted.doubt
+            says += wanted.says
+        spans: list[Span] = part.find(glue)
+        read = read.union(*(span.words for span in spans))
+        yields = _yields(said, name)
+        paraphrases = ["run it again", "rerun this run with another setting"]
+        yield Proposal(
+            "rerun", arguments, ", ".join(says), paraphrases=paraphrases, read=read, doubt=doubt, yields=yields
+        )
+
+    for proposal in batches.read(said.clause, propose, "changes"):
+        own = {key: proposal.arguments.pop(key) for key in [*proposal.arguments] if key not in _RERUN_ARGUMENTS}
+        changes = [{"name": key, "values": [value]} for key, value in own.items()]
+        if changes := [*changes, *proposal.arguments.get("changes", [])]:
+            proposal.arguments["changes"] = changes
+        proposal.settled = True
+        yield proposal
+
+
+_RERUN_ARGUMENTS = ("run", "changes", "tags", "priority")

@@ -1,0 +1,119 @@
+"""Tools that start a new run from an earlier one."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from benchside import Ask, Context, Preview, Problem, Wait, jobs
+from benchside.errors import BadArguments
+from benchside.runs import records
+from benchside.runs.queue import Order
+from benchside.runs.records import Record
+from benchside_agents.pipeline import catalogue
+from benchside_agents.pipeline.runs import finding, submission
+from benchside_agents.pipeline.runs.finding import STATES, Meant
+from benchside_agents.pipeline.runs.submission import Priority, Submission, Tags, Varied
+
+Changes = Annotated[list[Varied] | None, Field(max_length=50, description="Several values make a batch.")]
+Workflow = Annotated[str | None, Field(max_length=100, description="Leave null: the plan sets the workflow's hash.")]
+
+
+def resume_run(ctx: Context, run: Meant = None) -> Wait | Ask:
+    """Go on with a run that failed or was cancelled, unchanged, from its last finished step."""
+    record = _resumable(ctx, run)
+    if isinstance(record, Ask):
+        return record
+    before = record.run
+    # One that was never launched has no steps of its own, but may itself have been a resumption.
+    payload = record.payload | ({"resume": before.id} if record.launched else {})
+    details = record.details.model_copy(update={"resumes": before.name})
+    order = Order(
+        before.pipeline, record.task, payload, details, f"resumes {before.name}", before.tags, before.priority
+    )
+    return submission.submit(ctx, details.heading, [order])
+
+
+def preview_resume(ctx: Context, run: str | None = None) -> Preview | Ask:
+    record = _resumable(ctx, run)
+    if isinstance(record, Ask):
+        return record
+    before = record.run
+    if later := records.resumed_as(ctx._platform.db, ctx.user, before.name):
+        state = jobs.SAID[finding.named(ctx, later).run.state]
+        raise BadArguments(f"{before.name} was already resumed as {later} ({state}).")
+    done = [] if before.outputs_deleted_at else [step.name for step in before.steps if step.state == "done"]
+    details = {
+        "How it ended": before.message or jobs.SAID[before.state],
+        "Kept, if its engine can": "; ".join(done) or "Nothing: it starts from the beginning",
+        "To do": "; ".join(step.name for step in before.steps if step.name not in done) or "All the rest",
+        "Unchanged": "The inputs, the parameters and the workflow",
+    }
+    return Preview(f"Resume {before.title}", details, {"run": before.name})
+
+
+def _resumable(ctx: Context, name: str | None) -> Record | Ask:
+    states = (*STATES["failed"], *STATES["cancelled"])
+    record = finding.one(ctx, name, "resume", states)
+    if isinstance(record, Record) and (run := record.run).state not in states:
+        why = f"has finished. To repeat it, say “rerun {run.name}”" if record.ended else "is still under way"
+        raise BadArguments(f"Only a run that failed or was cancelled can be resumed, and {run.name} {why}.")
+    return record
+
+
+def rerun(
+    ctx: Context,
+    run: Meant = None,
+    changes: Changes = None,
+    tags: Tags = None,
+    priority: Priority = None,
+    workflow: Workflow = None,
+) -> Wait | Ask:
+    """Run a pipeline again on the very inputs of an earlier run. Give only the parameters that change."""
+    made = _again(ctx, run, changes, tags, priority, workflow)
+    return made if isinstance(made, Ask) else made[1].submit(ctx)
+
+
+def preview_rerun(ctx: Context, **arguments: Any) -> Preview | Ask:
+    made = _again(ctx, **arguments)
+    if isinstance(made, Ask):
+        return made
+    record, again = made
+    first, before = again.plans[0], record.details.arguments
+    changed = []
+    for name in first.pipeline.parameters:
+        values = list(dict.fromkeys(each.arguments.get(name) for each in again.plans))
+        if values != [before.get(name)]:
+            changed.append(f"{name}: {before.get(name)} → {' and '.join(map(str, values))}")
+    details = {"Changed": "; ".join(changed) or "No parameter", "Inputs": f"The very files that {record.run.name} read"}
+    if (workflow := first.arguments.get("workflow")) != before.get("workflow"):
+        details["Workflow"] = f"It has been changed since {record.run.name}, and this run takes the new one"
+    fixed = {"run": record.run.name, "workflow": workflow}
+    return Preview(f"Rerun {record.run.name}. {again.title}", details | again.details(), fixed)
+
+
+def _again(
+    ctx: Context,
+    run: str | None = None,
+    changes: list[Varied] | None = None,
+    tags: list[str] | None = None,
+    priority: int | None = None,
+    workflow: str | None = None,
+) -> tuple[Record, Submission] | Ask:
+    record = finding.one(ctx, run, "rerun")
+    if isinstance(record, Ask):
+        return record
+    before, pipeline = record.run, catalogue.find(record.run.pipeline, ctx._platform.settings)
+    given = record.details.arguments | {"workflow": workflow}
+    if gone := [name for name in given if name not in pipeline.arguments().model_fields and given[name] is not None]:
+        raise Problem(f"{pipeline.name} no longer takes {', '.join(gone)}, as it did for {before.name}. Start it anew.")
+    # Its inputs may be results of its own thread, which need not be this one.
+    plans = submission.plans(replace(ctx, thread=before.thread, _outputs={}), pipeline, given, changes or [])
+    if isinstance(plans, Ask):
+        raise Problem(f"{before.name} cannot be repeated as it was, so start it anew. {plans.question}")
+    for made in plans:
+        inputs = {name: file["sha256"] for name, file in made.payload()["inputs"].items()}
+        if other := [name for name in inputs | before.inputs if inputs.get(name) != before.inputs.get(name)]:
+            raise Problem(f"This would not read the same {', '.join(other)} as {before.name} did, so start it anew.")
+    level = before.priority if priority is None else priority
+    return record, Submission(plans, [*before.tags, *(tags or ())], level, before.name)

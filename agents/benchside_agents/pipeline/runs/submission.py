@@ -1,0 +1,177 @@
+"""A pipeline's run tool: one run, or a batch that varies some parameters, under one approval."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, create_model
+
+from benchside import Ask, Context, Preview, Problem, Wait
+from benchside.errors import BadArguments, TooLarge, explain
+from benchside.runs import queue, records
+from benchside.runs.queue import Order
+from benchside.runs.records import Details, Listing
+from benchside.sdk.tool import Tool
+from benchside_agents.pipeline import plan, report
+from benchside_agents.pipeline.manifest import TABLE, Pipeline
+from benchside_agents.pipeline.plan import Plan
+
+TASK = "benchside_agents.pipeline.engine:run"
+MOST_IN_A_BATCH = 24
+Value = bool | int | Annotated[float, Field(allow_inf_nan=False)] | Annotated[str, Field(max_length=1000)]
+Tag = Annotated[str, StringConstraints(pattern=r"^\w[\w.:/ -]{0,39}$", strip_whitespace=True)]
+Tags = Annotated[list[Tag] | None, Field(max_length=10, description="Labels by which to find the runs later.")]
+Priority = Annotated[int | None, Field(ge=-10, le=10, description="Among waiting runs, higher goes first. Default 0.")]
+
+
+class Varied(BaseModel):
+    """A parameter, and its values: one for each run. With one value, it is the same in all."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(max_length=100)
+    values: list[Value] = Field(min_length=1, max_length=MOST_IN_A_BATCH)
+
+
+@dataclass
+class Submission:
+    plans: list[Plan]
+    tags: Sequence[str] = ()
+    priority: int = 0
+    rerun_of: str | None = None
+    differing: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        first = self.plans[0]
+        self.tags = list(dict.fromkeys(tag.casefold() for tag in self.tags))
+        self.differing = [
+            name
+            for name in first.pipeline.parameters
+            if any(each.arguments.get(name) != first.arguments.get(name) for each in self.plans)
+        ]
+
+    @property
+    def title(self) -> str:
+        headings = {each.heading for each in self.plans}
+        what = headings.pop() if len(headings) == 1 else self.plans[0].pipeline.title
+        return f"Batch of {len(self.plans)} runs: {what}" if len(self.plans) > 1 else what
+
+    def label(self, made: Plan) -> str:
+        return ", ".join(f"{name} {made.arguments.get(name)}" for name in self.differing)
+
+    def details(self) -> dict[str, str]:
+        """What all the plans say is said once."""
+        shown = [each.preview().details for each in self.plans]
+        common = {label: text for label, text in shown[0].items() if all(own.get(label) == text for own in shown)}
+        details = {}
+        for number, (made, own) in enumerate(zip(self.plans, shown, strict=True) if len(shown) > 1 else (), 1):
+            rest = (f"{label}: {text.rstrip('.')}" for label, text in own.items() if label not in common)
+            details[f"Run {number}"] = ". ".join([self.label(made), *rest])
+        details |= common
+        details |= {"Tags": ", ".join(self.tags)} if self.tags else {}
+        return details | ({"Priority": f"{self.priority} (the usual is 0)"} if self.priority else {})
+
+    def submit(self, ctx: Context) -> Wait:
+        return submit(ctx, self.title, [self._order(made) for made in self.plans])
+
+    def _order(self, made: Plan) -> Order:
+        pipeline = made.pipeline
+        details = Details(
+            heading=made.heading,
+            arguments=made.arguments,
+            parameters={
+                name: value
+                for name, value in made.arguments.items()
+                if name not in (*pipeline.inputs, "workflow") and value is not None
+            },
+            report=report.remember(made),
+            listings=[
+                Listing(
+                    file=output.file,
+                    type=output.entities.type,
+                    id_column=output.entities.id_column,
+                    numbers=output.numbers,
+                    subsets={name: list(subset.where) for name, subset in output.subsets.items()},
+                )
+                for output in pipeline.outputs
+                if output.entities and output.media_type == TABLE
+            ],
+            rerun_of=self.rerun_of,
+        )
+        return Order(pipeline.name, TASK, made.payload(), details, self.label(made), list(self.tags), self.priority)
+
+
+def submit(ctx: Context, title: str, orders: Sequence[Order]) -> Wait:
+    job, db = ctx._submit(title, orders), ctx._platform.db
+    runs = [record.run for record in records.of_job(db, job.id)]
+    waiting = sum(queue.ahead(db, run.id) is not None for run in runs)
+    if len(runs) == 1:
+        text, who = f"The run is submitted as **{runs[0].name}**.", "It waits its turn"
+    else:
+        text = f"The runs are submitted as **{runs[0].name}** to **{runs[-1].name}**."
+        who = "One waits its turn" if waiting == 1 else f"{waiting} wait their turn"
+    if waiting:
+        text += f" {who}: the limit is {ctx._platform.settings.most_runs} at once."
+    return Wait(job, "finished", text=f"{text} You can go on asking, or leave: the result will appear in this thread.")
+
+
+def plans(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], vary: Sequence[Varied]) -> list[Plan] | Ask:
+    """One for each combination of the values. Nothing is planned unless all of them can run."""
+    names = [each.name for each in vary]
+    for name in names:
+        if name not in pipeline.parameters:
+            known = ", ".join(pipeline.parameters) or "none"
+            raise BadArguments(f"{pipeline.name} has no parameter {name}. Its parameters are: {known}.")
+        if names.count(name) > 1:
+            raise BadArguments(f"{name} is given twice. Give all its values in one list.")
+    if (size := math.prod(len(each.values) for each in vary)) > MOST_IN_A_BATCH:
+        raise TooLarge(f"That would be {size:,} runs. A batch may have up to {MOST_IN_A_BATCH}.")
+    made: list[Plan] = []
+    model = pipeline.arguments()
+    for values in product(*(each.values for each in vary)):
+        own = dict(zip(names, values, strict=True))
+        said = ", ".join(f"{name} {value}" for name, value in own.items())
+        try:
+            one = plan.make(ctx, pipeline, dict(model.model_validate({**given, **own})))
+        except ValidationError as error:
+            raise BadArguments(f"{pipeline.name} cannot run with {said}. {explain(error)}") from None
+        except BadArguments as problem:
+            raise (BadArguments(f"With {said}: {problem}") if size > 1 else problem) from None
+        if isinstance(one, Ask):
+            if any(name in own for name in [*one.fields, *(key for each in one.choices.values() for key in each)]):
+                raise Problem(f"{said} is not enough to go on. {one.question} {'; '.join(one.choices)}".strip())
+            return one
+        if all(one.arguments != other.arguments for other in made):
+            made.append(one)
+    return made
+
+
+def tool(pipeline: Pipeline) -> Tool:
+    def prepare(ctx: Context, arguments: dict[str, Any]) -> Submission | Ask:
+        tags, priority, vary = (arguments.pop(name, None) for name in ("tags", "priority", "vary"))
+        made = plans(ctx, pipeline, arguments, vary or [])
+        return made if isinstance(made, Ask) else Submission(made, tags or (), priority or 0)
+
+    def preview(ctx: Context, **arguments: Any) -> Preview | Ask:
+        made = prepare(ctx, arguments)
+        if isinstance(made, Ask):
+            return made
+        fixed = {name: value for name, value in made.plans[0].arguments.items() if name not in made.differing}
+        return Preview(made.title, made.details(), fixed)
+
+    def run(ctx: Context, **arguments: Any) -> Wait | Ask:
+        made = prepare(ctx, arguments)
+        return made if isinstance(made, Ask) else made.submit(ctx)
+
+    vary = Field(None, max_length=10, description="For a batch: a run is made for each combination of these values.")
+    arguments = create_model(
+        pipeline.tool,
+        __base__=pipeline.arguments(),
+        vary=(list[Varied] | None, vary),
+        tags=(Tags, None),
+        priority=(Priority, None),
+    )
+    yields = tuple(pipeline.yields)
+    return Tool(pipeline.tool, pipeline.description, run, arguments, effect="compute", yields=yields, previewer=preview)
