@@ -98,6 +98,7 @@ def _subject(part: Part, subjects: Subjects) -> str:
     text = subjects.get(part.place)
     if text is None and things.ref:
         top = f"top {things.ref.top} " if things.ref.top else ""
+        top += f"{things.ref.subset} " if things.ref.subset else ""
         text = f"{things.match} of the {top}{plural(noun(part.label))} in {things.ref.artifact}"
     text = text or named(things.names, things.match, part.label)
     return text + " or a narrower term" * things.narrower + " or a longer name" * things.longer_names

@@ -8,7 +8,7 @@ from benchside import Agent, Answer, Context, Offer, Problem, Ref, Table, escape
 from benchside.protocol.cards import ArtifactCard
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside.store import profiles
+from benchside.store import profiles, references
 from benchside_agents.results import origins, proposals
 
 _MOST_TOLD = 8
@@ -31,8 +31,8 @@ def _table(ctx: Context, ref: Ref) -> ArtifactCard:
 def summarise(ctx: Context, table: Ref | None = None) -> Answer:
     """Give statistics of each column over all the rows of an earlier table, or the latest. No query is run."""
     table = table or origins.latest(ctx)
-    if table.top:
-        raise Problem(f"Only a whole table can be summarised. Ask to show the top {table.top} first.")
+    if table.top or table.subset:
+        raise Problem("Only a whole table can be summarised. Ask to show that part of it first.")
     card = _table(ctx, table)
     found = profiles.of(ctx._platform.db, card)
     ids = {entity.id_column for entity in card.entities if entity.name_column not in (None, entity.id_column)}
@@ -55,6 +55,8 @@ def explain(ctx: Context, table: Ref | None = None) -> Answer:
 def show(ctx: Context, table: Ref) -> Table:
     """Show an earlier table again, or its top rows."""
     card = _table(ctx, table)
+    if subset := references.subset(card, table):
+        card.title += f", only {subset.name}: {subset.says}"
     return Table(
         card.columns,
         ([*row.values()] for row in ctx.rows(table)),
@@ -63,6 +65,7 @@ def show(ctx: Context, table: Ref) -> Table:
         query=card.query,
         entities=card.entities,
         ranking=card.ranking,
+        _subsets=() if table.top or table.subset else card.subsets,
     )
 
 
@@ -72,8 +75,8 @@ def save(ctx: Context, table: Ref, name: str) -> Answer:
     name = name.lower()
     if not re.fullmatch(r"[a-z][a-z0-9_-]{1,59}", name) or re.fullmatch(r"(a|step)\d+", name):
         raise Problem("A name is one word of 2 to 60 letters, digits, - and _, such as asthma_genes, and no label.")
-    if table.top:
-        raise Problem(f"Only a whole table can be saved. Ask to show the top {table.top} first, then save that.")
+    if table.top or table.subset:
+        raise Problem("Only a whole table can be saved. Ask to show that part of it first, then save that.")
     card = ctx.artifact(table)
     named = ctx._platform.db.all(
         "SELECT id, name, number FROM artifacts WHERE thread = %s AND (name = %s OR id = %s AND name IS NOT NULL)",

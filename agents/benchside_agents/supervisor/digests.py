@@ -35,6 +35,7 @@ def outline(turn: Turn, card: ArtifactCard) -> str:
         facts.append(f"entity types: {', '.join(entity.type for entity in card.entities)}")
     if card.ranking:
         facts.append(f"ranked {card.ranking}")
+    facts += [f"subset `{subset.name}`: {subset.says}" for subset in card.subsets]
     return f"{card.label}: {card.kind}{title} ({'; '.join(facts)})"
 
 

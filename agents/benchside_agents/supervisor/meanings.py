@@ -27,7 +27,7 @@ def of(turn: Turn, pointer: Pointer, planned: Sequence[Step]) -> list[Reference]
         _reference(pointer, card.label, [e.type for e in card.entities], f"in {card.label} ({card.title})", card.id)
         for card in _in_thread(turn, pointer)
     ]
-    if earlier and not (in_plan or pointer.name or pointer.about):
+    if earlier and not (in_plan or pointer.name or pointer.about or pointer.subset):
         # A step that does not say what it lists may list these too.
         in_plan = [_from_step(pointer, step, planned) for step in planned[-1:] if not step.yields]
     return [*in_plan, *earlier][:_MOST_MEANINGS]
@@ -73,8 +73,9 @@ def _overtaken(turn: Turn, pointer: Pointer, card: ArtifactCard) -> bool:
 def _reference(pointer: Pointer, target: str, types: Sequence[str], where: str, artifact: str | None) -> Reference:
     kind = pointer.type or next(iter(types), "")
     noun = f"{words.spell_out(kind)}s" if kind else "rows"
-    says = f"the {f'top {pointer.top} ' if pointer.top else ''}{noun} {where}"
-    return Reference(pointer.span, Ref(artifact=target, type=kind or None, top=pointer.top), kind, says, artifact)
+    says = " ".join(filter(None, ["the", pointer.top and f"top {pointer.top}", pointer.subset, noun, where]))
+    ref = Ref(artifact=target, type=kind or None, top=pointer.top, subset=pointer.subset)
+    return Reference(pointer.span, ref, kind, says, artifact)
 
 
 def _last(steps: Sequence[Step]) -> list[Step]:
@@ -85,6 +86,8 @@ def _last(steps: Sequence[Step]) -> list[Step]:
 def _in_plan(pointer: Pointer, planned: Sequence[Step]) -> list[Reference]:
     if pointer.name or pointer.about:
         return []
+    if pointer.subset:
+        return [_from_step(pointer, step, planned) for step in planned if pointer.subset in step.subsets]
     listing = [step for step in planned if pointer.type in (None, *step.yields[:1])]
     fitting = listing or [step for step in planned if pointer.type in step.yields]
     return [_from_step(pointer, step, planned) for step in _last(fitting)]
@@ -97,6 +100,9 @@ def _from_step(pointer: Pointer, step: Step, planned: Sequence[Step]) -> Referen
 def _in_thread(turn: Turn, pointer: Pointer) -> list[ArtifactCard]:
     if pointer.name:
         return _newest(turn, "(name = %s OR 'a' || number = %s)", pointer.name, pointer.name)
+    if pointer.subset:
+        having = "(card -> 'subsets')::jsonb @> jsonb_build_array(jsonb_build_object('name', %s::text))"
+        return _last_answer(turn, having, pointer.subset)
     if pointer.about:
         matching = "a.words @@ plainto_tsquery('english', %s)"
         return _newest(turn, f"{matching} AND entity_types[1] = %s", pointer.about, pointer.type) or _newest(

@@ -51,6 +51,7 @@ class Step(BaseModel):
     """Without one, the model drives the agent."""
     grounding: str = ""
     yields: list[str] = []
+    subsets: dict[str, list[str]] = {}
 
     state: StepState = "pending"
     approved: bool = False

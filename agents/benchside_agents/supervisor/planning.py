@@ -1,12 +1,13 @@
 """Routes a message: to small talk or a workflow, else to the local reader, and then to the model or the user."""
 
 from benchside.errors import BadRequest, ModelFailed, NotFound
-from benchside.protocol.frames import Message
+from benchside.protocol.frames import Message, ToolCall
+from benchside.reader.examples import describe
 from benchside.store import sources
 from benchside_agents.supervisor import background, capabilities, clarifying, deciding, pasted, workflows
 from benchside_agents.supervisor.adopting import adopt
 from benchside_agents.supervisor.asking import Action
-from benchside_agents.supervisor.plan import Plan, Step
+from benchside_agents.supervisor.plan import Call, Plan, Step
 from benchside_agents.supervisor.reading import Reader
 from benchside_agents.supervisor.turn import Turn
 
@@ -20,6 +21,8 @@ def make(turn: Turn) -> bool:
         asked, forced = Action.model_validate(turn.open.reading), False
     plan = Plan(id=turn.key("plan"), message=asked.message or "", on=asked.on)
     _check_pick(turn, plan.on)
+    if isinstance(request, Message) and request.call:
+        return _start(turn, plan, [_typed_call(turn, request.call, plan.message)])
     if forced and not turn.desk.models:
         raise BadRequest("No model is connected. Set OPENAI_API_KEY, or OPENAI_BASE_URL and BENCHSIDE_MODEL.")
     if not forced and not turn.files and (small := capabilities.classify(plan.message)):
@@ -51,6 +54,19 @@ def _check_pick(turn: Turn, on: str | None) -> None:
     names = [source.name for source in sources.visible(turn.db, turn.open.owner)] if on else []
     if on and on.casefold() not in map(str.casefold, names):
         raise NotFound(f"There is no graph or atlas named {on}. There are: {', '.join(names) or 'none'}.")
+
+
+def _typed_call(turn: Turn, call: ToolCall, text: str) -> Step:
+    agent = turn.desk.roster.agents.get(call.agent)
+    if agent is None:
+        raise NotFound(f"There is no agent named {call.agent}. There are: {', '.join(turn.desk.roster.agents)}.")
+    if agent._learn:
+        agent._learn(turn.context(agent.name), call.tool)
+    # The user's text could say anything, so the reading is the call itself.
+    tool = agent.tools.get(call.tool)
+    says = describe(tool, call.arguments) if tool else call.tool
+    made = Call(tool=call.tool, arguments=call.arguments, read_by="user", says=says[:1000])
+    return Step(name="step1", agent=agent.name, task=text[:200], call=made, yields=list(tool.yields if tool else ()))
 
 
 def _start(turn: Turn, plan: Plan, steps: list[Step]) -> bool:

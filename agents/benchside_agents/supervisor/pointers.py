@@ -1,5 +1,6 @@
 """Finds the words that point at an earlier result."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ _SINGULAR = ("this", "that")
 _PRONOUNS = ("them", "they", "their", "it", "its", "this", "that")
 _BEFORE = ("previous", "earlier", "last", "above", "same")
 _AFTER = ("from before", "from earlier", "above")
+_DEGREE = ("most", "least", "top")
 _RESULT = ("result", "table", "list", "one")
 
 
@@ -34,6 +36,7 @@ class Pointer:
     """How many the user takes there to be, as in "those 5 genes"."""
     back: bool = False
     """The words reach past the last answer, as "from before" does."""
+    subset: str | None = None
 
 
 def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
@@ -42,11 +45,54 @@ def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     labels = [word.folded for word in clause.words if re.fullmatch(r"a\d{1,9}", word.text)]
     named = clause.find([*labels, *(row["name"] for row in names)], exact=True)
     named = [span for span in named if not span.start or clause.words[span.start - 1].folded != "as"]
-    hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, "before", "top", "save"}
+    if narrowed := _narrowed(turn, clause, planned, named):
+        return narrowed
+    hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, "before", "top", "save", "result", "results"}
     if not named and not any(word.folded in hints for word in clause.words):
         return None
     nouns = _nouns(turn, clause, planned)
     return _named(clause, named[0], nouns) if named else next(_pointing(clause, nouns), None)
+
+
+def _narrowed(turn: Turn, clause: Clause, planned: Sequence[Step], named: Sequence[Span]) -> Pointer | None:
+    """Read "[those] [top N] upregulated genes [in a3]" and "the top N genes that are upregulated"."""
+    rows = turn.db.all(
+        """SELECT DISTINCT (card -> 'subsets')::text AS subsets FROM artifacts
+           WHERE thread = %s AND entity_types <> '{}' AND card -> 'subsets' -> 0 IS NOT NULL""",
+        [turn.open.thread],
+    )
+    declared = [(each["name"], each["words"]) for row in rows for each in json.loads(row["subsets"])]
+    declared += [item for step in planned for item in step.subsets.items()]
+    names = {words.stems(phrase): name for name, phrases in declared for phrase in (name, *phrases)}
+    spans = clause.find(phrase for name, phrases in declared for phrase in (name, *phrases))
+    if not spans:
+        return None
+    nouns = _nouns(turn, clause, planned)
+    folded = [*(word.folded for word in clause.words), ""]
+    for span in spans:
+        start, (last, kind) = span.start, nouns.get(span.stop, (span, None))
+        closing = span.stop == len(clause.words)
+        for noun, its_kind in nouns.values() if closing else ():
+            if " ".join(folded[noun.stop : span.start]) in ("that are", "which are", "that were", "that go"):
+                start, kind = noun.start, its_kind
+        head = _head(clause, start - 2, {}) if start >= 2 else None
+        top = head.top if head else None
+        if last is span and start == span.start and not (top and closing):
+            continue
+        # "The most upregulated" and "the 20 upregulated" ask for an order or a number that a subset does not have.
+        if not top and start and (folded[start - 1] in _DEGREE or grammar.number(folded[start - 1]) is not None):
+            continue
+        start -= 2 * bool(top)
+        pointed = bool(start) and folded[start - 1] in _PLURAL
+        table = next((n for n in named if n.start == last.stop + 1 and folded[last.stop] in ("in", "of", "from")), None)
+        if named and not table:
+            continue
+        name = clause.quote(table).casefold() if table else None
+        whole, subset = Span(start - pointed, (table or last).stop), names[words.stems(clause.quote(span))]
+        # Right after a step that makes such a table, the words can hardly mean anything else.
+        just_made = any(subset in step.subsets for step in planned)
+        return Pointer(whole, kind, top, name, optional=not (pointed or just_made), subset=subset)
+    return None
 
 
 def _nouns(turn: Turn, clause: Clause, planned: Sequence[Step]) -> dict[int, tuple[Span, str | None]]:
@@ -124,3 +170,5 @@ def _pointing(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iter
         closing = i == len(folded) - 1 or folded[i + 1] == "as"
         if word in _PRONOUNS and not clause.words[i].text.isupper() and (closing or word not in _SINGULAR):
             yield Pointer(Span(i, i + 1), optional=True)
+    for span in clause.find(["on the result", "on the results"], exact=True):
+        yield Pointer(Span(span.start + 1, span.stop), optional=True)

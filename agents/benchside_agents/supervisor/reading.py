@@ -121,9 +121,9 @@ class Reader:
             notes=list(proposal.notes),
         )
         name = f"step{len(before) + 1}"
-        return Step(
-            name=name, agent=candidate.agent, task=call.says, needs=sorted(needs), call=call, yields=[*proposal.yields]
-        )
+        step = Step(name=name, agent=candidate.agent, task=call.says, needs=sorted(needs), call=call)
+        step.yields, step.subsets = [*proposal.yields], {key: [*said] for key, said in proposal.subsets.items()}
+        return step
 
     def _acts(self, agent: str, tool: str) -> bool:
         """Order matters for such a step even where no result is handed on."""

@@ -31,7 +31,7 @@ _NOD = re.compile(r"ok(?:ay)?(?: thanks| thank you)?")
 def apply(turn: Turn) -> str | None:
     """The id of the plan that the turn carries on, or None if it needs a new one."""
     request = turn.open.request
-    if turn.open.reading or (isinstance(request, Message) and (len(request.text) > 500 or request.uploads)):
+    if turn.open.reading or (isinstance(request, Message) and (len(request.text) > 500 or request.uploads or request.call)):
         return None
     with turn.writing() as writer:
         if isinstance(request, JobEnded):
@@ -63,6 +63,8 @@ def _typed(turn: Turn, writer: Writer, text: str) -> str | None:
     if verdict is None:
         return None
     waiting = [p for p in asking.unanswered(writer.tx, writer.thread) if isinstance(p.body.card, ApprovalCard)]
+    if said.startswith("cancel") and not waiting and _can_cancel(turn, writer):
+        return None
     seen = [p for p in waiting if p.seq < turn.open.seq]
     # An older card is not meant by a repeat, by an answer that crossed with a new card, or by a nod to something else.
     crossed = writer.tx.execute("SELECT FROM prompts WHERE thread = %s AND seq > %s", [writer.thread, turn.open.seq])
@@ -80,6 +82,13 @@ def _typed(turn: Turn, writer: Writer, text: str) -> str | None:
     ]
     asking.ask(writer, SUPERVISOR, f"Which waiting plan do you want to {verdict}?", options)
     return turn.reply(writer, "needs_input")
+
+
+def _can_cancel(turn: Turn, writer: Writer) -> bool:
+    """Whether a run is going on whose agent has a tool to cancel it."""
+    rows = writer.tx.execute("SELECT DISTINCT agent FROM jobs WHERE thread = %s AND NOT ended", [writer.thread])
+    agents = filter(None, (turn.desk.roster.agents.get(row["agent"]) for row in rows))
+    return any(tool.startswith("cancel") for agent in agents for tool in agent.tools)
 
 
 def _just_before(turn: Turn, writer: Writer) -> tuple[list[Stored], list[Stored]]:

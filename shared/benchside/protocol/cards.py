@@ -38,6 +38,15 @@ class EntityColumn(BaseModel):
     name_column: str | None = None
 
 
+class Subset(BaseModel):
+    """Rows of a table that can be asked for by name, as in "the upregulated genes". They keep the table's order."""
+
+    name: str
+    says: str = Field(description="What exactly it holds.")
+    words: list[str] = []
+    where: list[tuple[str, Literal["<", "<=", ">", ">=", "="], float | str]] = Field(description="All must hold.")
+
+
 class ArtifactCard(BaseModel):
     """A result. `rows` holds the first rows only; `total` is the true count."""
 
@@ -54,6 +63,7 @@ class ArtifactCard(BaseModel):
     total: int = 0
     entities: list[EntityColumn] = []
     ranking: str | None = Field(None, description="What the order of the rows means, if it is a ranking.")
+    subsets: list[Subset] = []
     spec: dict[str, Any] | None = Field(None, description="A chart's Vega-Lite. Its data set `rows` is the rows.")
     file_name: str | None = None
     media_type: str | None = None

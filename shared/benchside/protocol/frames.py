@@ -21,6 +21,14 @@ class _FromClient(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class ToolCall(_FromClient):
+    """It is checked like any call, and one that writes or computes still waits for an approval."""
+
+    agent: Key
+    tool: Key
+    arguments: dict[str, Any] = {}
+
+
 class Message(_FromClient):
     """With no `thread` it starts one. Sending the same `id` again changes nothing and gets the same ack."""
 
@@ -31,6 +39,7 @@ class Message(_FromClient):
     on: str | None = Field(None, max_length=200, description="The graph or atlas to use.")
     reader: Literal["auto", "model"] = "auto"
     uploads: list[Key] = Field([], max_length=FILES_PER_MESSAGE, description="Completed uploads to attach.")
+    call: ToolCall | None = Field(None, description="Make this call. `text` is then only shown, never read.")
 
 
 class Decide(_FromClient):

@@ -36,6 +36,8 @@ class Proposal:
     """Why this may be offered but never assumed, as a sentence for the user."""
     yields: Sequence[str] = ()
     """The entity types of its table, the main one first."""
+    subsets: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The named subsets of that table, each with the words for it."""
     floor: float = 0
     """For a proposal whose words alone prove little: how near to a paraphrase the clause must be to act on it."""
     form: bool = False

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from benchside.protocol.cards import EntityColumn, Query, Source
+from benchside.protocol.cards import EntityColumn, Query, Source, Subset
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Table:
     """The things that the rows name, the main ones first."""
     ranking: str | None = None
     """What the order means, such as "by p-value, smallest first". Without it, "the top 10" is refused."""
+    _subsets: Sequence[Subset] = ()
 
     @classmethod
     def from_records(cls, records: Iterable[Mapping[str, Any]], **details: Any) -> Self:
@@ -146,6 +147,9 @@ class Ref(BaseModel):
     artifact: str = Field(description="An artifact's label (such as a3) or saved name, or an earlier step's name.")
     type: str | None = Field(None, description="Which of its entity types is meant, if not the first.")
     top: int | None = Field(None, ge=1, description="Only this many, from the top of a ranked table.")
+    subset: str | None = Field(
+        None, description="One of the subsets that the table lists. `top` counts within it.", exclude_if=lambda v: not v
+    )
 
 
 @dataclass(frozen=True)

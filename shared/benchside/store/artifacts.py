@@ -1,5 +1,6 @@
 """Stores results, and reads their rows back a page at a time."""
 
+import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
@@ -67,7 +68,7 @@ def _file_key(thread: str, key: str, file: File) -> str:
 
 def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callable[[], None]) -> None:
     card.columns, card.query, card.ranking = list(table.columns), table.query, table.ranking
-    card.entities = list(table.entities)
+    card.entities, card.subsets = list(table.entities), list(table._subsets)
     if isinstance(table, Chart):
         card.kind, card.spec = "chart", {"data": {"name": "rows"}, **table.spec}
     elif isinstance(table, Subgraph):
@@ -85,10 +86,16 @@ def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callabl
         if card.total + len(page) > MOST_ROWS:
             raise TooLarge(f"The result has more than {MOST_ROWS:,} rows, which is the limit. Narrow the question.")
         tx.execute(
-            "INSERT INTO artifact_pages VALUES (%s, %s, %s)", [card.id, card.total // PAGE_ROWS, as_ordered_json(page)]
+            "INSERT INTO artifact_pages VALUES (%s, %s, %s)", [card.id, card.total // PAGE_ROWS, _json(page)]
         )
         card.rows = card.rows if card.total else _preview(page)
         card.total += len(page)
+
+
+def _json(page: Sequence[list[Cell]]) -> str:
+    """Cleaning each cell would be most of the cost of a large result, so only a page that needs it is cleaned."""
+    text = json.dumps(page, ensure_ascii=False, separators=(",", ":"))
+    return as_ordered_json(page) if "\\u0000" in text or storable(text) != text else text
 
 
 def _preview(page: Sequence[list[Cell]]) -> list[list[Cell]]:

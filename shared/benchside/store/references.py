@@ -1,17 +1,20 @@
 """Finds the artifact, and the entities in it, that a Ref means."""
 
+import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from benchside import ids
 from benchside.errors import BadArguments, NotFound
-from benchside.protocol.cards import ArtifactCard, EntityColumn
+from benchside.protocol.cards import ArtifactCard, Cell, EntityColumn, Subset
 from benchside.sdk.results import Entity, EntitySet, Ref
 from benchside.store import artifacts
 from benchside.store.database import Database, storable
 
 AS_TYPED = "typed"
 """The namespace of names that a user typed, which may be synonyms, ids or mistakes."""
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def resolve(db: Database, thread: str, ref: Ref, outputs: Mapping[str, Sequence[str]]) -> ArtifactCard:
@@ -47,15 +50,36 @@ def check_top(card: ArtifactCard, ref: Ref) -> None:
         )
 
 
+def subset(card: ArtifactCard, ref: Ref) -> Subset | None:
+    found = next((each for each in card.subsets if each.name == ref.subset), None)
+    if ref.subset and found is None:
+        there = ", ".join(each.name for each in card.subsets) or "none"
+        raise BadArguments(f"{card.label} ({card.title}) has no subset “{ref.subset[:100]}”. It has: {there}.")
+    return found
+
+
+def rows(db: Database, card: ArtifactCard, ref: Ref) -> Iterator[list[Cell]]:
+    """The rows of the table or of its subset, from which the caller takes the top."""
+    check_top(card, ref)
+    chosen = subset(card, ref)
+    tests = [(card.columns.index(column), sign, value) for column, sign, value in chosen.where] if chosen else []
+    return (row for row in artifacts.rows(db, card.id) if all(_holds(row[at], *test) for at, *test in tests))
+
+
+def _holds(cell: Cell, sign: Any, value: Any) -> bool:
+    if sign == "=":
+        return bool(cell == value)
+    return isinstance(cell, int | float) and bool(_ORDERS[sign](cell, value))
+
+
 def entities(db: Database, card: ArtifactCard, ref: Ref) -> EntitySet:
     column = _column(card, ref)
     if column is None:
         raise BadArguments(f"{card.label} ({card.title}) does not list {ref.type or 'entities'}.")
-    check_top(card, ref)
     key = card.columns.index(column.id_column)
     name = card.columns.index(column.name_column) if column.name_column else None
     found: dict[str, Entity] = {}
-    for row in artifacts.rows(db, card.id):
+    for row in rows(db, card, ref):
         if row[key] is not None:
             label = None if name is None or row[name] is None else str(row[name])
             found.setdefault(str(row[key]), Entity(str(row[key]), label))
@@ -64,6 +88,8 @@ def entities(db: Database, card: ArtifactCard, ref: Ref) -> EntitySet:
     noun = f"{column.type.lower()}{'' if len(found) == 1 else 's'}"
     ranked = ref.top is not None and card.ranking is not None
     description = f"the {'top ' if ranked else ''}{len(found):,} {noun} in {card.label} ({card.title})"
+    if chosen := subset(card, ref):
+        description += f" that are {chosen.name} ({chosen.says})"
     if ranked:
         description += f", ranked {card.ranking}"
     return EntitySet(column.type, column.namespace, tuple(found.values()), description)
