@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from benchside import Context, Problem
 from benchside.errors import NotFound
@@ -31,6 +31,8 @@ class Column(BaseModel):
     words: list[str] = []
     numeric: bool = False
     """A quantity. Any other column names groups, even if it does so with digits."""
+    cast: bool = Field(False, exclude=True)
+    """A design said which of the two it is."""
     levels: dict[str, list[str]] = {}
     """Other words for its values."""
     reference: str | None = None

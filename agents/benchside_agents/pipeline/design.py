@@ -41,7 +41,11 @@ def spell_contrast(*parts: str) -> str:
 
 
 def spell_design(columns: Iterable[Column]) -> str:
-    return "~ " + " + ".join(f"`{column.name}`" if "+" in column.name else column.name for column in columns)
+    def term(column: Column) -> str:
+        name = f"`{column.name}`" if "+" in column.name else column.name
+        return f"{'numeric' if column.numeric else 'factor'}({name})" if column.cast else name
+
+    return "~ " + " + ".join(map(term, columns))
 
 
 def listing(names: Iterable[str]) -> str:
@@ -50,7 +54,7 @@ def listing(names: Iterable[str]) -> str:
     return ", ".join(every[:MOST_LISTED]) + more
 
 
-def _match(text: str, names: Mapping[str, Sequence[str]], what: str) -> str:
+def match(text: str, names: Mapping[str, Sequence[str]], what: str) -> str:
     """By its exact name, else its name in any case, else a declared word. Never by resemblance."""
     folded = text.casefold()
     found = (
@@ -66,7 +70,7 @@ def _match(text: str, names: Mapping[str, Sequence[str]], what: str) -> str:
 
 
 def column(layout: Layout, text: str) -> Column:
-    name = _match(text, {each.name: each.words for each in layout.columns}, "a column of the sample sheet")
+    name = match(text, {each.name: each.words for each in layout.columns}, "a column of the sample sheet")
     return next(each for each in layout.columns if each.name == name)
 
 
@@ -75,15 +79,18 @@ def read_design(layout: Layout, text: str) -> list[Column]:
     names = {each.name for each in layout.columns}
     found: dict[str, Column] = {}
     for part in re.findall(r"(?:`[^`]*`|[^+])+", text.strip().removeprefix("~")):
-        term = part.strip().strip("`")
+        cast = re.fullmatch(r"(?:as\.)?(factor|numeric)\((.+)\)", part.strip())
+        term = (cast[2] if cast else part).strip().strip("`")
         if term not in names and re.search(r"[:*/^(|~]", term):
             raise BadArguments(
                 f"A design is a sum of sample-sheet columns, such as “~ batch + condition”. “{term[:100]}” is not "
-                "one: interactions and functions are not supported."
+                "one: there are no interactions, and no functions but factor() and numeric()."
             )
         if term:
-            match = column(layout, term)
-            found[match.name] = match
+            named = column(layout, term)
+            found[named.name] = (
+                named.model_copy(update={"numeric": cast[1] == "numeric", "cast": True}) if cast else named
+            )
     return list(found.values())
 
 
@@ -96,20 +103,24 @@ def read_contrast(layout: Layout, text: str) -> list[Contrast]:
     if factor.numeric:
         raise BadArguments(f"{factor.name} is a quantity, not a grouping, so it has no levels to compare.")
     known = {level: factor.levels.get(level, []) for level in factor.sizes}
-    levels = [_match(part, known, f"a level of {factor.name}") for part in parts[1:]]
+    levels = [match(part, known, f"a level of {factor.name}") for part in parts[1:]]
     if len(known) < 2:
         raise BadArguments(f"{factor.name} is the same in every sample, so there is nothing to compare.")
     if len(levels) == 2 and levels[0] == levels[1]:
         raise BadArguments(f"The contrast compares {levels[0]} with itself.")
+    refuse_lone(factor, levels if factor.comparable else factor.sizes)
+    if not factor.comparable:
+        raise BadArguments(f"{factor.name} does not have two groups of two or more samples, so it cannot be tested.")
+    return [Contrast(factor, *levels)] if len(levels) == 2 else contrasts(factor, *levels)
+
+
+def refuse_lone(factor: Column, levels: Iterable[str]) -> None:
     for level in levels:
         if factor.sizes[level] < 2:
             raise BadArguments(
                 f"The group {level} of {factor.name} has only one sample. Each group needs two or more, or its "
                 "variance cannot be estimated."
             )
-    if not factor.comparable:
-        raise BadArguments(f"{factor.name} does not have two groups of two or more samples, so it cannot be tested.")
-    return [Contrast(factor, *levels)] if len(levels) == 2 else contrasts(factor, *levels)
 
 
 def contrasts(factor: Column, test: str | None = None) -> list[Contrast]:
@@ -121,11 +132,18 @@ def contrasts(factor: Column, test: str | None = None) -> list[Contrast]:
     ]
 
 
-def check(columns: Sequence[Column]) -> None:
+def check(columns: Sequence[Column], names: Sequence[str] = ()) -> None:
     """Refuse a design whose effects cannot be told apart, or that leaves nothing to estimate variance from."""
     for each in columns:
         if missing := each.values.count(""):
-            raise BadArguments(f"{each.name} has no value for {missing} of the {len(each.values)} samples.")
+            which = listing(name for name, value in zip(names, each.values, strict=False) if not value)
+            raise BadArguments(f"{each.name} has no value for {missing} of the {len(each.values)} samples: {which}.")
+        spellings = {level.casefold(): level for level in each.sizes}
+        # Short ones may differ by case alone, as the genotypes Aa and aa do.
+        if odd := next(
+            (level for level in each.sizes if len(level) > 3 and spellings[level.casefold()] != level), None
+        ):
+            raise BadArguments(f"{each.name} has both “{odd}” and “{spellings[odd.casefold()]}”. Use one spelling.")
         if len(each.sizes) < 2:
             raise BadArguments(f"{each.name} is the same in every sample, so it cannot be in the design.")
         if not each.numeric and len(each.sizes) == len(each.values):

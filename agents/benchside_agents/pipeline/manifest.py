@@ -11,8 +11,13 @@ from benchside import Ref
 
 TABLE = "text/tab-separated-values"
 SMALLER_GROUP = "smaller group"
+RESERVED = ("cohort", "tags", "priority", "vary", "workflow", "labels")
+"""Names that no input or parameter may have."""
+CONDITION = re.compile(r"\s*\[(\w+)=([^\]]*)\]$")
+"""Ends the label of a line of the plan that is shown only for one value of a parameter."""
 Kind = Literal["counts", "samples", "genes", "gene_names", "gene_sets", "table", "file"]
 Text = Annotated[str, Field(max_length=1000)]
+Origin = Ref | Annotated[str, Field(max_length=20_000)] | None
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
@@ -59,7 +64,7 @@ class Parameter(_Part):
     choices: dict[str, list[str]] = {}
     """Each with other words for it. A plain list will do."""
     requires: dict[str, list[str]] = {}
-    """For a choice, the `INPUT` or `INPUT.COLUMN` that it cannot do without."""
+    """For a choice, the `INPUT` or `INPUT.COLUMN` that it cannot do without. `INPUT.A|B` takes either column."""
     of: str | None = None
     """The input whose column a `column` names, if not the sample sheet."""
     words: list[str] = []
@@ -210,6 +215,12 @@ class Pipeline(_Part):
     def yields(self) -> list[str]:
         return list(dict.fromkeys(output.entities.type for output in self.outputs if output.entities))
 
+    @property
+    def subsets(self) -> dict[str, list[str]]:
+        """Those of its main table, each with the words for it."""
+        main = next((output for output in self.outputs if output.entities), None)
+        return {name: subset.words for name, subset in main.subsets.items()} if main else {}
+
     def input(self, kind: Kind) -> str | None:
         """The name of its first input of this kind."""
         return next((name for name, spec in self.inputs.items() if spec.kind == kind), None)
@@ -221,8 +232,7 @@ class Pipeline(_Part):
     def arguments(self) -> type[BaseModel]:
         """Any argument may be null, since the plan fills in defaults and asks for the rest."""
         fields: dict[str, Any] = {
-            name: (Ref | Text | None, Field(None, description=spec.description or None))
-            for name, spec in self.inputs.items()
+            name: (Origin, Field(None, description=spec.description or None)) for name, spec in self.inputs.items()
         }
         for name, spec in self.parameters.items():
             kind, limits = spec.field()

@@ -1,153 +1,154 @@
 """Turns a run tool's arguments into a checked plan, or into the question that must be answered first."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, Context, Preview, escape
-from benchside.errors import BadArguments, NotFound
-from benchside_agents.pipeline import datasets, design
-from benchside_agents.pipeline.catalogue import Pipeline
-from benchside_agents.pipeline.datasets import Column, DataSet, Layout
-from benchside_agents.pipeline.design import Contrast
+from benchside import Ask, Context, Preview, Problem, Source
+from benchside.errors import BadSettings
+from benchside.protocol.cards import Subset
+from benchside.reader.words import spell_out
+from benchside_agents.pipeline import bundle, catalogue, parameters
+from benchside_agents.pipeline.datasets import StoredFile
+from benchside_agents.pipeline.inputs.gather import Inputs, gather
+from benchside_agents.pipeline.manifest import CONDITION, Output, Pipeline
 
-MOST_CHOICES = 12
+_ROWS = {"counts": "genes", "samples": "samples", "genes": "genes", "gene_sets": "sets", "table": "rows"}
 
 
 @dataclass
 class Plan:
     pipeline: Pipeline
-    inputs: dict[str, DataSet]
+    inputs: Inputs
+    workflow: StoredFile
     arguments: dict[str, Any] = field(default_factory=dict)
-    """Complete, and spelled with the data's own names."""
+    """Complete, spelled with the data's own names, and pinned to these versions of the inputs and the workflow."""
     parameters: dict[str, Any] = field(default_factory=dict)
     """As the workflow reads them, from `parameters.json`."""
     facts: dict[str, Any] = field(default_factory=dict)
     """What the manifest's templates may name."""
 
     @property
-    def data(self) -> DataSet:
-        return self.inputs[self.pipeline.needs[0]]
+    def source(self) -> Source:
+        """The inputs' sources as one, so that a result credits them all."""
+        cited = list({origin.source.name: origin.source for origin in self.inputs.origins.values()}.values())
+        versions = [
+            each.version if len(cited) == 1 else f"{each.name}: {each.version}" for each in cited if each.version
+        ]
+        return Source(
+            name="; ".join(each.name for each in cited) or self.pipeline.title,
+            version="; ".join(versions),
+            credit=" ".join(dict.fromkeys(each.credit for each in cited if each.credit)),
+            licence="; ".join(dict.fromkeys(each.licence for each in cited if each.licence)),
+        )
+
+    @property
+    def namespace(self) -> str:
+        """The system that the input genes' ids belong to."""
+        found = (self.inputs.files[name].namespace for name in self.pipeline.inputs if name in self.inputs.files)
+        return next(filter(None, found), "unknown")
 
     @property
     def heading(self) -> str:
-        return self.pipeline.heading.format_map(self.facts)
+        usual = f"{self.pipeline.title} on {self.facts['dataset']}" if self.inputs.origins else self.pipeline.title
+        return self._filled(self.pipeline.heading) or usual
+
+    def subsets(self, output: Output) -> list[Subset]:
+        """With this run's cutoffs in them."""
+        return [
+            Subset(
+                name=name,
+                says=self._filled(subset.says),
+                words=subset.words,
+                where=[(column, sign, self.parameters.get(str(value), value)) for column, sign, value in subset.where],
+            )
+            for name, subset in output.subsets.items()
+            if all(self.parameters.get(str(value), value) is not None for _, _, value in subset.where)
+        ]
+
+    def _filled(self, template: str) -> str:
+        try:
+            return template.format_map(self.facts)
+        except (LookupError, AttributeError, TypeError, ValueError) as error:
+            file = self.pipeline.folder / catalogue.MANIFEST
+            raise BadSettings(f"{file}: “{template[:100]}” cannot be filled in: {error}.") from None
 
     def preview(self) -> Preview:
-        details = {label: text.format_map(self.facts) for label, text in self.pipeline.plan.items()}
+        details = {_label(name): self._input_line(name) for name in self.pipeline.inputs if name in self.inputs.files}
+        details |= {"Cohort": self.inputs.cohort} if self.inputs.cohort else {}
+        for label, text in self.pipeline.plan.items():
+            only = CONDITION.search(label)
+            if not only or str(self.parameters[only[1]]).casefold() == only[2].casefold():
+                details[CONDITION.sub("", label)] = self._filled(text)
+        if not self.pipeline.plan:
+            details |= {_label(name): str(self.facts[name]) for name in self.pipeline.parameters}
+        if ranked := next((output for output in self.pipeline.outputs if output.entities and output.ranking), None):
+            details["Top N means"] = self._top_line(ranked)
+        details["Workflow"] = f"{self.pipeline.name} {self.pipeline.version}, SHA-256 {self.workflow.sha256[:12]}"
         return Preview(self.heading, details, self.arguments)
 
+    def _input_line(self, name: str) -> str:
+        made, noun = self.inputs.files[name], _ROWS.get(self.pipeline.inputs[name].kind)
+        says, size = self.inputs.says[name], f"{made.rows:,} {noun}, " if noun else ""
+        opening = says if says.startswith(getattr(self.inputs.origins.get(name), "name", "\n")) else _label(says, False)
+        return " ".join([f"{opening}: {size}SHA-256 {made.file.sha256[:12]}.", *made.notes])
+
+    def _top_line(self, output: Output) -> str:
+        line = f"The first N, ranked {output.ranking}, with no cutoff."
+        if subsets := self.subsets(output):
+            named = "; ".join(f"{subset.name}: {subset.says}" for subset in subsets)
+            line += f" A step that names a subset takes only its rows, in the same order ({named})."
+        return line
+
     def payload(self) -> dict[str, Any]:
-        files = {name: data.layout.files[name].model_dump() for name, data in self.inputs.items()}
-        return {"pipeline": self.pipeline.name, "inputs": files, "parameters": self.parameters, "facts": self.facts}
+        pipeline = self.pipeline
+        return {
+            "pipeline": pipeline.name,
+            "workflow": self.workflow.model_dump(),
+            "inputs": {
+                name: made.file.model_dump() | {"file": pipeline.inputs[name].file(name)}
+                for name, made in self.inputs.files.items()
+            },
+            "parameters": self.parameters,
+            "facts": self.facts,
+            "outputs": [{"file": output.file, "optional": output.optional} for output in pipeline.outputs],
+            **pipeline.model_dump(include={"version", "steps", "packages", "resources", "engine", "engine_options"}),
+        }
+
+
+def _label(text: str, spell: bool = True) -> str:
+    return re.sub(r"^.", lambda first: first[0].upper(), spell_out(text) if spell else text)
 
 
 def make(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any]) -> Plan | Ask:
-    inputs = _inputs(ctx, pipeline, given)
+    pipeline = catalogue.load(pipeline.folder)
+    workflow = bundle.store(ctx._platform.files, pipeline)
+    if given.get("workflow") not in (None, "", workflow.sha256):
+        raise Problem(
+            f"The workflow of {pipeline.name} has changed since this plan was made, so nothing was run. "
+            "Ask again for a plan with the new one."
+        )
+    inputs = gather(ctx, pipeline, given)
     if isinstance(inputs, Ask):
         return inputs
-    plan = Plan(pipeline, inputs, {name: inputs[name].pinned for name in pipeline.needs})
-    layout = inputs.get("samples", plan.data).layout
-    plan.facts = {"dataset": plan.data.name, "dataset_title": plan.data.source.title, "samples": len(layout.samples)}
-    plan.facts["dataset_version"] = plan.data.source.version
-    design_name, contrast_name = pipeline.parameter("design"), pipeline.parameter("contrast")
-    columns = design.read_design(layout, given.get(design_name) or "") if design_name else []
-    contrast = None
-    if contrast_name:
-        chosen = _contrast(layout, contrast_name, given.get(contrast_name), columns)
-        if isinstance(chosen, Ask):
-            return chosen
-        contrast = chosen
-        _set_contrast(plan, contrast_name, contrast)
-        columns = [*(column for column in columns if column is not contrast.column), contrast.column]
-    if columns:
-        design.check(columns)
-    if design_name:
-        _set_design(plan, design_name, layout, columns, contrast)
-    for name, spec in pipeline.parameters.items():
-        if spec.type in ("integer", "number"):
-            value = spec.default if given.get(name) is None else given[name]
-            if spec.default == "smaller group" and contrast:
-                value = given.get(name) or contrast.smaller_group
-                if value > len(layout.samples):
-                    raise BadArguments(f"{name} is {value}, but there are only {len(layout.samples)} samples.")
-            if value is None:
-                return Ask(f"What should {escape(name)} be? {spec.description}")
-            plan.arguments[name] = plan.parameters[name] = plan.facts[name] = value
-    return plan
+    settled = parameters.settle(pipeline, inputs, given)
+    if isinstance(settled, Ask):
+        return settled
+    arguments = inputs.arguments | settled.arguments | {"workflow": workflow.sha256}
+    return Plan(pipeline, inputs, workflow, arguments, settled.parameters, _facts(pipeline, inputs) | settled.facts)
 
 
-def suited(pipeline: Pipeline, data: DataSet) -> bool:
-    return all(name in data.layout.files for name in pipeline.needs)
-
-
-def _inputs(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any]) -> dict[str, DataSet] | Ask:
-    named = {name: datasets.find(ctx, given[name]) for name in pipeline.needs if given.get(name)}
-    if not named:
-        choices = [data for data in datasets.visible(ctx) if suited(pipeline, data)]
-        if not choices:
-            raise NotFound(f"There is no data set with {' and '.join(pipeline.needs)} for {pipeline.name} to run on.")
-        return Ask(
-            "Which data set should it run on?",
-            {f"{data.name}: {data.source.title}": {pipeline.needs[0]: data.name} for data in choices[:MOST_CHOICES]},
-        )
-    main = next(iter(named.values()))
-    found = {}
-    for name, spec in pipeline.inputs.items():
-        data = named.get(name, main)
-        if name in data.layout.files:
-            found[name] = data
-        elif not spec.optional:
-            raise BadArguments(f"The data set {data.name} has no {name} file.")
-        if differing := sorted(set(data.layout.samples) ^ set(main.layout.samples)):
-            raise BadArguments(
-                f"{main.name} and {data.name} do not have the same samples: {len(differing)} are in only one of them."
-            )
-    return found
-
-
-def _contrast(layout: Layout, name: str, text: str | None, columns: list[Column]) -> Contrast | Ask:
-    if text and text.strip():
-        possible = design.read_contrast(layout, text)
-        if len(possible) == 1:
-            return possible[0]
-    else:
-        # What has a reference level was meant to be tested, and what is already in the design is likely a covariate.
-        factors = sorted(layout.columns, key=lambda column: (column.reference is None, column in columns))
-        possible = [contrast for factor in factors for contrast in design.contrasts(factor)]
-        if not possible:
-            raise BadArguments("No column of the sample sheet has two groups of two or more samples to compare.")
-        # Unless there is room for all, those of a second column would crowd the first's.
-        if len(possible) > MOST_CHOICES:
-            possible = [contrast for contrast in possible if contrast.column is possible[0].column]
-    columns_hint = design.listing(column.say() for column in layout.columns if column.comparable)
-    return Ask(
-        "Which groups should be compared? The second is the reference. Choose, or ask again and name two groups of: "
-        f"{escape(columns_hint)}.",
-        {contrast.says: {name: str(contrast)} for contrast in possible[:MOST_CHOICES]},
-    )
-
-
-def _set_contrast(plan: Plan, name: str, contrast: Contrast) -> None:
-    factor, compared = contrast.column, (contrast.test, contrast.reference)
-    groups = "; ".join(f"{factor.say(level)}: {factor.sizes[level]} samples" for level in compared)
-    if others := sum(size for level, size in factor.sizes.items() if level not in compared):
-        groups += f". The other {others} help to estimate variance"
-    plan.arguments[name] = str(contrast)
-    plan.parameters[name] = {"column": factor.name, "test": contrast.test, "reference": contrast.reference}
-    plan.facts |= {
-        "factor": factor.say(),
-        "test": factor.say(contrast.test),
-        "reference": factor.say(contrast.reference),
-        "groups": groups,
+def _facts(pipeline: Pipeline, inputs: Inputs) -> dict[str, Any]:
+    first = next(iter(inputs.origins.values()), None)
+    cohort = f" ({inputs.arguments['cohort'].rpartition('@')[0]})" if inputs.cohort else ""
+    facts = {
+        "dataset": first.name + cohort if first else "",
+        "dataset_title": first.source.name if first else "",
+        "dataset_version": first.source.version if first else "",
+        "samples": len(inputs.samples.layout.samples) if inputs.samples else 0,
     }
-
-
-def _set_design(plan: Plan, name: str, layout: Layout, columns: list[Column], contrast: Contrast | None) -> None:
-    covariates = [column for column in columns if contrast is None or column is not contrast.column]
-    said = [column.say() + (" as a quantity" if column.numeric else "") for column in covariates]
-    unused = [column.say() for column in layout.columns if column.comparable and column not in columns]
-    plan.arguments[name] = plan.facts["design"] = design.spell_design(columns)
-    plan.parameters[name] = [{"column": column.name, "numeric": column.numeric} for column in columns]
-    plan.facts["adjustment"] = f"adjusting for {' and '.join(said)}" if said else "with no covariates"
-    plan.facts["unadjusted"] = f" Not adjusted for: {design.listing(unused)}." if unused else ""
+    for name in pipeline.inputs:
+        facts[f"{name}_from"] = inputs.says.get(name, "none")
+        facts[f"{name}_rows"] = inputs.files[name].rows if name in inputs.files else 0
+    return facts

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
 from benchside.errors import Problem
 from benchside.protocol.cards import ArtifactCard
+from benchside.protocol.frames import ToolCall
 from benchside.settings import Settings
 from benchside_infra.cli.screen import Screen, harmless
 from benchside_infra.local.home import Home
@@ -27,14 +28,16 @@ def converse(
     wait: bool = False,
     as_json: bool = False,
     files: Sequence[Path] = (),
+    call: Callable[[Sequence[str]], ToolCall] | None = None,
 ) -> int:
-    """Ask, print the result, and return the exit code."""
+    """Ask, print the result, and return the exit code. `call` makes a typed call from the ids of the uploads."""
     screen = None if as_json else Screen()
     client = Client(lambda: Home.find(Settings.load()).server())
     exchange = Exchange(client, screen.show if screen else None)
     fault, artifacts = "", []
     try:
         request = message(text, thread, on, model, [client.upload(file) for file in files])
+        request.call = call(request.uploads) if call else None
         with client:
             try:
                 exchange.run(request, yes=yes, wait=wait)

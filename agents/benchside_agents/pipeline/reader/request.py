@@ -1,4 +1,4 @@
-"""Reads the settings of a run out of a clause. Names come from the sample sheet and the manifest."""
+"""Reads the design and the contrast of a run out of a clause. Names come from the sample sheet."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from benchside_agents.pipeline.catalogue import Pipeline
 from benchside_agents.pipeline.datasets import Column, Layout
 
 # The language of experimental design, whatever the pipeline or the data.
-VERSUS = ("vs", "versus", "v", "against", "over", "compared to", "compared with", "relative to")
+VERSUS = ("vs", "versus", "v", "against", "over", "compared to", "compared with", "relative to", "than")
 COMPARE = ("compare", "comparison", "contrast")
 BETWEEN = ("between", "across")
 BY = ("by", "effect of", "response to", "after", "change with", *BETWEEN, *COMPARE)
@@ -33,6 +33,9 @@ class Request:
     arguments: dict[str, Any] = field(default_factory=dict)
     says: list[str] = field(default_factory=list)
     doubt: str = ""
+    masks: dict[Span, str] = field(default_factory=dict)
+    title: frozenset[int] = frozenset()
+    """The words that name the pipeline."""
 
     def find(self, phrases: Iterable[str], *, exact: bool = False) -> list[Span]:
         """Among the words that are not yet read."""
@@ -40,6 +43,14 @@ class Request:
 
     def take(self, *spans: Span) -> None:
         self.read.update(*(span.words for span in spans))
+
+    def between(self, first: Span, second: Span) -> list[str]:
+        return [word.folded for word in self.clause.words[first.stop : second.start]]
+
+    def put(self, name: str, value: Any, *spans: Span) -> None:
+        self.arguments[name] = value
+        self.says.append(f"{name} {value}")
+        self.take(*spans)
 
     def adjoin(self, first: Span, second: Span, *also: str) -> bool:
         """Whether the second follows the first, with only filler and these words between."""
@@ -49,8 +60,7 @@ class Request:
         )
 
 
-def read(request: Request, pipeline: Pipeline, layout: Layout) -> None:
-    _numbers(request, pipeline)
+def read_experiment(request: Request, pipeline: Pipeline, layout: Layout) -> None:
     design_name, contrast_name = pipeline.parameter("design"), pipeline.parameter("contrast")
     covariates = _covariates(request, layout) if design_name else []
     tested = _contrast(request, layout, contrast_name) if contrast_name else None
@@ -61,24 +71,7 @@ def read(request: Request, pipeline: Pipeline, layout: Layout) -> None:
             request.says.append(f"adjusting for {' and '.join(column.say() for column in others)}")
 
 
-def _numbers(request: Request, pipeline: Pipeline) -> None:
-    for name, spec in pipeline.parameters.items():
-        if spec.type not in ("integer", "number"):
-            continue
-        for span in request.find([name, words.spell_out(name), *spec.words]):
-            for number in request.clause.comparisons:
-                percent = [sign for sign in request.find(["%"]) if sign.start == number.span.stop]
-                precedes = number.span.stop + len(percent) == span.start
-                near = precedes or request.adjoin(span, number.span, "cutoff", "threshold")
-                free = name not in request.arguments and not number.span.words & request.read
-                if near and free and number.operator in (None, "=", *spec.compared):
-                    value, whole = number.values[0], Span(min(span, number.span).start, max(span, number.span).stop)
-                    request.arguments[name] = value / 100 if percent else value
-                    request.says.append(f"{name} {request.arguments[name]}")
-                    request.take(whole, *percent)
-
-
-def _mentions(request: Request, layout: Layout) -> list[tuple[Span, Column]]:
+def mentions_of(request: Request, layout: Layout) -> list[tuple[Span, Column]]:
     """Columns in the clause, in order. Of two that overlap, the longer; words that could be either of two, neither."""
     found = [
         (span, column)
@@ -98,7 +91,7 @@ def _mentions(request: Request, layout: Layout) -> list[tuple[Span, Column]]:
 
 
 def _covariates(request: Request, layout: Layout) -> list[Column]:
-    mentions = _mentions(request, layout)
+    mentions = mentions_of(request, layout)
     lists: list[tuple[Span, list[Column]]] = []
     for cue in request.find(ADJUST):
         whole, listed = cue, list[Column]()
@@ -146,7 +139,7 @@ def _levels(request: Request, column: Column) -> list[tuple[Span, str]]:
 
 
 def _contrast(request: Request, layout: Layout, name: str) -> Column | None:
-    mentions = _mentions(request, layout)
+    mentions = mentions_of(request, layout)
     readings = []
     for column in (each for each in layout.columns if not each.numeric):
         own = [span for span, mentioned in mentions if mentioned is column]

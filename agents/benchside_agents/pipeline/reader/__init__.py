@@ -1,0 +1,1 @@
+"""What the agent proposes to the local reader, from manifests, sample sheets and attached files alone."""

@@ -1,0 +1,147 @@
+"""Reads a clause as a request to run a pipeline."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from typing import Any
+
+from benchside import Context, Problem, Ref
+from benchside.reader.clause import Clause
+from benchside.reader.proposal import Proposal
+from benchside_agents.pipeline.datasets import Column, Layout
+from benchside_agents.pipeline.inputs import origins, samples
+from benchside_agents.pipeline.manifest import Pipeline
+from benchside_agents.pipeline.reader import sources, values
+from benchside_agents.pipeline.reader.request import Request, read_experiment
+from benchside_agents.pipeline.reader.sources import Assignment, Known
+
+RUN = ("run", "start", "launch", "perform", "execute", "submit", "compute", "carry out", "identify", "test", "use")
+MAKE = ("do", "make", "check", "plot", "draw", "calculate", "look", "kick off", "go ahead and")
+PIPELINE = ("pipeline", "workflow", "analysis", "analyses", "analyse", "analyze")
+DATA_SET = ("data set", "dataset")
+DATA = (*DATA_SET, "data", "experiment", "study")
+
+
+def where(clause: Clause, *phrases: str) -> frozenset[int]:
+    """Words that point at an earlier result are read only by taking it as an input."""
+    pointing = clause.reference.span.words if clause.reference else frozenset()
+    return frozenset(index for span in clause.find(phrases) if not span.words & pointing for index in span.words)
+
+
+def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Proposal]:
+    title, contrast = where(clause, *pipeline.names), pipeline.parameter("contrast")
+    if not title and not (contrast and (clause.files or any(clause.find([data.name]) for data in known.data))):
+        return
+    asked = bool(where(clause, *RUN, *MAKE)) and clause.words[0].folded not in ("what", "how")
+    stated = _start(known, clause, pipeline, title)
+    if not title:
+        # Without the pipeline's name, it takes data and a comparison of their groups to mean a run.
+        yield from (run for run in [_finish(stated)] if contrast in run.arguments)
+        return
+    main = next(iter(pipeline.needs), None)
+    if main is None or main in stated.said:
+        _complete(stated)
+        run = _finish(stated)
+        yield from [run] if main or asked or run.arguments else []
+        return
+    # The data are not named. Files that the thread has, or a data set, are meant if the other words fit them.
+    earlier = _start(known, clause, pipeline, title)
+    _complete(earlier)
+    if main in earlier.said and (asked or len(earlier.request.arguments) > 1 or where(clause, *sources.FILES)):
+        if not (own := _finish(earlier)).unread(clause) or where(clause, *sources.FILES):
+            yield own
+            return
+        yield own
+    picked = [data for data in known.data if data.name.casefold() == (known.ctx.on or "").casefold()]
+    guessed = []
+    for data in (data for data in picked or known.data if sources.suited(pipeline, data)):
+        trial = _start(known, clause, pipeline, title)
+        trial.give(main, data.name, data.name)
+        guessed.append(_finish(trial))
+    bare = _finish(stated)
+    if fitting := [run for run in guessed if picked or len(run.read) > len(bare.read)]:
+        yield from fitting
+    elif asked or bare.arguments or clause.follows:
+        yield bare
+
+
+def changes(
+    ctx: Context, pipeline: Pipeline, arguments: Mapping[str, Any], clause: Clause, read: frozenset[int]
+) -> Request:
+    """What a clause sets of the parameters of an earlier run, which had these arguments."""
+    request = Request(clause, set(read))
+    values.read(request, pipeline)
+    _by_columns(ctx, request, pipeline, arguments)
+    return request
+
+
+def _start(known: Known, clause: Clause, pipeline: Pipeline, title: frozenset[int]) -> Assignment:
+    found = Assignment(Request(clause, set(title), title=title), pipeline, known)
+    sources.named(found)
+    values.read(found.request, pipeline)
+    sources.typed_genes(found)
+    return found
+
+
+def _complete(found: Assignment) -> None:
+    """Files of earlier messages fill what is still needed, unless a data set can."""
+    given = found.request.arguments.values()
+    lacking = [name for name in found.pipeline.needs if name not in found.said]
+    if lacking and not any(data.name in given for data in found.known.data):
+        newest = {card.title: card for card in found.known.files if card.label not in given}
+        sources.by_content(found, list(newest.values()))
+
+
+def _by_columns(ctx: Context, request: Request, pipeline: Pipeline, arguments: Mapping[str, Any]) -> None:
+    sheet = pipeline.input("samples") or ""
+    wanted = {
+        spec.of or sheet for spec in pipeline.parameters.values() if spec.type in ("column", "design", "contrast")
+    }
+    layouts = {name: layout for name in wanted if (layout := _layout(ctx, pipeline, name, arguments))}
+    if sheet in layouts:
+        read_experiment(request, pipeline, layouts[sheet])
+    values.read_columns(request, pipeline, layouts)
+
+
+def _layout(ctx: Context, pipeline: Pipeline, name: str, arguments: Mapping[str, Any]) -> Layout | None:
+    """None if it cannot be read. The plan then says why."""
+    spec = pipeline.inputs[name]
+    given = arguments.get(name) or arguments.get(next(iter(pipeline.needs), ""))
+    with suppress(Problem):
+        origin = given and origins.find(ctx, name, spec, Ref(**given) if isinstance(given, dict) else given)
+        if not origin or not (origin.data or arguments.get(name)):
+            return None
+        if spec.kind == "samples":
+            return samples.read(origin).layout
+        with closing(origin.rows()) as rows:
+            return Layout(description="", namespace="", samples=[], columns=[Column(name=n) for n in next(rows) if n])
+    return None
+
+
+def _finish(found: Assignment) -> Proposal:
+    request, pipeline, clause = found.request, found.pipeline, found.request.clause
+    _by_columns(found.known.ctx, request, pipeline, request.arguments)
+    settled = sources.read_nouns(found)
+    request.read |= where(clause, *RUN, *MAKE, *PIPELINE, *DATA, *pipeline.subjects)
+    # An "and" between two settings adds nothing. One before an unread word is left with that word.
+    set_by = {index for index in request.read - request.title if clause.words[index].folded not in (*RUN, *MAKE)}
+    for joint in request.find(["and"], exact=True) if request.says else ():
+        following = next((i for i in range(joint.stop, len(clause.words)) if not clause.is_filler(i)), None)
+        request.take(*([joint] if following in set_by else []))
+    inputs = [says for name, says in found.said.items() if name != "cohort"]
+    opening = f"{pipeline.title} on {' and '.join(dict.fromkeys(inputs))}" if inputs else pipeline.title
+    return Proposal(
+        pipeline.tool,
+        request.arguments,
+        ", ".join([opening, *filter(None, [found.said.get("cohort")]), *request.says]),
+        paraphrases=[
+            f"run {pipeline.title} on this data set",
+            f"run {pipeline.title} on this data set, one group vs another, adjusting for a covariate",
+            *(f"{words} in this data set" for words in pipeline.words[:3]),
+        ],
+        read=frozenset(request.read),
+        masks=request.masks,
+        doubt=request.doubt,
+        yields=pipeline.yields,
+        subsets=pipeline.subsets,
+        settled=settled,
+    )
