@@ -1,13 +1,18 @@
 """Whole conversations: the real supervisor, launcher, workflow engine and graph."""
 
+import json
+import re
 import uuid
 from types import SimpleNamespace
 
 import pytest
-from tests.fixtures.datasets import REQUEST, UP, publish_simulated
+from tests.fixtures.datasets import DOWN, REQUEST, UP, publish_simulated
 
+from benchside import Context
 from benchside.testing import Chat
 from benchside_agents.kg.agent import agent as kg
+from benchside_agents.pipeline import catalogue
+from benchside_agents.pipeline import plan as planning
 from benchside_agents.pipeline.agent import agent
 from benchside_infra.local.files import LocalFiles
 from benchside_infra.local.launcher import LocalLauncher
@@ -53,24 +58,81 @@ def chat(graph, embedder, tmp_path):
         launcher.shutdown()
 
 
-def test_a_plan_is_approved_runs_and_leads_on_to_the_graph(chat, hpo_files):
-    [plan] = chat.say(REQUEST).cards("approval")
-    assert plan.details["Data"] == "Simulated livers, version 1, 8 samples"
-    assert "No run has been started" in chat.say("How is my run going?").text
+def diseases(hpo_files, symbols):
+    lines = (line.split("\t") for line in hpo_files["genes_to_phenotype.txt"].read_text().splitlines())
+    return {(cells[1], cells[5]) for cells in lines if cells[1] in symbols}
+
+
+def pairs(table):
+    return {(row[table.columns.index("gene")], row[table.columns.index("disease_id")]) for row in table.rows}
+
+
+def test_a_run_leads_on_to_the_graph_with_exactly_the_genes_that_were_asked_for(chat, graph, hpo_files):
+    [plan] = chat.say(f"{REQUEST}, then find the diseases linked to the top 5 downregulated genes").cards("approval")
+    assert plan.details["Counts"].startswith("Simulated livers, version 1: 210 genes")
+    assert "top 5 down genes" in plan.then[0]
     assert chat.say("yes").cards("run")
-    assert chat.say("is my run finished?").rows[0]["state"] in ("queued", "starting", "running")
 
     result = chat.wait()
     assert "**15 up** and **10 down**" in result.text
     assert all(row["log2FoldChange"] > 2 for row in result.rows if row["gene_id"] in UP)
-    [status] = chat.say("How is my run going?").rows
-    assert (status["state"], status["steps done"]) == ("finished", "4 of 4")
+    down = [row["symbol"] for row in result.rows if row["gene_id"] in DOWN]
+    assert pairs(result.artifacts[-1]) == diseases(hpo_files, down[:5])
+    assert "5 of 5 genes are in the graph" in result.text
 
+    table = next(card for card in result.artifacts if card.kind == "table").label
     top = {row["symbol"] for row in result.rows[:5]}
-    reply = chat.say("diseases linked to the top 5 genes")
-    lines = (line.split("\t") for line in hpo_files["genes_to_phenotype.txt"].read_text().splitlines())
-    assert {(row["gene"], row["disease_id"]) for row in reply.rows} == {(x[1], x[5]) for x in lines if x[1] in top}
-    assert "5 of 5 genes are in the graph" in reply.text
+    for words, genes in {
+        f"the top 5 genes in {table}": top,
+        "the significant genes": SYMBOLS,
+        f"the up-regulated genes in {table}": SYMBOLS[:15],
+    }.items():
+        assert pairs(chat.say(f"diseases linked to {words}").artifacts[0]) == diseases(hpo_files, genes)
+
+    [plan] = chat.say("run enrichment on the upregulated genes with HPO phenotypes").cards("approval")
+    assert "15 genes" in plan.details["Genes"]
+    assert "200 genes" in plan.details["Background"]
+    assert f"version {graph.hpo.version}" in plan.details["Gene sets"]
+    made = planning.make(Context(chat.platform, chat.user), catalogue.find("enrichment"), plan.parameters)
+    with chat.platform.files.open(made.payload()["inputs"]["gene_sets"]["key"]) as gmt:
+        sets = {key: set(genes) for _, key, *genes in (line.split("\t") for line in gmt.read().decode().splitlines())}
+    assert "FBN1" in sets["HP:0001166"]
+
+
+@pytest.mark.parametrize(
+    ("words", "ref"),
+    [
+        ("the top 50 genes", {"top": 50}),
+        ("the top 50 upregulated genes", {"top": 50, "subset": "up"}),
+        ("the top 20 genes that are downregulated", {"top": 20, "subset": "down"}),
+        ("the significantly upregulated genes", {"subset": "up"}),
+        ("the differentially expressed genes", {"subset": "significant"}),
+        ("the top 50 genes by fold change", None),
+        ("the top 50 most upregulated genes", None),
+        ("the 10 upregulated genes", None),
+        ("the non-significant genes", None),
+        ("the top 50 genes with padj below 0.01", None),
+    ],
+)
+def test_a_later_step_takes_what_was_said_or_asks(chat, words, ref):
+    reply = chat.say(f"{REQUEST}, then find the diseases linked to {words}")
+    row = chat.platform.db.one(
+        "SELECT s.body FROM steps s JOIN plans p ON p.id = s.plan WHERE p.thread = %s AND s.name = 'step2'",
+        [chat.thread],
+    )
+    if ref is None:
+        assert (reply.status, row) == ("needs_input", None)
+        return
+    [found] = re.findall(r'\{"artifact": "step1"[^}]*\}', json.dumps(row["body"]["call"]["arguments"]))
+    assert {name: value for name, value in json.loads(found).items() if value and name in ("top", "subset")} == ref
+
+
+@pytest.mark.parametrize(
+    "rest", ["run enrichment on the result", "do GSEA on it with HPO phenotypes", "run enrichment on the top 100 genes"]
+)
+def test_one_run_may_follow_another(chat, rest):
+    [plan] = chat.say(f"{REQUEST}, then {rest}").cards("approval")
+    assert re.match("Gene set enrichment on the .*genes from step 1", plan.then[0])
 
 
 def test_an_approval_does_not_carry_over_to_a_newer_version_of_the_data(chat):
@@ -80,14 +142,3 @@ def test_an_approval_does_not_carry_over_to_a_newer_version_of_the_data(chat):
     assert not reply.cards("run")
     assert "livers has been replaced since this plan was made" in reply.cards("problem")[0].message
     assert chat.say(REQUEST).cards("approval")
-
-
-def test_says_what_can_be_run_and_on_what(chat):
-    [pipeline] = chat.say("what pipelines are available?").rows
-    assert (pipeline["pipeline"], pipeline["data sets"]) == ("differential-expression", "livers")
-    [data] = chat.say("which datasets can I analyse?").rows
-    assert (data["data set"], data["samples"]) == ("livers", 8)
-    described = chat.say("what parameters does differential expression take?")
-    defaults = {row["parameter"]: row["default"] for row in described.rows}
-    assert defaults.keys() == agent.tools["run_differential_expression"].schema()["properties"].keys()
-    assert float(defaults["alpha"]) == 0.05

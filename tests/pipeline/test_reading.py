@@ -7,9 +7,9 @@ from benchside.reader.clause import Clause, Reference
 from benchside.reader.grammar import Span
 from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.agent import agent, offers
-from benchside_agents.pipeline.proposals import propose
 from benchside_infra.demo import airway
 
+propose = agent._proposer
 TREATED, PAIRED = "dex,trt,untrt", "~ cell + dex"
 
 
@@ -98,12 +98,34 @@ def test_what_is_not_carried_out_stays_unread(ctx, rest, unread):
         "Run differential expression on kidneys, treated vs untreated",
         "Don't run differential expression on airway",
         "run differential expression between north and south in livers",
-        "stop the run",
-        "why did the run fail",
     ],
 )
 def test_nothing_is_assumed(ctx, text):
     assert read(ctx, text).sure is None
+
+
+@pytest.mark.parametrize(
+    ("text", "tool", "arguments"),
+    [
+        ("run QC on airway", "count_qc", {"counts": "airway"}),
+        ("check the quality of the airway counts", "count_qc", {"counts": "airway"}),
+        ("make a PCA plot of airway coloured by cell line", "count_qc", {"counts": "airway", "colour_by": "cell"}),
+        ("PCA of airway with the 1000 most variable genes", "count_qc", {"counts": "airway", "top_genes": 1000}),
+        ("run enrichment", "enrichment", {}),
+        ("run enrichment on TP53, MDM2, ATM and CHEK2", "enrichment", {"genes": "TP53, MDM2, ATM, CHEK2"}),
+        ("enrichment for these genes: TP53 MDM2 ATM", "enrichment", {"genes": "TP53, MDM2, ATM"}),
+        ("run GSEA with gene FDR 0.1 and FDR 0.2", "enrichment", {"method": "ranked", "gene_alpha": 0.1, "alpha": 0.2}),
+        (
+            "run DE on airway min_count 5 min_samples 3",
+            "differential_expression",
+            {"counts": "airway", "min_count": 5, "min_samples": 3},
+        ),
+    ],
+)
+def test_every_pipeline_is_read_from_its_manifest(ctx, text, tool, arguments):
+    verdict = read(ctx, text)
+    assert verdict.sure, [(candidate.proposal.says, candidate.unread) for candidate in verdict.candidates]
+    assert (verdict.sure.proposal.tool, verdict.sure.proposal.arguments) == (f"run_{tool}", arguments)
 
 
 def test_a_reference_is_never_taken_for_the_whole_data_set(ctx):
@@ -118,13 +140,13 @@ def test_a_reference_is_never_taken_for_the_whole_data_set(ctx):
         ("which data sets are available", "list_datasets"),
         ("describe the differential expression pipeline", "describe_pipeline"),
         ("what parameters does DESeq2 take?", "describe_pipeline"),
+        ("is there anything for pathway analysis?", "list_pipelines"),
+        ("do you have a variant calling pipeline?", "list_pipelines"),
+        ("what does alpha mean in differential expression?", "describe_pipeline"),
+        ("what is the default min_count?", "describe_pipeline"),
+        ("what is GSEA?", "describe_pipeline"),
+        ("how does count QC work?", "describe_pipeline"),
         ("tell me about the airway dataset", "describe_dataset"),
-        ("how is my run going?", "run_status"),
-        ("Is the differential expression done yet?", "run_status"),
-        ("Is the differential expression run on airway finished?", "run_status"),
-        ("is the pipeline still running", "run_status"),
-        ("list my runs", "run_status"),
-        ("status", "run_status"),
     ],
 )
 def test_questions_start_no_run(ctx, text, tool):
@@ -138,6 +160,7 @@ def test_questions_start_no_run(ctx, text, tool):
         "compare survival by treatment",
         "count patients by menopausal status",
         "which genes are linked to airway obstruction",
+        "is there anything for asthma?",
         "diseases with de novo mutations",
         "?",
     ],

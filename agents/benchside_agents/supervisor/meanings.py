@@ -87,7 +87,8 @@ def _in_plan(pointer: Pointer, planned: Sequence[Step]) -> list[Reference]:
     if pointer.name or pointer.about:
         return []
     if pointer.subset:
-        return [_from_step(pointer, step, planned) for step in planned if pointer.subset in step.subsets]
+        having = [step for step in planned if pointer.subset in step.subsets]
+        return [_from_step(pointer, step, planned) for step in having if pointer.type in (None, *step.yields[:1])]
     listing = [step for step in planned if pointer.type in (None, *step.yields[:1])]
     fitting = listing or [step for step in planned if pointer.type in step.yields]
     return [_from_step(pointer, step, planned) for step in _last(fitting)]
@@ -102,7 +103,7 @@ def _in_thread(turn: Turn, pointer: Pointer) -> list[ArtifactCard]:
         return _newest(turn, "(name = %s OR 'a' || number = %s)", pointer.name, pointer.name)
     if pointer.subset:
         having = "(card -> 'subsets')::jsonb @> jsonb_build_array(jsonb_build_object('name', %s::text))"
-        return _last_answer(turn, having, pointer.subset)
+        return _last_answer(turn, f"{having} AND coalesce(entity_types[1] = %s, true)", pointer.subset, pointer.type)
     if pointer.about:
         matching = "a.words @@ plainto_tsquery('english', %s)"
         return _newest(turn, f"{matching} AND entity_types[1] = %s", pointer.about, pointer.type) or _newest(

@@ -63,8 +63,8 @@ def _narrowed(turn: Turn, clause: Clause, planned: Sequence[Step], named: Sequen
     )
     declared = [(each["name"], each["words"]) for row in rows for each in json.loads(row["subsets"])]
     declared += [item for step in planned for item in step.subsets.items()]
-    names = {words.stems(phrase): name for name, phrases in declared for phrase in (name, *phrases)}
-    spans = clause.find(phrase for name, phrases in declared for phrase in (name, *phrases))
+    names = {words.stems(phrase): name for name, phrases in declared for phrase in phrases or [name]}
+    spans = clause.find(phrase for name, phrases in declared for phrase in phrases or [name])
     if not spans:
         return None
     nouns = _nouns(turn, clause, planned)

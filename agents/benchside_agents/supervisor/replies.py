@@ -31,7 +31,9 @@ _NOD = re.compile(r"ok(?:ay)?(?: thanks| thank you)?")
 def apply(turn: Turn) -> str | None:
     """The id of the plan that the turn carries on, or None if it needs a new one."""
     request = turn.open.request
-    if turn.open.reading or (isinstance(request, Message) and (len(request.text) > 500 or request.uploads or request.call)):
+    if turn.open.reading or (
+        isinstance(request, Message) and (len(request.text) > 500 or request.uploads or request.call)
+    ):
         return None
     with turn.writing() as writer:
         if isinstance(request, JobEnded):

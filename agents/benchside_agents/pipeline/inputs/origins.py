@@ -181,7 +181,7 @@ def of_atlas(ctx: Context, atlas: Atlas, table: TableLayout) -> Origin:
             with tempfile.NamedTemporaryFile() as wide:
                 export.write(ctx._platform.db, table, wide, "csv")
                 wide.flush()
-                yield from grids.cells(lambda: Path(wide.name).open("rb"), name)
+                yield from grids.cells(partial(Path(wide.name).open, "rb"), name)
             return
         yield [column.header or column.name for column in table.columns]
         with closing(export.stored_rows(ctx._platform.db, table)) as stored:

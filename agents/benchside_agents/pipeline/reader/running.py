@@ -31,7 +31,10 @@ def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Propos
     title, contrast = where(clause, *pipeline.names), pipeline.parameter("contrast")
     if not title and not (contrast and (clause.files or any(clause.find([data.name]) for data in known.data))):
         return
-    asked = bool(where(clause, *RUN, *MAKE)) and clause.words[0].folded not in ("what", "how")
+    question = clause.words[0].folded in ("what", "what's", "how") or bool(
+        where(clause, "about", "describe", "explain")
+    )
+    asked = bool(where(clause, *RUN, *MAKE)) and not question
     stated = _start(known, clause, pipeline, title)
     if not title:
         # Without the pipeline's name, it takes data and a comparison of their groups to mean a run.
@@ -60,7 +63,7 @@ def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Propos
     bare = _finish(stated)
     if fitting := [run for run in guessed if picked or len(run.read) > len(bare.read)]:
         yield from fitting
-    elif asked or bare.arguments or clause.follows:
+    elif asked or (not question and (bare.arguments or clause.follows)):
         yield bare
 
 

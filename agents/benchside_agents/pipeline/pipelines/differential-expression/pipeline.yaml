@@ -83,15 +83,16 @@ outputs:
     subsets:
       significant:
         says: "adjusted p-value below {alpha}, up and down together"
-        words: [significant, differentially expressed, DE, DEG, DEGs, significantly changed]
+        words: [significant, differentially expressed, significantly differentially expressed, significantly changed, DE]
         where: [[padj, "<", alpha]]
       up:
         says: "higher in {test} than in {reference}, with an adjusted p-value below {alpha}"
-        words: [upregulated, up-regulated, up, induced, overexpressed]
+        words: [upregulated, up-regulated, up regulated, significantly upregulated, significantly up-regulated, overexpressed]
         where: [[padj, "<", alpha], [log2FoldChange, ">", 0]]
       down:
         says: "lower in {test} than in {reference}, with an adjusted p-value below {alpha}"
-        words: [downregulated, down-regulated, down, repressed, underexpressed]
+        words: [downregulated, down-regulated, down regulated, significantly downregulated, significantly down-regulated,
+                underexpressed]
         where: [[padj, "<", alpha], [log2FoldChange, "<", 0]]
   - file: volcano.png
     title: "Volcano plot, {test} vs {reference}"
