@@ -209,15 +209,12 @@ def end(platform: Platform, chosen: Sequence[JobRecord], *, awaited: bool = True
     for job in sorted(chosen, key=lambda job: job.event.state != "QUEUED"):
         note = "Cancelled." if job.task else "No longer followed. The outside system may still finish it."
         _apply(platform, job, JobEvent(job=job.id, state="CANCELED", message=note), awaited=awaited)
-    faults = []
     for job in chosen:
         try:
             if job.task and job.event.state != "COMPLETE":
                 platform.launcher.stop(job.id)
-        except Exception as error:
-            faults.append(error)
-    if faults:
-        raise faults[0]
+        except Exception:  # It is stopped at its next event or, if it is a run, by the next sweep.
+            logger.warning("Could not stop the job %s", job.id, exc_info=True)
 
 
 def unfinished(db: Database) -> list[JobRecord]:

@@ -37,6 +37,12 @@ def test_another_user_gets_nothing_from_any_route(site, issuer):
     keys["atlas-imports"] = site.db.one("INSERT INTO atlas_imports VALUES (gen_random_uuid(), 'local') RETURNING id")[
         "id"
     ]
+    keys["runs"] = site.db.one(
+        """WITH job AS (INSERT INTO jobs (id, thread, plan, step, agent, title, event)
+                        VALUES (gen_random_uuid(), %s, gen_random_uuid(), '', '', '', '{}') RETURNING id)
+           INSERT INTO runs SELECT id, 'local', 1, '', '{}', 0, '{}' FROM job RETURNING id""",
+        [turn.thread],
+    )["id"]
     other = site.http_as(issuer.token(sub="local"))
     for method, path in ROUTES:
         if "<key>" in path:

@@ -121,7 +121,8 @@ def _label(text: str, spell: bool = True) -> str:
     return re.sub(r"^.", lambda first: first[0].upper(), spell_out(text) if spell else text)
 
 
-def make(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any]) -> Plan | Ask:
+def make(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], frozen: Inputs | None = None) -> Plan | Ask:
+    """`frozen` holds an earlier run's inputs, to use instead of those that the arguments name."""
     pipeline = catalogue.load(pipeline.folder)
     workflow = bundle.store(ctx._platform.files, pipeline)
     if given.get("workflow") not in (None, "", workflow.sha256):
@@ -129,7 +130,7 @@ def make(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any]) -> Plan | A
             f"The workflow of {pipeline.name} has changed since this plan was made, so nothing was run. "
             "Ask again for a plan with the new one."
         )
-    inputs = gather(ctx, pipeline, given)
+    inputs = frozen or gather(ctx, pipeline, given)
     if isinstance(inputs, Ask):
         return inputs
     settled = parameters.settle(pipeline, inputs, given)

@@ -37,6 +37,8 @@ class Details(BaseModel):
     """The run tool's, from which the plan can be made again."""
     parameters: dict[str, Any]
     """Those of the arguments that do not name an input or the workflow."""
+    snapshot: str
+    """The key in file storage of what was found out about the inputs."""
     report: dict[str, Any] = {}
     """What turns the outputs into an answer."""
     listings: list[Listing] = []

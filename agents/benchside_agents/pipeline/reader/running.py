@@ -68,12 +68,17 @@ def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Propos
 
 
 def changes(
-    ctx: Context, pipeline: Pipeline, arguments: Mapping[str, Any], clause: Clause, read: frozenset[int]
+    ctx: Context,
+    pipeline: Pipeline,
+    arguments: Mapping[str, Any],
+    clause: Clause,
+    read: frozenset[int],
+    sheet: Layout | None = None,
 ) -> Request:
-    """What a clause sets of the parameters of an earlier run, which had these arguments."""
+    """What a clause sets of the parameters of an earlier run, which had these arguments and this sample sheet."""
     request = Request(clause, set(read))
     values.read(request, pipeline)
-    _by_columns(ctx, request, pipeline, arguments)
+    _by_columns(ctx, request, pipeline, arguments, sheet)
     return request
 
 
@@ -94,12 +99,15 @@ def _complete(found: Assignment) -> None:
         sources.by_content(found, list(newest.values()))
 
 
-def _by_columns(ctx: Context, request: Request, pipeline: Pipeline, arguments: Mapping[str, Any]) -> None:
+def _by_columns(
+    ctx: Context, request: Request, pipeline: Pipeline, arguments: Mapping[str, Any], known: Layout | None = None
+) -> None:
     sheet = pipeline.input("samples") or ""
     wanted = {
         spec.of or sheet for spec in pipeline.parameters.values() if spec.type in ("column", "design", "contrast")
     }
     layouts = {name: layout for name in wanted if (layout := _layout(ctx, pipeline, name, arguments))}
+    layouts |= {sheet: known} if known else {}
     if sheet in layouts:
         read_experiment(request, pipeline, layouts[sheet])
     values.read_columns(request, pipeline, layouts)

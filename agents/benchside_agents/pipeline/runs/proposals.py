@@ -1,22 +1,26 @@
 """What the local reader may make of a clause about runs that already exist."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from benchside import Context
+from benchside import Context, Problem
 from benchside.errors import NotFound
 from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
 from benchside.runs import records
 from benchside.sdk.agent import Proposer
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline import proposals as starting
-from benchside_agents.pipeline.runs import batches, finding
+from benchside_agents.pipeline.runs import batches, finding, snapshots
 from benchside_agents.pipeline.runs.finding import STATES
 from benchside_agents.pipeline.runs.mentions import Mention
 
+_POLITE = (
+    "please now also meanwhile just actually ok okay oops no can could would will you i i'd want need like to let's"
+)
 CANCEL = ("cancel", "stop", "abort", "kill", "halt", "terminate")
+POLITE = frozenset(_POLITE.split())
 RESUME = ("resume", "continue", "retry", "restart", "carry on", "pick up", "go on with")
 RERUN = ("rerun", "re-run", "redo", "repeat", "again")
 DELETE = ("delete", "remove", "erase", "discard", "purge", "clean up")
@@ -24,8 +28,21 @@ OUTPUTS = ("output", "result", "output file", "file", "plot")
 COMPARE = ("compare", "comparison", "diff", "differ", "difference", "different", "vs", "versus", "agree", "overlap")
 LOG = ("log", "log file", "stderr", "stdout", "tail")
 RECORD = ("record", "details", "describe", "parameter", "setting", "version", "provenance", "hash", "input", "engine")
-STATUS = ("status", "progress", "state", "going", "doing", "how far", "how", "happen", "wrong", "why", "step", "check")
-OUTCOME = ("done", "finish", "complete", "ready", "fail", "succeed", "end", "running", "queued", "waiting", "started")
+STATUS = ("status", "progress", "state", "going", "how far", "how", "happen", "wrong", "why", "step", "check")
+OUTCOME = (
+    "done",
+    "finish",
+    "complete",
+    "ready",
+    "fail",
+    "succeed",
+    "end",
+    "stop",
+    "running",
+    "queued",
+    "waiting",
+    "started",
+)
 # Over this, a question about runs only shares a word with a clause that is another agent's.
 MOST_UNREAD = 1
 
@@ -70,10 +87,15 @@ def _all(names: list[str]) -> str:
 
 
 def _cancel(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
+    # Only an order stops a run. "Can I cancel it?" and "why did it stop?" are made of the same words.
+    lead = {word.folded for word in said.clause.words[: min(cue)]}
+    if not lead <= POLITE or ("i" in lead and not lead & {"want", "need", "like"}):
+        yield from _question(said)
+        return
     if said.vague and not records.search(said.db, said.ctx.user, states=STATES["active"], thread=said.ctx.thread)[1]:
         return
     if (names := said.several(ended=False)) is not None:
-        read = cue | said.filtered | said.words("immediately", "right now", "current")
+        read = cue | frozenset(range(min(cue))) | said.filtered | said.words("immediately", "right now", "current")
         yield said.proposal("cancel_runs", {"runs": names or None}, f"Cancel {_all(names)}", read)
 
 
@@ -106,7 +128,11 @@ def _question(said: Mention) -> Iterator[Proposal]:
     elif len(said.names) <= 1 and ((cue := said.words(*STATUS, *OUTCOME)) or said.names):
         # The answer states the run's state, whichever one the question guessed.
         named = {"run": said.names[0]} if said.names else {}
-        read = cue | said.words("yet", "still", "along", "go", "went", "all", "cancelled", "current") | said.titles
+        read = (
+            cue
+            | said.words("doing", "yet", "still", "along", "go", "went", "all", "cancelled", "current")
+            | said.titles
+        )
         yield said.proposal("run_status", named, f"The state of {named.get('run', 'this thread’s runs')}", read)
 
 
@@ -132,6 +158,9 @@ def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
         return
     known = catalogue.pipelines(said.ctx._platform.settings)
     pipeline = next((each for each in known if record and each.name == record.run.pipeline), None)
+    sheet = None
+    with suppress(Problem):  # The tool says why.
+        sheet = snapshots.read(said.ctx, record).sheet if record else None
     glue = ("run", "but", "instead", "using", "this time", "same", "and")
     taken = cue | said.read | said.titles | said.stated
 
@@ -141,11 +170,10 @@ def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
         arguments: dict[str, Any] = {"run": name} if name else {}
         says, doubt = [f"Rerun {name or 'the run'}"], ""
         if record and pipeline:
-            wanted = starting.changes(said.ctx, pipeline, record.details.arguments, part, read)
+            wanted = starting.changes(said.ctx, pipeline, record.details.arguments, part, read, sheet)
             arguments, read, doubt = arguments | wanted.arguments, read | wanted.read, wanted.doubt
             says += wanted.says
-        spans: list[Span] = part.find(glue)
-        read = read.union(*(span.words for span in spans))
+        read = read.union(*(span.words for span in part.find(glue)))
         yields = _yields(said, name)
         paraphrases = ["run it again", "rerun this run with another setting"]
         yield Proposal(

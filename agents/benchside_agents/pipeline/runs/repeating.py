@@ -1,6 +1,5 @@
 """Tools that start a new run from an earlier one."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -11,7 +10,7 @@ from benchside.runs import records
 from benchside.runs.queue import Order
 from benchside.runs.records import Record
 from benchside_agents.pipeline import catalogue
-from benchside_agents.pipeline.runs import finding, submission
+from benchside_agents.pipeline.runs import finding, snapshots, submission
 from benchside_agents.pipeline.runs.finding import STATES, Meant
 from benchside_agents.pipeline.runs.submission import Priority, Submission, Tags, Varied
 
@@ -58,6 +57,8 @@ def _resumable(ctx: Context, name: str | None) -> Record | Ask:
     if isinstance(record, Record) and (run := record.run).state not in states:
         why = f"has finished. To repeat it, say “rerun {run.name}”" if record.ended else "is still under way"
         raise BadArguments(f"Only a run that failed or was cancelled can be resumed, and {run.name} {why}.")
+    if isinstance(record, Record):
+        snapshots.read(ctx, record)
     return record
 
 
@@ -87,7 +88,7 @@ def preview_rerun(ctx: Context, **arguments: Any) -> Preview | Ask:
             changed.append(f"{name}: {before.get(name)} → {' and '.join(map(str, values))}")
     details = {"Changed": "; ".join(changed) or "No parameter", "Inputs": f"The very files that {record.run.name} read"}
     if (workflow := first.arguments.get("workflow")) != before.get("workflow"):
-        details["Workflow"] = f"It has been changed since {record.run.name}, and this run takes the new one"
+        details["New workflow"] = f"It has been changed since {record.run.name}, and this run takes the new one"
     fixed = {"run": record.run.name, "workflow": workflow}
     return Preview(f"Rerun {record.run.name}. {again.title}", details | again.details(), fixed)
 
@@ -104,16 +105,12 @@ def _again(
     if isinstance(record, Ask):
         return record
     before, pipeline = record.run, catalogue.find(record.run.pipeline, ctx._platform.settings)
-    given = record.details.arguments | {"workflow": workflow}
-    if gone := [name for name in given if name not in pipeline.arguments().model_fields and given[name] is not None]:
+    inputs = snapshots.restore(ctx, record, pipeline)
+    given = {name: value for name, value in before.parameters.items() if name not in inputs.arguments}
+    if gone := [name for name in given if name not in pipeline.parameters]:
         raise Problem(f"{pipeline.name} no longer takes {', '.join(gone)}, as it did for {before.name}. Start it anew.")
-    # Its inputs may be results of its own thread, which need not be this one.
-    plans = submission.plans(replace(ctx, thread=before.thread, _outputs={}), pipeline, given, changes or [])
+    plans = submission.plans(ctx, pipeline, given | {"workflow": workflow}, changes or [], inputs)
     if isinstance(plans, Ask):
-        raise Problem(f"{before.name} cannot be repeated as it was, so start it anew. {plans.question}")
-    for made in plans:
-        inputs = {name: file["sha256"] for name, file in made.payload()["inputs"].items()}
-        if other := [name for name in inputs | before.inputs if inputs.get(name) != before.inputs.get(name)]:
-            raise Problem(f"This would not read the same {', '.join(other)} as {before.name} did, so start it anew.")
+        raise Problem(f"Say this too, and ask for the rerun again. {plans.question}")
     level = before.priority if priority is None else priority
     return record, Submission(plans, [*before.tags, *(tags or ())], level, before.name)

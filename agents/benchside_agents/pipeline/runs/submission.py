@@ -15,8 +15,10 @@ from benchside.runs.queue import Order
 from benchside.runs.records import Details, Listing
 from benchside.sdk.tool import Tool
 from benchside_agents.pipeline import plan, report
+from benchside_agents.pipeline.inputs.gather import Inputs
 from benchside_agents.pipeline.manifest import TABLE, Pipeline
 from benchside_agents.pipeline.plan import Plan
+from benchside_agents.pipeline.runs import snapshots
 
 TASK = "benchside_agents.pipeline.engine:run"
 MOST_IN_A_BATCH = 24
@@ -74,9 +76,9 @@ class Submission:
         return details | ({"Priority": f"{self.priority} (the usual is 0)"} if self.priority else {})
 
     def submit(self, ctx: Context) -> Wait:
-        return submit(ctx, self.title, [self._order(made) for made in self.plans])
+        return submit(ctx, self.title, [self._order(ctx, made) for made in self.plans])
 
-    def _order(self, made: Plan) -> Order:
+    def _order(self, ctx: Context, made: Plan) -> Order:
         pipeline = made.pipeline
         details = Details(
             heading=made.heading,
@@ -86,6 +88,7 @@ class Submission:
                 for name, value in made.arguments.items()
                 if name not in (*pipeline.inputs, "workflow") and value is not None
             },
+            snapshot=snapshots.keep(ctx, made),
             report=report.remember(made),
             listings=[
                 Listing(
@@ -117,7 +120,9 @@ def submit(ctx: Context, title: str, orders: Sequence[Order]) -> Wait:
     return Wait(job, "finished", text=f"{text} You can go on asking, or leave: the result will appear in this thread.")
 
 
-def plans(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], vary: Sequence[Varied]) -> list[Plan] | Ask:
+def plans(
+    ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], vary: Sequence[Varied], frozen: Inputs | None = None
+) -> list[Plan] | Ask:
     """One for each combination of the values. Nothing is planned unless all of them can run."""
     names = [each.name for each in vary]
     for name in names:
@@ -134,7 +139,7 @@ def plans(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], vary: Sequ
         own = dict(zip(names, values, strict=True))
         said = ", ".join(f"{name} {value}" for name, value in own.items())
         try:
-            one = plan.make(ctx, pipeline, dict(model.model_validate({**given, **own})))
+            one = plan.make(ctx, pipeline, dict(model.model_validate({**given, **own})), frozen)
         except ValidationError as error:
             raise BadArguments(f"{pipeline.name} cannot run with {said}. {explain(error)}") from None
         except BadArguments as problem:
@@ -143,6 +148,7 @@ def plans(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], vary: Sequ
             if any(name in own for name in [*one.fields, *(key for each in one.choices.values() for key in each)]):
                 raise Problem(f"{said} is not enough to go on. {one.question} {'; '.join(one.choices)}".strip())
             return one
+        frozen = one.inputs
         if all(one.arguments != other.arguments for other in made):
             made.append(one)
     return made
