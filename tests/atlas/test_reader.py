@@ -72,6 +72,7 @@ def written(of):
         ("how many have stage III disease", "stage in IIIA IIIB"),
         ("how many were admitted in 2019", "admitted between 2019-01-01 2019-12-31"),
         ("how many have systolic blood pressure 120-139", "sbp between 120 139"),
+        ("how many had no hypertension and no hormone therapy", "hypertension = 0; horth = no"),
         ("how many had no infections", "n_infections = 0"),
         ("how many are blood group A-", "blood_group = A-"),
         ("how many patients are still alive", "died = 0"),
@@ -172,6 +173,7 @@ def test_a_moment_of_survival_is_converted_to_the_columns_unit(invented):
     ("on", "text"),
     [
         ("clinic", "mean weight"),
+        ("clinic", "hazard ratio per 10 years of age"),
         ("clinic", "mean diastolic blood pressure"),
         ("clinic", "how many have hypotension"),
         ("clinic", "how many have tumour size over 2 cm"),
@@ -198,7 +200,7 @@ def test_any_jumble_of_words_is_read_without_a_fault(invented):
         "how many share of mean median top 3 oldest most by and or not without vs than between over 60 months % in "
         "patients samples mutations genes KRAS wild-type status women died stage II age sbp missing survival cox "
         "those only rest both first plot compare , ? - a year admitted 2019 exactly infections"
-    ).split()
+    )
     pick = random.Random(1)
-    texts = [" ".join(pick.choices(words, k=pick.randint(1, 9))) for _ in range(400)]
+    texts = [" ".join(pick.choices(words.split(), k=pick.randint(1, 9))) for _ in range(400)]
     assert all(proposal.says for text in texts for proposal in proposals(invented, text))

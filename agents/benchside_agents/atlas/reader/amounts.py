@@ -17,6 +17,7 @@ _COMPARE: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
 }
 _NEW_PHRASE = ("with", "who", "among", "whose", "where")
+_OF_THE = (("of", "the"), ("among", "the"))
 _OLDEST = 120
 
 
@@ -30,6 +31,14 @@ def gather(s: Sentence) -> None:
         field = s[at + 1].field if s[at + 1].kind == "column" and s[at + 1].close else None
         if token.lead[-1:] == ("the",) and not token.which and field and token.values == (field.column.distinct,):
             # "The three grades" are all of them.
+            s.drop(token)
+        elif (
+            token.lead[-2:] in _OF_THE
+            and not token.which
+            and s[at + 1].kind in ("noun", "value")
+            and s.has("count", "share")
+        ):
+            # In "of the 47 smokers" the size is only recalled, and the answer gives the true one.
             s.drop(token)
     for at, _ in s.each("number"):
         _untangle(s, at)
@@ -192,6 +201,10 @@ def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
     ages = [field for field in family.fields if field.is_age]
     ages = [field for field in ages if field.column.implied or field.is_called("age")] or ages
     measured = before.kind == "column" and before.field is not None and not before.field.flag
+    # "A mutation count over 10" is no age.
+    measured = measured or (
+        amount.close and any(t.text == "count" and t.at == amount.at - 1 for t in (before, *s.aside))
+    )
     about_age = unit == UNITS[("year",)] or (not unit and amount.which != "in")
     if about_age and len(ages) == 1 and not amount.after("for") and not measured:
         lived = all(not isinstance(v, str) and 0 < v <= _OLDEST for v in amount.values)

@@ -152,6 +152,8 @@ def _variables(s: Sentence, wanted: int, *, at_most: bool = False) -> list[Token
             s.wonder("I cannot tell which conditions pick the patients and which are in the model.")
         found += free[: wanted - len(found)]
     found.sort(key=s.tokens.index)
+    if any(t.condition and t.field and not t.field.grouping and t.condition.filters[0].operator == "=" for t in found):
+        raise Unreadable
     if any(token.kind == "column" and token.field and token.field.column.entity == "Gene" for token in found):
         raise Unreadable
     s.drop(*found)

@@ -10,6 +10,7 @@ from benchside_agents.atlas.reader.fields import Family, Field
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Criterion, Filter, Operator
 
+_HAVE_A = [(verb, article) for verb in ("have", "had", "with") for article in ("a", "an")]
 _OPPOSITE: dict[Operator, Operator] = {
     "=": "!=",
     "<": ">=",
@@ -18,12 +19,16 @@ _OPPOSITE: dict[Operator, Operator] = {
     "between": "not between",
     "missing": "present",
 }
-_OPPOSITE |= {opposite: one for one, opposite in _OPPOSITE.items()}
+_OPPOSITE |= {other: one for one, other in _OPPOSITE.items()}
 
 
 def among(field: Field, values: Sequence[Scalar], *, two_way: bool = False) -> Condition:
     only = Filter(column=field.name, operator="=" if len(values) == 1 else "in", values=list(values))
     return Condition(field.table, [only], field, two_way=two_way)
+
+
+def opposite(given: Filter) -> Filter:
+    return given.model_copy(update={"operator": _OPPOSITE[given.operator]})
 
 
 def values(s: Sentence) -> None:
@@ -42,7 +47,7 @@ def values(s: Sentence) -> None:
             at = s.tokens.index(token)
             between = s.tokens[max(at + step + 1, 0) : at]
             named = s[at + step].kind == "column" and s[at + step].field is token.field
-            grouped = s[at + step - 1].kind in ("group", "statistic") and s[at + step].close
+            grouped = s[at + step - 1].kind in ("group", "statistic", "present") and s[at + step].close
             if named and not grouped and all(t.kind in ("is", "not") for t in between):
                 s.drop(s[at + step], *(t for t in between if t.kind == "is"))
 
@@ -73,22 +78,24 @@ def gaps(s: Sentence) -> None:
     for at, token in s.each("missing", "present"):
         places = [at + 1, at - 1, *([at - 2] if s[at - 1].kind in ("not", "is") else [])]
         places = [i for i in places if s[i].kind == "column" and not s[max(i, at)].pause]
-        places += [i for i, _ in s.each("column") if len(s.all("column")) == 1 and token.kind == "missing"]
+        places += [i for i, _ in s.each("column") if len(s.all("column")) == 1]
         if not places or not (field := s[places[0]].field):
             continue
         if token.kind == "present" and field.flag and not field.column.missing:
             continue
         only = Filter(column=field.name, operator="missing" if token.kind == "missing" else "present")
         unsaid = [v.value for v in field.column.present if str(v.value).casefold() == token.text.casefold()]
-        column = s[places[0]]
+        column, apart = s[places[0]], abs(places[0] - at) > 1 and s.has("statistic")
         s.conclude(at, at, among(field, unsaid) if unsaid else Condition(field.table, [only], field))
-        s.drop(column)
+        s.drop(*([] if apart else [column]))
 
 
 def facts(s: Sentence) -> None:
     """A yes-or-no column said alone means yes. So does "an event", and "no X" means that a count is 0."""
     for at, token in s.each("event"):
-        if token.which == "alive" and (s[at + 1].kind == "amount" or s[at + 1].field in s.family.times):
+        if token.which in ("alive", "well") and (s[at + 1].kind == "amount" or s[at + 1].field in s.family.times):
+            continue
+        if token.which == "well" and [s.family.endpoint(time) for time in s.family.times] != ["relapse"]:
             continue
         dead = [field for field in s.family.fields if field.flag and field.is_called("dead")]
         if token.which in ("dead", "alive") and len(dead) == 1 and dead[0].flag:
@@ -114,6 +121,8 @@ def facts(s: Sentence) -> None:
             s.conclude(at, at + signed, among(field, [value], two_way=not signed))
         elif s[at - 1].kind == "not" and field.column.missing and _is_result(s, token) and not token.verb:
             s.conclude(at - 1, at, Condition(field.table, [Filter(column=field.name, operator="missing")], field))
+        elif token.lead[-2:] in _HAVE_A and field.column.missing and _is_result(s, token) and s.has("count"):
+            s.conclude(at, at, Condition(field.table, [Filter(column=field.name, operator="present")], field))
         elif field.column.type == "integer" and field.column.low == 0 and field.measured and not field.unit:
             if s[at - 1].text.lower() in ("no", "without") and token.close:
                 s.conclude(at - 1, at, among(field, [0]))
@@ -249,6 +258,6 @@ def _criterion(family: Family, unit: TableLayout, condition: Condition) -> Crite
         if field and field.flag and only.operator == "=" and only.values[0] in field.flag:
             filters = among(field, [value for value in field.flag if value != only.values[0]]).filters
         else:
-            filters = [only.model_copy(update={"operator": _OPPOSITE[only.operator]})]
+            filters = [opposite(only)]
     table = None if condition.table is unit else condition.table.name
     return Criterion(filters=list(filters), table=table, negated=negated, at_least=condition.at_least)

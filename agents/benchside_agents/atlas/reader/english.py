@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from benchside.reader import words
@@ -33,7 +34,8 @@ def _classes() -> tuple[dict[Phrase, list[tuple[str, str]]], dict[str, list[tupl
         kind, _, which = part.partition(" ")
         for phrase in phrases.split(", "):
             spelt.update(piece.folded for piece in cut(phrase))
-            if (phrase.startswith("!") and phrase != "!=") or (kind == "light" and phrase.isalpha()):
+            literal = phrase.isalpha() and kind in ("light", "present", "missing")
+            if literal or (phrase.startswith("!") and phrase != "!="):
                 exact[phrase.lstrip("!")].append((kind, which))
             elif (kind, which) not in loose[roots(phrase)]:
                 loose[roots(phrase)].append((kind, which))
@@ -117,6 +119,7 @@ def variants(phrase: Phrase) -> Iterator[Phrase]:
                 yield (*phrase[:start], *other, *phrase[stop:])
 
 
-def kinds(folded: str, root: str) -> set[str]:
+@lru_cache(maxsize=20_000)
+def kinds(folded: str, root: str) -> frozenset[str]:
     """The closed classes that one word is in."""
-    return {kind for kind, _ in (*EXACT.get(folded, ()), *PHRASES.get((root,), ()))}
+    return frozenset(kind for kind, _ in (*EXACT.get(folded, ()), *PHRASES.get((root,), ())))

@@ -6,6 +6,7 @@ from typing import Any, cast
 from benchside.tables.layout import TableLayout
 from benchside_agents.atlas.reader import conditions, groups
 from benchside_agents.atlas.reader.analyses import Call
+from benchside_agents.atlas.reader.fields import FEW_LEVELS
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Function, Summary, Variable
 
@@ -76,7 +77,10 @@ def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Cal
         return None
     asks = bool(_LISTING & set(s.said[:6])) or s.has("ids")
     one = any(t.field and t.field.name == t.field.table.key for t in s.all("condition"))
-    asks = asks or (one and not s.has("group"))
+    asks = asks or (one and s.has("column"))
+    findings = [t for t in s.all("column") if t.field and t.field.table is not unit and s.family.genes(t.field.table)]
+    if findings and not s.has("extreme"):
+        return None
     sort: Token | None = None
     descending = False
     for at, token in s.each("extreme"):
@@ -129,6 +133,9 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
     """The call, and for a share the conditions of its denominator."""
     for token in s.all("more") if s[0].kind == "column" and s[0].after("which") else ():
         token.kind, token.which = "extreme", "max" if token.which == ">" else "min"
+    for token in s.all("relate") if s[0].kind == "column" and s[0].after("which") else ():
+        if token.pieces[0].folded in ("more", "less"):
+            token.kind, token.which = "common", "max" if token.pieces[0].folded == "more" else "min"
     statistics = _statistics(s)
     if any(s[at + 1].kind == "column" and s[at + 1].close and _ordered(s[at + 1]) for at, _ in s.each("extreme")):
         raise Unreadable
@@ -146,7 +153,7 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
             s.drop(token, *s.all("distinct"))
             continue
         asked = token.lead[-1:] in (("which",), ("what",)) or (token.after("which", "what") and not statistics)
-        asked = asked and not counted and not shared
+        asked = (asked or bool(field.column.entity)) and not counted and not shared
         if ranking or spread or (field.grouping and (asked or (shared and not s.has("condition")))):
             token.kind, token.which, token.variable = "variable", "by", groups.of_column(field)
     # One mutation differs from another by its protein change.
@@ -158,7 +165,7 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
         for f in s.family.fields
         if f.table is t and f.is_called("protein change")
     ]
-    if identity and ranking and not s.has("variable"):
+    if identity and ranking and ranking[0].kind != "extreme" and not s.has("variable"):
         noun = "mutations" if {"mutations", "variants"} & set(s.said) else "mutation"
         s.tokens.append(Token("variable", field=identity[0], text=noun, variable=groups.of_column(identity[0])))
     elif identity and not statistics and s.take("distinct"):
@@ -204,7 +211,9 @@ def _counted_column(s: Sentence, token: Token, counts: list[Token]) -> Function 
         return None
     if token.field.measured:
         return "sum" if token.field.tally else None
-    if any(t.after("are", "were") for t in s.all("condition")):
+    if s.has("condition") and token.field.column.distinct <= FEW_LEVELS and s.all("condition")[0].verb:
+        return None
+    if not token.field.column.entity and any(t.after("are", "were") for t in s.all("condition")):
         s.wonder(f"This counts the different values of {token.field.column.shown}.")
     return "distinct"
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from benchside import Ref
 from benchside.tables.layout import Scalar, TableLayout
+from benchside_agents.atlas.reader import conditions
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Filter
 
@@ -29,6 +30,7 @@ class _Finding:
 
 def read(s: Sentence, unit: TableLayout | None, *, alone: bool) -> None:
     """`alone` is true where a symbol needs no word beside it to be a gene, as in "and LKB1?"."""
+    _other_kinds(s)
     found, together = _phrases(s, unit), s.has("both") or any(word.startswith("comut") for word in s.said)
     for one, other in itertools.pairwise(found):
         _lend(s, one, other)
@@ -45,6 +47,18 @@ def read(s: Sentence, unit: TableLayout | None, *, alone: bool) -> None:
     for at, token in s.each("both"):
         if s[at + 1].kind == "condition" or s[at - 1].kind == "condition":
             s.drop(token)
+
+
+def _other_kinds(s: Sentence) -> None:
+    """A "non-G12C KRAS mutation" and a "KRAS mutation other than G12C" are findings, not the lack of one."""
+    for at, token in s.each("not", "except"):
+        before, kind = s[at - 1], s[at + 1].condition
+        qualifies = token.text.lower() == "non" or (before.kind in ("noun", "gene") and token.text.lower() != "no")
+        ends_finding = token.text.lower() == "non" or before.kind == "gene" or _table(s, before)
+        plain = token.text.lower() != "without" and s[at + 1].close
+        if kind and _table(s, s[at + 1]) and qualifies and ends_finding and plain and not s.family.resting(kind.table):
+            made = s.conclude(at, at + 1, replace(kind, filters=[conditions.opposite(each) for each in kind.filters]))
+            made.verb = made.verb and s.has("share")
 
 
 def _lists(s: Sentence, together: bool) -> None:

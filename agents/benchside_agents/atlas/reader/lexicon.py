@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from benchside.tables.layout import Atlas, Scalar, TableLayout, Value, plain
-from benchside_agents.atlas.reader import english
+from benchside_agents.atlas.reader import english, headers
 from benchside_agents.atlas.reader.english import DECISIVE, GENERIC, JOINING, Phrase, Unit
 from benchside_agents.atlas.reader.fields import Family, Field, spelling
 from benchside_agents.atlas.reader.pieces import Piece, cut, number, root, roots, squashed
@@ -39,6 +39,8 @@ class _Name:
     """Its words that say something."""
     beside: frozenset[str]
     """Words that may be said with it."""
+    borrowed: frozenset[str] = frozenset()
+    """The words of a synonym, which counts only if it is said whole."""
 
 
 class Lexicon:
@@ -125,7 +127,7 @@ class Lexicon:
             said = frozenset(each) - JOINING
             # A name that starts with its unit, as "year of birth" does, is a name for that.
             opening = frozenset(word for word in each[:1] if each == phrase and each[1:2] == ("of",))
-            name = _Name(scored, said, said - (GENERIC - opening) or said, beside)
+            name = _Name(scored, said, said - (GENERIC - opening) or said, beside, said - GENERIC - set(phrase))
             for word in name.needed:
                 self._by_word[word].append(name)
             # PDL1 for PD-L1, and frameshift for Frame_Shift.
@@ -133,7 +135,9 @@ class Lexicon:
                 # A root has lost its last e.
                 for both in {root(glue.join(each[at : at + 2])) for glue in ("", "e")}:
                     joined = frozenset((*each[:at], both, *each[at + 2 :])) - JOINING
-                    self._by_word[both].append(_Name(scored, joined, name.needed & joined | {both}, beside))
+                    self._by_word[both].append(
+                        _Name(scored, joined, name.needed & joined | {both}, beside, name.borrowed & joined)
+                    )
 
     def _add_values(self, field: Field, unlisted: Iterable[str]) -> None:
         column = field.column
@@ -185,6 +189,12 @@ class Lexicon:
         found = own.get(squashed("".join(p.text for p in span))) or own.get("".join(p.root for p in span)) or []
         return tuple(dict.fromkeys(found))
 
+    def _is_technical(self, meaning: Meaning, span: Sequence[Piece]) -> bool:
+        """Everyday words such as "mutated tumours" are not part of a header such as Tumor_Variant_Count."""
+        in_findings = meaning.kind == "column" and meaning.field is not None and self.family.genes(meaning.field.table)
+        named = meaning.field is not None and meaning.field.column.entity
+        return bool(in_findings and not named) or (len(span) > 1 and not named and any(map(self._is_noun, span)))
+
     def _is_noun(self, piece: Piece) -> bool:
         return self._names_rows(piece.root)
 
@@ -226,15 +236,22 @@ class Lexicon:
         for said in (frozenset(reading) - JOINING for reading in readings):
             for name in {name: None for word in said for name in self._by_word.get(word, ())}:
                 extra, meaning = said - name.words, name.meaning
-                if not extra <= name.beside or extra & DECISIVE or len(said) < len(plain_words) - 1:
+                if (
+                    not name.borrowed <= said
+                    or not extra <= name.beside
+                    or extra & DECISIVE
+                    or len(said) < len(plain_words) - 1
+                ):
                     continue
                 if any(self._means_more(piece) for piece in span if piece.root in extra):
                     continue
-                if common and len(span) > 1 and said != name.words and any(map(self._is_noun, span)):
+                if common and len(name.borrowed) < 2 and said != name.words and self._is_technical(meaning, span):
                     continue
                 share = len(said & name.needed) / len(name.needed)
-                vague = common and not (
-                    meaning.kind == "column" and all("head" in english.kinds("", w) for w in name.needed)
+                vague = (
+                    common
+                    and len(name.borrowed) < 2
+                    and not (meaning.kind == "column" and all("head" in english.kinds("", w) for w in name.needed))
                 )
                 if share < 1 and (vague or all(len(word) < 3 or number(word) is not None for word in said)):
                     continue
@@ -246,39 +263,23 @@ class Lexicon:
                         doubt = f"“{' '.join(p.text for p in span)}” may not be {meaning.field.column.shown}."
                         yield replace(meaning, score=OFFERED, doubt=doubt)
                 else:
-                    yield replace(meaning, score=meaning.score * (PART + (0.95 - PART) * share))
+                    yield replace(meaning, which="part", score=meaning.score * (PART + (0.95 - PART) * share))
+
+    def _may_be_shortened(self, piece: Piece, *, alone: bool) -> bool:
+        """One letter can stand for any word, so a word with a meaning of its own must not be lost in a header."""
+        if piece.folded in ("of", "at"):
+            return not alone
+        grammatical = english.kinds(piece.folded, piece.root) - {"head", "status", "sign", "specimen", "method"}
+        spelt_number = piece.folded.isalpha() and number(piece.folded) is not None
+        taken = not alone and (piece.root in self._whole or piece.folded.endswith("ed"))
+        return piece.folded.isalnum() and not (grammatical or spelt_number or taken)
 
     def _shortened(self, span: Sequence[Piece]) -> Iterator[Meaning]:
         """Headers made of the starts of words, such as tsize for tumour size."""
-        if len(span) > 4 or span[0].folded in ("no", "not") or not all(piece.folded.isalnum() for piece in span):
+        if len(span) > 4 or not all(self._may_be_shortened(piece, alone=len(span) == 1) for piece in span):
             return
-        if all(english.kinds(p.folded, p.root) - {"head", "status", "sign", "specimen"} for p in span):
-            return
-        spellings = [[piece.folded for piece in span if piece.root not in JOINING]]
-        spellings += [list(other) for other in english.variants(tuple(p.root for p in span if p.root not in JOINING))]
-        for at, spelt in enumerate(spellings):
-            spelt[0] = re.sub(r"^oe", "e", spelt[0]).replace("aem", "em")
-            for short, field in self._short.get(spelt[0][0], ()):
-                if _abbreviates(short, spelt) and (len(spelt) > 1 or not at):
-                    yield Meaning("column", "shortened", SHORTENED, field)
-        if len(span) == 1 and len(word := span[0].root) > 3:
-            for short, field in (each for group in self._short.values() for each in group):
-                if word in (root(short[1:]), root(short.removesuffix("kg"))) and short != span[0].folded:
-                    yield Meaning("column", "shortened", PART + 0.1, field)
-                elif len(head := re.sub(r"(stat|status|score|lvl|cat)$", "", short)) > 3 and word.startswith(head):
-                    yield Meaning("column", "shortened", SHORTENED, field)
-
-
-def _abbreviates(short: str, spelt: Sequence[str], longest: int = 0) -> bool:
-    if not spelt:
-        return not short and longest >= 3
-    if len(spelt) == 1 and not longest and len(short) < 4:
-        return False
-    return any(
-        _abbreviates(short[size:], spelt[1:], max(longest, size))
-        for size in range(1, min(len(short), len(spelt[0])) + 1)
-        if short[:size] == spelt[0][:size] and (size == len(spelt[0]) or spelt[0].isalpha())
-    )
+        for field, whole in headers.shortened(span, self._short):
+            yield Meaning("column", "shortened", SHORTENED if whole else PART + 0.1, field)
 
 
 def _count(meaning: Meaning) -> int:
@@ -289,13 +290,13 @@ def _best(found: Sequence[Meaning]) -> list[Meaning]:
     """One meaning for each column. Words that are part of several of its values mean all of them."""
     groups: dict[tuple[object, ...], list[Meaning]] = defaultdict(list)
     for meaning in found:
-        own = meaning.which if meaning.kind != "column" else ""
+        own = "" if meaning.kind in ("column", "value") else meaning.which
         groups[meaning.kind, own, meaning.field, id(meaning.table)].append(meaning)
     kept = []
     for group in groups.values():
         best = max(group, key=lambda meaning: (meaning.score, bool(meaning.doubt)))
         if best.kind == "value":
-            alike = [m for m in group if m.score == best.score or best.score < SYNONYM - 0.06]
+            alike = [m for m in group if m.score == best.score or best.which == "part"]
             best = replace(best, values=tuple(dict.fromkeys(value for m in alike for value in m.values)))
         kept.append(best)
     values = [meaning for meaning in kept if meaning.kind == "value" and meaning.field]

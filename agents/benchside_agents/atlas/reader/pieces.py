@@ -55,7 +55,7 @@ def root(folded: str) -> str:
     word = _IRREGULAR.get(folded, re.sub(r"^([^aeiouy]{3,})s$", r"\1", folded))
     for pattern, american in _SPELLINGS:
         word = pattern.sub(american, word)
-    stem = words.stem(word)
+    stem = words.stem(word) if word != "ins" else word
     return next((stem.removesuffix(e) for e in _ENDINGS if stem.endswith(e) and len(stem) - len(e) >= 4), stem)
 
 
@@ -109,6 +109,7 @@ def roots(name: str) -> tuple[str, ...]:
     return tuple(piece.root for piece in cut(_CAMEL.sub(" ", name)))
 
 
+@lru_cache(maxsize=5000)
 def squashed(text: str) -> str:
     """The same for PD-L1, PDL1 and pd l1. A sign at the end is kept, since it tells A+ from A-."""
     return re.sub(r"[^\w+%<>=-]|_|-(?=.)", "", text.casefold() if text.isascii() else words.fold(text))

@@ -10,9 +10,10 @@ from benchside.reader import grammar
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
+from benchside.store.sources import DataSource
 from benchside.tables import cohorts, read
-from benchside.tables.layout import Atlas
-from benchside_agents.atlas import focus, resolve
+from benchside.tables.layout import KIND, Atlas
+from benchside_agents.atlas import focus
 from benchside_agents.atlas.reader import commands, english, likeness, readings, tagging
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
@@ -44,12 +45,12 @@ _TELLING = (
     "missing",
 )
 _OWN_REQUEST = ("count", "share", "statistic", "common", "extreme", "top", "plot", "spread", "describe")
-_lexicons: dict[str, tuple[Atlas, Lexicon]] = {}
+_lexicons: dict[str, Lexicon] = {}
 
 
 def propose(ctx: Context, clause: Clause) -> list[Proposal]:
-    atlases = resolve.atlases(ctx)
-    if not atlases or not clause.words or clause.files:
+    sources = ctx._sources(KIND)
+    if not sources or not clause.words or clause.files:
         return []
     saved = cohorts.owned(ctx._platform.db, ctx.user)
     if command := commands.sql(clause) or commands.catalogue(clause, saved) or commands.about_cohorts(clause, saved):
@@ -57,7 +58,7 @@ def propose(ctx: Context, clause: Clause) -> list[Proposal]:
     if len(clause.words) > MOST_WORDS or _MANAGING.match(clause.text):
         return []
     past = _thread(ctx, clause, saved)
-    lexicons = [_lexicon(ctx, atlas) for atlas in atlases]
+    lexicons = [_lexicon(ctx, source) for source in sources]
     if not clause.reference and (saving := commands.saving(clause.text)):
         return _save(ctx, clause, *saving, lexicons, replace(past, saving=True))
     return _questions(ctx, clause, lexicons, past)
@@ -77,13 +78,14 @@ def _thread(ctx: Context, clause: Clause, saved: Sequence[cohorts.Cohort]) -> Th
     return Thread(focus.current(ctx), call.get("tool", ""), call.get("arguments", {}), saved)
 
 
-def _lexicon(ctx: Context, atlas: Atlas) -> Lexicon:
-    known = _lexicons.get(atlas.source.id)
-    if known is None or known[0].source != atlas.source:
+def _lexicon(ctx: Context, source: DataSource) -> Lexicon:
+    known = _lexicons.get(source.id)
+    if known is None or known.atlas.source != source:
         if len(_lexicons) >= MOST_LEXICONS:
             _lexicons.clear()
-        known = _lexicons[atlas.source.id] = atlas, Lexicon(atlas, partial(_unlisted, ctx, atlas))
-    return known[1]
+        atlas = Atlas.of(source)
+        known = _lexicons[source.id] = Lexicon(atlas, partial(_unlisted, ctx, atlas))
+    return known
 
 
 def _unlisted(ctx: Context, atlas: Atlas, field: Field) -> Iterable[str]:
@@ -127,7 +129,7 @@ def _questions(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon], past: 
         among = clause.reference.ref if clause.reference else None
         names = _names(lexicon, lexicons, past)
         meant = ctx.on or (past.focus and past.focus.atlas == lexicon.atlas.name) or clause.find([lexicon.atlas.name])
-        near = partial(likeness.columns, ctx._platform.embedder, lexicon) if meant else lambda words: []
+        near = partial(likeness.columns, ctx._platform.embedder, lexicon) if meant else None
         own, places = readings.of(pieces, lexicon, replace(past, among=among), given, names, near)
         if _asks_for_change(ctx, pieces, places, past):
             return [commands.whole(clause, "decline", {"request": "change"}, "A request to change data")]

@@ -55,14 +55,14 @@ def of(
     past: Thread,
     given: tagging.Spans,
     names: Mapping[str, Meaning],
-    near: Callable[[str], list[Meaning]],
+    near: Callable[[str], list[Meaning]] | None,
 ) -> tuple[list[Reading], list[tagging.Place]]:
     """`near` gives the columns that may be meant by words that name none."""
     pieces, mended = tagging.respell(pieces, lexicon)
     places = tagging.tag(pieces, lexicon, given, names)
     found = _tried(pieces, lexicon, past, places, mended)
     strange = [at for at, (_, _, meanings) in enumerate(places) if [m.kind for m in meanings] == ["unknown"]]
-    if strange and strange[-1] - strange[0] < 3 and all(reading.unread for reading in found):
+    if near and strange and strange[-1] - strange[0] < 3 and all(reading.unread for reading in found):
         start, stop = places[strange[0]][0], places[strange[-1]][1]
         if len(strange) == stop - start and (guesses := near(" ".join(piece.text for piece in pieces[start:stop]))):
             guessed = [*places[: strange[0]], (start, stop, guesses), *places[strange[-1] + 1 :]]

@@ -29,7 +29,8 @@ _WEAK = {
     "source": 0.8,
 }
 _GRAMMAR = 0.92
-_BETWEEN_VALUES = frozenset({"or", "and", "vs", "versus", "is", "was", "are", "were", "of", "=", "not", "!=", "as"})
+_AFTER_NAME = frozenset({"is", "was", "are", "were", "of", "=", "not", "!=", "as"})
+_IN_LIST = frozenset({"or", "and", "vs", "versus"})
 _PEOPLE = english.rooted("patient person participant subject individual row record case respondent")
 _SPEAKER = frozenset({"i", "we", "my", "our", "me", "you"})
 _RESTRICTING = frozenset({"in", "with", "among", "who", "about", "mean", "want", "need", "of", "at", "on"})
@@ -126,7 +127,7 @@ def _english(span: Sequence[Piece], lexicon: Lexicon) -> Iterator[Meaning]:
         elif (
             kind != "verb" or not re.search(r"(er|ment|ion|al|ance)s?$", first.folded) or first.folded in english.SPELT
         ):
-            yield Meaning(kind, which, _WEAK.get(kind, _GRAMMAR) if len(span) == 1 else _GRAMMAR)
+            yield Meaning(kind, which, _WEAK.get(kind, _GRAMMAR) if len(span) == 1 or which == "well" else _GRAMMAR)
     if unit := english.UNITS.get(phrase):
         yield Meaning("unit", score=0.8, unit=unit)
     if len(span) == 1:
@@ -163,18 +164,19 @@ def _bound(
 ) -> Iterator[tuple[tuple[int, int], Meaning]]:
     """The values next to a column's name, or in a list that is. Only there are "no", "A" and "never" values."""
     for step, at in ((1, stop), (-1, start)):
-        gap = 0
+        gap, links = 0, _AFTER_NAME if step > 0 else frozenset()
         while gap <= 2 and 0 <= (beside := at if step > 0 else at - 1) < len(pieces):
             for size in range(LONGEST_SPAN, 0, -1):
                 low, high = sorted((at, at + step * size))
                 values = lexicon.bound(field, pieces[low:high]) if low >= 0 and high <= len(pieces) else ()
                 word = pieces[low].text if values and size == 1 else ""
-                if values and not (word in ("a", "i") and step < 0) and not (word == "no" and step < 0):
+                negates = word == "no" and (step < 0 or (high < len(pieces) and lexicon.knows(pieces[high].root)))
+                if values and not (word in ("a", "i") and step < 0) and not negates:
                     yield (low, high), Meaning("value", "bound", EXACT + 0.25, field, values=values)
-                    at, gap = at + step * size, 0
+                    at, gap, links = at + step * size, 0, _IN_LIST
                     break
             else:
-                if pieces[beside].folded not in _BETWEEN_VALUES - ({"of", "is", "was"} if step < 0 else set()):
+                if pieces[beside].folded not in links:
                     break
                 at, gap = at + step, gap + 1
 
@@ -198,6 +200,10 @@ def _asides(pieces: Sequence[Piece], spans: Spans) -> None:
         unknown = any(spans[at, at + 1][0].kind == "unknown" for at in range(start, stop))
         if len(starts) > 1 and unknown and said & _SPEAKER and not said & _RESTRICTING and kinds <= _IDLE:
             spans[start, stop] = [Meaning("light", "remark", SYNONYM)]
+        contrast = [piece.folded for piece in pieces[start : stop - 1]] in (["not"], ["rather", "than"])
+        if start and contrast and any(m.kind == "noun" for m in spans[stop - 1, stop]):
+            # "Patients, not samples" only insists on the unit.
+            spans[start, stop] = [Meaning("light", score=EXACT + 0.2)]
     last = len(pieces) - 1
     if pieces and pieces[last].root in _NEEDS_OBJECT:
         spans[last, last + 1] = [m for m in spans[last, last + 1] if m.kind != "verb"] or [Meaning("unknown", score=0)]
@@ -221,17 +227,13 @@ def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
     ):
         # A word of the grammar is not part of a name unless nothing else makes sense.
         meanings = [replace(m, score=m.score * PART) if m.kind == "column" and m.score < EXACT else m for m in meanings]
+    if any(m.kind == "gene" and not m.which for m in meanings):
+        meanings = [m for m in meanings if m.which != "part"]
     if any(m.kind == "noun" and m.table and m.table.coverage for m in meanings):
         meanings = [m for m in meanings if m.kind != "column" or m.score >= EXACT]
     if any(m.kind in ("column", "value") and m.score >= EXACT for m in meanings) and not opens:
         meanings = [m for m in meanings if m.kind not in ("light", "verb")]
-    found = [m for m in meanings if m.kind == "value" and m.field and m.field.table.coverage and m.field.column.listed]
-    if len({id(m.field.table) for m in found if m.field}) > 1:
-        # A deletion may be a mutation, a structural variant or a copy number, however each table spells it.
-        meanings = [
-            replace(m, score=max(o.score for o in found)) if m in found and m.score > PART + 0.15 else m
-            for m in meanings
-        ]
+    meanings = _levelled(meanings)
     ranked = sorted(meanings, key=lambda meaning: -meaning.score)
     kept: dict[tuple[object, ...], Meaning] = {}
     for meaning in ranked:
@@ -240,3 +242,13 @@ def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
         if not outdone and not (meaning.kind == "topic" and meaning.score < ranked[0].score):
             kept.setdefault((meaning.kind, meaning.field, id(meaning.table), meaning.values), meaning)
     return list(kept.values())[:MOST_MEANINGS]
+
+
+def _levelled(meanings: Sequence[Meaning]) -> list[Meaning]:
+    """A deletion may be a mutation, a structural variant or a copy number, however well each table's spelling fits."""
+    best: dict[str, Meaning] = {}
+    for m in sorted(meanings, key=lambda meaning: -meaning.score):
+        if m.kind == "value" and m.field and m.field.table.coverage and m.field.column.listed and m.score > PART + 0.15:
+            best.setdefault(m.field.table.name, m)
+    top = min(EXACT, max((m.score for m in best.values()), default=0))
+    return [replace(m, score=max(m.score, top)) if m in best.values() else m for m in meanings]

@@ -67,7 +67,9 @@ def _phrase(s: Sentence, start: int) -> list[Token]:
 def _head(s: Sentence, phrase: Sequence[Token]) -> TableLayout | None:
     """Its last noun. "Mutations" are counted themselves, where "mutant" and "mutants" describe someone."""
     found = None
-    for token in phrase:
+    for before, token in zip([Token("edge"), *phrase], phrase, strict=False):
+        if token.which == "anyone" and before.kind == "noun" and not token.text.lower().startswith("case"):
+            return before.table
         table = token.field.table if token.kind == "value" and token.field else token.table
         if table and s.family.genes(table):
             found = table if re.search(r"(?<!mutant)s$", token.text.lower()) else found
