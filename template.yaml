@@ -63,6 +63,30 @@ Parameters:
     Default: ""
     Description: The ARN of a secret that is a JSON object of variables, such as BENCHSIDE_SECRET_<AGENT>_<NAME>.
     AllowedPattern: (arn:.+:secret:.+)?
+  Engine:
+    Type: String
+    Default: snakemake
+    AllowedValues: [snakemake, wes]
+    Description: Runs pipelines whose manifest names no engine. `snakemake` is Batch.
+  WesUrl:
+    Type: String
+    Default: ""
+    Description: A GA4GH WES server's address, up to /runs.
+  WesTokenSecret:
+    Type: String
+    Default: ""
+    Description: The ARN of a secret whose text is that server's bearer token.
+    AllowedPattern: (arn:.+:secret:.+)?
+  WebhookSecret:
+    Type: String
+    Default: ""
+    Description: The ARN of a secret that is a JSON object with the `url` and the `secret` of the webhook for ended runs.
+    AllowedPattern: (arn:.+:secret:.+)?
+  MostRuns:
+    Type: Number
+    Default: 8
+    MinValue: 1
+    Description: How many pipeline runs go at once.
   MostWorkers:
     Type: Number
     Default: 20
@@ -75,6 +99,8 @@ Conditions:
   HasNeo4jPassword: !Not [!Equals [!Ref Neo4jPasswordSecret, ""]]
   HasModelKey: !Not [!Equals [!Ref ModelKeySecret, ""]]
   HasAgentsSecret: !Not [!Equals [!Ref AgentsSecret, ""]]
+  HasWesToken: !Not [!Equals [!Ref WesTokenSecret, ""]]
+  HasWebhook: !Not [!Equals [!Ref WebhookSecret, ""]]
   HasModel: !Or [!Condition HasModelKey, !Not [!Equals [!Ref ModelBaseUrl, ""]]]
 
 Globals:
@@ -92,6 +118,12 @@ Globals:
         BENCHSIDE_AWS_SOCKET_ENDPOINT: !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
         BENCHSIDE_AWS_JOB_QUEUE: !Ref JobQueue
         BENCHSIDE_AWS_JOB_DEFINITION: !Ref JobDefinition
+        BENCHSIDE_AWS_SERVICE_JOB_QUEUE: !Ref ServiceJobQueue
+        BENCHSIDE_AWS_SERVICE_JOB_DEFINITION: !Ref ServiceJobDefinition
+        BENCHSIDE_AWS_OMICS_ROLE: !GetAtt OmicsRole.Arn
+        BENCHSIDE_ENGINE: !Ref Engine
+        BENCHSIDE_WES_URL: !Ref WesUrl
+        BENCHSIDE_MOST_RUNS: !Ref MostRuns
         BENCHSIDE_AWS_COMPUTE_FUNCTION: !Sub ${AWS::StackName}-compute
         BENCHSIDE_AWS_DATABASE_SECRET: !If [CreatesDatabase, !Ref DatabaseAddress, !Ref DatabaseSecret]
         BENCHSIDE_OIDC_ISSUER: !Ref OidcIssuer
@@ -134,6 +166,9 @@ Resources:
       Runtime: python3.13
       CodeUri: build/lambda/ingress
       Handler: benchside_functions.message.handler
+      Environment:
+        Variables:
+          BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
       Policies:
         - !Ref MayUseDatabase
         - !Ref MayNotify
@@ -157,19 +192,22 @@ Resources:
         Variables:
           # Never called. It lets /api/me say that there is a model without this function reading the key.
           OPENAI_BASE_URL: !If [HasModel, https://model.invalid, ""]
+          BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
       Policies:
         - !Ref MayUseDatabase
         - !Ref MayNotify  # A job's callback updates its card and wakes its thread.
         - !Ref MayUseFiles
+        - !Ref MayStartJobs  # Imports.
         - !Ref MayFollowJobs
         - !Ref MayStopJobs
+        - !Ref MayForgetJobs
         - Statement:
             - Effect: Allow
               Action: s3:PutObject
               Resource: !Sub ${Bucket.Arn}/uploads/*
             - Effect: Allow
               Action: s3:DeleteObject
-              Resource: [!Sub "${Bucket.Arn}/threads/*", !Sub "${Bucket.Arn}/jobs/*", !Sub "${Bucket.Arn}/launches/*"]
+              Resource: [!Sub "${Bucket.Arn}/threads/*", !Sub "${Bucket.Arn}/uploads/*"]
       # Not ANY, which would pass a browser's preflight OPTIONS to the handler instead of answering it.
       Events:
         Get: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: GET, Path: "/api/{proxy+}"}}
@@ -192,6 +230,7 @@ Resources:
           BENCHSIDE_AWS_AGENTS_SECRET: !Ref AgentsSecret
           BENCHSIDE_AWS_MODEL_KEY_SECRET: !Ref ModelKeySecret
           BENCHSIDE_AWS_NEO4J_PASSWORD_SECRET: !Ref Neo4jPasswordSecret
+          BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
           BENCHSIDE_PUBLIC_URL: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
           BENCHSIDE_MODEL: !Ref Model
           BENCHSIDE_NEO4J_URI: !Ref Neo4jUri
@@ -203,18 +242,18 @@ Resources:
         - !Ref MayUseDatabase
         - !Ref MayNotify
         - !Ref MayUseFiles
+        - !Ref MayStartJobs
+        - !Ref MayStartRuns
         - !Ref MayFollowJobs
         - !Ref MayStopJobs
+        - !Ref MayForgetJobs
         - Statement:
             - Effect: Allow
               Action: sqs:ChangeMessageVisibility  # Not among what SAM grants for the event below.
               Resource: !GetAtt Queue.Arn
             - Effect: Allow
-              Action: batch:SubmitJob
-              Resource:
-                - !Ref JobQueue
-                - !Ref JobDefinition
-                - !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job/*
+              Action: s3:PutObject
+              Resource: !Sub ${Bucket.Arn}/workflows/*
             - Effect: Allow
               Action: lambda:InvokeFunction
               Resource: !GetAtt Compute.Arn
@@ -246,8 +285,27 @@ Resources:
       Runtime: python3.13
       CodeUri: build/lambda/ingress
       Handler: benchside_functions.feedback.handler
-      Policies: [!Ref MayUseDatabase, !Ref MayNotify]
+      Environment:
+        Variables:
+          BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
+      Policies: [!Ref MayUseDatabase, !Ref MayNotify, !Ref MayFollowJobs, !Ref MayStopJobs]
       Events:
+        # AWS's own events are on the default bus.
+        BatchEvent:
+          Type: EventBridgeRule
+          Properties:
+            Pattern:
+              source: [aws.batch]
+              detail-type: [Batch Job State Change]
+              detail:
+                jobQueue: [!Ref JobQueue, !Ref ServiceJobQueue]
+                status: [STARTING, SUCCEEDED, FAILED]
+        OmicsEvent:
+          Type: EventBridgeRule
+          Properties:
+            Pattern:
+              source: [aws.omics]
+              detail-type: [Run Status Change]
         JobEvent:
           Type: EventBridgeRule
           Properties:
@@ -270,10 +328,24 @@ Resources:
         Variables:
           BENCHSIDE_CONFIG: /var/task/supervisor.yaml
           BENCHSIDE_AWS_AGENTS_SECRET: !Ref AgentsSecret  # Agents poll their own outside jobs.
+          BENCHSIDE_AWS_WEBHOOK_SECRET: !Ref WebhookSecret
+          BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
       Policies:
         - !Ref MayUseDatabase
         - !Ref MayNotify
+        - !Ref MayStartJobs  # Runs that have waited their turn.
+        - !Ref MayStartRuns
         - !Ref MayFollowJobs
+        - !Ref MayStopJobs
+        - !Ref MayForgetJobs
+        - Statement:
+            - Effect: Allow
+              Action: s3:DeleteObject  # The exports of an atlas's old versions.
+              Resource: !Sub ${Bucket.Arn}/atlases/*
+        - !If
+          - HasWebhook
+          - Statement: [{Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref WebhookSecret}]
+          - !Ref AWS::NoValue
         - !If
           - HasAgentsSecret
           - Statement: [{Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref AgentsSecret}]
@@ -350,7 +422,51 @@ Resources:
             Resource: !Sub ${Bucket.Arn}/*
           - Effect: Allow
             Action: [s3:PutObject, s3:AbortMultipartUpload]
-            Resource: !Sub ${Bucket.Arn}/threads/*
+            Resource: [!Sub "${Bucket.Arn}/threads/*", !Sub "${Bucket.Arn}/atlases/*"]
+
+  MayStartJobs:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: batch:SubmitJob
+            Resource:
+              - !Ref ServiceJobQueue
+              - !Ref ServiceJobDefinition
+              - !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job/*
+
+  MayStartRuns:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: batch:SubmitJob
+            Resource: [!Ref JobQueue, !Ref JobDefinition]
+          - Effect: Allow
+            Action: omics:StartRun
+            Resource:
+              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
+              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:runGroup/*
+              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:workflow/*
+              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}::workflow/*  # Ready2Run.
+          - Effect: Allow
+            Action: iam:PassRole
+            Resource: !GetAtt OmicsRole.Arn
+            Condition: {StringEquals: {iam:PassedToService: omics.amazonaws.com}}
+          # Inputs go to WES and HealthOmics, and outputs come back from WES, through the function.
+          - Effect: Allow
+            Action: s3:GetObject
+            Resource:
+              - !Sub ${Bucket.Arn}/datasets/*
+              - !Sub ${Bucket.Arn}/threads/*/inputs/*
+              - !Sub ${Bucket.Arn}/workflows/*
+          - Effect: Allow
+            Action: [s3:PutObject, s3:AbortMultipartUpload]
+            Resource: !Sub ${Bucket.Arn}/jobs/*
 
   MayFollowJobs:
     Type: AWS::IAM::ManagedPolicy
@@ -365,8 +481,25 @@ Resources:
             Action: [s3:GetObject, s3:PutObject]
             Resource: !Sub ${Bucket.Arn}/launches/*
           - Effect: Allow
-            Action: batch:DescribeJobs  # It cannot be limited to a resource.
+            Action: s3:GetObject
+            Resource: !Sub ${Bucket.Arn}/jobs/*
+          - Effect: Allow
+            Action: [batch:DescribeJobs, omics:ListRuns]  # They cannot be limited to a resource.
             Resource: "*"
+          - Effect: Allow
+            Action: [omics:GetRun, omics:ListRunTasks, omics:GetRunTask]
+            Resource:
+              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
+              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:task/*
+          - Effect: Allow
+            Action: logs:GetLogEvents
+            Resource:
+              - !GetAtt JobLogs.Arn
+              - !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/omics/WorkflowLog:*
+          - !If
+            - HasWesToken
+            - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref WesTokenSecret}
+            - !Ref AWS::NoValue
 
   MayStopJobs:
     Type: AWS::IAM::ManagedPolicy
@@ -377,6 +510,22 @@ Resources:
           - Effect: Allow
             Action: batch:TerminateJob
             Resource: !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job/*
+          - Effect: Allow
+            Action: omics:CancelRun
+            Resource: !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
+
+  MayForgetJobs:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: s3:DeleteObject
+            Resource: [!Sub "${Bucket.Arn}/jobs/*", !Sub "${Bucket.Arn}/launches/*"]
+          - Effect: Allow
+            Action: omics:DeleteRun
+            Resource: !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
 
   # The APIs.
 
@@ -611,7 +760,14 @@ Resources:
       Engine: aurora-postgresql
       PubliclyAccessible: false
 
-  # Jobs. They can reach neither the database nor any secret.
+  # Pipelines. They can reach neither the database nor any secret.
+
+  JobLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: 30
 
   JobGroup:
     Type: AWS::EC2::SecurityGroup
@@ -650,11 +806,13 @@ Resources:
           - {OnReason: "*", Action: EXIT}
       ContainerProperties:
         Image: !Ref ComputeImage
-        Command: [python, -m, benchside_functions.aws.runner, "Ref::job"]
+        Command: [python, -m, benchside_functions.aws.runner, "Ref::job", "Ref::digest"]
         JobRoleArn: !GetAtt JobRole.Arn
         ExecutionRoleArn: !GetAtt JobStarterRole.Arn
         LinuxParameters: {InitProcessEnabled: true}  # As process 1, Python would ignore a cancel's SIGTERM.
-        ResourceRequirements:
+        LogConfiguration: {LogDriver: awslogs, Options: {awslogs-group: !Ref JobLogs}}
+        EphemeralStorage: {SizeInGiB: 100}
+        ResourceRequirements:  # Unless the manifest gives its own.
           - {Type: VCPU, Value: "4"}
           - {Type: MEMORY, Value: "16384"}
         Environment:
@@ -690,12 +848,130 @@ Resources:
                 Resource: !GetAtt Bucket.Arn
               - Effect: Allow
                 Action: s3:GetObject
-                Resource: [!Sub "${Bucket.Arn}/datasets/*", !Sub "${Bucket.Arn}/uploads/*"]
+                Resource:
+                  - !Sub ${Bucket.Arn}/datasets/*
+                  - !Sub ${Bucket.Arn}/threads/*/inputs/*
+                  - !Sub ${Bucket.Arn}/workflows/*
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
                 Resource: [!Sub "${Bucket.Arn}/jobs/*", !Sub "${Bucket.Arn}/launches/*"]
 
+  OmicsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: omics.amazonaws.com}
+            Action: sts:AssumeRole
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+      Policies:
+        - PolicyName: run
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
+                Resource: !Sub ${Bucket.Arn}/jobs/*
+              - Effect: Allow
+                Action: [logs:CreateLogGroup, logs:CreateLogStream, logs:DescribeLogStreams, logs:PutLogEvents]
+                Resource: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/omics/WorkflowLog:*
+              - Effect: Allow
+                Action: [ecr:BatchCheckLayerAvailability, ecr:BatchGetImage, ecr:GetDownloadUrlForLayer]
+                Resource: !Sub arn:${AWS::Partition}:ecr:${AWS::Region}:${AWS::AccountId}:repository/*
+
+  # Imports and slow queries. They run only Benchside's own code, in the functions' security group.
+
+  ServiceJobMachines:
+    Type: AWS::Batch::ComputeEnvironment
+    Properties:
+      Type: MANAGED
+      ComputeResources:
+        Type: FARGATE
+        MaxvCpus: 8
+        Subnets: !Ref SubnetIds
+        SecurityGroupIds: [!Ref FunctionGroup]
+
+  ServiceJobQueue:
+    Type: AWS::Batch::JobQueue
+    Properties:
+      Priority: 1
+      ComputeEnvironmentOrder: [{Order: 1, ComputeEnvironment: !Ref ServiceJobMachines}]
+
+  ServiceJobDefinition:
+    Type: AWS::Batch::JobDefinition
+    Properties:
+      Type: container
+      PlatformCapabilities: [FARGATE]
+      Timeout: {AttemptDurationSeconds: 86400}
+      RetryStrategy:
+        Attempts: 3
+        EvaluateOnExit:
+          - {OnStatusReason: ResourceInitializationError*, Action: RETRY}
+          - {OnStatusReason: CannotPullContainerError*, Action: RETRY}
+          - {OnReason: "*", Action: EXIT}
+      ContainerProperties:
+        Image: !Ref ComputeImage
+        Command: [python, -m, benchside_functions.aws.runner, "Ref::job", "Ref::digest"]
+        JobRoleArn: !GetAtt ServiceJobRole.Arn
+        ExecutionRoleArn: !GetAtt JobStarterRole.Arn
+        LinuxParameters: {InitProcessEnabled: true}
+        LogConfiguration: {LogDriver: awslogs, Options: {awslogs-group: !Ref JobLogs}}
+        ResourceRequirements:
+          - {Type: VCPU, Value: "2"}
+          - {Type: MEMORY, Value: "8192"}
+        Environment:
+          - {Name: AWS_DEFAULT_REGION, Value: !Ref AWS::Region}
+          - {Name: BENCHSIDE_AWS_BUCKET, Value: !Ref Bucket}
+          - {Name: BENCHSIDE_AWS_BUS, Value: !Ref Bus}
+          - {Name: BENCHSIDE_AWS_DATABASE_SECRET, Value: !If [CreatesDatabase, !Ref DatabaseAddress, !Ref DatabaseSecret]}
+          - {Name: BENCHSIDE_AWS_NEO4J_PASSWORD_SECRET, Value: !Ref Neo4jPasswordSecret}
+          - {Name: BENCHSIDE_AWS_AGENTS_SECRET, Value: !Ref AgentsSecret}  # For connected graphs' passwords.
+          - {Name: BENCHSIDE_NEO4J_URI, Value: !Ref Neo4jUri}
+          - {Name: BENCHSIDE_NEO4J_USER, Value: !Ref Neo4jUser}
+          - {Name: BENCHSIDE_NEO4J_DATABASE, Value: !Ref Neo4jDatabase}
+
+  ServiceJobRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: ecs-tasks.amazonaws.com}, Action: "sts:AssumeRole"}]
+      ManagedPolicyArns: [!Ref MayUseDatabase]
+      Policies:
+        - PolicyName: job
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !GetAtt Bus.Arn
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: [!Sub "${Bucket.Arn}/threads/*", !Sub "${Bucket.Arn}/uploads/*"]
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
+                Resource: [!Sub "${Bucket.Arn}/jobs/*", !Sub "${Bucket.Arn}/launches/*"]
+              - !If
+                - HasNeo4jPassword
+                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref Neo4jPasswordSecret}
+                - !Ref AWS::NoValue
+              - !If
+                - HasAgentsSecret
+                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref AgentsSecret}
+                - !Ref AWS::NoValue
+
 Outputs:
+  OmicsRole:
+    Description: The role of HealthOmics runs. Attach a policy to it for reference data in other buckets.
+    Value: !Ref OmicsRole
   Socket:
     Description: The `socket` of the page's config.json.
     Value: !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/${SocketStage}

@@ -21,13 +21,13 @@ from benchside_infra.local.children import Children, free_port
 LOCK = Path(__file__).with_name("ministack.txt")
 
 
-def _installed(cache):
-    folder = cache / f"ministack-{sys.implementation.cache_tag}-{hashlib.sha256(LOCK.read_bytes()).hexdigest()[:12]}"
+def installed(cache, lock):
+    folder = cache / f"{lock.stem}-{sys.implementation.cache_tag}-{hashlib.sha256(lock.read_bytes()).hexdigest()[:12]}"
     cache.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(f"{folder}.lock"):
         if not (folder / ".complete").exists():
             command = [uv(), "pip", "install", "-q", "--python", sys.executable, "--target", folder, "--require-hashes"]
-            subprocess.run([*command, "--compile-bytecode", "-r", LOCK], env=uv_environment(), check=True)
+            subprocess.run([*command, "--compile-bytecode", "-r", lock], env=uv_environment(), check=True)
             (folder / ".complete").touch()
     return folder
 
@@ -37,7 +37,7 @@ def ministack(cache, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("ministack"), free_port()
     env = {
         "PATH": os.defpath,
-        "PYTHONPATH": str(_installed(cache)),
+        "PYTHONPATH": str(installed(cache, LOCK)),
         "HOME": str(folder),
         "TMPDIR": str(folder),
         "GATEWAY_PORT": str(port),

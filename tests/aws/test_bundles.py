@@ -24,9 +24,10 @@ sys.path.insert(0, folder)
 assert callable(pkgutil.resolve_name(handler))
 from benchside_functions import aws
 platform = aws.build_platform()
-for adapter in (platform.queue, platform.sockets, platform.files, platform.launcher, platform.embedder, platform.compute):
+for adapter in (platform.queue, platform.sockets, platform.files, platform.launcher.own, platform.embedder, platform.compute):
     with adapter.client():
         pass
+import httpx2
 if platform.settings.config:
     import neo4j, openai
     from benchside_agents.supervisor import config, roster, worker

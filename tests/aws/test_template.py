@@ -2,6 +2,7 @@
 
 import importlib.util
 import pkgutil
+import re
 
 import pytest
 from pydantic import SecretStr
@@ -9,7 +10,7 @@ from tests.aws.stack import FUNCTIONS, ROOT, TEMPLATE, handler, properties, vari
 
 from benchside.settings import Settings
 from benchside_agents.supervisor.config import Config
-from benchside_functions.aws.settings import PREFIX, FunctionSettings, JobSettings
+from benchside_functions.aws.settings import PREFIX, FunctionSettings, JobSettings, ServiceJobSettings
 from benchside_functions.routes import ROUTES
 from benchside_infra import bundle
 
@@ -37,15 +38,27 @@ def test_a_function_has_the_settings_it_needs_and_no_secret(function):
     assert "resolve:" not in str(variables(function))
 
 
-def test_the_worker_is_told_of_every_secret():
-    assert names(FunctionSettings, PREFIX) <= set(variables("Worker"))
+def test_every_secret_reaches_a_function_and_all_that_follow_runs_can_reach_wes():
+    assert names(FunctionSettings, PREFIX) <= {*variables("Worker"), *variables("Sweeper")}
+    for function, each in FUNCTIONS.items():
+        follows = {"Ref": "MayFollowJobs"} in each.get("Policies", [])
+        assert follows == (f"{PREFIX}WES_TOKEN_SECRET" in variables(function)), function
 
 
-def test_a_job_runs_the_runner_with_its_settings():
-    container = properties("JobDefinition")["ContainerProperties"]
-    _, _, module, argument = container["Command"]
-    assert importlib.util.find_spec(module) and argument == "Ref::job"
-    assert names(JobSettings, PREFIX) <= {variable["Name"] for variable in container["Environment"]}
+def test_pipelines_get_no_secret_and_no_way_to_the_database():
+    for resource in ("JobDefinition", "JobRole", "JobMachines", "OmicsRole"):
+        assert not re.search("secret|database|neo4j|FunctionGroup", str(properties(resource)), re.IGNORECASE)
+    assert properties("ServiceJobMachines")["ComputeResources"]["SecurityGroupIds"] == [{"Ref": "FunctionGroup"}]
+
+
+@pytest.mark.parametrize(
+    ("definition", "settings"), [("JobDefinition", JobSettings), ("ServiceJobDefinition", ServiceJobSettings)]
+)
+def test_a_job_runs_the_runner_with_its_settings(definition, settings):
+    container = properties(definition)["ContainerProperties"]
+    _, _, module, *arguments = container["Command"]
+    assert importlib.util.find_spec(module) and arguments == ["Ref::job", "Ref::digest"]
+    assert names(settings, PREFIX) <= {variable["Name"] for variable in container["Environment"]}
     assert container["Image"] == properties("Compute")["ImageUri"]
     assert variables("Worker")[f"{PREFIX}COMPUTE_FUNCTION"] == properties("Compute")["FunctionName"]
 

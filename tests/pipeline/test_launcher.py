@@ -10,6 +10,7 @@ import pytest
 from tests.pipeline.watching import Heard, until
 
 from benchside.errors import BadArguments
+from benchside.sdk.task import SERVICES
 from benchside_infra.local.launcher import LocalLauncher
 
 GATED = "tests.pipeline.jobs:gated"
@@ -134,10 +135,12 @@ def test_stop_ends_even_a_child_that_left_the_group_and_ignores_signals(start, g
     assert not (home / "jobs/j").exists()
 
 
-def test_jobs_over_the_limit_wait_their_turn_and_can_be_stopped_there(start, gate):
+def test_imports_over_the_limit_wait_their_turn_and_can_be_stopped_there(start, gate):
     launcher, bus = start(most_running=1)
     for job in "abc":
-        launcher.launch(job, GATED, {"gate": str(gate)})
+        launcher.launch(job, GATED, {"gate": str(gate), SERVICES: True})
+    launcher.launch("pipeline", GATED, {"gate": str(gate)})
+    processes(launcher, "pipeline")
     processes(launcher, "a")
     assert [launcher.poll(job).state for job in "abc"] == ["RUNNING", "QUEUED", "QUEUED"]
     launcher.stop("b")

@@ -26,7 +26,7 @@ ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VEC
 
 
 def run(task: Task) -> dict[str, Any]:
-    order = Order.model_validate(_completed(task))
+    order = Order.model_validate(task.payload)
     progress, folder = Progress(order.steps), task.folder / "run"
     task.report("Fetching the inputs", progress.steps())
     tools = versions.installed(["snakemake", *order.packages])
@@ -39,28 +39,6 @@ def run(task: Task) -> dict[str, Any]:
             task.files.put(f"{task.outputs}/{name}", folder / "results" / name)
     task.steps = [JobStep(name=step.name, state="done") for step in progress.steps()]
     return order.result(task.files, task.outputs, "snakemake", tools)
-
-
-def _completed(task: Task) -> dict[str, Any]:
-    if "outputs" in task.payload:
-        return task.payload
-    import io
-    import zipfile
-
-    from benchside_agents.pipeline import catalogue
-
-    pipeline, packed = catalogue.find(task.payload["pipeline"]), io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for path in sorted(pipeline.folder.rglob("*")):
-            if path.is_file() and "__pycache__" not in path.parts:
-                archive.write(path, path.relative_to(pipeline.folder))
-    task.files.put(key := f"{task.outputs}/.workflow.zip", packed.getvalue())
-    return (
-        pipeline.model_dump(mode="json", include={"version", "steps", "packages", "outputs"})
-        | {"workflow": {"key": key, "sha256": hashlib.sha256(packed.getvalue()).hexdigest()}}
-        | task.payload
-        | {"inputs": {name: {"file": f"{name}.tsv"} | given for name, given in task.payload["inputs"].items()}}
-    )
 
 
 def _stage(task: Task, order: Order, tools: dict[str, str], folder: Path) -> bool:

@@ -39,6 +39,12 @@ class S3Files:
                 if status(error) != 412:
                     raise
 
+    def copy(self, source: str, key: str) -> None:
+        if self.size(source) is None:
+            raise NotFound("An input is no longer in storage.")
+        with self.client() as s3:
+            s3.copy({"Bucket": self._bucket, "Key": source}, self._bucket, key)
+
     @contextmanager
     def open(self, key: str) -> Iterator[IO[bytes]]:
         with self.client() as s3:

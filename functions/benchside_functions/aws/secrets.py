@@ -6,8 +6,9 @@ from psycopg.conninfo import make_conninfo
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from benchside.errors import BadSettings
+from benchside.settings import GRAPH_PASSWORD
 from benchside_functions.aws.clients import Client
-from benchside_functions.aws.settings import FunctionSettings
+from benchside_functions.aws.settings import FunctionSettings, ServiceJobSettings
 
 
 class _RdsSecret(BaseModel):
@@ -20,14 +21,32 @@ class _RdsSecret(BaseModel):
 
 def variables(aws: FunctionSettings) -> dict[str, str]:
     """The variables that a laptop's user would export."""
-    client, found = Client("secretsmanager"), {}
-    if aws.agents_secret:
-        try:
-            found = TypeAdapter(dict[str, str]).validate_json(_read(client, aws.agents_secret))
-        except ValidationError:
-            raise BadSettings(f"The secret {aws.agents_secret} must be a JSON object of strings.") from None
-    single = {"OPENAI_API_KEY": aws.model_key_secret, "BENCHSIDE_NEO4J_PASSWORD": aws.neo4j_password_secret}
+    client = Client("secretsmanager")
+    found = _object(client, aws.agents_secret)
+    if webhook := _object(client, aws.webhook_secret):
+        found |= {f"BENCHSIDE_WEBHOOK_{name.upper()}": webhook.get(name, "") for name in ("url", "secret")}
+    single = {
+        "OPENAI_API_KEY": aws.model_key_secret,
+        "BENCHSIDE_NEO4J_PASSWORD": aws.neo4j_password_secret,
+        "BENCHSIDE_WES_TOKEN": aws.wes_token_secret,
+    }
     return found | {variable: _read(client, secret) for variable, secret in single.items() if secret}
+
+
+def of_services(aws: ServiceJobSettings) -> dict[str, str]:
+    """The variables by which an import or a slow query reaches the database and the graphs."""
+    client = Client("secretsmanager")
+    found = {name: text for name, text in _object(client, aws.agents_secret).items() if GRAPH_PASSWORD.fullmatch(name)}
+    if aws.neo4j_password_secret:
+        found["BENCHSIDE_NEO4J_PASSWORD"] = _read(client, aws.neo4j_password_secret)
+    return found | {"BENCHSIDE_DATABASE_URL": database_url(aws.database_secret)}
+
+
+def _object(client: Client, secret: str | None) -> dict[str, str]:
+    try:
+        return TypeAdapter(dict[str, str]).validate_json(_read(client, secret)) if secret else {}
+    except ValidationError:
+        raise BadSettings(f"The secret {secret} must be a JSON object of strings.") from None
 
 
 def database_url(secret: str) -> str:

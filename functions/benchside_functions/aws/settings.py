@@ -31,12 +31,23 @@ class FunctionSettings(_StackSettings):
     socket_endpoint: str
     job_queue: str
     job_definition: str
+    service_job_queue: str
+    service_job_definition: str
     compute_function: str
     database_secret: str
     model_key_secret: str | None = None
     neo4j_password_secret: str | None = None
     agents_secret: str | None = None
+    wes_token_secret: str | None = None
+    webhook_secret: str | None = None
+    omics_role: str | None = None
 
 
 class JobSettings(_StackSettings):
     bus: str
+
+
+class ServiceJobSettings(JobSettings):
+    database_secret: str
+    neo4j_password_secret: str | None = None
+    agents_secret: str | None = None

@@ -98,7 +98,7 @@ class JobFolder:
         return False
 
     def kill(self) -> None:
-        """Stop the runner and all that it started: first as Ctrl-C would, on which Snakemake cancels its cluster jobs."""
+        """Stop the runner and all that it started: first as Ctrl-C would, so that Snakemake cancels cluster jobs."""
         deadline = time.monotonic() + GRACE_SECONDS
         known: set[psutil.Process] = set()
         while time.monotonic() < deadline + GRACE_SECONDS:

@@ -81,7 +81,7 @@ class LocalLauncher:
             self._open[job] = folder
             self._schedule()
             if not folder.pid.exists():
-                folder.announce("QUEUED", f"Waiting its turn: at most {self._most_running} jobs run at once.")
+                folder.announce("QUEUED", f"Waiting its turn: at most {self._most_running} such jobs run at once.")
 
     def poll(self, job: str) -> JobEvent | None:
         folder = self._folder(job)
@@ -174,13 +174,13 @@ class LocalLauncher:
     def _schedule(self) -> None:
         folders = [folder for folder in self._open.values() if folder.request.exists()]
         try:
-            # Imports and slow queries have places of their own, so that hours of pipelines do not hold them up.
+            # Only imports and slow queries wait here. Pipeline runs have had their turn in the database's queue.
             for wanted in (True, False):
                 lane = [folder for folder in folders if folder.needs_services is wanted]
                 idle = [folder for folder in lane if not folder.has_runner()]
-                room = 0 if self._stopping.is_set() else self._most_running - (len(lane) - len(idle))
+                room = self._most_running - (len(lane) - len(idle)) if wanted else len(idle)
                 waiting = [f for f in idle if not f.pid.exists() and f.latest().state not in FINAL_STATES]
-                for folder in waiting[: max(room, 0)]:
+                for folder in waiting[: 0 if self._stopping.is_set() else max(room, 0)]:
                     self._spawn(folder)
         except OSError:
             log.exception("Could not start the waiting jobs; trying again")

@@ -19,6 +19,7 @@ from benchside.store.database import Database
 from benchside.store.migrate import migrate
 from benchside_agents.supervisor.config import Config
 from benchside_functions import wiring
+from benchside_functions.engines.router import Router
 from benchside_infra.local import existing, graph_loading
 from benchside_infra.local.children import Children
 from benchside_infra.local.gateway import Gateway
@@ -141,7 +142,8 @@ class Stack:
         gateway, self._launcher.services = self._gateway, settings.of_services()
         self._home.share(settings)
         db = Database(url, settings.database_pool)
-        platform = Platform(settings, db, gateway.queue, gateway.sockets, gateway.files, self._launcher, self._embedder)
+        engines = Router(self._launcher, gateway.files, settings)
+        platform = Platform(settings, db, gateway.queue, gateway.sockets, gateway.files, engines, self._embedder)
         migrate(db)
         wiring.install(platform)
         _together(lambda: self._start_graph(platform, graph, demo), lambda: self._load_agents(platform, demo))

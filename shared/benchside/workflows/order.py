@@ -6,12 +6,13 @@ import shutil
 import tempfile
 import zipfile
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
-from benchside.errors import NotFound, Problem
+from benchside.errors import NotFound, Problem, Unavailable
 from benchside.ports import Files
+from benchside.protocol.jobs import JobEvent, JobStep
 
 SUMMARY = "summary.json"
 MOST_SUMMARY_BYTES = 64_000
@@ -19,6 +20,7 @@ MOST_SUMMARY_BYTES = 64_000
 SNAKEFILES = ("Snakefile", "workflow/Snakefile")
 # Left in a lab's folder by a trial run, these would pass for this run's own.
 _MADE_BY_A_RUN = ("inputs", "results", "logs", ".snakemake", "parameters.json")
+_Options = TypeVar("_Options", bound=BaseModel)
 
 
 class Stored(BaseModel):
@@ -77,6 +79,17 @@ class Order(BaseModel):
                 return name
         raise Problem(f"The folder of {self.pipeline} has no Snakefile, so Snakemake cannot run it.")
 
+    def options(self, model: type[_Options]) -> _Options:
+        try:
+            return model.model_validate(self.engine_options)
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            raise Problem(f"The engine_options of {self.pipeline} are wrong. {faults}.") from None
+
+    def arguments(self, inputs: dict[str, str]) -> dict[str, Any]:
+        """For a workflow language that takes its parameters, and the places of its inputs, by name."""
+        return {name: value for name, value in self.parameters.items() if value is not None} | inputs
+
     @property
     def wanted(self) -> list[str]:
         """The files to keep, of those that the workflow makes."""
@@ -95,6 +108,16 @@ class Order(BaseModel):
             "versions": {self.pipeline: self.version, **versions},
             "engine": engine,
         }
+
+    def finish(self, event: JobEvent, files: Files, folder: str, engine: str, versions: dict[str, str]) -> None:
+        """Give the result to the event of a run that its engine calls complete, or fail it for want of one."""
+        event.steps = [JobStep(name=step.name, state="done") for step in event.steps]
+        try:
+            event.result, event.message = self.result(files, folder, engine, versions), "Finished"
+        except Unavailable:
+            raise
+        except Problem as problem:
+            event.state, event.message = "EXECUTOR_ERROR", str(problem)
 
 
 def _fetch(files: Files, stored: Stored, copy: IO[bytes], name: str) -> None:

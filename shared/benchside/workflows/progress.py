@@ -17,7 +17,7 @@ _STARTED = re.compile(r"(?:local)?(?:rule|checkpoint) (\w+):$")
 _UNMADE = re.compile(r"^MissingOutputException in rule (\w+).*\n.*\n(.+?) \(missing", re.MULTILINE)
 _STAMP = re.compile(r"\[\w{3} \w{3} +\d+ [\d:]+ \d{4}]$")
 _NARRATION = re.compile(
-    r"Select jobs to|Execute \d+ jobs|Finished job|\d+ of \d+ steps|Shell command:|Waiting at most|Submitted (group )?job"
+    r"Select jobs to|Execute \d+ jobs|Finished job|\d+ of \d+ steps|Shell command:|Waiting at most|Submitted "
 )
 
 
