@@ -1,12 +1,10 @@
 """What each HTTP route does for a signed-in user, or for the holder of a job's callback."""
 
 from benchside import exports, jobs
-from benchside.errors import BadRequest
 from benchside.protocol import routes as wire
-from benchside.protocol.cards import ArtifactCard
 from benchside.protocol.frames import Thread
-from benchside.store import artifacts, log, threads, uploads
-from benchside_functions import atlas_routes, run_routes
+from benchside.store import log, threads, uploads
+from benchside_functions import artifact_routes, atlas_routes, run_routes
 from benchside_functions.calls import Call, Route, fitting
 
 
@@ -43,22 +41,6 @@ def export_thread(call: Call) -> wire.Link:
     return wire.Link(url=exports.thread_url(call.platform, call.user, call.key))
 
 
-def get_artifact(call: Call) -> ArtifactCard:
-    return artifacts.owned(call.platform.db, call.user, call.key)[0]
-
-
-def artifact_rows(call: Call) -> wire.Rows:
-    card, paging = get_artifact(call), call.query(wire.Paging)
-    if card.kind == "file":
-        raise BadRequest("This artifact is a file, so it has no rows. Download it instead.")
-    rows = artifacts.rows(call.platform.db, card.id, paging.offset, min(paging.limit, wire.ROWS_PER_PAGE))
-    return wire.Rows(columns=card.columns, rows=fitting(rows), offset=paging.offset, total=card.total)
-
-
-def download_artifact(call: Call) -> wire.Link:
-    return wire.Link(url=exports.artifact_url(call.platform, call.user, call.key, call.query(wire.Download).format))
-
-
 def begin_upload(call: Call) -> wire.UploadTicket:
     upload = call.body(wire.NewUpload)
     return uploads.begin(call.platform, call.user, upload.name, upload.size)
@@ -87,12 +69,10 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("DELETE", "/api/threads/<key>"): delete_thread,
     ("GET", "/api/threads/<key>/events"): thread_events,
     ("GET", "/api/threads/<key>/export"): export_thread,
-    ("GET", "/api/artifacts/<key>"): get_artifact,
-    ("GET", "/api/artifacts/<key>/rows"): artifact_rows,
-    ("GET", "/api/artifacts/<key>/download"): download_artifact,
     ("GET", "/api/uploads"): list_uploads,
     ("POST", "/api/uploads"): begin_upload,
     ("POST", "/api/uploads/<key>/complete"): complete_upload,
+    **artifact_routes.ROUTES,
     **atlas_routes.ROUTES,
     **run_routes.ROUTES,
 }

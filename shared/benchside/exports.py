@@ -20,9 +20,10 @@ from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell, RunCard
 from benchside.protocol.frames import Logged
 from benchside.protocol.outcome import Outcome, describe
+from benchside.protocol.views import View
 from benchside.runs import records
 from benchside.sdk.markdown import escape
-from benchside.store import artifacts, log, threads
+from benchside.store import artifacts, log, threads, views
 
 # Signs alone, a negative number and -/G are strands, scores and alleles. No spreadsheet can run them.
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|(?![+-]+\Z|-\d+(?:\.\d+)?\Z|[+-]/[A-Za-z+-]+\Z)[+-])")
@@ -50,7 +51,9 @@ def attachment(name: str) -> str:
     return f"attachment; filename=\"{re.sub(r'[^ -~]', '_', safe)}\"; filename*=UTF-8''{quote(safe)}"
 
 
-def artifact_url(platform: Platform, user: str, artifact: str, form: Literal["csv", "xlsx"] = "csv") -> str:
+def artifact_url(
+    platform: Platform, user: str, artifact: str, form: Literal["csv", "xlsx"] = "csv", view: View | None = None
+) -> str:
     card, key = artifacts.owned(platform.db, user, artifact)
     if key:
         records.check_file(platform.db, key)
@@ -58,13 +61,15 @@ def artifact_url(platform: Platform, user: str, artifact: str, form: Literal["cs
     row = platform.db.one("SELECT thread FROM artifacts WHERE id = %s", [card.id])
     if row is None:
         raise NotFound("There is no such artifact.")
-    key = f"threads/{row['thread']}/exports/{card.id}.{form}"
+    view = view or View()
+    key = f"threads/{row['thread']}/exports/{views.key(card, view)}.{form}"
     if platform.files.size(key) is None:
-        with _stored(platform, user, row["thread"], key) as target:
+        with _stored(platform, user, row["thread"], key) as target, views.read(platform.db, card, view) as viewed:
             write = write_csv if form == "csv" else spreadsheets.write_xlsx
-            write(target, card.columns, artifacts.rows(platform.db, card.id))
+            write(target, card.columns, (cells for _, cells in viewed.rows))
     media_type = "text/csv" if form == "csv" else spreadsheets.MEDIA_TYPE
-    return platform.files.download_url(key, f"{card.title or card.label}.{form}", media_type)
+    part = " (filtered)" if view.search or view.filters else ""
+    return platform.files.download_url(key, f"{card.title or card.label}{part}.{form}", media_type)
 
 
 def thread_url(platform: Platform, user: str, thread: str) -> str:

@@ -1,7 +1,7 @@
 """The Atlas agent's tools. No question can change a table."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -148,6 +148,21 @@ def run_sql(ctx: Context, sql: str, atlas: AtlasName = None) -> Answer | Ask:
     from benchside_agents.atlas import statements  # sqlglot is slow to import, and most turns do without it.
 
     return statements.run(ctx, sql, atlas)
+
+
+@agent.tool()
+def rerun_query(ctx: Context, text: str, parameters: dict[str, Any], atlas: AtlasName = None) -> Answer | Ask:
+    """Run an answer's SQL again, edited or not, with the values of its parameters."""
+    from benchside_agents.atlas import placeholders, statements
+
+    # A result cites its atlas by title, which two may share.
+    named = [each.name for each in resolve.atlases(ctx) if atlas in (each.name, each.source.cite().name)]
+    return statements.run(
+        ctx, placeholders.filled(text, parameters), named[0] if len(named) == 1 else None if named else atlas
+    )
+
+
+rerun_query._offered = False
 
 
 @agent.tool()

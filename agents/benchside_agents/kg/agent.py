@@ -125,6 +125,21 @@ def run_cypher(
     return _run(ctx, "run_cypher", cypher=cypher, inputs=inputs, graph=graph)
 
 
+@agent.tool()
+def rerun_query(ctx: Context, text: str, parameters: dict[str, Any], graph: GraphName = None) -> Answer | Ask | Wait:
+    """Run an answer's Cypher again, edited or not, with the values of its parameters."""
+    return _run(ctx, "rerun_query", text=text, parameters=parameters, graph=graph)
+
+
+@agent.tool()
+def neighbours(ctx: Context, node: Name, label: str, beside: str = "", graph: GraphName = None) -> Answer | Ask | Wait:
+    """Give every edge of the node with this id. `beside` is the label of the network that they extend."""
+    return _run(ctx, "neighbours", node=node, label=label, beside=beside, graph=graph)
+
+
+rerun_query._offered = neighbours._offered = False
+
+
 @agent.continuation
 def collect(ctx: Context, job: Job) -> Answer:
     tool = job.data["tool"]

@@ -198,6 +198,10 @@ def resolve(
     best = link.sure
     if best is None:
         raise Question(_question(graph, link, matches, label, rewrite))
+    for other in link.candidates:
+        if other is not best:
+            instead = rewrite(other.ids if len(other.ids) == 1 else [other.name])
+            graph.ctx._alternatives[f"“{name}” as {_option(other)}"] = instead
     nodes, how = list(best.nodes), best.match.how
     notes = []
     if how > How.NAME:

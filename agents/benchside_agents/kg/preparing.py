@@ -1,13 +1,17 @@
 """From a tool's arguments to its query. The same arguments give the same work, so a job's rows can finish it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from benchside import Answer, Context
+from benchside.entities import lookup
+from benchside.errors import NotFound
 from benchside.graphs import guard
 from benchside_agents.kg import checking, connections, cypher_answers, finding, statements
 from benchside_agents.kg.execution import Work
-from benchside_agents.kg.graph import pick
+from benchside_agents.kg.graph import noun, pick
+from benchside_agents.kg.matching import quote
 from benchside_agents.kg.pattern import Input, Order, Things, Wanted
 
 
@@ -31,12 +35,37 @@ def shortest_paths(
     return _work(connections.prepare(chosen, source, target, relations, most_hops))
 
 
-def run_cypher(ctx: Context, cypher: str, inputs: Sequence[Input], graph: str | None) -> Work:
+def run_cypher(
+    ctx: Context, cypher: str, inputs: Sequence[Input], graph: str | None, values: Mapping[str, Any] | None = None
+) -> Work:
     guard.check(cypher)
     chosen = pick(ctx, graph, lambda g: statements.check(g, cypher))
-    statement = statements.prepare(chosen, cypher, inputs)
+    statement = statements.prepare(chosen, cypher, inputs, values)
     ctx.progress(f"Querying {chosen.source.title}")
     return Work(chosen, statement.title, statement.query, partial(cypher_answers.answer, chosen, statement))
+
+
+def rerun_query(ctx: Context, text: str, parameters: Mapping[str, Any], graph: str | None) -> Work:
+    return run_cypher(ctx, text, (), graph, parameters)
+
+
+def neighbours(ctx: Context, node: str, label: str, beside: str, graph: str | None) -> Work:
+    chosen = pick(ctx, graph, lambda g: g.node(label))
+    kind = chosen.node(label)
+    found = lookup.by_id(chosen.db, chosen.source.id, kind.label, [node]).get(node)
+    if not found:
+        raise NotFound(f"{chosen.source.title} has no {noun(kind.label)} with the id {node}.")
+    cypher = f"MATCH (n:{quote(kind.label)})-[r]-(m) WHERE n.{quote(kind.id_property)} = $node RETURN n, r, m"
+    work = run_cypher(ctx, cypher, (), chosen.source.name, {"node": kind.stored_id(found[0].id)})
+    title = f"Neighbours of {found[0].name}"
+
+    def answer(rows: Iterator[Any], columns: Sequence[str]) -> Answer:
+        [edges] = work.answer(rows, columns).artifacts
+        edges.title = title
+        reading = f"Every edge of the {noun(kind.label)} {found[0].name} in {chosen.source.title}"
+        return Answer("", edges, reading=reading + (f", to extend {beside[:20]}" if beside else ""))
+
+    return Work(chosen, title, work.query, answer)
 
 
 def _work(search: finding.Search | connections.Search | Answer) -> Work | Answer:
@@ -49,4 +78,6 @@ FOR: dict[str, Callable[..., Work | Answer]] = {
     "find": find,
     "shortest_paths": shortest_paths,
     "run_cypher": run_cypher,
+    "rerun_query": rerun_query,
+    "neighbours": neighbours,
 }

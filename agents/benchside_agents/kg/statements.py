@@ -1,6 +1,7 @@
 """Checks and repairs Cypher that the user or a model wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from benchside.errors import BadArguments
 from benchside.graphs.cypher.repair import Review, review
@@ -15,11 +16,12 @@ def check(graph: Graph, cypher: str) -> Review:
     return review(cypher, graph.layout, graph.source.title, lambda e: is_mutual(e) if e.mutual is None else e.mutual)
 
 
-def prepare(graph: Graph, cypher: str, inputs: Sequence[Input]) -> Statement:
+def prepare(graph: Graph, cypher: str, inputs: Sequence[Input], values: Mapping[str, Any] | None = None) -> Statement:
     """All that comes before the graph is queried. The same arguments give the same statement."""
     checked = check(graph, cypher)
     used, named = set(checked.outline.parameters), {one.parameter for one in inputs}
-    if missing := sorted(used - named):
+    literal = {name: value for name, value in (values or {}).items() if name in used}
+    if missing := sorted(used - named - literal.keys()):
         raise BadArguments(f"The query uses ${missing[0]}, which was not given. Write its value into the query.")
     if unused := sorted(named - used):
         raise BadArguments(f"The query does not use its input ${unused[0]}.")
@@ -29,7 +31,8 @@ def prepare(graph: Graph, cypher: str, inputs: Sequence[Input]) -> Statement:
     return Statement(
         checked,
         cypher_shapes.network(checked),
-        {name: [graph.node(found.label).stored_id(each) for each in found.ids] for name, found in given.items()},
+        literal
+        | {name: [graph.node(found.label).stored_id(each) for each in found.ids] for name, found in given.items()},
         cypher_shapes.subject(checked) + (f", given {listed(subjects)}" if subjects else ""),
         unknown,
         [found.coverage for found in given.values() if found.coverage],

@@ -1,15 +1,19 @@
 """The results agent's tools."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt
 
 from benchside import Agent, Answer, Context, Offer, Problem, Ref, Table, escape
 from benchside.protocol.cards import ArtifactCard
+from benchside.protocol.views import View
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 from benchside.store import profiles, references
-from benchside_agents.results import origins, proposals
+from benchside_agents.results import origins, proposals, selecting
 
 _MOST_TOLD = 8
 
@@ -67,6 +71,23 @@ def show(ctx: Context, table: Ref) -> Table:
         ranking=card.ranking,
         _subsets=() if table.top or table.subset else card.subsets,
     )
+
+
+@agent.tool()
+def select(
+    ctx: Context,
+    table: Ref,
+    view: View | None = None,
+    rows: Annotated[list[NonNegativeInt] | None, Field(max_length=selecting.MOST_PICKED)] = None,
+    without: Annotated[Sequence[NonNegativeInt], Field(max_length=selecting.MOST_PICKED)] = (),
+) -> Answer:
+    """Keep some rows of an earlier table as a new one. They are given by position; no `rows` means all of the view."""
+    if table.top or table.subset:
+        raise Problem("Rows are selected from a whole table. Ask to show that part of it first.")
+    return selecting.select(ctx, _table(ctx, table), view or View(), rows, without)
+
+
+select._offered = False
 
 
 @agent.tool()

@@ -15,7 +15,7 @@ from benchside.sdk.tool import Tool, settle
 from benchside.store import artifacts
 from benchside.store.database import as_json
 from benchside.store.log import Writer
-from benchside_agents.supervisor import asking
+from benchside_agents.supervisor import asking, corrections
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action, Prompt
 from benchside_agents.supervisor.plan import Call, Parked, Shown, Step
@@ -35,6 +35,7 @@ def call(run: StepRun, proposed: Call | None = None) -> None:
         raise Problem("The step has no call to make.")
     tool = tool_of(run, made.tool)
     arguments = tool.check(made.arguments)
+    run.alternatives.clear()
     if tool.effect == "read":
         _retrying(run, lambda: _show(run, made, tool(run.context(), **arguments), last=proposed is None))
     elif run.step.approved and proposed is None:
@@ -108,8 +109,9 @@ def _seek_approval(run: StepRun, made: Call, tool: Tool) -> None:
 
 
 def _reading(run: StepRun, made: Call) -> ReadingCard:
+    again = corrections.of(run.context(), tool_of(run, made.tool), made.arguments, run.alternatives)
     return ReadingCard(
-        id=run.key("reading"), agent=run.agent.name, read_by=made.read_by, says=made.says, notes=made.notes
+        id=run.key("reading"), agent=run.agent.name, read_by=made.read_by, says=made.says, notes=made.notes, call=again
     )
 
 

@@ -106,7 +106,9 @@ class Reader:
                 raise Problem(reason)
         if agent._proposer:
             return list(agent._proposer(self.turn.context(agent.name, self.on), clause))
-        return [proposal for tool in agent.tools.values() for proposal in examples.propose(tool, clause)]
+        return [
+            proposal for tool in agent.tools.values() if tool._offered for proposal in examples.propose(tool, clause)
+        ]
 
     def _step(self, candidate: Candidate, before: Sequence[Step], follows: bool) -> Step:
         proposal = candidate.proposal

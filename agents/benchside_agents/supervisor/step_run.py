@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,6 +29,8 @@ class StepRun:
     stop: threading.Event = field(default_factory=threading.Event)
     doing: str = ""
     """Its latest report of progress."""
+    alternatives: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Those that the current call has come across."""
     _progressed: float = 0
 
     def key(self, *parts: object) -> str:
@@ -63,7 +65,7 @@ class StepRun:
     def context(self) -> Context:
         ctx = self.turn.context(self.agent.name, self.plan.on)
         ctx.key, ctx._stop, ctx._progress, ctx._open_job = self.key("call"), self.stop, self.progress, self._open_job
-        ctx._submit = self._submit
+        ctx._submit, ctx._alternatives = self._submit, self.alternatives
         ctx._outputs = {step.name: step.artifacts for step in self.plan.steps if step.state == "done"}
         return ctx
 

@@ -112,7 +112,7 @@ class _Loop:
 
     def go(self) -> None:
         run, agent = self.run, self.run.agent
-        tools = [ToolSpec(tool.name, tool.description, tool.schema()) for tool in agent.tools.values()]
+        tools = [ToolSpec(tool.name, tool.description, tool.schema()) for tool in agent.tools.values() if tool._offered]
         tools += [ToolSpec(n, k.__doc__ or "", k.model_json_schema()) for n, k in self.own.items()]
         made = 0
         while made <= self.turn.config.max_tool_calls and len(self.faults) < _MOST_FAULTS:

@@ -70,6 +70,32 @@ class ArtifactCard(BaseModel):
     size: int | None = None
 
 
+class Slot(BaseModel):
+    """One value of a call."""
+
+    path: list[str | int] = Field(description="The keys and positions that lead to it in the arguments.")
+    label: str
+    value: str | int | float | bool
+    options: list[str | int | float | bool] = Field([], description="If it must be one of a few.")
+    is_name: bool = Field(False, description="It names a thing, in the user's words.")
+
+
+class Alternative(BaseModel):
+    """Something else that a name may have meant, and the whole arguments that ask about it."""
+
+    label: str
+    arguments: dict[str, Any]
+
+
+class Correctable(BaseModel):
+    """The call that a reading came to. To correct it, send it back, changed, as a message's `call`."""
+
+    tool: str
+    arguments: dict[str, Any]
+    slots: list[Slot] = []
+    alternatives: list[Alternative] = []
+
+
 class ReadingCard(BaseModel):
     """How a message was understood, shown before the results of that reading."""
 
@@ -79,6 +105,7 @@ class ReadingCard(BaseModel):
     read_by: ReadBy
     says: str
     notes: list[str] = []
+    call: Correctable | None = None
 
 
 class PlanStep(BaseModel):

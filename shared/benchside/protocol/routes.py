@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, Json, StringConstraints
 
 from benchside.protocol.cards import Cell
 from benchside.protocol.frames import Logged, Thread
 from benchside.protocol.jobs import JobEvent
+from benchside.protocol.views import View
 
 BODY_BYTES = 64 * 1024
 # Lambda returns at most 6 MB.
@@ -72,11 +73,16 @@ class Events(BaseModel):
     more: bool
 
 
+class RowSearch(Paging):
+    view: Json[View] = View()
+
+
 class Rows(BaseModel):
     """May hold fewer rows than were asked for: go on from `offset + len(rows)` until `total`."""
 
     columns: list[str]
     rows: list[list[Cell]]
+    positions: list[int] = Field(description="Where each row stands in the whole table, counted from 0.")
     offset: int
     total: int
 
@@ -89,6 +95,7 @@ class JobReport(JobEvent):
 
 class Download(BaseModel):
     format: Literal["csv", "xlsx"] = "csv"
+    view: Json[View] = View()
 
 
 class Link(BaseModel):

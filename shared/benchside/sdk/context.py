@@ -54,6 +54,8 @@ class Context:
     _outputs: Mapping[str, list[str]] = field(default_factory=dict)
     _private_rows: bool = False
     _secrets: set[str] = field(default_factory=set, repr=False)
+    _alternatives: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    """What else a name may have meant: a label, and the arguments to change. The reading offers them."""
 
     def progress(self, text: str) -> None:
         """Tell the user what is going on. Also a point at which a cancelled tool stops."""

@@ -38,6 +38,8 @@ class Tool:
     yields: tuple[str, ...] = ()
     previewer: Callable[..., Preview | Ask | Awaitable[Preview | Ask]] | None = None
 
+    _offered = True
+    """False keeps it from the model and the catalogue: only a front end's typed call makes it."""
     _repeatable = True
     """Whether its effect can be tied to `ctx.key`, so that a call cut off by a crash may be made again."""
 
