@@ -20,7 +20,10 @@ from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
 
 SIZES = (100_000, 1_000_000)
-CYPHER = "MATCH (a)-[r]->(g:Gene) RETURN a.name AS source, type(r) AS link, g.name AS gene, g.id AS id LIMIT {}"
+CYPHER = (
+    "MATCH (a:Compound)-[:CAUSES]->(s:`Side Effect`)<-[:CAUSES]-(b:Compound) "
+    "RETURN a.name AS compound, a.id AS id, s.name AS effect, b.name AS other LIMIT {}"
+)
 
 
 @contextmanager
@@ -57,7 +60,7 @@ def measure(bench: Bench, size: int) -> dict[str, float]:
         with watched(server, "answer", figures):
             exchange.run(message(CYPHER.format(size), None, "hetionet", False), yes=False, wait=True)
         if [card.total for card in exchange.outcome.artifacts] != [size]:
-            sys.exit(exchange.outcome.text)
+            sys.exit(f"The answer does not have {size:,} rows: {exchange.outcome.text}")
         [card] = exchange.outcome.artifacts
         with watched(server, "every page", figures):
             if sum(1 for _ in client.rows(card)) != size:
