@@ -1,4 +1,4 @@
-// Fails if the committed page is not what the source builds, or if it has outgrown its budget.
+// Fails if the committed page is not what the source builds, or if its first load has outgrown its budget.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -24,6 +24,9 @@ if (stale.length > 0) {
   process.exit(1);
 }
 
-const size = [...fresh.values()].reduce((sum, bytes) => sum + gzipSync(bytes).length, 0);
-console.log(`The page is current: ${size} bytes compressed, of ${BUDGET_BYTES} allowed.`);
+// Vite names in index.html all that the entry imports at once. The other chunks load on demand.
+const html = fresh.get("index.html").toString();
+const first = [...fresh].filter(([name]) => name === "index.html" || html.includes(name));
+const size = first.reduce((sum, [, bytes]) => sum + gzipSync(bytes).length, 0);
+console.log(`The page is current. Its first load is ${size} bytes compressed, of ${BUDGET_BYTES} allowed.`);
 process.exit(size > BUDGET_BYTES ? 1 : 0);

@@ -7,16 +7,17 @@ from ag_ui import core
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from benchside.protocol import cards, events, frames, routes
+from benchside.protocol import cards, events, frames, routes, runs, views
 
 RECEIVED: dict[str, Any] = {
     "ServerFrame": frames.ServerFrame,
     "Card": cards.Card,
     "Ending": events.Ending,
     **{body.__name__: body for body in (routes.Me, routes.Threads, routes.Rows, routes.Link)},
+    **{body.__name__: body for body in (runs.Runs, runs.Log)},
     "LogEvent": core.TextMessageChunkEvent | core.ActivitySnapshotEvent | core.RunStartedEvent | core.RunFinishedEvent,
 }
-SENT: dict[str, Any] = {"ClientFrame": frames.ClientFrame, "ThreadChange": routes.ThreadChange}
+SENT: dict[str, Any] = {"ClientFrame": frames.ClientFrame, "ThreadChange": routes.ThreadChange, "View": views.View}
 # The other fields of these events would bring in most of AG-UI.
 READ_FIELDS = {
     "TextMessageChunkEvent": ["type", "messageId", "role", "name", "delta", "metadata"],

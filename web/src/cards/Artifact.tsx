@@ -1,18 +1,31 @@
-import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../connection/api";
+import { useState } from "preact/hooks";
+import { extended } from "../results/edges";
+import { Failed, Loading, useLoaded } from "../results/loading";
+import { Statement } from "../results/Statement";
+import type { Turn } from "../state/log";
 import { useSession } from "../state/session";
-import { fileSize } from "../text/format";
+import { counted, fileSize } from "../text/format";
 import { Download } from "../views/Download";
-import { Icon } from "../views/Icon";
-import type { ArtifactCard, Query, Source } from "../wire/generated";
+import type { ArtifactCard, Source } from "../wire/generated";
 import { Table } from "./Table";
+import "../styles/results.css";
 
 const SHOWN_IMAGES = ["image/png", "image/jpeg"];
-const STATEMENTS: Record<string, string> = { cypher: "Cypher query", sql: "SQL query", snakemake: "Snakemake run" };
+const VIEWERS = {
+  chart: { name: "Chart", load: () => import("../results/Chart") },
+  subgraph: { name: "Network", load: () => import("../results/Network") },
+};
 
-export function Artifact({ card }: { card: ArtifactCard }) {
+type Viewer = (typeof VIEWERS)[keyof typeof VIEWERS];
+
+export function Artifact({ card, turn }: { card: ArtifactCard; turn: Turn }) {
   const { api } = useSession();
-  const isTable = card.kind === "table";
+  const viewer = (card.kind === "chart" || card.kind === "subgraph") && card.total > 0 ? VIEWERS[card.kind] : null;
+  const network = viewer && extended(turn)?.network;
+  // A side stays mounted once it has been seen, so that it keeps its filters or its layout.
+  const [seen, setSeen] = useState<string[]>(network ? [] : [viewer?.name ?? "Rows"]);
+  const side = seen.at(-1);
+  const isFile = card.kind === "file";
   const title = card.title || card.file_name || "Result";
   return (
     <section class="card artifact" aria-label={`${card.label}: ${title}`}>
@@ -21,14 +34,42 @@ export function Artifact({ card }: { card: ArtifactCard }) {
           {card.label}
         </span>
         <h3>{title}</h3>
-        <Download label={isTable ? "Download CSV" : "Download"} link={() => api.downloadLink(card.id)} />
+        {isFile && <Download label="Download" link={() => api.downloadLink(card.id)} />}
+        {viewer && (
+          <span class="sides">
+            {[viewer.name, "Rows"].map((name) => (
+              <button
+                key={name}
+                type="button"
+                aria-pressed={side === name}
+                onClick={() => setSeen([...seen.filter((other) => other !== name), name])}
+              >
+                {name}
+              </button>
+            ))}
+          </span>
+        )}
       </header>
-      {isTable && <Table card={card} />}
+      {network && !side && (
+        <p class="ranking">
+          {counted(card.total, "edge")}, for the network in {network}
+        </p>
+      )}
+      {viewer && seen.includes(viewer.name) && (
+        <div hidden={side !== viewer.name}>
+          <Lazy viewer={viewer} card={card} />
+        </div>
+      )}
+      {!isFile && seen.includes("Rows") && (
+        <div hidden={side !== "Rows"}>
+          <Table card={card} />
+        </div>
+      )}
       {SHOWN_IMAGES.includes(card.media_type ?? "") && <Picture id={card.id} title={title} />}
-      {(card.query || card.source || !isTable) && (
+      {(card.query || card.source || isFile) && (
         <footer>
-          {card.query && <Statement query={card.query} />}
-          {!isTable && <p>{[card.file_name, card.size !== null && fileSize(card.size)].filter(Boolean).join(" · ")}</p>}
+          {card.query && <Statement card={card} query={card.query} />}
+          {isFile && <p>{[card.file_name, card.size !== null && fileSize(card.size)].filter(Boolean).join(" · ")}</p>}
           {card.source && <Origin source={card.source} />}
         </footer>
       )}
@@ -36,54 +77,22 @@ export function Artifact({ card }: { card: ArtifactCard }) {
   );
 }
 
+function Lazy({ viewer, card }: { viewer: Viewer; card: ArtifactCard }) {
+  const { value: loaded, problem } = useLoaded(viewer.load, [viewer]);
+  if (loaded) return <loaded.default card={card} />;
+  // A browser remembers a failed import until the page is reloaded, and an upgrade renames the file.
+  if (problem)
+    return <Failed text="The viewer could not be loaded. The data is under Rows." retry={() => location.reload()} />;
+  return <Loading text={`Drawing the ${viewer.name.toLowerCase()}`} />;
+}
+
 function Picture({ id, title }: { id: string; title: string }) {
-  const { api, link } = useSession();
-  const [url, setUrl] = useState("");
-  const [problem, setProblem] = useState("");
-  const isOnline = link.state.value === "open";
-  useEffect(() => {
-    if (url || !isOnline) return;
-    setProblem("");
-    api.downloadLink(id).then(
-      (signed) => setUrl(signed.url),
-      (error) => setProblem(messageOf(error)),
-    );
-  }, [api, id, url, isOnline]);
-  if (problem) return <p class="failure inset">The image cannot be shown. {problem}</p>;
-  return (
-    <div class="picture">{url && <img src={url} alt={title} onError={() => setProblem("Try downloading it.")} />}</div>
-  );
-}
-
-function Statement({ query }: { query: Query }) {
-  const parameters = Object.entries(query.parameters).map(
-    ([name, value]) => `  ${JSON.stringify(name)}: ${JSON.stringify(value)}`,
-  );
-  return (
-    <details>
-      <summary>{STATEMENTS[query.language.toLowerCase()] ?? `${query.language} query`}</summary>
-      <Copyable name="query" text={query.text} />
-      {parameters.length > 0 && <Copyable name="parameters" text={`{\n${parameters.join(",\n")}\n}`} />}
-    </details>
-  );
-}
-
-function Copyable({ name, text }: { name: string; text: string }) {
-  const session = useSession();
-  const [copied, setCopied] = useState(false);
-  const copy = async () => {
-    await navigator.clipboard.writeText(text);
-    setCopied(true);
-    setTimeout(() => setCopied(false), 2000);
-  };
-  return (
-    <div class="copyable">
-      <button type="button" class="plain" onClick={() => session.attempt(copy())}>
-        <Icon name={copied ? "check" : "copy"} /> {copied ? "Copied" : `Copy ${name}`}
-      </button>
-      <pre>{text}</pre>
-    </div>
-  );
+  const { api } = useSession();
+  const { value, problem, retry } = useLoaded(() => api.downloadLink(id), [id]);
+  const [isBroken, setBroken] = useState(false);
+  if (problem) return <Failed text={`The image cannot be shown. ${problem}`} retry={retry} />;
+  if (isBroken) return <Failed text="The image cannot be shown. Try downloading it." />;
+  return <div class="picture">{value && <img src={value.url} alt={title} onError={() => setBroken(true)} />}</div>;
 }
 
 function Origin({ source: { name, version, credit, licence } }: { source: Source }) {

@@ -16,7 +16,7 @@ export function ItemView({ item, turn }: { item: Item; turn: Turn }) {
     case "reading":
       return <Reading card={item} turn={turn} />;
     case "artifact":
-      return <Artifact card={item} />;
+      return <Artifact card={item} turn={turn} />;
     case "approval":
       return <Approval card={item} />;
     case "question":

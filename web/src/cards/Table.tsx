@@ -1,136 +1,178 @@
-import { useRef, useState } from "preact/hooks";
-import { messageOf } from "../connection/api";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { columnsOf, filtersOf, isBound, type Typed } from "../results/columns";
+import { Filter, LONGEST_FILTER } from "../results/Filters";
+import { Grid, type Picking } from "../results/Grid";
+import { Failed } from "../results/loading";
+import { Pages } from "../results/pages";
+import { readRows, tableLink } from "../results/requests";
+import { VISIBLE_ROWS } from "../results/window";
 import { useSession } from "../state/session";
-import { type Cell, count, counted, legible } from "../text/format";
+import { count, counted, legible } from "../text/format";
+import { Download } from "../views/Download";
 import { Icon } from "../views/Icon";
-import type { ArtifactCard } from "../wire/generated";
+import type { ArtifactCard, View } from "../wire/generated";
 
-const FIRST_SIZE = 10;
-const SIZES = [FIRST_SIZE, 50, 200];
-const LONGEST_UNWRAPPED = 30;
+const TYPING_MS = 300;
+const MOST_SHORT_ROWS = 15;
+const FEWEST_TO_FILTER = 6;
 
-interface Page {
-  offset: number;
-  size: number;
-  rows: Cell[][];
-  /** Wide rows can make a page shorter than its size, so the way back is remembered. */
-  earlier: number[];
+/** With `all`, every row of the view is selected but the marked ones. */
+interface Selection {
+  all: boolean;
+  marked: ReadonlySet<number>;
 }
 
+const NOTHING: Selection = { all: false, marked: new Set() };
+
 export function Table({ card }: { card: ArtifactCard }) {
-  const { api } = useSession();
-  const [turnedTo, setPage] = useState<Page | null>(null);
+  const session = useSession();
+  const { api, link } = session;
+  const [search, setSearch] = useState("");
+  const [typed, setTyped] = useState<Record<number, Typed> | null>(null);
+  const [order, setOrder] = useState<View>({});
   const [exact, setExact] = useState(false);
-  const [problem, setProblem] = useState("");
-  const latest = useRef(0);
-  const page = turnedTo ?? { offset: 0, size: FIRST_SIZE, rows: card.rows.slice(0, FIRST_SIZE), earlier: [] };
-  const { offset, size, rows, earlier } = page;
-  const end = offset + rows.length;
+  const [selection, setSelection] = useState(NOTHING);
 
-  const turn = async (to: Omit<Page, "rows">) => {
-    const request = ++latest.current;
-    try {
-      const fetched = await api.rows(card.id, to.offset, to.size);
-      if (request === latest.current) setPage({ ...to, rows: fetched.rows });
-      setProblem("");
-    } catch (error) {
-      setProblem(`The rows could not be loaded. ${messageOf(error)}`);
-    }
+  const filters = filtersOf(typed ?? {});
+  const wanted = { search: search.trim().toWellFormed() || undefined, filters: filters.length ? filters : undefined };
+  const narrowing = useSettled(JSON.stringify(wanted));
+  const isNarrowed = narrowing !== "{}";
+  const view: View = useMemo(() => ({ ...JSON.parse(narrowing), ...order }), [narrowing, order]);
+  const asked = useMemo(() => {
+    const read = (offset: number, size: number) => readRows(api, card.id, offset, size, view);
+    return new Pages(read, Object.keys(view).length ? undefined : card);
+  }, [api, card.id, view]);
+  const isOnline = link.state.value === "open";
+  useEffect(() => asked.need(0, 0), [asked, isOnline]);
+  useEffect(() => setSelection((before) => (before.all ? NOTHING : before)), [narrowing]);
+
+  // The last view's rows stay, dimmed, until the next one's come.
+  const shown = useRef(asked);
+  if (asked.total.value !== null) shown.current = asked;
+  const pages = shown.current;
+  const isStale = pages !== asked;
+  const total = pages.total.value ?? 0;
+  const isShort = card.total <= MOST_SHORT_ROWS;
+  const columns = useMemo(() => columnsOf(card, exact), [card, exact]);
+
+  const { all, marked } = selection;
+  const picked = all ? total - marked.size : marked.size;
+  const picking: Picking = {
+    has: (position) => all !== marked.has(position),
+    toggle(position) {
+      const next = new Set(marked);
+      if (!next.delete(position)) next.add(position);
+      setSelection({ all, marked: next });
+    },
+    state: picked === 0 ? "none" : all && marked.size === 0 ? "all" : "some",
+    toggleAll: () => setSelection({ all: picking.state !== "all", marked: new Set() }),
   };
+  const keep = () => {
+    // Rows that were ticked under an earlier filter still count.
+    const rows = all ? { view, without: [...marked] } : { view: order, rows: [...marked] };
+    const call = { agent: "results", tool: "select", arguments: { table: { artifact: card.label }, ...rows } };
+    session.send(`Keep the ${counted(picked, "selected row")} of ${card.label}`, { call });
+    setSelection(NOTHING);
+  };
+  const sort = (column: number) =>
+    setOrder(order.sort !== column ? { sort: column } : order.descending ? {} : { sort: column, descending: true });
+  const filter = (column: (typeof columns)[number]) => (
+    <Filter
+      column={column}
+      typed={typed?.[column.index] ?? {}}
+      onChange={(next) => setTyped({ ...typed, [column.index]: next })}
+    />
+  );
 
-  const isRounded = rows.some((row) => row.some((cell) => typeof cell === "number" && Number(legible(cell)) !== cell));
-  const classes = card.columns.map((_, column) => layoutOf(rows.map((row) => row[column] ?? null)));
   return (
     <>
-      {card.ranking && <p class="ranking">Ranked {card.ranking}</p>}
-      <div class="grid">
-        <table>
-          <thead>
-            <tr>
-              {Array.from(card.columns.entries(), ([column, name]) => (
-                <th key={column} scope="col" class={classes[column]}>
-                  {name}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {Array.from(rows.entries(), ([at, row]) => (
-              <tr key={at}>
-                {Array.from(row.entries(), ([column, cell]) => (
-                  <td key={column} class={classes[column]}>
-                    <Value cell={cell} exact={exact} />
-                  </td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </div>
-      {problem && (
-        <p class="failure inset" role="alert">
-          {problem}
-        </p>
+      {card.ranking && order.sort === undefined && <p class="ranking">Ranked {card.ranking}</p>}
+      {card.ranking && order.sort !== undefined && <p class="ranking">Sorted by {card.columns[order.sort ?? 0]}</p>}
+      {card.total >= FEWEST_TO_FILTER && (
+        <div class="toolbar">
+          <input
+            type="search"
+            maxLength={LONGEST_FILTER}
+            aria-label={`Search ${card.label}`}
+            placeholder={`Search ${counted(card.total, "row")}`}
+            value={search}
+            onInput={(event) => setSearch(event.currentTarget.value)}
+          />
+          <button type="button" class="plain" aria-expanded={!!typed} onClick={() => setTyped(typed ? null : {})}>
+            <Icon name={typed ? "cross" : "filter"} /> {typed ? "Remove filters" : "Filter"}
+          </button>
+        </div>
       )}
-      <div class="pager">
-        <span class="extent">{extent(offset, end, card.total)}</span>
-        {isRounded && (
-          <label>
-            <input type="checkbox" checked={exact} onChange={() => setExact(!exact)} /> Full precision
-          </label>
+      <Grid
+        {...{ columns, pages, isShort, isStale, exact, view }}
+        title={card.label}
+        picking={card.total > 1 ? picking : undefined}
+        filter={typed ? filter : undefined}
+        onSort={card.total > 1 ? sort : undefined}
+      >
+        {(rows, top) => (
+          <>
+            {total === 0 && isNarrowed && <p class="inset quiet">No row matches.</p>}
+            {Object.values(typed ?? {}).some(({ low, high }) => !isBound(low) || !isBound(high)) && (
+              <Failed text="A bound that is not a number, such as 12 or 1e-5, is ignored." />
+            )}
+            {asked.problem.value && (
+              <Failed
+                text={`The rows could not be loaded. ${asked.problem.value}`}
+                retry={() => asked.need(top, isStale ? top : Math.min(top + MOST_SHORT_ROWS, total))}
+              />
+            )}
+            {picked > 0 && (
+              <div class="selection">
+                <b>{counted(picked, "row")} selected</b>
+                <button type="button" class="primary" disabled={isStale} onClick={keep}>
+                  Use in a question
+                </button>
+                <button type="button" class="plain" onClick={() => setSelection(NOTHING)}>
+                  Clear
+                </button>
+              </div>
+            )}
+            <div class="pager">
+              <span class="extent">
+                {isStale && !asked.problem.value && <Icon name="arc" />}
+                {extent(top, isShort ? total : Math.min(top + VISIBLE_ROWS, total), total, card.total)}
+              </span>
+              {(exact || rows.some(({ cells }) => cells.some(isRounded))) && (
+                <label>
+                  <input type="checkbox" checked={exact} onChange={() => setExact(!exact)} /> Full precision
+                </label>
+              )}
+              <span class="saves">
+                <Download label="Download CSV" short="CSV" link={() => tableLink(api, card.id, "csv", view)} />
+                <Download label="Download Excel" short="Excel" link={() => tableLink(api, card.id, "xlsx", view)} />
+              </span>
+            </div>
+          </>
         )}
-        {(rows.length < card.total || size !== FIRST_SIZE) && (
-          <span class="pages">
-            <select
-              aria-label="Rows per page"
-              value={size}
-              onChange={(event) => turn({ offset, earlier, size: Number(event.currentTarget.value) })}
-            >
-              {SIZES.map((option) => (
-                <option key={option} value={option}>
-                  {option} rows
-                </option>
-              ))}
-            </select>
-            <button
-              type="button"
-              class="plain"
-              aria-label="Previous rows"
-              disabled={offset === 0}
-              onClick={() => turn({ size, offset: earlier.at(-1) ?? 0, earlier: earlier.slice(0, -1) })}
-            >
-              <Icon name="left" />
-            </button>
-            <button
-              type="button"
-              class="plain"
-              aria-label="Next rows"
-              disabled={end >= card.total}
-              onClick={() => turn({ size, offset: end, earlier: [...earlier, offset] })}
-            >
-              <Icon name="right" />
-            </button>
-          </span>
-        )}
-      </div>
+      </Grid>
     </>
   );
 }
 
-function layoutOf(cells: Cell[]): string {
-  if (cells.some((cell) => typeof cell === "string" && cell.length > LONGEST_UNWRAPPED)) return "long";
-  return cells.some((cell) => typeof cell === "number") ? "number" : "short";
+const isRounded = (cell: unknown) => typeof cell === "number" && Number(legible(cell)) !== cell;
+
+function useSettled(value: string): string {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
 }
 
-function extent(offset: number, end: number, total: number): string {
-  if (total === 0) return "No rows";
-  if (end === offset) return `0 of ${counted(total, "row")} shown`;
-  if (end - offset === total) return total === 1 ? "1 row" : `All ${count(total)} rows`;
-  return `Rows ${count(offset + 1)}–${count(end)} of ${count(total)}`;
-}
-
-function Value({ cell, exact }: { cell: Cell; exact: boolean }) {
-  if (cell === null) return <i class="absent">missing</i>;
-  if (typeof cell !== "number" || exact) return <>{String(cell)}</>;
-  return <span title={String(cell)}>{legible(cell)}</span>;
+function extent(top: number, end: number, matching: number, total: number): string {
+  const range = `Rows ${count(top + 1)}–${count(end)} of ${count(matching)}`;
+  if (matching < total) {
+    return end - top < matching
+      ? `${range}, filtered from ${count(total)}`
+      : `${count(matching)} of ${counted(total, "row")}`;
+  }
+  if (end - top < total) return range;
+  return total === 0 ? "No rows" : total === 1 ? "1 row" : `All ${count(total)} rows`;
 }

@@ -47,7 +47,7 @@ export class Api {
     this.call<Rows>(["artifacts", id, "rows"], { offset: `${offset}`, limit: `${limit}` });
   downloadLink = (id: string) => this.call<SignedLink>(["artifacts", id, "download"]);
 
-  private async call<Body>(path: string[], query = {}, method = "GET", body?: object): Promise<Body> {
+  async call<Body>(path: string[], query = {}, method = "GET", body?: object): Promise<Body> {
     const url = new URL(`${this.base.replace(/\/$/, "")}/api/${path.map(encodeURIComponent).join("/")}`);
     url.search = new URLSearchParams(query).toString();
     const headers = { Authorization: `Bearer ${this.token}`, ...(body && { "Content-Type": "application/json" }) };

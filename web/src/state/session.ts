@@ -97,6 +97,10 @@ export class Session {
     this.submit({ type: "message", id: newKey(), thread: openThread.value, text: text.toWellFormed(), reader });
   }
 
+  send(text: string, options: Pick<Message, "reader" | "call"> = {}): void {
+    this.submit({ type: "message", id: newKey(), thread: openThread.value, text: text.toWellFormed(), ...options });
+  }
+
   reply(reply: Reply): void {
     if (openThread.value) this.submit({ ...reply, id: newKey(), thread: openThread.value });
   }

@@ -4,7 +4,7 @@ import type { Link as SignedLink } from "../wire/generated";
 import { Icon } from "./Icon";
 
 /** Signed links expire, so one is asked for at the click. */
-export function Download({ label, link }: { label: string; link(): Promise<SignedLink> }) {
+export function Download({ label, short, link }: { label: string; short?: string; link(): Promise<SignedLink> }) {
   const session = useSession();
   const [busy, setBusy] = useState(false);
   const save = async () => {
@@ -19,7 +19,7 @@ export function Download({ label, link }: { label: string; link(): Promise<Signe
   return (
     <button type="button" class="plain" aria-label={label} title={label} disabled={busy} onClick={click}>
       <Icon name={busy ? "arc" : "download"} />
-      <span class="wide">{label}</span>
+      {short ?? <span class="wide">{label}</span>}
     </button>
   );
 }

@@ -12,6 +12,8 @@ const PATHS = {
   download: "M8 2.5v8M4.5 7L8 10.5 11.5 7M3 13.5h10",
   pencil: "M3 13l.5-3 7.5-7.5L13.5 5 6 12.5z",
   bin: "M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9",
+  filter: "M2.5 4h11M4.5 8h7M6.5 12h3",
+  fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   copy: "M6 6h7.5v7.5H6zM10 3.5v-1H2.5V10h1",
   left: "M10 3.5L5.5 8l4.5 4.5",
   right: "M6 3.5L10.5 8 6 12.5",

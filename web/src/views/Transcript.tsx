@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Request } from "../connection/outbox";
+import { isExpansion } from "../results/edges";
 import type { Turn } from "../state/log";
 import { useSession } from "../state/session";
 import { TurnView, Working } from "./TurnView";
@@ -15,7 +16,7 @@ export function Transcript() {
   const log = session.follower.value?.log;
   const turns = log?.turns.value ?? [];
   const unlogged = session.unlogged;
-  const { scroller, column } = useFollowing(unlogged.at(-1)?.id);
+  const { scroller, column } = useFollowing(unlogged.findLast((frame) => !isExpansion(frame))?.id);
   const isOffline = session.link.state.value === "lost";
   const isLoading = log !== undefined && !log.loaded.value;
   // The event that shows a message can come just before its ack.
