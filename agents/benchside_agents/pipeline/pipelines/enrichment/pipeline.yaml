@@ -42,6 +42,8 @@ parameters:
     choices:
       over-representation: [ORA, overrepresentation, over-represented, overrepresented, hypergeometric]
       ranked: [GSEA, preranked, pre-ranked]
+    requires:
+      ranked: [genes.stat|t|score|log2FoldChange|logFC|avg_log2FC]
   direction:
     type: choice
     description: For over-representation, the genes to take by the sign of their fold change.
@@ -50,6 +52,9 @@ parameters:
       both: [up and down]
       up: [upregulated, up-regulated]
       down: [downregulated, down-regulated]
+    requires:
+      up: [genes.log2FoldChange|logFC|avg_log2FC]
+      down: [genes.log2FoldChange|logFC|avg_log2FC]
   gene_alpha:
     type: number
     description: For over-representation on a whole result, the adjusted p-value below which a gene is taken.
@@ -59,8 +64,9 @@ parameters:
     words: [gene cutoff, gene FDR, gene padj]
     compared: ["<"]
   rank_by:
-    type: string
-    description: For the ranked method, the column of signed scores. Default is stat, t or the fold change.
+    type: column
+    of: genes
+    description: For the ranked method, the column of signed scores. Default is stat, t, score or the fold change.
     optional: true
     words: [rank by, ranked by, ranking by]
   alpha:
@@ -128,7 +134,9 @@ plan:
   Compared with [method=over-representation]: >-
     The measured genes that are in at least one set. If those are not known, all genes in the sets.
   Test [method=ranked]: "Preranked GSEA on all measured genes, with the seed {seed}"
-  Ranked by [method=ranked]: The column rank_by, or else the test statistic (DESeq2's Wald statistic) or the fold change
+  Ranked by [method=ranked]: >-
+    The first of the columns stat (DESeq2's Wald statistic), t, score and the fold change, unless rank_by ({rank_by})
+    names another
   Sets tested: "Those with {min_size} to {max_size} measured genes"
   Enriched: "Adjusted p-value below {alpha} (Benjamini-Hochberg)"
 

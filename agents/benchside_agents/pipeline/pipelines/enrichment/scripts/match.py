@@ -16,7 +16,7 @@ Key = Callable[[Row], str]
 # As DESeq2, edgeR, limma and Seurat name them.
 ADJUSTED = ("padj", "FDR", "adj.P.Val", "p_val_adj", "qvalue")
 CHANGE = ("log2FoldChange", "logFC", "avg_log2FC")
-SCORE = ("stat", "t", *CHANGE)
+SCORE = ("stat", "t", "score", *CHANGE)
 EXPRESSION = ("baseMean", "logCPM", "AveExpr")
 FILTERED_BELOW = 0.25
 """A table whose adjusted p-values are all smaller is not all that was measured."""
