@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks.evaluation.bench import Bench
 from benchside.client.exchange import Exchange, message
-from benchside.client.link import Client
+from benchside.client.link import Client, Refused
 
 SIZES = (100_000, 1_000_000)
 CYPHER = (
@@ -67,7 +67,10 @@ def measure(bench: Bench, size: int) -> dict[str, float]:
                 sys.exit("The pages lack rows.")
         for form in ("csv", "xlsx"):
             with watched(server, f"{form} export", figures):
-                client.get(f"/api/artifacts/{card.id}/download?format={form}")
+                try:
+                    client.get(f"/api/artifacts/{card.id}/download?format={form}")
+                except Refused as refusal:
+                    print(f"FAILED: the {form} export of {size:,} rows. {refusal}")
         client.call("DELETE", f"/api/threads/{client.thread}")
     return figures
 
