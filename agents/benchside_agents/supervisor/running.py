@@ -24,7 +24,9 @@ def run(turn: Turn, plan_id: str, name: str) -> None:
     def check() -> None:
         turn.check()
         if time.monotonic() - began > turn.config.step_timeout:
-            raise TimedOut(f"The {step.agent} agent took more than its limit of {turn.config.step_timeout:g} seconds.")
+            limit = f"The {step.agent} agent took more than its limit of {turn.config.step_timeout:g} seconds."
+            doing = f" It had got as far as “{running.doing}”." if running and running.doing else ""
+            raise TimedOut(f"{limit}{doing} The limit is the setting step_timeout.")
 
     try:
         if reason := background.watched(lambda: turn.desk.roster.trouble(step.agent), check):
