@@ -1,9 +1,12 @@
 """The pool of connections to Postgres."""
 
 import json
+import select
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg.abc import QueryNoTemplate
@@ -15,6 +18,7 @@ from pydantic_core import to_jsonable_python
 
 Connection = psycopg.Connection[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+_TRUSTED_SECONDS = 1
 
 
 def storable(value: Any) -> Any:
@@ -46,6 +50,7 @@ def _configure(connection: Connection) -> None:
 class Database:
     def __init__(self, url: str, size: int = 20) -> None:
         self.url = url
+        self._checked: WeakKeyDictionary[Connection, float] = WeakKeyDictionary()
         self.pool: ConnectionPool[Connection] = ConnectionPool(
             url,
             connection_class=Connection,
@@ -60,8 +65,15 @@ class Database:
         )
 
     def _check(self, connection: Connection) -> None:
+        # A connection that the server has closed has something to read. One that died in silence, as in a frozen
+        # Lambda, has not been tried for a while.
+        waiting = select.poll()
+        waiting.register(connection.fileno(), select.POLLIN)
+        if time.time() - self._checked.get(connection, 0) < _TRUSTED_SECONDS and not waiting.poll(0):
+            return
         try:
             ConnectionPool.check_connection(connection)
+            self._checked[connection] = time.time()
         except psycopg.OperationalError:
             # The others died with it, and the pool would back off between them for longer than its timeout.
             self.pool.check()
