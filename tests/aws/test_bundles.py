@@ -24,7 +24,8 @@ sys.path.insert(0, folder)
 assert callable(pkgutil.resolve_name(handler))
 from benchside_functions import aws
 platform = aws.build_platform()
-for adapter in (platform.queue, platform.sockets, platform.files, platform.launcher.own, platform.embedder, platform.compute):
+engines = platform.launcher.own, platform.launcher.others["healthomics"].service
+for adapter in (platform.queue, platform.sockets, platform.files, *engines, platform.embedder, platform.compute):
     with adapter.client():
         pass
 import httpx2

@@ -47,11 +47,14 @@ class Rig:
     engine, options = "snakemake", None
 
     def __init__(self, folder, files=None):
-        self.home, self.control = folder / "it's my home", folder / "control"
+        self.control = folder / "control"
         self.control.mkdir()
-        self.files = files or LocalFiles(self.home / "files")
-        self.own = LocalLauncher(self.home, self.home / "files", Heard())
-        self.settings, self.others, self.jobs = Settings(), {}, []
+        self.files, self.settings, self.others = files or LocalFiles(folder / "files"), Settings(), {}
+        self.move_home("it's my home")
+
+    def move_home(self, name):
+        self.home = self.control.with_name(name)
+        self.own = LocalLauncher(self.home, self.control.with_name("files"), Heard())
 
     @property
     def launcher(self):
@@ -75,8 +78,7 @@ class Rig:
         } | changes
 
     def new_job(self):
-        self.jobs.append(str(uuid.uuid4()))
-        return self.jobs[-1]
+        return str(uuid.uuid4())
 
     def launch(self, payload=None, **changes):
         self.launcher.launch(job := self.new_job(), TASK, payload or self.payload(**changes))
@@ -117,6 +119,11 @@ class Rig:
 
     def lose(self, job):
         psutil.Process(int((self.home / "jobs" / job / "runner.pid").read_text())).kill()
+
+    def cut_power(self, job):
+        runner = psutil.Process(int((self.home / "jobs" / job / "runner.pid").read_text()))
+        kill([runner, *runner.children(recursive=True)])
+        self.ending(job)
 
     def close(self):
         self.let("gate")

@@ -18,7 +18,7 @@ def gated(task):
     child = subprocess.Popen(
         [sys.executable, "-c", "import time; time.sleep(120)"],
         start_new_session=deaf,
-        preexec_fn=(lambda: signal.signal(signal.SIGTERM, signal.SIG_IGN)) if deaf else None,
+        preexec_fn=(lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)) if deaf else None,
     )
     task.report(f"pids {os.getpid()} {child.pid}", [JobStep(name="wait", state="running")])
     give_up = time.monotonic() + 120

@@ -19,7 +19,7 @@ from benchside.tasks import halted
 
 MARK = "BENCHSIDE_JOB"
 """Set in the environment of a job's processes, which tells them from strangers that got the same ids."""
-GRACE_SECONDS = 5
+GRACE_SECONDS = 10
 
 
 class JobFolder:
