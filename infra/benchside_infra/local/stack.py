@@ -178,6 +178,7 @@ class Stack:
         with self._terminal.step("Starting the graph server"):
             graph.start()
         self._restarts["graph"] = graph.start
+        self._serving.callback(graph.stop)
 
     def _load_agents(self, platform: Platform, demo: bool) -> None:
         with self._terminal.step("Loading the agents"):
