@@ -66,7 +66,7 @@ class Search:
         text = f"Found **{'more than ' * cut}{counted(len(paths), 'shortest path')}** of {length}"
         if len(self.ends[0].nodes) * len(self.ends[1].nodes) > 1:
             text += ", taking each pair by itself"
-        text += f". The network shows {MOST_PATHS:,} of them." if cut else "."
+        text += f". The result holds {MOST_PATHS:,} of them." if cut else "."
         text += " A path shows a connection in the graph, not a mechanism."
         text += " For example:" * (len(paths) > MOST_SAID)
         return text + "\n\n" + "\n".join(f"- {self._said(path)}" for path in paths[:MOST_SAID])

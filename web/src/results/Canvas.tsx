@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { Icon } from "../views/Icon";
 import { type Palette, useWidth } from "./appearance";
 import type { Picture } from "./edges";
+import { spread, turned } from "./spread";
 
 const MARGIN_PIXELS = 28;
 const MOST_LABELLED_EDGES = 12;
@@ -55,19 +56,12 @@ export function Canvas({ picture, palette, colours, chosen, onChoose }: CanvasPr
     }
     cy.style(styles(palette, colours, picture.edges.size <= MOST_LABELLED_EDGES));
     if (cy.elements().length === before && gone.empty()) return;
-    const idealEdgeLength = picture.edges.size <= MOST_LABELLED_EDGES ? 110 : 50;
-    cy.layout({
-      name: "cose",
-      animate: false,
-      randomize: false,
-      nodeDimensionsIncludeLabels: true,
-      idealEdgeLength,
-    }).run();
-    fit(cy);
+    cy.layout({ name: "cose", animate: false, randomize: false, idealEdgeLength: 60, nodeRepulsion: 40_000 }).run();
+    arrange(cy, before === 0);
   }, [picture, palette, colours]);
 
   useEffect(() => {
-    if (core.current) fit(core.current.resize());
+    if (core.current && width) arrange(core.current.resize(), true);
   }, [width]);
 
   useEffect(() => {
@@ -106,6 +100,15 @@ export function Canvas({ picture, palette, colours, chosen, onChoose }: CanvasPr
   );
 }
 
+function arrange(cy: Core, mayTurn: boolean): void {
+  const [width, height] = [cy.width() - 5 * MARGIN_PIXELS, cy.height() - 3 * MARGIN_PIXELS];
+  if (width <= 0 || height <= 0) return;
+  const points = cy.nodes().map((node) => node.position());
+  const placed = spread(mayTurn ? turned(points, width > height) : points, width, height);
+  cy.nodes().positions((node, at) => placed[at] ?? node.position());
+  fit(cy);
+}
+
 function fit(cy: Core): void {
   cy.fit(undefined, MARGIN_PIXELS);
   if (cy.zoom() > LARGEST_FITTED_ZOOM) cy.zoom(LARGEST_FITTED_ZOOM).center();
@@ -125,11 +128,11 @@ function styles(
         ...halo,
         label: "data(name)",
         color: ink,
-        "font-size": 13,
+        "font-size": 12,
         "text-valign": "bottom",
         "text-margin-y": 3,
         "text-wrap": "ellipsis",
-        "text-max-width": "130px",
+        "text-max-width": "120px",
         "background-color": (node) => colours.get(node.data("type")) ?? quiet,
         width: size,
         height: size,
