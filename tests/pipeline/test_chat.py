@@ -131,8 +131,9 @@ def test_a_later_step_takes_what_was_said_or_asks(chat, words, ref):
     "rest", ["run enrichment on the result", "do GSEA on it with HPO phenotypes", "run enrichment on the top 100 genes"]
 )
 def test_one_run_may_follow_another(chat, rest):
-    [plan] = chat.say(f"{REQUEST}, then {rest}").cards("approval")
-    assert re.match("Gene set enrichment on the .*genes from step 1", plan.then[0])
+    reply = chat.say(f"{REQUEST}, then {rest}")
+    assert reply.cards("approval"), reply.text
+    assert re.match("Gene set enrichment on the .*genes from step 1", reply.cards("approval")[0].then[0])
 
 
 def test_an_approval_does_not_carry_over_to_a_newer_version_of_the_data(chat):

@@ -10,6 +10,7 @@ from operator import mul
 
 from benchside.errors import BadArguments
 from benchside_agents.pipeline.datasets import Column, Layout
+from benchside_agents.pipeline.inputs.grids import is_number
 
 MOST_LISTED = 20
 
@@ -186,7 +187,8 @@ def _vectors(each: Column) -> list[list[float]]:
     except ValueError:
         numbers = [math.nan]
     if not all(map(math.isfinite, numbers)):
-        raise BadArguments(f"{each.name} is a quantity, but some of its values are not numbers.")
+        words = listing(value for value in each.sizes if not is_number(value))
+        raise BadArguments(f"{each.name} is a quantity, but some of its values are not numbers: {words}.")
     return [numbers]
 
 

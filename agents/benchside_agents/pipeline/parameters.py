@@ -23,7 +23,7 @@ class Settled:
 
 def settle(pipeline: Pipeline, inputs: Inputs, given: Mapping[str, Any]) -> Settled | Ask:
     found = Settled()
-    values = {
+    values: dict[str, Any] = {
         name: spec.default if given.get(name) is None else given[name] for name, spec in pipeline.parameters.items()
     }
     contrast = _experiment(pipeline, inputs.samples.layout, values, found) if inputs.samples else None

@@ -73,7 +73,7 @@ def _overtaken(turn: Turn, pointer: Pointer, card: ArtifactCard) -> bool:
 def _reference(pointer: Pointer, target: str, types: Sequence[str], where: str, artifact: str | None) -> Reference:
     kind = pointer.type or next(iter(types), "")
     noun = f"{words.spell_out(kind)}s" if kind else "rows"
-    says = " ".join(filter(None, ["the", pointer.top and f"top {pointer.top}", pointer.subset, noun, where]))
+    says = " ".join(filter(None, ["the", f"top {pointer.top}" if pointer.top else "", pointer.subset, noun, where]))
     ref = Ref(artifact=target, type=kind or None, top=pointer.top, subset=pointer.subset)
     return Reference(pointer.span, ref, kind, says, artifact)
 

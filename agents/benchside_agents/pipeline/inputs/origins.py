@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from benchside import Context, Problem, Ref, Source, ids
 from benchside.errors import BadArguments, NotFound
@@ -151,7 +151,8 @@ def of_card(ctx: Context, spec: Input, card: ArtifactCard, ref: Ref) -> Origin:
     says = f"the top {ref.top} of {says}, ranked {card.ranking}" if ref.top and card.ranking else says
     narrowed = ref.top or ref.subset or (ref.type and card.entities and ref.type != card.entities[0].type)
     argument = ref.model_copy(update={"artifact": pinned}).model_dump() if narrowed else pinned
-    name = " ".join(filter(None, [ref.top and f"the top {ref.top}", ref.subset, narrowed and "of", card.label]))
+    part = " ".join(filter(None, [f"the top {ref.top}" if ref.top else "", ref.subset])) or f"the {ref.type}s"
+    name = f"{part} of {card.label}" if narrowed else card.label
     source = card.source or Source(name=card.title)
     return Origin(argument, f"{card.id}/{argument}", name, says, source, rows, card=card, ref=ref)
 
@@ -181,7 +182,7 @@ def of_atlas(ctx: Context, atlas: Atlas, table: TableLayout) -> Origin:
             with tempfile.NamedTemporaryFile() as wide:
                 export.write(ctx._platform.db, table, wide, "csv")
                 wide.flush()
-                yield from grids.cells(partial(Path(wide.name).open, "rb"), name)
+                yield from grids.cells(partial(_binary, Path(wide.name)), name)
             return
         yield [column.header or column.name for column in table.columns]
         with closing(export.stored_rows(ctx._platform.db, table)) as stored:
@@ -190,6 +191,10 @@ def of_atlas(ctx: Context, atlas: Atlas, table: TableLayout) -> Origin:
     name, source = f"{atlas.name}/{table.name}", atlas.source
     says = f"the table {table.name} of the atlas {atlas.name}, version {source.version}"
     return Origin(f"{name}@{source.id[:8]}", f"{source.id}/{table.name}", name, says, source.cite(), rows, table=table)
+
+
+def _binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def of_names(names: list[str]) -> Origin:

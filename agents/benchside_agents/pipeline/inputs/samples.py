@@ -17,7 +17,7 @@ from benchside_agents.pipeline.inputs.counts import Matrix
 from benchside_agents.pipeline.inputs.origins import Origin
 
 MOST_SAMPLES = 20_000
-_MISSING = frozenset({"NA", "N/A", "NaN", "nan", "NULL", "#N/A"})
+_MISSING = re.compile(r"NA|NULL|(?i:#?n/a|nan)|#[A-Z/0]+[!?]")
 _ENDINGS = re.compile(r"(?i)([._]?(Aligned|sorted|sortedByCoord|dedup|markdup|out)\b)*\.(bam|sam|cram|counts?|txt)$")
 
 
@@ -75,7 +75,7 @@ def _column(origin: Origin, place: int, name: str, cells: list[str]) -> Column:
         levels = {grids.as_text(value.value): [*filter(None, [value.label]), *value.words] for value in known.values}
         words = [word for word in dict.fromkeys([known.shown, *known.words]) if word.casefold() != name.casefold()]
         return Column(name=name, words=words, numeric=known.quantity and _quantity(cells), levels=levels, values=cells)
-    values = ["" if cell in _MISSING else cell for cell in cells]
+    values = ["" if _MISSING.fullmatch(cell) else cell for cell in cells]
     numeric = _quantity(values)
     return Column(name=name, numeric=numeric, values=[v.replace(",", ".") for v in values] if numeric else values)
 
@@ -83,7 +83,8 @@ def _column(origin: Origin, place: int, name: str, cells: list[str]) -> Column:
 def _quantity(values: Sequence[str]) -> bool:
     """Numbers name groups if each is repeated, as doses and donors are, or if they count 1, 2, 3, as batches do."""
     sizes = Counter(filter(None, values))
-    if len(sizes) <= 2 or not all(map(grids.is_number, sizes)):
+    # One stray word among many numbers is a slip, which the design's check names. It must not turn ages into groups.
+    if len(sizes) <= 2 or sum(map(grids.is_number, sizes)) < len(sizes) * 0.8:
         return False
     serial = any(set(sizes) == {str(first + at) for at in range(len(sizes))} for first in (0, 1))
     return not serial and min(sizes.values()) == 1

@@ -133,6 +133,8 @@ def _finish(found: Assignment) -> Proposal:
     _by_columns(found.known.ctx, request, pipeline, request.arguments)
     settled = sources.read_nouns(found)
     request.read |= where(clause, *RUN, *MAKE, *PIPELINE, *DATA, *pipeline.subjects)
+    # "On the result" points at something, so a reading without it is not whole.
+    request.read -= where(clause, "the result") if clause.reference is None else frozenset()
     # An "and" between two settings adds nothing. One before an unread word is left with that word.
     set_by = {index for index in request.read - request.title if clause.words[index].folded not in (*RUN, *MAKE)}
     for joint in request.find(["and"], exact=True) if request.says else ():

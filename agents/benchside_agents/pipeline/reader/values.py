@@ -90,7 +90,9 @@ def _choice(request: Request, name: str, spec: Parameter) -> None:
     meaning = {words.stems(phrase): choice for choice, others in spec.choices.items() for phrase in (choice, *others)}
     chosen = {meaning[words.stems(request.clause.quote(span))] for span in spans}
     if len(chosen) == 1:
-        cues = [c for c in request.find(names(name, spec)) if any(request.adjoin(*sorted([c, s]), "=") for s in spans)]
+        cues = [
+            c for c in request.find(names(name, spec)) if any(request.adjoin(min(c, s), max(c, s), "=") for s in spans)
+        ]
         signs = [sign for sign in request.find(["="]) if any(cue.stop == sign.start for cue in cues)]
         request.put(name, chosen.pop(), *spans, *cues, *signs)
     elif chosen:
