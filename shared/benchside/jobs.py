@@ -201,20 +201,27 @@ def cancel(platform: Platform, thread: str, job_id: str, *, awaited: bool = True
     if job is None or job.thread != thread:
         raise NotFound("This thread has no such run.")
     members = platform.db.all("SELECT * FROM jobs WHERE batch = %s", [job.id])
-    end(platform, [JobRecord.model_validate(row) for row in members] or [job], awaited=awaited)
+    for fault in end(platform, [JobRecord.model_validate(row) for row in members] or [job], awaited=awaited).values():
+        raise fault
 
 
-def end(platform: Platform, chosen: Sequence[JobRecord], *, awaited: bool = True) -> None:
-    """Cancel several jobs. The queued go first, or they would take the places that the others leave."""
+def end(platform: Platform, chosen: Sequence[JobRecord], *, awaited: bool = True) -> dict[str, Exception]:
+    """Cancel several jobs. The queued go first, or they would take the places that the others leave.
+
+    Returns why an engine could not be told, by job. It is told at the job's next event or, for a run, the next sweep.
+    """
     for job in sorted(chosen, key=lambda job: job.event.state != "QUEUED"):
         note = "Cancelled." if job.task else "No longer followed. The outside system may still finish it."
         _apply(platform, job, JobEvent(job=job.id, state="CANCELED", message=note), awaited=awaited)
+    faults = {}
     for job in chosen:
         try:
             if job.task and job.event.state != "COMPLETE":
                 platform.launcher.stop(job.id)
-        except Exception:  # It is stopped at its next event or, if it is a run, by the next sweep.
+        except Exception as error:
             logger.warning("Could not stop the job %s", job.id, exc_info=True)
+            faults[job.id] = error
+    return faults
 
 
 def unfinished(db: Database) -> list[JobRecord]:

@@ -60,7 +60,7 @@ class Engine:
         ]
         files.put(f"jobs/{job}/genes.tsv", "\n".join([HEADER, *rows, ""]).encode())
         files.put(f"jobs/{job}/volcano.png", b"\x89PNG")
-        result = {"folder": f"jobs/{job}", "summary": {}, "versions": {"pydeseq2": "0.5"}, "engine": "local"}
+        result = {"folder": f"jobs/{job}", "summary": {}, "versions": {"pydeseq2": "0.5"}, "engine": "snakemake"}
         return self._end(JobEvent(job=job, state="COMPLETE", result=result))
 
     def fail(self, name, message="The step “Fit” failed: no memory."):

@@ -4,10 +4,12 @@ import pytest
 from scipy import stats
 from tests.fixtures.datasets import REQUEST, publish_simulated, simulated_counts
 from tests.runs.engine import GENES
+from tests.supervisor.lab import steps
 
 from benchside import exports
 from benchside.errors import NotFound
 from benchside.store import threads
+from benchside.testing import ScriptedModel, call
 
 
 def names(reply):
@@ -46,7 +48,7 @@ def test_status_record_and_log(chat, engine):
     assert record["parameter", "alpha"] == "0.05"
     assert record["input", "counts"] == payload["inputs"]["counts"]["sha256"]
     assert record["run", "workflow"] == payload["workflow"]["sha256"]
-    assert (record["run", "engine"], record["version", "pydeseq2"]) == ("local", "0.5")
+    assert (record["run", "engine"], record["version", "pydeseq2"]) == ("snakemake", "0.5")
 
 
 def test_cancel_asks_unless_one_run_of_this_thread_fits(bench, engine):
@@ -159,3 +161,15 @@ def test_a_yes_that_is_delivered_again_submits_nothing_more(chat, engine):
     chat.sweep()
     assert "**r1** to **r2**" in chat.reply(turn).text
     assert db.one("SELECT count(*) FROM runs")["count"] == len(engine.asked) == sum(engine.asked.values()) == 2
+
+
+def test_a_model_can_vary_two_parameters_under_the_users_approval(bench, engine):
+    vary = [{"name": "alpha", "values": [0.01, 0.1]}, {"name": "min_count", "values": [5, 20]}]
+    start = call("run_differential_expression", counts="livers", contrast="genotype,ko,wt", vary=vary, tags=["grid"])
+    with ScriptedModel(steps(("grid", "pipeline", "Run the grid")), start) as model:
+        chat = bench(model=model)
+        assert chat.say("try a small grid of cutoffs and filters", use_model=True).cards("approval")
+        assert engine.launched == []
+        chat.say("yes")
+    tried = [engine.run(f"r{number}").parameters for number in range(1, 5)]
+    assert [(each["alpha"], each["min_count"]) for each in tried] == [(0.01, 5), (0.01, 20), (0.1, 5), (0.1, 20)]

@@ -98,7 +98,7 @@ def test_a_run_that_is_cancelled_while_queued_never_starts(bench, engine):
 def test_a_cancelled_run_is_stopped_even_if_its_engine_was_away_at_the_time(chat, engine):
     chat.start()
     engine.faults["stop"] = [Unavailable("The cluster is down.")] * 2
-    assert "Cancelled **r1**" in chat.say("cancel the run").text
+    assert "will be asked again. The cluster is down." in chat.say("cancel the run").text
     assert not engine.stopped
     chat.sweep()
     chat.sweep()

@@ -20,6 +20,9 @@ READINGS = {
     "how are my runs going?": ("run_status", {}),
     "is the analysis finished?": ("run_status", {}),
     "is it done?": ("run_status", {}),
+    "is my run still running?": ("run_status", {}),
+    "how is the run doing?": ("run_status", {}),
+    "show the results of the run": ("show_results", {}),
     "status": ("run_status", {}),
     "show r1's log": ("show_log", {"run": "r1"}),
     "show the log of the failed run": ("show_log", {"run": "r1"}),
@@ -64,6 +67,9 @@ UNREAD = [
 ]
 
 
+OF_NO_RUN = ["how do I run a pipeline?", "what steps does differential expression take?", "which pipelines can I run?"]
+
+
 def test_words_about_runs_are_read_in_full_or_not_acted_on(bench, engine):
     chat = bench(most_runs=3)
     for words in ("", "", ", tagged pilot"):
@@ -77,3 +83,4 @@ def test_words_about_runs_are_read_in_full_or_not_acted_on(bench, engine):
 
     assert {text: found for text, meant in READINGS.items() if (found := read(text)) != [meant]} == {}
     assert {text: found for text in UNREAD if (found := [each for each in read(text) if each[0] != "run_status"])} == {}
+    assert [text for text in OF_NO_RUN if {"run_status", "describe_run"} & {tool for tool, _ in read(text)}] == []

@@ -56,6 +56,6 @@ def test_a_cancelled_workflow_really_stops_and_resumes_after_its_finished_step(d
             assert [card.file_name for card in chat.wait().artifacts] == ["note.txt"]
             assert (tmp_path / "begun").read_text() == "once\n"
             record = {row["name"]: row["value"] for row in chat.say("details of r2").rows}
-            assert (record["resumes"], record["engine"], "snakemake" in record) == ("r1", "local", True)
+            assert (record["resumes"], record["engine"], "snakemake" in record) == ("r1", "snakemake", True)
         finally:
             launcher.shutdown()

@@ -11,7 +11,7 @@ from benchside import Job, JobEvent, Problem, jobs, push
 from benchside.jobs import JobRecord
 from benchside.runs import queue
 from benchside.sdk.tool import settle
-from benchside.store import connections, turns
+from benchside.store import connections, feedback, turns
 from benchside_agents.supervisor import background, webhook
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.faults import as_problem
@@ -30,6 +30,8 @@ def sweep(desk: Desk) -> int:
     for thread in stuck:
         push.wake(desk.platform, thread)
     connections.expire(db)
+    if feedback.is_any_due(db):
+        push.wake(desk.platform, feedback.WAKE_UP)
     rows = db.all(
         """SELECT id FROM plans WHERE ended AND NOT pruned
            AND NOT EXISTS (SELECT FROM turns WHERE turns.plan = plans.id AND ending IS NULL)"""

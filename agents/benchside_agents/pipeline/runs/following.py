@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from benchside import Answer, Ask, Context, Table, escape, jobs
+from benchside import Answer, Ask, Context, Problem, Table, escape, jobs
 from benchside.protocol.runs import LOG_LINES
 from benchside.runs import comparison, queue, records, upkeep
 from benchside.runs.records import Record
@@ -117,11 +117,16 @@ def cancel_runs(ctx: Context, runs: Annotated[list[RunName] | None, Field(max_le
         chosen = [meant]
     ctx.check_cancelled()
     found = (jobs.find(ctx._platform.db, each.run.id) for each in chosen if not each.ended)
-    jobs.end(ctx._platform, [job for job in found if job])
+    faults = jobs.end(ctx._platform, [job for job in found if job])
     said = []
     for before in chosen:
         now = finding.named(ctx, before.run.id).run
-        if now.state == "CANCELED" and not before.ended:
+        if fault := faults.get(now.id):
+            reason = escape(str(fault)) if isinstance(fault, Problem) else "The server's log has the cause."
+            said.append(
+                f"Cancelled **{now.name}**, but its engine has not stopped it and will be asked again. {reason}"
+            )
+        elif now.state == "CANCELED" and not before.ended:
             said.append(f"Cancelled **{now.name}**. To go on with it, say “resume {now.name}”.")
         else:
             said.append(f"{finding.headline(now)} There was nothing to stop.")

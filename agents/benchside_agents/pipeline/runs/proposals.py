@@ -29,20 +29,7 @@ COMPARE = ("compare", "comparison", "diff", "differ", "difference", "different",
 LOG = ("log", "log file", "stderr", "stdout", "tail")
 RECORD = ("record", "details", "describe", "parameter", "setting", "version", "provenance", "hash", "input", "engine")
 STATUS = ("status", "progress", "state", "going", "how far", "how", "happen", "wrong", "why", "step", "check")
-OUTCOME = (
-    "done",
-    "finish",
-    "complete",
-    "ready",
-    "fail",
-    "succeed",
-    "end",
-    "stop",
-    "running",
-    "queued",
-    "waiting",
-    "started",
-)
+OUTCOME = ("done", "finish", "complete", "ready", "fail", "succeed", "end", "stop", "queued", "waiting", "started")
 # Over this, a question about runs only shares a word with a clause that is another agent's.
 MOST_UNREAD = 1
 
@@ -57,7 +44,7 @@ def around(propose: Proposer) -> Proposer:
         starts = batches.read(clause, lambda part: propose(ctx, part), "vary")
         # "The differential expression run" is read both ways, but a question about a pipeline names no run.
         if not (mention and mention.names) and any(not each.unread(clause) for each in starts):
-            own = [each for each in own if each.tool != "describe_run"]
+            own = [each for each in own if each.tool not in ("describe_run", "show_results", "run_status")]
         yield from (*own, *starts)
 
     return extended
@@ -103,6 +90,8 @@ def _question(said: Mention) -> Iterator[Proposal]:
     name, cue = said.single(), said.words(*RESUME)
     about: dict[str, Any] = {"run": name} if name else {}
     what, one = name or "the run", len(said.names) <= 1 and (name or not said.narrowed)
+    # Exactly, since "run" has the same stem.
+    asked = said.words(*STATUS, *OUTCOME) | said.words("running", exact=True)
     if said.vague and not finding.fitting(said.ctx)[1]:
         return
     if cue and one:
@@ -117,7 +106,7 @@ def _question(said: Mention) -> Iterator[Proposal]:
     elif (cue := said.words(*RECORD)) and one and not said.vague:
         read = cue | said.filtered | said.words("use", "tool", "software", "and", "run")
         yield said.proposal("describe_run", about, f"The record of {what}", read)
-    elif (cue := said.words(*OUTPUTS)) and one and not said.vague and not said.words(*STATUS, *OUTCOME) - said.filtered:
+    elif (cue := said.words(*OUTPUTS)) and one and not said.vague and not asked - said.filtered:
         read = cue | said.filtered | said.words("open", "bring")
         yield said.proposal("show_results", about, f"The results of {what}", read, yields=_yields(said, name))
     elif said.plural and not said.names and (said.narrowed or not said.words(*STATUS)):
@@ -125,7 +114,10 @@ def _question(said: Mention) -> Iterator[Proposal]:
         read = said.filtered | said.words("how many", "all", "every", "recent", "past", "previous", "still", "history")
         says = ", ".join(["Your runs", *(f"{key.replace('_', ' ')}: {value}" for key, value in filters.items())])
         yield said.proposal("list_runs", filters, says, read | said.words(*STATUS, "currently", "anything"))
-    elif len(said.names) <= 1 and ((cue := said.words(*STATUS, *OUTCOME)) or said.names):
+    elif len(said.names) <= 1 and ((cue := asked) or said.names):
+        # "How do I run a pipeline?" is about no run.
+        if not (said.names or cue - said.words("how", "why", "step", "check", "stop") or said.words("my", "the run")):
+            return
         # The answer states the run's state, whichever one the question guessed.
         named = {"run": said.names[0]} if said.names else {}
         read = (
