@@ -15,6 +15,8 @@ const MOST_ROWS = 100_000;
 const MOST_SVG_ROWS = 3000;
 const SAVED_PIXELS = 720;
 const PNG_SCALE = 3;
+// Vega-Lite does not check its input, so it fails with a message about its own code.
+const INVALID = "Its specification is not valid Vega-Lite.";
 
 interface Tip {
   x: number;
@@ -56,7 +58,7 @@ export default function Chart({ card }: { card: ArtifactCard }) {
         canvas.current?.replaceChildren(container);
         setState("drawn");
       },
-      (error) => isCurrent && setState(new Error(messageOf(error))),
+      (error) => isCurrent && setState(new Error(error instanceof TypeError ? INVALID : messageOf(error))),
     );
     return () => {
       isCurrent = false;

@@ -71,6 +71,7 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
         ref={box}
         aria-label={`Rows of ${title}`}
         aria-busy={isStale}
+        aria-live="off"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         tabIndex={0}
         onScroll={(event) => setScrolled(event.currentTarget.scrollTop)}
