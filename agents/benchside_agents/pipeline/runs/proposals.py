@@ -16,11 +16,9 @@ from benchside_agents.pipeline.runs import batches, finding, snapshots
 from benchside_agents.pipeline.runs.finding import STATES
 from benchside_agents.pipeline.runs.mentions import Mention
 
-_POLITE = (
-    "please now also meanwhile just actually ok okay oops no can could would will you i i'd want need like to let's"
-)
 CANCEL = ("cancel", "stop", "abort", "kill", "halt", "terminate")
-POLITE = frozenset(_POLITE.split())
+OPENING = ("please", "now", "also", "meanwhile", "just", "actually", "ok", "okay", "oops", "no", "let's")
+POLITE = {*OPENING, "can", "could", "would", "will", "you", "i", "i'd", "want", "need", "like", "to"}
 RESUME = ("resume", "continue", "retry", "restart", "carry on", "pick up", "go on with")
 RERUN = ("rerun", "re-run", "redo", "repeat", "again")
 DELETE = ("delete", "remove", "erase", "discard", "purge", "clean up")
