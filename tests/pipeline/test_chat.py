@@ -67,7 +67,15 @@ def pairs(table):
     return {(row[table.columns.index("gene")], row[table.columns.index("disease_id")]) for row in table.rows}
 
 
-def test_a_run_leads_on_to_the_graph_with_exactly_the_genes_that_were_asked_for(chat, graph, hpo_files):
+def approval(chat, text):
+    """The graph's reader may also find a reading of words such as "HPO phenotypes". The run is then offered first."""
+    reply = chat.say(text)
+    reply = chat.choose(1) if reply.cards("question") else reply
+    assert reply.cards("approval"), reply.text
+    return reply.cards("approval")[0]
+
+
+def test_a_run_leads_on_to_the_graph_with_exactly_the_genes_that_were_asked_for(chat, hpo_files):
     [plan] = chat.say(f"{REQUEST}, then find the diseases linked to the top 5 downregulated genes").cards("approval")
     assert plan.details["Counts"].startswith("Simulated livers, version 1: 210 genes")
     assert "top 5 down genes" in plan.then[0]
@@ -89,9 +97,13 @@ def test_a_run_leads_on_to_the_graph_with_exactly_the_genes_that_were_asked_for(
     }.items():
         assert pairs(chat.say(f"diseases linked to {words}").artifacts[0]) == diseases(hpo_files, genes)
 
-    [plan] = chat.say("run enrichment on the upregulated genes with HPO phenotypes").cards("approval")
+    plan = approval(chat, "run enrichment on the upregulated genes with HPO phenotypes")
     assert "15 genes" in plan.details["Genes"]
     assert "200 genes" in plan.details["Background"]
+
+
+def test_gene_sets_come_from_a_graph_with_its_version(chat, graph):
+    plan = approval(chat, "run enrichment on FBN1, FBN2 and TP53 with HPO phenotypes")
     assert f"version {graph.hpo.version}" in plan.details["Gene sets"]
     made = planning.make(Context(chat.platform, chat.user), catalogue.find("enrichment"), plan.parameters)
     with chat.platform.files.open(made.payload()["inputs"]["gene_sets"]["key"]) as gmt:
@@ -131,9 +143,8 @@ def test_a_later_step_takes_what_was_said_or_asks(chat, words, ref):
     "rest", ["run enrichment on the result", "do GSEA on it with HPO phenotypes", "run enrichment on the top 100 genes"]
 )
 def test_one_run_may_follow_another(chat, rest):
-    reply = chat.say(f"{REQUEST}, then {rest}")
-    assert reply.cards("approval"), reply.text
-    assert re.match("Gene set enrichment on the .*genes from step 1", reply.cards("approval")[0].then[0])
+    [then] = approval(chat, f"{REQUEST}, then {rest}").then
+    assert re.match("Gene set enrichment on the .*genes from step 1", then)
 
 
 def test_an_approval_does_not_carry_over_to_a_newer_version_of_the_data(chat):

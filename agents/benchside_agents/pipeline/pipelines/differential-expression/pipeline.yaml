@@ -101,14 +101,12 @@ outputs:
 heading: "Differential expression on {dataset}: {test} vs {reference}, {adjustment}"
 
 plan:
-  Data: "{dataset_title}, version {dataset_version}, {samples} samples"
   Groups: "{groups}"
   Reference level: "{reference}, of {factor}"
   Design: "{design}, {adjustment}.{unadjusted}"
   Up means: "Higher in {test} than in {reference}: a positive log2 fold change"
   Filter: "Genes with at least {min_count} reads in at least {min_samples} samples"
   Significant: "Adjusted p-value below {alpha} (Wald test, Benjamini-Hochberg)"
-  Ranking: By adjusted p-value, smallest first, up and down together. "The top genes" are taken in this order, with no cutoff.
 
 summary: |-
   Of {tested:,} genes tested in {dataset}, **{significant:,}** differ between {test} and {reference} at an adjusted p-value below {alpha}: **{up:,} up** and **{down:,} down**. Up, a positive log2 fold change, means higher in {test} than in {reference}.
