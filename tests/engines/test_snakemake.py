@@ -1,6 +1,7 @@
 """Resuming, profiles and faults in a lab's workflow, with the real Snakemake."""
 
 import json
+import sys
 from importlib.metadata import version
 
 import pytest
@@ -47,13 +48,13 @@ def test_a_profile_sends_steps_to_a_cluster_with_the_named_variables_and_cancels
     """The cluster's jobs leave Benchside's process tree and session, so only its cancel command can stop them."""
     (profile := local.control / "profile").mkdir()
     scripts = {
-        "submit": "import subprocess as s, sys\n"
+        "submit": f"#!{sys.executable} -S\nimport subprocess as s, sys\n"
         "print(s.Popen(['bash', sys.argv[1]], start_new_session=True, stdout=s.DEVNULL, stderr=s.DEVNULL).pid)",
-        "cancel": "import os, sys\nfor job in sys.argv[1:]: os.killpg(int(job), 9)",
+        "cancel": '#!/bin/bash\nfor job in "$@"; do kill -9 -- "-$job"; done',
     }
     config = {"executor": "cluster-generic", "jobs": 1, "seconds-between-status-checks": 1}
     for name, script in scripts.items():
-        (profile / name).write_text(f"#!/usr/bin/env python3\n{script}\n")
+        (profile / name).write_text(script)
         (profile / name).chmod(0o755)
         config[f"cluster-generic-{name}-cmd"] = str(profile / name)
     (profile / "config.yaml").write_text(json.dumps(config))

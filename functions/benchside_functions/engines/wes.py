@@ -76,7 +76,8 @@ class Wes:
     def submit(self, job: str, order: Order) -> str:
         options = order.options(Options)
         offered = self._info["workflow_type_versions"][options.workflow_type].get("workflow_type_version") or [""]
-        fields = options.model_dump(exclude_none=True) | {"tags": {TAG: job, "pipeline": order.pipeline}}
+        fields = options.model_dump(exclude_none=True)
+        fields["tags"] = {TAG: job, "pipeline": order.pipeline}
         fields.setdefault("workflow_type_version", offered[-1])
         with tempfile.TemporaryDirectory() as name:
             order.stage(self._files, folder := Path(name))
@@ -168,6 +169,10 @@ class Wes:
 def _prepare(order: Order, folder: Path) -> str:
     snakefile = order.snakefile(folder)
     (folder / _VERSIONS).write_text(inspect.getsource(versions))
+    # Sapporo lists outputs with a second Snakemake that gets no parameters, and fails there on `workflow.cores`.
+    if not any(folder.glob("**/profiles/default")):
+        (folder / "profiles/default").mkdir(parents=True)
+        (folder / "profiles/default/config.yaml").write_text(f"cores: {order.resources.cores or 'all'}\n")
     with (folder / snakefile).open("a", encoding="utf-8") as file:
         file.write(_REPORT.format(mark=progress.MARK, script=_VERSIONS, names=["snakemake", *order.packages]))
     return snakefile

@@ -11,6 +11,7 @@ from pathlib import Path
 from benchside import tasks
 from benchside.protocol.jobs import FINAL_STATES
 from benchside.sdk.task import RESUME, Task
+from benchside.settings import PROFILE
 from benchside_infra.local.files import LocalFiles
 from benchside_infra.local.job_folder import JobFolder
 
@@ -21,7 +22,8 @@ def main(path: str, files: str) -> None:
     folder = JobFolder(Path(path))
     # The launcher writes this too, unless it is killed first.
     folder.write(folder.pid, os.getpid())
-    if not folder.needs_services:
+    # With a profile the work is elsewhere, and Snakemake allows the command that cancels it only seconds.
+    if not folder.needs_services and PROFILE not in os.environ:
         os.nice(NICENESS)
         # Desktop Linux shares the CPU between sessions first, and this process leads a session of its own.
         with suppress(OSError):
