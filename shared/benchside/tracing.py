@@ -4,8 +4,9 @@ import logging
 import os
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import asdict
 from functools import cache
@@ -63,14 +64,49 @@ def _destination(url: str | None, key: str, hide_content: bool) -> _Destination 
         return None
 
 
+def _configured(settings: Settings, hide_content: bool) -> _Destination | None:
+    key, url = settings.langsmith_api_key, os.environ.get("LANGSMITH_ENDPOINT") or None
+    return _destination(url, key.get_secret_value(), hide_content) if key else None
+
+
+def new_trace() -> uuid.UUID | None:
+    """An id for the root of a trace, if one would be sent."""
+    if not _tracing.get():
+        return None
+    from langsmith import uuid7
+
+    return uuid7()
+
+
+def rate(settings: Settings, trace: str, score: int | None, comment: str, *, hide_content: bool) -> None:
+    """Set the user's one rating of a trace, or remove it. It is safe to repeat, and raises if LangSmith refuses."""
+    from langsmith.utils import LangSmithNotFoundError, get_tracer_project
+
+    if (destination := _configured(settings, hide_content)) is None:
+        return
+    client, key = destination.client, uuid.uuid5(uuid.UUID(trace), "rating")
+    # The client's own hiding covers runs, not feedback.
+    said = None if hide_content else comment
+    if score is None:
+        with suppress(LangSmithNotFoundError):
+            client.delete_feedback(key)
+        return
+    try:
+        client.update_feedback(key, score=score, comment=said)
+    except LangSmithNotFoundError:
+        project = client.read_project(project_name=get_tracer_project()).id
+        # Given a `trace_id`, it would be queued in the background, where a failure is only logged.
+        client.create_feedback(
+            trace, "user_rating", score=score, comment=said, feedback_id=key, session_id=project, stop_after_attempt=1
+        )
+
+
 @contextmanager
 def traced(settings: Settings, *, hide_content: bool = False) -> Iterator[None]:
     """Trace the graph runs and model calls within, also on threads that run in a copy of this context."""
     from langsmith import tracing_context
 
-    key = settings.langsmith_api_key
-    url = os.environ.get("LANGSMITH_ENDPOINT") or None
-    destination = _destination(url, key.get_secret_value(), hide_content) if key else None
+    destination = _configured(settings, hide_content)
     token = _tracing.set(destination is not None)
     try:
         # An explicit False overrules LANGSMITH_TRACING.

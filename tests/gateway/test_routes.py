@@ -34,6 +34,7 @@ def test_another_user_gets_nothing_from_any_route(site, issuer):
     assert site.http.post(f"/api/uploads/{upload['id']}/complete").status_code == 200
     keys = {"threads": turn.thread, "artifacts": turn.give(Table(["a"], [[1]])).id, "uploads": upload["id"]}
     keys["atlases"] = plant(site.db, owner="local", visibility="private").name
+    keys["graphs"] = publish_graph(site.db, "mine", owner="local", visibility="private").name
     keys["atlas-imports"] = site.db.one("INSERT INTO atlas_imports VALUES (gen_random_uuid(), 'local') RETURNING id")[
         "id"
     ]

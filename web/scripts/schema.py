@@ -7,7 +7,8 @@ from ag_ui import core
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from benchside.protocol import cards, events, frames, routes, runs, views
+from benchside.protocol import cards, catalogue, events, feedback, frames, routes, runs, views
+from benchside.tables.wire import AtlasDetail
 
 RECEIVED: dict[str, Any] = {
     "ServerFrame": frames.ServerFrame,
@@ -15,6 +16,8 @@ RECEIVED: dict[str, Any] = {
     "Ending": events.Ending,
     **{body.__name__: body for body in (routes.Me, routes.Threads, routes.Rows, routes.Link)},
     **{body.__name__: body for body in (runs.Runs, runs.Log)},
+    **{body.__name__: body for body in (catalogue.Catalogue, catalogue.GraphSchema, catalogue.Completions)},
+    **{body.__name__: body for body in (feedback.ThreadFeedback, routes.UploadTicket, AtlasDetail)},
     "LogEvent": core.TextMessageChunkEvent | core.ActivitySnapshotEvent | core.RunStartedEvent | core.RunFinishedEvent,
 }
 SENT: dict[str, Any] = {"ClientFrame": frames.ClientFrame, "ThreadChange": routes.ThreadChange, "View": views.View}
@@ -47,6 +50,7 @@ def main() -> None:
         shared["$defs"][name] = {"type": "object", "properties": {f: known[f] for f in fields}, "required": fields}
     properties = {name: root if "$ref" in root else {"title": name, **root} for (name, _), root in roots.items()}
     limits = {name: getattr(frames, name) for name in ("FRAME_BYTES", "MESSAGE_CHARACTERS")}
+    limits["COMMENT_CHARACTERS"] = feedback.COMMENT_CHARACTERS
     print(json.dumps({"schema": {"type": "object", "properties": properties, **shared}, "limits": limits}))
 
 

@@ -1,15 +1,17 @@
 """Small talk and "what can you do?", answered from what is really there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Literal
 
-from benchside import Agent, Offer, escape
+from benchside import Agent, Context, Offer, escape
 from benchside.protocol.cards import SuggestionsCard
 from benchside.reader import grammar, words
 from benchside.store.log import Writer
 from benchside_agents.supervisor import background
 from benchside_agents.supervisor.faults import as_problem
+from benchside_agents.supervisor.roster import Roster
 from benchside_agents.supervisor.turn import Turn
 
 _MOST_SUGGESTIONS = 10
@@ -44,11 +46,15 @@ def answer(turn: Turn, on: str | None, *, about: bool) -> None:
 
 
 def catalogue(turn: Turn, on: str | None = None) -> list[Entry]:
+    return gather(turn.desk.roster, lambda agent: turn.context(agent, on))
+
+
+def gather(roster: Roster, context: Callable[[str], Context]) -> list[Entry]:
     entries = []
-    for agent in turn.desk.roster:
+    for agent in roster:
         try:
-            trouble = turn.desk.roster.trouble(agent.name)
-            offers = [] if trouble else turn.desk.roster.offers(agent, turn.context(agent.name, on))
+            trouble = roster.trouble(agent.name)
+            offers = [] if trouble else roster.offers(agent, context(agent.name))
         except Exception as error:
             offers, trouble = [], str(as_problem(error, "It"))
         entries.append(Entry(agent, offers, trouble))

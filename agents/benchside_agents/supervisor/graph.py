@@ -9,6 +9,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send, interrupt
 
+from benchside import tracing
 from benchside_agents.supervisor import dispatching, planning, replanning, running, synthesis
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.checkpoints import FencedSaver
@@ -69,4 +70,6 @@ def run(turn: Turn, known: str | None) -> None:
     )
     parked = known and graph.get_state({"configurable": {"thread_id": plan_id}}).interrupts
     start: Command[str] | State = Command(resume=turn.open.id) if parked else State(plan=plan_id, planned=bool(known))
-    graph.invoke(start, context=turn, durability="exit")
+    if trace := tracing.new_trace():
+        turn.db.all("UPDATE turns SET trace = %s WHERE id = %s", [trace, turn.open.id])
+    graph.invoke(start, {"run_id": trace}, context=turn, durability="exit")

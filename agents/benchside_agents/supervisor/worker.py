@@ -13,7 +13,7 @@ from benchside.errors import Cancelled, LeaseLost
 from benchside.platform import Platform
 from benchside.reader.vectors import Vectors
 from benchside.store import log, migrate, turns
-from benchside_agents.supervisor import endings, graph, replies, sweep, workflows
+from benchside_agents.supervisor import endings, errands, graph, replies, sweep, workflows
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.faults import as_problem, is_lost_connection
 from benchside_agents.supervisor.heartbeat import Heartbeat
@@ -61,6 +61,8 @@ class Supervisor:
         seconds_left: Callable[[], float] = lambda: float("inf"),
     ) -> None:
         """Raises only if the database cannot be reached; the turn then stays open for the next delivery."""
+        if errands.run(self.desk, thread):
+            return
         platform = self.desk.platform
         lease = None
         try:

@@ -20,6 +20,10 @@ export function Approval({ card }: { card: ApprovalCard }) {
   const shape = fromValue(card.parameters);
   const decide = (decision: Decide["decision"], parameters: Values = {}) =>
     session.reply({ type: "decide", approval: card.id, decision, parameters });
+  const approve = () => {
+    decide("approve");
+    if (card.agent === "pipeline") void session.notifications.ask();
+  };
   const change = (values: Values) => {
     const changed = edits(shape, card.parameters, values);
     if (Object.keys(changed).length === 0) throw new Error("Nothing has been changed yet.");
@@ -54,7 +58,7 @@ export function Approval({ card }: { card: ApprovalCard }) {
         )}
         {card.state === "pending" && !editing && (
           <div class="actions">
-            <button type="button" class="primary" disabled={busy} onClick={() => decide("approve")}>
+            <button type="button" class="primary" disabled={busy} onClick={approve}>
               Approve
             </button>
             {shape.kind === "group" && (

@@ -27,7 +27,7 @@ export function ItemView({ item, turn }: { item: Item; turn: Turn }) {
       return (
         <section class="plan" aria-label="Plan">
           <h3>Plan</h3>
-          <Steps steps={item.steps.map(({ task, state }) => ({ text: task, state }))} />
+          <Steps steps={item.steps.map(({ task, state, agent }) => ({ text: task, state, agent }))} />
         </section>
       );
     case "problem":
@@ -36,7 +36,7 @@ export function ItemView({ item, turn }: { item: Item; turn: Turn }) {
       return (
         <section class="suggestions" aria-label="Questions to try">
           {item.questions.map((question) => (
-            <button key={question} type="button" onClick={() => session.say(question)}>
+            <button key={question} type="button" onClick={() => session.send(question)}>
               {question}
             </button>
           ))}

@@ -16,12 +16,13 @@ const MARKS: Record<State, [IconName, string]> = {
   cancelled: ["dash", "cancelled"],
 };
 
-export function Steps({ steps }: { steps: { text: string; state: State }[] }) {
+export function Steps({ steps }: { steps: { text: string; state: State; agent?: string }[] }) {
   return (
     <ol class="steps">
-      {Array.from(steps.entries(), ([at, { text, state }]) => (
+      {Array.from(steps.entries(), ([at, { text, state, agent }]) => (
         <li key={at} data-state={state}>
           <Icon name={MARKS[state][0]} />
+          {agent && <span class="tag">{agent}</span>}
           <span>{text}</span>
           <small>{MARKS[state][1]}</small>
         </li>

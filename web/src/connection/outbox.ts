@@ -1,4 +1,5 @@
 import { type Signal, signal } from "@preact/signals";
+import type { Uploaded } from "../state/attachments";
 import type { Ack, Choose, Decide, Message } from "../wire/generated";
 
 export type Request = Message | Decide | Choose;
@@ -7,6 +8,8 @@ export interface Outgoing {
   /** Its thread or, until the first message of a new one is acknowledged, a key that stands for it. */
   place: string;
   frame: Request;
+  /** To give back to the composer, if it is refused. */
+  files?: Uploaded[];
 }
 
 export const RESEND_MS = 10_000;
@@ -40,7 +43,7 @@ export class Outbox {
     if (!settled) return undefined;
     const follow = (other: Outgoing): Outgoing =>
       ack && other.place === settled.place
-        ? { place: ack.thread, frame: { ...other.frame, thread: ack.thread } }
+        ? { ...other, place: ack.thread, frame: { ...other.frame, thread: ack.thread } }
         : other;
     this.waiting.value = this.waiting.value.filter((other) => other !== settled).map(follow);
     this.flush();

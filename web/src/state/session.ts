@@ -7,16 +7,23 @@ import { type Incoming, Link } from "../connection/link";
 import { Outbox, type Outgoing, type Request } from "../connection/outbox";
 import type { Ack, Choose, Decide, Me, Message, Error as Refusal } from "../wire/generated";
 import { go, openThread } from "./address";
+import { Attachments, type Uploaded } from "./attachments";
 import { Follower } from "./follower";
+import { Notifications } from "./notifications";
+import { Ratings } from "./ratings";
 import { stored } from "./stored";
 import { Threads } from "./threads";
 
+type Options = Pick<Message, "reader" | "call" | "uploads" | "on">;
 type Reply = Omit<Decide, "id" | "thread"> | Omit<Choose, "id" | "thread">;
 
 /** Everything that a signed-in tab knows, and all that it can do. */
 export class Session {
   readonly threads: Threads;
   readonly link: Link;
+  readonly attachments: Attachments;
+  readonly ratings: Ratings;
+  readonly notifications: Notifications;
   readonly follower = signal<Follower | null>(null);
   /** The address names a thread that does not exist, or is someone else's. */
   readonly missing = signal(false);
@@ -26,6 +33,8 @@ export class Session {
   private readonly acknowledged = signal<(Outgoing & { seq: number })[]>([]);
   private readonly drafts: Signal<Record<string, string>>;
   private readonly newPlace = stored("sessionStorage", "new", newKey());
+  /** The server pushes what turns do. A change made over HTTP is passed on to this browser's other tabs here. */
+  private readonly tabs = new BroadcastChannel("benchside");
   readonly visible = signal(!document.hidden);
 
   constructor(
@@ -34,7 +43,11 @@ export class Session {
     me: Me,
   ) {
     this.me = signal(me);
-    this.threads = new Threads(api);
+    const tellOtherTabs = () => this.tabs.postMessage("changed");
+    this.threads = new Threads(api, tellOtherTabs);
+    this.ratings = new Ratings(api, tellOtherTabs);
+    this.attachments = new Attachments(api, stored("sessionStorage", `files.${me.user}`, {}));
+    this.notifications = new Notifications(api, (thread) => thread === openThread.value && document.hasFocus());
     this.drafts = stored("sessionStorage", `drafts.${me.user}`, {});
     const unsent = stored<Outgoing[]>("sessionStorage", `outbox.${me.user}`, []);
     this.outbox = new Outbox((frame) => this.link.send(frame), unsent);
@@ -51,10 +64,13 @@ export class Session {
     const events = new AbortController();
     const wake = () => {
       this.visible.value = !document.hidden;
-      if (!document.hidden) this.link.connect();
+      if (document.hidden) return;
+      this.link.connect();
+      if (this.link.state.value === "open") this.refresh();
     };
     addEventListener("online", wake, events);
     document.addEventListener("visibilitychange", wake, events);
+    this.tabs.addEventListener("message", () => this.refresh(), events);
     const unfollow = openThread.subscribe((thread) => this.follow(thread));
     const unmark = effect(() => {
       const follower = this.follower.value;
@@ -93,12 +109,31 @@ export class Session {
     go(null);
   }
 
-  say(text: string, reader: Message["reader"] = "auto"): void {
-    this.submit({ type: "message", id: newKey(), thread: openThread.value, text: text.toWellFormed(), reader });
+  send(text: string, options: Options = {}, files?: Uploaded[]): void {
+    const frame: Message = { type: "message", id: newKey(), thread: openThread.value, text: text.toWellFormed() };
+    this.submit({ ...frame, ...options }, files);
   }
 
-  send(text: string, options: Pick<Message, "reader" | "call"> = {}): void {
-    this.submit({ type: "message", id: newKey(), thread: openThread.value, text: text.toWellFormed(), ...options });
+  sendDraft(): void {
+    const { draft, place } = this;
+    const files = this.attachments.ready(place);
+    this.draft = "";
+    this.attachments.keep(place, []);
+    this.send(draft.trim(), { uploads: files.map(({ id }) => id) }, files);
+  }
+
+  attach(files: File[]): void {
+    try {
+      this.attachments.add(this.place, files);
+      this.notice.value = "";
+    } catch (error) {
+      this.notice.value = messageOf(error);
+    }
+  }
+
+  /** The message that started a turn of the open thread, with the files and the call that the log does not show. */
+  messageOf(turn: string): Promise<Message> {
+    return this.api.call(["threads", this.place, "messages", turn]);
   }
 
   reply(reply: Reply): void {
@@ -120,9 +155,9 @@ export class Session {
     });
   }
 
-  private submit(frame: Request): void {
+  private submit(frame: Request, files?: Uploaded[]): void {
     this.notice.value = "";
-    this.outbox.add({ place: this.place, frame });
+    this.outbox.add({ place: this.place, frame, files });
   }
 
   private keepDraft(place: string, text: string): void {
@@ -137,13 +172,14 @@ export class Session {
       this.missing.value = false;
       this.notice.value = "";
       this.follower.value?.subscribe();
-      if (thread && !this.threads.get(thread)) void this.lookUp(thread);
+      if (thread) void this.lookUp(thread);
     });
   }
 
   private async lookUp(thread: string): Promise<void> {
     try {
       this.threads.changed(await this.api.thread(thread));
+      if (thread === openThread.value) await this.ratings.load(thread);
     } catch (error) {
       if (error instanceof ApiError && error.status === 404 && thread === openThread.value) {
         this.follower.value?.stop();
@@ -157,9 +193,15 @@ export class Session {
     this.link.send({ type: "watch" });
     this.follower.value?.subscribe();
     this.outbox.flush();
-    void this.attempt(this.threads.load());
+    this.refresh();
+    void this.notifications.look();
     // A restarted server may have gained or lost its model.
     void this.attempt(this.api.me().then((me) => (this.me.value = me)));
+  }
+
+  private refresh(): void {
+    void this.attempt(this.threads.load());
+    if (openThread.value) void this.lookUp(openThread.value);
   }
 
   private received(frame: Incoming): void {
@@ -168,6 +210,7 @@ export class Session {
       if (frame.type === "error") this.refused(frame);
       if (frame.type === "thread") this.threads.changed(frame.thread);
     });
+    if (frame.type === "thread") void this.notifications.look();
     if (!("thread" in frame)) return;
     const thread = frame.type === "thread" ? frame.thread.id : frame.thread;
     if (thread === this.follower.value?.thread) this.follower.value.receive(frame);
@@ -181,6 +224,7 @@ export class Session {
     if (sent.place === this.place && sent.place !== ack.thread) {
       this.keepDraft(ack.thread, this.draft);
       this.draft = "";
+      this.attachments.move(sent.place, ack.thread);
       go(ack.thread);
     } else if (ack.thread !== openThread.value) {
       this.link.send({ type: "unsubscribe", thread: ack.thread });
@@ -191,6 +235,7 @@ export class Session {
     const sent = id ? this.outbox.settle(id) : undefined;
     if (sent?.frame.type === "message") {
       this.keepDraft(sent.place, [sent.frame.text, this.drafts.value[sent.place]].filter(Boolean).join("\n\n"));
+      this.attachments.keep(sent.place, [...(sent.files ?? []), ...this.attachments.ready(sent.place)]);
     }
     if (!sent && thread) {
       if (thread !== this.follower.value?.thread) return;

@@ -14,7 +14,10 @@ export class Threads {
   private readonly seen = stored<Record<string, number>>("localStorage", "seen", {});
   private latestRequest = 0;
 
-  constructor(private readonly api: Api) {}
+  constructor(
+    private readonly api: Api,
+    private readonly tellOtherTabs: () => void,
+  ) {}
 
   /** Newest first; null until the first answer. */
   get listed(): Thread[] | null {
@@ -52,11 +55,13 @@ export class Threads {
 
   async change(id: string, change: ThreadChange): Promise<void> {
     this.remember([await this.api.change(id, change)]);
+    this.tellOtherTabs();
   }
 
   async remove(id: string): Promise<void> {
     await this.api.remove(id);
     this.ids.value = this.ids.peek()?.filter((other) => other !== id) ?? null;
+    this.tellOtherTabs();
   }
 
   private remember(threads: Thread[]): void {

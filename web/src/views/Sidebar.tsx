@@ -1,5 +1,6 @@
 import { useRef } from "preact/hooks";
 import { addressOf, openThread } from "../state/address";
+import { browsing } from "../state/catalogue";
 import { useSession } from "../state/session";
 import { when } from "../text/format";
 import { Icon } from "./Icon";
@@ -20,6 +21,10 @@ export function Sidebar({ onLeave }: { onLeave(): void }) {
     session.newThread();
     onLeave();
   };
+  const browse = (what: "first" | "runs") => {
+    browsing.value = what;
+    onLeave();
+  };
   return (
     <nav class="sidebar" id="threads" aria-label="Threads">
       <p class="brand">
@@ -28,6 +33,14 @@ export function Sidebar({ onLeave }: { onLeave(): void }) {
       <button type="button" onClick={startThread}>
         <Icon name="plus" /> New thread
       </button>
+      <div class="places">
+        <button type="button" onClick={() => browse("first")}>
+          <Icon name="table" /> Browse
+        </button>
+        <button type="button" onClick={() => browse("runs")}>
+          <Icon name="flow" /> Runs
+        </button>
+      </div>
       <input
         type="search"
         aria-label="Search threads"

@@ -3,6 +3,7 @@ import type { Request } from "../connection/outbox";
 import { isExpansion } from "../results/edges";
 import type { Turn } from "../state/log";
 import { useSession } from "../state/session";
+import { counted } from "../text/format";
 import { TurnView, Working } from "./TurnView";
 import { Welcome } from "./Welcome";
 
@@ -34,7 +35,9 @@ export function Transcript() {
           ))}
           {unlogged.filter(isNotYetShown).map((frame) => (
             <article key={frame.id} class="turn" data-phase="sending">
-              {frame.type === "message" && <p class="said verbatim">{frame.text}</p>}
+              {frame.type === "message" && (
+                <p class="said verbatim">{frame.text || `Attached ${counted(frame.uploads?.length ?? 0, "file")}`}</p>
+              )}
               <Working text={isOffline ? "This will be sent when the connection is back" : "Sending"} />
             </article>
           ))}

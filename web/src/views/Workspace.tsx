@@ -1,6 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { openThread } from "../state/address";
+import { browsing } from "../state/catalogue";
 import { useSession } from "../state/session";
+import { Browse } from "./Browse";
 import { Composer } from "./Composer";
 import { Icon } from "./Icon";
 import { Sidebar } from "./Sidebar";
@@ -17,8 +19,24 @@ export function Workspace() {
   useEffect(() => {
     document.title = `${unread ? `(${unread}) ` : ""}${thread ? `${thread.title} · ` : ""}Benchside`;
   }, [thread, unread]);
+  useEffect(() => {
+    if (!drawer) return;
+    const before = document.activeElement;
+    const shut = ({ key }: KeyboardEvent) => {
+      if (key !== "Escape") return;
+      setDrawer(false);
+      if (before instanceof HTMLElement) before.focus();
+    };
+    document.querySelector<HTMLElement>("#threads button")?.focus();
+    addEventListener("keydown", shut);
+    return () => removeEventListener("keydown", shut);
+  }, [drawer]);
   return (
     <div class="workspace" data-drawer={drawer}>
+      <button type="button" class="skip" onClick={() => document.getElementById("message")?.focus()}>
+        Skip to the message box
+      </button>
+      {browsing.value && <Browse />}
       <Sidebar onLeave={() => setDrawer(false)} />
       {drawer && <button type="button" class="scrim" aria-label="Close the threads" onClick={() => setDrawer(false)} />}
       <main>

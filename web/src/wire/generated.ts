@@ -22,9 +22,18 @@ export interface Wire {
   Threads?: Threads;
   Rows?: Rows;
   Link?: Link;
+  Runs?: Runs;
+  Log?: Log;
+  Catalogue?: Catalogue;
+  GraphSchema?: GraphSchema;
+  Completions?: Completions;
+  ThreadFeedback?: ThreadFeedback;
+  UploadTicket?: UploadTicket;
+  AtlasDetail?: AtlasDetail;
   LogEvent?: LogEvent;
   ClientFrame?: ClientFrame;
   ThreadChange?: ThreadChange;
+  View?: View;
 }
 /**
  * The frame with this `id` is stored, and will be answered as this turn. The connection is now subscribed.
@@ -113,12 +122,18 @@ export interface Chunk {
 export interface ArtifactCard {
   card: "artifact";
   id: string;
-  kind: "table" | "file";
+  /**
+   * All but a file have columns and rows.
+   */
+  kind: "table" | "chart" | "subgraph" | "file";
   /**
    * Its short name within the thread: a1, a2 and so on.
    */
   label: string;
   title: string;
+  /**
+   * `user` for a file that the user attached, or a list that they pasted.
+   */
   agent: string;
   source: Source | null;
   query: Query | null;
@@ -130,6 +145,13 @@ export interface ArtifactCard {
    * What the order of the rows means, if it is a ranking.
    */
   ranking: string | null;
+  subsets: Subset[];
+  /**
+   * A chart's Vega-Lite. Its data set `rows` is the rows.
+   */
+  spec: {
+    [k: string]: unknown;
+  } | null;
   file_name: string | null;
   media_type: string | null;
   size: number | null;
@@ -169,6 +191,21 @@ export interface EntityColumn {
   name_column: string | null;
 }
 /**
+ * Rows of a table that can be asked for by name, as in "the upregulated genes". They keep the table's order.
+ */
+export interface Subset {
+  name: string;
+  /**
+   * What exactly it holds.
+   */
+  says: string;
+  words: string[];
+  /**
+   * All must hold.
+   */
+  where: unknown[][];
+}
+/**
  * How a message was understood, shown before the results of that reading.
  */
 export interface ReadingCard {
@@ -178,6 +215,46 @@ export interface ReadingCard {
   read_by: "local" | "model" | "user";
   says: string;
   notes: string[];
+  call: Correctable | null;
+}
+/**
+ * The call that a reading came to. To correct it, send it back, changed, as a message's `call`.
+ */
+export interface Correctable {
+  tool: string;
+  arguments: {
+    [k: string]: unknown;
+  };
+  slots: Slot[];
+  alternatives: Alternative[];
+}
+/**
+ * One value of a call.
+ */
+export interface Slot {
+  /**
+   * The keys and positions that lead to it in the arguments.
+   */
+  path: (string | number)[];
+  label: string;
+  value: string | number | boolean;
+  /**
+   * If it must be one of a few.
+   */
+  options: (string | number | boolean)[];
+  /**
+   * It names a thing, in the user's words.
+   */
+  is_name: boolean;
+}
+/**
+ * Something else that a name may have meant, and the whole arguments that ask about it.
+ */
+export interface Alternative {
+  label: string;
+  arguments: {
+    [k: string]: unknown;
+  };
 }
 /**
  * Shown for plans of several steps.
@@ -313,11 +390,214 @@ export interface Threads {
 export interface Rows {
   columns: string[];
   rows: (string | number | boolean | null)[][];
+  /**
+   * Where each row stands in the whole table, counted from 0.
+   */
+  positions: number[];
   offset: number;
   total: number;
 }
 export interface Link {
   url: string;
+}
+export interface Runs {
+  runs: Run[];
+  total: number;
+}
+export interface Run {
+  id: string;
+  /**
+   * Its short name among its owner's runs: r1, r2 and so on.
+   */
+  name: string;
+  thread: string;
+  title: string;
+  pipeline: string;
+  state: "QUEUED" | "INITIALIZING" | "RUNNING" | "COMPLETE" | "EXECUTOR_ERROR" | "SYSTEM_ERROR" | "CANCELED";
+  message: string;
+  steps: JobStep[];
+  tags: string[];
+  priority: number;
+  /**
+   * The id of the run card that it shares with the rest of its batch.
+   */
+  batch: string | null;
+  rerun_of: string | null;
+  resumes: string | null;
+  parameters: {
+    [k: string]: unknown;
+  };
+  /**
+   * The SHA-256 of each input file.
+   */
+  inputs: {
+    [k: string]: string;
+  };
+  /**
+   * The SHA-256 of the pipeline's folder, zipped.
+   */
+  workflow: string | null;
+  engine: string | null;
+  /**
+   * Those of its tools, once it has finished.
+   */
+  versions: {
+    [k: string]: string;
+  };
+  created_at: string;
+  ended_at: string | null;
+  outputs_deleted_at: string | null;
+}
+export interface Log {
+  text: string;
+}
+export interface Catalogue {
+  sources: Connected[];
+  /**
+   * Null until a worker has asked them about these sources.
+   */
+  agents: AgentOffers[] | null;
+  /**
+   * If not, a worker is bringing `agents` up to date: ask again in a moment.
+   */
+  fresh: boolean;
+}
+export interface Connected {
+  /**
+   * `graph`, `atlas` or `dataset`.
+   */
+  kind: string;
+  name: string;
+  title: string;
+  version: string;
+  credit: string;
+  licence: string;
+}
+export interface AgentOffers {
+  name: string;
+  description: string;
+  /**
+   * Why it cannot work now.
+   */
+  trouble: string | null;
+  offers: Offered[];
+}
+export interface Offered {
+  name: string;
+  description: string;
+  /**
+   * They can be sent as they are.
+   */
+  questions: string[];
+}
+export interface GraphSchema {
+  description: string;
+  nodes: NodeSchema[];
+  edges: EdgeSchema[];
+}
+export interface NodeSchema {
+  label: string;
+  count: number;
+  description: string;
+  properties: string[];
+  samples: string[];
+}
+export interface EdgeSchema {
+  type: string;
+  source: string;
+  target: string;
+  count: number;
+  description: string;
+  properties: string[];
+}
+export interface Completions {
+  completions: Completion[];
+}
+export interface Completion {
+  text: string;
+  /**
+   * The end of what was typed.
+   */
+  replaces: string;
+  /**
+   * A node's label, or `column`.
+   */
+  type: string;
+  source: string;
+  /**
+   * The other name that matched, if `text` did not.
+   */
+  synonym: string | null;
+}
+export interface ThreadFeedback {
+  feedback: Feedback[];
+}
+export interface Feedback {
+  turn: string;
+  /**
+   * Null takes it back, with its comment.
+   */
+  rating: ("good" | "bad") | null;
+  comment: string;
+}
+export interface UploadTicket {
+  id: string;
+  url: string;
+  headers: {
+    [k: string]: string;
+  };
+}
+export interface AtlasDetail {
+  name: string;
+  version: string;
+  title: string;
+  description: string;
+  credit: string;
+  licence: string;
+  visibility: "private" | "workspace";
+  mine: boolean;
+  tables: TableDetail[];
+  joins: Join[];
+  notes: string[];
+}
+export interface TableDetail {
+  name: string;
+  row: string;
+  rows: number;
+  description: string;
+  key: string | null;
+  columns: ColumnDetail[];
+}
+export interface ColumnDetail {
+  name: string;
+  header: string;
+  type: "text" | "integer" | "number" | "boolean" | "date";
+  title: string;
+  description: string;
+  words: string[];
+  unit: string;
+  entity: string;
+  category: boolean;
+  censored_by: string | null;
+  events: (boolean | number | string)[];
+  missing: number;
+  distinct: number | null;
+  low: boolean | number | string | null;
+  high: boolean | number | string | null;
+  values: ValueCount[];
+}
+export interface ValueCount {
+  value: boolean | number | string;
+  label: string;
+  count: number;
+}
+/**
+ * Each row of `table` belongs to the one row of `parent` whose key equals `column`.
+ */
+export interface Join {
+  table: string;
+  column: string;
+  parent: string;
 }
 export interface TextMessageChunkEvent {
   type: "TEXT_MESSAGE_CHUNK";
@@ -355,6 +635,26 @@ export interface Message {
    */
   on?: string | null;
   reader?: "auto" | "model";
+  /**
+   * Completed uploads to attach.
+   *
+   * @maxItems 100
+   */
+  uploads?: string[];
+  /**
+   * Make this call. `text` is then only shown, never read.
+   */
+  call?: ToolCall | null;
+}
+/**
+ * It is checked like any call, and one that writes or computes still waits for an approval.
+ */
+export interface ToolCall {
+  agent: string;
+  tool: string;
+  arguments?: {
+    [k: string]: unknown;
+  };
 }
 /**
  * `change` replaces the given parameters and gets a new approval card.
@@ -419,6 +719,34 @@ export interface ThreadChange {
   title?: string | null;
   show_plans?: boolean | null;
 }
+/**
+ * Numbers sort before text, and missing values last either way. Ties keep the table's order.
+ */
+export interface View {
+  /**
+   * Text that some cell of the row contains.
+   */
+  search?: string;
+  /**
+   * @maxItems 20
+   */
+  filters?: ColumnFilter[];
+  sort?: number | null;
+  descending?: boolean;
+}
+/**
+ * Text is compared whatever its case. Both bounds are included, and only a number can be within them.
+ */
+export interface ColumnFilter {
+  /**
+   * Counted from 0.
+   */
+  column: number;
+  contains?: string;
+  low?: number | null;
+  high?: number | null;
+}
 
 export const FRAME_BYTES = 32768;
 export const MESSAGE_CHARACTERS = 100000;
+export const COMMENT_CHARACTERS = 4000;
