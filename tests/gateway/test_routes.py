@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from tests.atlas.orchard import plant
+from tests.gateway.graphs import publish_graph
 
 from benchside import File, Query, Table
 from benchside.errors import Unauthorized
