@@ -68,4 +68,6 @@ class LeaseLost(BaseException):
 def explain(error: ValidationError) -> str:
     """Name the first few faults, without echoing the input."""
     faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:5]]
-    return "; ".join(f"{where[:100]}: {what[:300]}" if where else what[:300] for where, what in faults)
+    named = [f"{where[:100]}: {what[:300]}" if where else what[:300] for where, what in faults]
+    more = error.error_count() - len(faults)
+    return "; ".join([*named, *([f"and {more} more"] if more else [])])

@@ -71,3 +71,26 @@ def test_a_table_beyond_the_budget_is_not_passed_off_as_read(open_chat, model):
     model.add(steps(("look", "results", "Themes of a1")), call("read_all", artifact="a1", question="?"), say("Done."))
     chat.say("Is anything odd in all of that?")
     assert "cannot be read whole" in json.dumps(model.requests[-1].body)
+
+
+def test_a_steps_name_means_its_last_call(smart, model):
+    model.add(steps(("genes", "screens", "hits"), ("cure", "drugs", "drugs for step genes", "genes")))
+    model.add(call("hits", tissue="liver"), call("hits", tissue="kidney"), say("Done."))
+    model.add(call("targeting", genes={"artifact": "genes"}), say("Done."), say("Done."))
+    assert [row[0] for row in smart.say("Anything to try on what came up?").artifacts[-1].rows] == [
+        "umodine",
+        "cyprinib",
+    ]
+
+
+def test_a_users_number_may_be_repeated_only_if_a_tool_used_it(open_chat, model):
+    agent = Agent("scales", "Weighs")
+
+    @agent.tool()
+    def heavier(ctx: Context, grams: int) -> Table:
+        """List heavier animals."""
+        return Table(["animal"], [], title="Heavy animals")
+
+    model.add(steps(("weigh", "scales", "Weigh")), call("heavier", grams=5), say("None is over five. There are 70."))
+    text = open_chat(agent, model=model).say("Are any over five grams? I expect 70.").text
+    assert "None is over five." in text and "There are 70" not in text

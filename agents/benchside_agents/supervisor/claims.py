@@ -103,6 +103,11 @@ class Evidence:
         """Let the text's names be repeated, but not its numbers: a user's guess is no finding."""
         self._text += _phrase(text) + "|"
 
+    def allow_given(self, message: str, arguments: str) -> None:
+        """Let a number be repeated if the user gave it and a tool then used it, as with a threshold."""
+        used = {number.value for number in _numbers(arguments.replace(":", " "))}
+        self._values += [number.value for number in _numbers(message) if number.value in used]
+
     def trim(self, text: str) -> str:
         """The text without its unsupported statements. A question states nothing, so it stays."""
         sentences = SENTENCE.findall(text := text[:1000])

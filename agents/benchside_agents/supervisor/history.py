@@ -20,6 +20,7 @@ FOUND_TURNS = 4
 MOST_NAMED = 20
 MOST_WAITING = 5
 _DIGEST_CHARACTERS = 500
+_TOLD_CARDS = 6
 
 _TURNS = """SELECT seq, left(said, 400) AS said, request ->> 'type' = 'message' AS typed, digest,
               ending ->> 'status' AS status,
@@ -121,5 +122,6 @@ def _entry(turn: Turn, row: Mapping[str, Any]) -> str:
     lines = [f"- User: {_said(turn, row)}" if row["said"] else "- A run ended."]
     words = "" if turn.config.private_rows else f": {json.dumps(row['digest'], ensure_ascii=False)}"
     lines.append(f"  Reply ({row['status']}){words}")
-    lines += [f"  {digests.outline(turn, ArtifactCard.model_validate(card))}" for card in (row["cards"] or [])[:4]]
+    cards = [card for card in row["cards"] or [] if card["kind"] != "chart"]
+    lines += [f"  {digests.outline(turn, ArtifactCard.model_validate(card))}" for card in cards[-_TOLD_CARDS:]]
     return "\n".join(lines)

@@ -13,7 +13,7 @@ from benchside.protocol.cards import Option
 from benchside.reader.examples import describe
 from benchside.sdk.tool import settle
 from benchside.store.log import Writer
-from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards
+from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards, specs
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.claims import Evidence
@@ -112,7 +112,7 @@ class _Loop:
 
     def go(self) -> None:
         run, agent = self.run, self.run.agent
-        tools = [ToolSpec(tool.name, tool.description, tool.schema()) for tool in agent.tools.values() if tool._offered]
+        tools = specs.of(tool for tool in agent.tools.values() if tool._offered)
         tools += [ToolSpec(n, k.__doc__ or "", k.model_json_schema()) for n, k in self.own.items()]
         made = 0
         while made <= self.turn.config.max_tool_calls and len(self.faults) < _MOST_FAULTS:
@@ -207,6 +207,8 @@ class _Loop:
             self.evidence.add(str(problem))
             return self._fault(str(problem))
         self.grounded = True
+        self.faults.clear()
+        self.evidence.allow_given(self.run.plan.message, call.arguments)
         return self._admit(digests.results(self.turn, self.run.step.shown[before:]))
 
     def _admit(self, digest: str) -> str:

@@ -20,7 +20,7 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 def resolve(db: Database, thread: str, ref: Ref, outputs: Mapping[str, Sequence[str]]) -> ArtifactCard:
     """A step's name means its first artifact that has the entities asked for, or else its first table."""
     if ref.artifact in outputs:
-        cards = by_ids(db, outputs[ref.artifact])
+        cards = sorted(by_ids(db, outputs[ref.artifact]), key=lambda card: outputs[ref.artifact].index(card.id))
         if not cards:
             raise NotFound(f"The step {ref.artifact} gave no table to go on from.")
         return min(cards, key=lambda card: (_column(card, ref) is None, card.kind != "table"))
