@@ -66,7 +66,7 @@ class Progress:
         """`log` is what Snakemake printed with `--show-failed-logs`."""
         cause = _cause(log)
         # Snakemake does not count this as a job's error.
-        if not self.failed and (found := _UNMADE.search("\n".join(log))):
+        if (found := _UNMADE.search("\n".join(log))) and self.failed in (None, found[1]):
             self.failed, cause = found[1], f"it did not make {found[2]}."
         if self.failed:
             return f"The step “{self._names.get(self.failed, self.failed)}” failed: {cause[:1500]}"
