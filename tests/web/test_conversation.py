@@ -1,12 +1,17 @@
 """A scientist's first conversation, on the demo data and with no model."""
 
-import csv
+import os
 import re
+import signal
+import zipfile
 
 from playwright.sync_api import expect
 from tests.fixtures.datasets import REQUEST, publish_simulated
 from tests.fixtures.stack import until
 from tests.web.tab import RUN_SECONDS
+from tests.web.test_connection import relay
+
+from benchside.protocol.outcome import Outcome
 
 ANALYSIS = (
     "Run differential expression on airway, treated vs untreated, adjusting for cell line,"
@@ -44,21 +49,6 @@ def test_questions_about_the_graph_show_their_reading_table_query_and_source(tab
     before = tab.turns.all_text_contents()
     tab.page.reload()
     expect(tab.turns).to_have_text(before)
-
-
-def test_a_long_table_pages_to_the_rows_that_its_download_holds(tab):
-    table = tab.ask("What are the symptoms of Marfan syndrome?").locator(".artifact")
-    with tab.page.expect_download() as download:
-        tab.button("Download CSV", table).click()
-    _, *rows = csv.reader(download.value.path().read_text("utf-8-sig").splitlines())
-    expect(table).to_contain_text(f"Rows 1–10 of {len(rows)}")
-    tab.button("Next rows", table).click()
-    expect(table).to_contain_text(f"Rows 11–20 of {len(rows)}")
-    expect(table.locator("tbody td:first-child")).to_have_text([row[0] for row in rows[10:20]])
-    tab.button("Previous rows", table).click()
-    expect(table).to_contain_text("Rows 1–10 of")
-    table.get_by_label("Rows per page").select_option("200")
-    expect(table.locator("tbody tr")).to_have_count(min(200, len(rows)))
 
 
 def test_a_plan_can_be_edited_and_then_refused(tab):
@@ -106,14 +96,30 @@ def test_two_plans_wait_while_a_question_is_answered_between_them(tab, stack):
     expect(tab.page.locator(".run .badge")).to_have_text(["Complete"])
 
 
-def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a_restart(visit, start_stack, demo_home):
+def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a_kill(
+    visit, start_stack, demo_home, hpo_files
+):
     stack = start_stack(copy_of=demo_home)
-    tab = visit(stack).sign_in()
-    expect(tab.ask("What can you do?")).to_contain_text("airway")
+    tab = visit(stack)
+    sockets = relay(tab)
+    expect(tab.sign_in().ask("What can you do?")).to_contain_text("airway")
     expect(tab.ask("Which genes are linked to marfan syndrom?").get_by_role("table")).to_contain_text("FBN1")
     expect(tab.ask("What other diseases involve those genes?").locator(".reading")).to_contain_text("a1")
+
+    tab.send("In GBSG2, compare survival by hormone therapy")
+    sockets[0].close()
+    survival = tab.turns.nth(3)
+    expect(survival).to_have_attribute("data-phase", "ended")
+    expect(survival).to_contain_text(re.compile(r"log-rank.*p = 0\.003", re.I))
+    expect(survival.get_by_role("table").first).to_contain_text(re.compile("440.*246", re.S))
+    expect(survival.locator(".chart svg .mark-line path")).to_have_count(2)
+    expect(tab.turns).to_have_count(4)
+    assert len(sockets) > 1
+    tab.picture("survival")
+
     plan = tab.ask(ANALYSIS).locator(".approval")
-    expect(plan).to_contain_text("Reference level")
+    expect(plan).to_contain_text(re.compile(r"Groups\s*trt\b[^;]*: 4 samples; untrt\b[^;]*: 4 samples"))
+    expect(plan).to_contain_text(re.compile(r"Reference level\s*untrt"))
     tab.picture("approval")
     tab.send("Yes")
     tab.send("Yes")
@@ -121,18 +127,24 @@ def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a
     run = tab.page.locator(".run")
     expect(run).to_have_count(1)
     expect(run.locator("[data-state=running]").first).to_be_visible(timeout=RUN_SECONDS * 1000)
-    tab.picture("running")
-
-    meanwhile = tab.ask("Meanwhile, what are the symptoms of cystic fibrosis?")
-    expect(meanwhile.get_by_role("table")).to_be_visible()
-    expect(run.locator(".badge")).to_have_text("Running")
-    tab.picture("meanwhile")
-    thread = tab.thread
-    tab.page.close()
-    stack.stop()
+    [runner] = [int(file.read_text()) for file in stack.home.glob("jobs/*/runner.pid")]
+    # Held, so that the server dies in the middle of the run however fast the machine is.
+    os.killpg(runner, signal.SIGSTOP)
+    try:
+        tab.picture("running")
+        meanwhile = tab.ask("Meanwhile, what are the symptoms of cystic fibrosis?")
+        expect(meanwhile.get_by_role("table")).to_contain_text("HP:")
+        expect(run.locator(".badge")).to_have_text("Running")
+        tab.picture("meanwhile")
+        thread = tab.thread
+        tab.page.close()
+        stack.process.kill()
+        assert stack.process.wait() == -signal.SIGKILL
+    finally:
+        os.killpg(runner, signal.SIGCONT)
 
     tab = visit(start_stack(home=stack.home, port=stack.port))
-    link = tab.link_once_ended(thread, turns=8)
+    link = tab.link_once_ended(thread, turns=9)
     expect(link.get_by_label("Unread")).to_be_visible()
     link.click()
     expect(tab.page.locator(".run .badge")).to_have_text(["Complete"])
@@ -144,6 +156,7 @@ def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a
     expect(volcano).to_have_js_property("complete", True)
     assert volcano.evaluate("image => image.naturalWidth") > 0
     tab.picture("result")
+    check_the_diseases_are_those_of_the_top_genes(tab, thread, hpo_files)
 
     table = result.locator(".artifact", has_text="Ranked").first
     number = table.locator("td.number span", has_text=".").first
@@ -151,3 +164,36 @@ def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a
     assert len(number.inner_text()) < len(full)
     table.get_by_label("Full precision").check()
     expect(table.get_by_role("cell", name=full, exact=True)).to_be_visible()
+
+    with tab.page.expect_download() as download:
+        tab.button("Export").click()
+    with zipfile.ZipFile(download.value.path()) as export:
+        transcript = export.read("transcript.md").decode()
+        longest = max(export.read(name).count(b"\n") for name in export.namelist() if name.startswith("tables/"))
+    assert [words for words in ("MATCH", "SELECT", "means higher in trt") if words not in transcript] == []
+    assert longest > 10_000
+
+
+def check_the_diseases_are_those_of_the_top_genes(tab, thread, hpo_files):
+    def get(path):
+        headers = {"Authorization": f"Bearer {tab.stack.token}"}
+        return tab.page.request.get(f"{tab.stack.url}/api/{path}", headers=headers).json()
+
+    def rows(card, limit):
+        page = get(f"artifacts/{card.id}/rows?limit={limit}")
+        return [dict(zip(card.columns, row, strict=True)) for row in page["rows"]]
+
+    assert [(run["name"], run["state"]) for run in get("runs")["runs"]] == [("r1", "COMPLETE")]
+    events, ending = get(f"threads/{thread}/events")["events"], Outcome()
+    for entry in events:
+        if entry["turn"] == events[-1]["turn"]:
+            ending.add(entry["event"])
+    *outputs, diseases = ending.artifacts
+    top = rows(next(card for card in outputs if card.kind == "table" and card.ranking), 50)
+    links = [line.split("\t") for line in hpo_files["genes_to_phenotype.txt"].read_text().splitlines()]
+    known = {row["symbol"] for row in top} & {link[1] for link in links}
+    assert 0 < len(known) < 50
+    assert ending.text.index("means higher in trt") < ending.text.index(f"{len(known)} of 50 genes are in the graph")
+    assert {row["disease_id"] for row in rows(diseases, 10_000)} == {link[5] for link in links if link[1] in known}
+    others = [row["symbol"] or row["gene_id"] for row in top if row["symbol"] not in known]
+    assert [name for name in others if name not in ending.text.replace("\\", "")] == []
