@@ -53,7 +53,8 @@ def delete_table(call: Call) -> None:
 def table_rows(call: Call) -> Rows:
     table, paging = _atlas(call).layout.table(unquote(call.part)), call.query(Paging)
     rows = fitting(export.preview(call.platform.db, table, paging.offset, min(paging.limit, ROWS_PER_PAGE)))
-    return Rows(columns=[column.name for column in table.columns], rows=rows, offset=paging.offset, total=table.count)
+    columns, positions = [column.name for column in table.columns], range(paging.offset, paging.offset + len(rows))
+    return Rows(columns=columns, rows=rows, positions=list(positions), offset=paging.offset, total=table.count)
 
 
 def download_table(call: Call) -> Link:
