@@ -54,6 +54,7 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
   const heads = filter ? 2 : 1;
   const span = columns.length + (picking ? 1 : 0);
   const widths = columns.map(({ width, kind }) => Math.max(width, filter ? FILTER_WIDTHS[kind] : 0) + 3);
+  const wide = widths.reduce((sum, width) => sum + width, 0);
   const rows = Array.from({ length: end - first }, (_, at) => [first + at, pages.at(first + at)] as const);
   const blank = (height: number) =>
     height > 0 && (
@@ -76,10 +77,7 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
         tabIndex={0}
         onScroll={(event) => setScrolled(event.currentTarget.scrollTop)}
       >
-        <table
-          aria-rowcount={total + heads}
-          style={isShort ? {} : { width: `${widths.reduce((sum, width) => sum + width, picking ? 5 : 0)}ch` }}
-        >
+        <table aria-rowcount={total + heads} style={isShort ? {} : { width: `${wide + (picking ? 5 : 0)}ch` }}>
           <thead>
             <tr aria-rowindex={1}>
               {picking && (
@@ -99,7 +97,7 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
                   key={index}
                   scope="col"
                   class={kind}
-                  style={isShort && !filter ? {} : { width: `${widths[index]}ch` }}
+                  style={isShort ? {} : { width: `${(100 * (widths[index] ?? 0)) / wide}%` }}
                   aria-sort={view.sort !== index ? undefined : view.descending ? "descending" : "ascending"}
                 >
                   {rest.onSort ? (

@@ -55,13 +55,13 @@ export default function Network({ card }: { card: ArtifactCard }) {
   );
   if (!layers) return failure || <Loading text="Drawing the network" />;
 
-  const extent = ({ id, total }: ArtifactCard) => {
+  const extent = ({ id, total }: ArtifactCard, aside = "") => {
     const edges = layers.get(id) ?? [];
     const drawn = picture.drawnOf(edges);
     const add = () => setMore({ ...more, [id]: (more[id] ?? 0) + 2 * NODES_AT_A_TIME });
     return (
       <>
-        {count(drawn)} of {counted(total, "edge")} drawn{" "}
+        {count(drawn)} of {counted(total, "edge")} drawn{aside}.{" "}
         {drawn < edges.length && !picture.isFull && (
           <button type="button" class="link" onClick={add}>
             Draw more
@@ -126,10 +126,7 @@ export default function Network({ card }: { card: ArtifactCard }) {
       )}
       {edge && <Evidence edge={edge} />}
       <div class="pager">
-        <span class="extent">
-          {extent(card)}
-          {added > 0 && `, and ${count(added)} to neighbours`}
-        </span>
+        <span class="extent">{extent(card, added > 0 ? `, and ${count(added)} more to neighbours` : "")}</span>
         <span>
           {picture.isFull
             ? `A picture holds at most ${MOST_NODES} nodes and ${count(MOST_EDGES)} edges. Rows has them all.`

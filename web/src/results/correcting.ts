@@ -5,9 +5,10 @@ import type { Slot } from "../wire/generated";
 
 /** A form with one field for each slot, named by its position. */
 export function formOf(slots: Slot[]): { shape: Group; start: Values } {
+  const nth = (label: string, at: number) => slots.slice(0, at + 1).filter((slot) => slot.label === label).length;
   const fields = slots.map(({ label, value, options }, at) => ({
     name: `${at}`,
-    label: sentenceCase(label),
+    label: sentenceCase(label) + (nth(label, at) > 1 ? ` ${nth(label, at)}` : ""),
     shape: options.length ? { kind: "choice" as const, options } : fromValue(value),
     required: false,
   }));
