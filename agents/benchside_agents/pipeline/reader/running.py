@@ -31,7 +31,7 @@ def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Propos
     title, contrast = where(clause, *pipeline.names), pipeline.parameter("contrast")
     if not title and not (contrast and (clause.files or any(clause.find([data.name]) for data in known.data))):
         return
-    question = clause.words[0].folded in ("what", "what's", "how") or bool(
+    question = any(word.folded in ("what", "what's", "how") for word in clause.words[:1]) or bool(
         where(clause, "about", "describe", "explain")
     )
     asked = bool(where(clause, *RUN, *MAKE)) and not question
