@@ -192,8 +192,6 @@ def test_a_study_with_no_dictionary_can_be_asked_about(studies, text, expected):
         "how many patients have no weight loss",
         "which institutions have more than 20 patients in lung",
         "institutions in lung with more than 20 patients",
-        "how many patients in lung have above average age",
-        "how many patients in lung are older than the median age",
         "how many patients are in lung and gbsg2",
         "how many patients in lung have age 60 70",
         "how many samples are in lung",

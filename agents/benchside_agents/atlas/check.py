@@ -167,7 +167,7 @@ def listing(
 def _statistic(selected: Selected, given: Summary) -> Statistic:
     measure = variable(selected, Variable(column=given.column, table=given.table, where=given.where))
     found, function = measure.column, given.function
-    if found and found.censored_by and function in ("mean", "median", "sd"):
+    if found and found.censored_by and function in ("mean", "median", "sd") and not given.as_recorded:
         raise BadArguments(
             f"{sentence(found.shown)} is a censored time, so its plain {function} is not an estimate of survival. "
             "Ask for its Kaplan-Meier curve and median survival."
@@ -206,6 +206,8 @@ def _rows(selected: Selected, name: str | None, filters: Sequence[Filter], also:
 
 def _condition(layout: TableLayout, given: Filter) -> Condition:
     found, operator = column(layout, given.column), given.operator
+    if given.other:
+        return _two_columns(found, column(layout, given.other), given)
     if given.ref:
         if operator not in EQUALITIES or given.values:
             raise BadArguments(f"A reference stands for the values of “in” or “not in” on {found.name}.")
@@ -224,6 +226,16 @@ def _condition(layout: TableLayout, given: Filter) -> Condition:
     if len(values) == 2 and sorted(values) != values:
         raise BadArguments(f"The range of {found.name} runs backwards: give the lower end first.")
     return Condition(found, operator, values, given)
+
+
+def _two_columns(one: Column, other: Column, given: Filter) -> Condition:
+    if given.operator not in ("<", "<=", ">", ">=") or given.values or given.ref:
+        raise BadArguments("Two columns are compared with <, <=, > or >=, and no values.")
+    if not ((one.quantity and other.quantity) or one.type == other.type == "date"):
+        raise BadArguments(f"{one.name} and {other.name} must both be quantities, or both dates.")
+    if one.units and other.units and one.units[0] != other.units[0]:
+        raise BadArguments(f"{one.name} is in {one.units[0]} and {other.name} in {other.units[0]}.")
+    return Condition(one, given.operator, [], given, other=other)
 
 
 def _bound(found: Column, value: Scalar) -> Scalar:

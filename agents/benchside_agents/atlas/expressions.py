@@ -92,7 +92,7 @@ class Statement:
             return has(conditions)
         yes, no = ("false", "true") if test.negated else ("true", "false")
         cases = [f"WHEN {has(conditions)} THEN {yes}"]
-        if rows.conditions and (rows.route.out or any(c.column.missing for c in rows.conditions)):
+        if rows.conditions and (rows.route.out or any(c.column.missing or c.other for c in rows.conditions)):
             cases.append(f"WHEN {has([self.possible(rows)])} THEN NULL")
         cases.append(f"WHEN {self.profiled(rows)} THEN {no}")
         return "CASE" + indented("\n".join(cases)) + "END"
@@ -242,6 +242,8 @@ class Statement:
 
     def _condition(self, table: TableLayout, condition: Condition) -> str:
         column, operator, values = condition.column, condition.operator, condition.values
+        if condition.other:
+            return f"{self.column(table.name, column.name)} {operator} {self.column(table.name, condition.other.name)}"
         name = self.column(table.name, column.name)
         if operator in ("missing", "present"):
             return f"{name} IS {'NULL' if operator == 'missing' else 'NOT NULL'}"

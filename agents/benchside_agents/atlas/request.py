@@ -28,6 +28,7 @@ class Filter(_Part):
         "A coded value may be given by its label, and a gene or disease by an alias.",
     )
     ref: Ref | None = Field(None, description="For in and not in: the entities of an earlier result, as the values.")
+    other: str | None = Field(None, description="For <, <=, > and >=: another column of the row, in place of a value.")
 
 
 class Criterion(_Part):
@@ -76,3 +77,4 @@ class Summary(_Part):
     column: str | None = Field(None, description="Null for the number of rows that each unit has in `table`.")
     table: str | None = None
     where: list[Filter] = Field([], max_length=20, description="Only these of the unit's rows in that table.")
+    as_recorded: bool = Field(False, description="Of a censored time as it stands: follow-up, never survival.")

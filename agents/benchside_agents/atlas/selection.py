@@ -52,11 +52,14 @@ class Condition:
     given: Filter | None = None
     source: str = ""
     """Where the values came from, if they were not typed."""
+    other: Column | None = None
 
     def says(self) -> str:
         column = self.column
         unit = f" {column.units[0]}" if column.units else ""
         wanted = self.operator in ("=", "in")
+        if self.other:
+            return f"{column.shown} {_OPERATORS[self.operator]} {self.other.shown}"
         if self.source:
             return f"{column.shown} is {'one' if wanted else 'none'} of {self.source}"
         if self.operator in EQUALITIES:

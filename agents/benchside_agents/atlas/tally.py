@@ -114,4 +114,5 @@ def _causes(every: Sequence[Rows]) -> str:
             said.append(f"{gene} {'may not have been' if rows.coverage.inferred and genes else 'was not'} profiled")
         gappy = [c for c in rows.conditions if c.column.missing and c.operator not in ("missing", "present")]
         said += [f"{c.column.shown} is missing" for c in gappy if not (rows.coverage and rows.names_genes(c))]
+        said += [f"{c.other.shown} is missing" for c in rows.conditions if c.other and c.other.missing]
     return " or ".join(dict.fromkeys(said)) or "a related row is missing"

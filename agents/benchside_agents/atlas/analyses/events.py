@@ -1,5 +1,6 @@
 """Answers about the time to an event: Kaplan-Meier curves and Cox models."""
 
+from statistics import median as middle
 from typing import Any
 
 from benchside import Answer, Context, escape
@@ -79,6 +80,24 @@ def survival(ctx: Context, followed: Followed, at: list[float]) -> Answer:
     if report.can_colour(groups):
         chart = charts.curves(groups.labels, found, groups.head, time.titled, caption, report.title)
     return report.answer(columns, rows, chart)
+
+
+def follow_up(ctx: Context, followed: Followed) -> Answer:
+    sample, time = followed.sample, followed.time
+    report, whole = Report(sample, f"Median follow-up ({time.name})"), sample.whole()
+    arguments = {"time": time.values, "event": followed.events, "groups": whole.codes, "reference": whole.reference}
+    reverse = report.compute(ctx, "kaplan_meier", Survival, **arguments, at=[]).follow_up
+    recorded, low, high = middle(time.values), min(time.values), max(time.values)
+    suffix = f" {time.unit}" if time.unit else ""
+    report.lead = f"Median {escape(time.name)} as recorded: **{number(recorded)}{escape(suffix)}**"
+    report.lead += f" (from {number(low)} to {number(high)})."
+    report.closing = escape(
+        f"By reverse Kaplan-Meier it is {'not reached' if reverse is None else f'{number(reverse)}{suffix}'}. That is "
+        "the usual figure for a paper, since an early event does not shorten it. Neither is the median survival."
+    )
+    report.methods.append(followed.meaning)
+    columns = [sample.heading, "Events", "Median as recorded", "Shortest", "Longest", "Median by reverse Kaplan-Meier"]
+    return report.answer(columns, [[sample.count, sum(followed.events), recorded, low, high, reverse]], None)
 
 
 def cox(ctx: Context, followed: Followed) -> Answer:

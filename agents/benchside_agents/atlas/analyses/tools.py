@@ -11,9 +11,13 @@ from benchside_agents.atlas.analyses import counts, events, quantities
 from benchside_agents.atlas.analyses.follow_up import follow
 from benchside_agents.atlas.analyses.sample import Sample
 from benchside_agents.atlas.asking import asking
-from benchside_agents.atlas.request import Selection, Variable
+from benchside_agents.atlas.request import Filter, Selection, Variable
 
 Time = Annotated[Variable | None, Field(description="A censored time. Null if the user named none.")]
+Event = Annotated[
+    Filter | None,
+    Field(description="For a time that is not marked CENSORED: the column and values that the user calls the event."),
+]
 Times = Annotated[
     list[Annotated[float, Field(ge=0, allow_inf_nan=False)]] | None,
     Field(max_length=10, description="Times at which to give survival, in the time column's own unit."),
@@ -22,22 +26,29 @@ Covariates = Annotated[list[Variable], Field(min_length=1, max_length=20)]
 
 
 def register(agent: Agent) -> None:
-    tools: list[Callable[..., Answer | Ask]] = [survival, cox, crosstab, compare, correlate, distribution]
+    tools: list[Callable[..., Answer | Ask]] = [survival, follow_up, cox]
+    tools += [crosstab, compare, correlate, distribution]
     for tool in tools:
         agent.tool()(asking(tool))
 
 
 def survival(
-    ctx: Context, of: Selection, time: Time = None, by: Variable | None = None, at: Times = None
+    ctx: Context, of: Selection, time: Time = None, by: Variable | None = None, at: Times = None, event: Event = None
 ) -> Answer | Ask:
     """Kaplan-Meier curves and median survival. By group, also a log-rank test and hazard ratios."""
-    followed = follow(ctx, resolve.place(ctx, of, _given(time, by)), time, _given(by))
+    followed = follow(ctx, resolve.place(ctx, of, _given(time, by)), time, event, _given(by))
     return followed if isinstance(followed, Ask) else events.survival(ctx, followed, sorted(set(at or [])))
 
 
-def cox(ctx: Context, of: Selection, covariates: Covariates, time: Time = None) -> Answer | Ask:
+def follow_up(ctx: Context, of: Selection, time: Time = None, event: Event = None) -> Answer | Ask:
+    """Median follow-up, both as recorded and by reverse Kaplan-Meier."""
+    followed = follow(ctx, resolve.place(ctx, of, _given(time)), time, event, [])
+    return followed if isinstance(followed, Ask) else events.follow_up(ctx, followed)
+
+
+def cox(ctx: Context, of: Selection, covariates: Covariates, time: Time = None, event: Event = None) -> Answer | Ask:
     """Cox regression: the hazard ratio of each covariate, adjusted for the others."""
-    followed = follow(ctx, resolve.place(ctx, of, _given(time, *covariates)), time, covariates)
+    followed = follow(ctx, resolve.place(ctx, of, _given(time, *covariates)), time, event, covariates)
     return followed if isinstance(followed, Ask) else events.cox(ctx, followed)
 
 

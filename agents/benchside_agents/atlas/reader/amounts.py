@@ -1,7 +1,9 @@
 """Reads numbers with their operators and units, and finds the column that each is said of."""
 
+import calendar
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from typing import cast
 
 from benchside.tables.layout import Scalar
@@ -23,6 +25,14 @@ _OLDEST = 120
 
 def gather(s: Sentence) -> None:
     """[operator] number [unit] [to number | or number…] [unit] [or more] becomes one amount."""
+    for at, token in s.each("more"):
+        other, number = s[at + 2], s[at + 3]
+        if s[at + 1].kind in ("versus", "and") and other.kind == "more" and number.kind == "number":
+            # "Above vs below 10".
+            s.tokens.insert(at + 1, replace(number, pieces=token.pieces, lead=()))
+    for at, token in s.each("survival"):
+        if token.text.lower().endswith("longer") and s[at + 1].kind == "number" and s[at + 1].after("than"):
+            s.tokens.insert(at + 1, Token("more", ">", pieces=token.pieces[-1:]))
     for at, token in s.each("unit"):
         if s[at - 1].kind == "more" and (token.lead[-1:] == ("a",) or s[at - 1].text.endswith("first")):
             s.tokens.insert(at, Token("number", values=(1,), pieces=token.pieces))
@@ -134,6 +144,9 @@ def bind(s: Sentence) -> None:
         ahead = (
             ahead if _fits(ahead, token) and not (behind or (s[at + 2].kind == "amount" and s[at + 2].close)) else None
         )
+        if ahead and ahead.flag:
+            # "Type 1 diabetes" and "1 relapse" do not give a code.
+            ahead = None
         field = token.field or behind or ahead
         if field is None and chain and before.kind in ("and", "or", "versus") and s[start - 1].field is chain:
             field = chain if _fits(chain, token) else None
@@ -171,6 +184,7 @@ def _fits(field: Field | None, amount: Token) -> bool:
         return False
     if field.flag or field.column.labelled:
         coded = all(any(v.value == value for v in field.column.values) for value in amount.values)
+        coded = coded and not (field.flag and amount.pieces[-1].folded.endswith(("st", "nd")))
         return coded and not amount.unit and (amount.which == "in" or field.column.distinct > 2)
     if amount.unit and field.unit:
         return amount.unit.dimension == field.unit.dimension
@@ -192,10 +206,10 @@ def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
     if unit and unit.dimension == "time" and amount.which != "in":
         for time in family.times:
             of_status = before.field is not None and before.field.name == time.column.censored_by
-            if of_status or (before.kind in ("event", "survival") and len(family.times) == 1):
+            if of_status or (before.kind in ("event", "survival") and time is family.lifetime):
                 if before.kind == "survival":
                     s.drop(before)
-                elif s.beside(before, -1).kind == "not" or before.which == "no":
+                elif s.beside(before, -1).kind == "not" or before.which == "no" or "alive" in before.text.lower():
                     s.wonder("Those who were followed for less time than that cannot be placed.")
                 return time
     ages = [field for field in family.fields if field.is_age]
@@ -205,7 +219,13 @@ def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
     measured = measured or (
         amount.close and any(t.text == "count" and t.at == amount.at - 1 for t in (before, *s.aside))
     )
-    about_age = unit == UNITS[("year",)] or (not unit and amount.which != "in")
+    aged = {"old", "age", "yo"} & {piece.folded for piece in amount.pieces}
+    about_age = bool(aged) or (unit in (UNITS[("year",)], None) and amount.which != "in")
+    measured = measured or (not aged and (before.kind == "survival" or before.which == "alive"))
+    if not unit and before.kind not in ("noun", "value") and not s.has("statistic"):
+        # In "of those with a BMI, how many are under 35" the number may be the BMI.
+        free = [t for t in s.all("column") if "amount" not in (s.beside(t, 1).kind, s.beside(t, -1).kind)]
+        measured = measured or any(t.field and t.field.measured and not t.field.is_age for t in free)
     if about_age and len(ages) == 1 and not amount.after("for") and not measured:
         lived = all(not isinstance(v, str) and 0 < v <= _OLDEST for v in amount.values)
         timed = amount.pieces[0].folded in ("after", "before", "within", "in", "longer", "shorter")
@@ -231,7 +251,9 @@ def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
     ]
     if len(dates) == 1 and before.kind == "present":
         s.drop(before)
-    return dates[0] if len(dates) == 1 and before.kind in ("noun", "present", "count", "value") else None
+    # "Died in 2020" is not about the only date that there is.
+    plain = before.kind in ("noun", "present", "count") or (before.kind == "value" and not before.text.endswith("ed"))
+    return dates[0] if len(dates) == 1 and plain else None
 
 
 def converted(s: Sentence, field: Field, number: float, unit: Unit | None) -> float:
@@ -254,8 +276,11 @@ def converted(s: Sentence, field: Field, number: float, unit: Unit | None) -> fl
 
 def _condition(s: Sentence, field: Field, amount: Token) -> Condition:
     how, values = amount.which, list(amount.values)
-    if _is_year(field, amount):
-        start, end = f"{values[0]}-01-01", f"{values[-1]}-12-31"
+    if _is_year(field, amount) or (field.column.type == "date" and any(len(str(v)) < 10 for v in values)):
+        if how == "in" and len(values) > 1:
+            either = [_condition(s, field, replace(amount, values=(value,))) for value in values]
+            return Condition(field.table, [], either=either)
+        start, end = _period(values[0])[0], _period(values[-1])[1]
         how = "between" if how == "in" else how
         values = [start, end] if how == "between" else [end if how in (">", "<=") else start]
     elif field.ranks:
@@ -266,6 +291,16 @@ def _condition(s: Sentence, field: Field, amount: Token) -> Condition:
         values = [converted(s, field, cast("float", value), amount.unit) for value in values]
     how = "=" if how == "in" and len(values) == 1 else how
     return Condition(field.table, [Filter(column=field.name, operator=cast("Operator", how), values=values)], field)
+
+
+def _period(given: Scalar) -> tuple[str, str]:
+    """The first and last day of a year, month or day."""
+    match str(given).split("-"):
+        case [year]:
+            return f"{year}-01-01", f"{year}-12-31"
+        case [year, month]:
+            return f"{given}-01", f"{given}-{calendar.monthrange(int(year), int(month))[1]}"
+    return str(given), str(given)
 
 
 def _passes(rank: float, how: str, numbers: list[float]) -> bool:

@@ -3,18 +3,30 @@
 from collections.abc import Sequence
 from typing import Any
 
+from benchside.tables.importing.meaning import may_be_time
 from benchside.tables.layout import TableLayout
 from benchside_agents.atlas.reader import amounts, english, groups
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
+from benchside_agents.atlas.request import Filter
 
 Call = tuple[str, dict[str, Any]]
 
+_LONGEST_DAYS = 40_000
 NAMED = ("cox", "curve", "correlate", "crosstab", "compare")
 _TIMED = ("survival", "endpoint", "curve")
+_OF_SURVIVAL = english.rooted("survival surv os pfs rfs dfs efs dss free event death progression relapse recurrence")
+_OF_WATCHING = english.rooted("follow followup fu futime observed observation study")
 
 
 def read(s: Sentence, unit: TableLayout) -> Call | None:
+    if times := _as_recorded(s):
+        if [t.which for t in s.all("statistic")] != ["median"] or s.has("variable", "condition") or len(times) > 1:
+            return None
+        s.drop(
+            *times, *s.all("statistic"), *(t for t in s.all("unit") if times[0].field and t.unit == times[0].field.unit)
+        )
+        return "follow_up", {"time": groups.as_variable(s, unit, times[0])}
     if _about_survival(s):
         return _survival(s, unit)
     compared = s.has("relate", "test") or (s.has("more") and any(t.which == "groups" for t in s.all("variable")))
@@ -31,10 +43,32 @@ def _is_time(token: Token) -> bool:
     return token.kind == "column" and token.field is not None and token.field.column.censored_by is not None
 
 
+def _as_recorded(s: Sentence) -> list[Token]:
+    """The censored times whose mean or median is asked for in words that speak of observation, not of survival."""
+    if not s.has("statistic") or s.has(*_TIMED, *NAMED, "relate", "test", "event", "plot"):
+        return []
+    statuses = {time.column.censored_by for time in s.family.times}
+    decided = any(t.field and t.field.name in statuses for t in s.all("condition") if not t.after("to", "until"))
+    averaged = "median" not in {token.which for token in s.all("statistic")}
+    found = []
+    for token in filter(_is_time, s.tokens):
+        said = {piece.root for piece in token.pieces}
+        if (
+            not said & _OF_SURVIVAL
+            and (said & _OF_WATCHING or decided or averaged)
+            and not s.beside(token, 1).after("to", "until")
+        ):
+            token.which = "recorded"
+            found.append(token)
+    return found
+
+
 def _about_survival(s: Sentence) -> bool:
     if s.has(*_TIMED, "cox"):
         return True
     timed = any(map(_is_time, s.tokens))
+    if any(s[at].after("to", "until") and s[at - 1].text.lower() == "time" for at, _ in s.each("condition")):
+        return True
     median = any(token.which in ("median", "mean") for token in s.all("statistic"))
     moment = s.has("amount") and s.has("share", "rate")
     if timed and (median or s.has("amount") or s.has("relate", "test", "variable", "plot")):
@@ -69,6 +103,35 @@ def _time(s: Sentence) -> Field:
     return times[0]
 
 
+def _unpaired(s: Sentence) -> Field:
+    """The time where no column is declared to be one. The tool asks for the event unless the question gave it."""
+    possible = [field for field in s.family.fields if may_be_time(field.column)]
+    named = [field for field in possible if any(token.field is field for token in s.all("column"))]
+    if len(named or possible) != 1:
+        raise Unreadable
+    [time] = named or possible
+    if not named:
+        s.notes.append(f"I took {time.column.shown} for the time to the event.")
+    return time
+
+
+def _event(s: Sentence) -> Filter | None:
+    """ "Time to rejection", "rejection-free survival" and "with status 2 as the event"."""
+    for at, token in s.each("condition"):
+        field, condition = token.field, token.condition
+        if not field or not condition or condition.negated or condition.filters[0].operator not in ("=", "in"):
+            continue
+        words = [t for t in (s[at + 1], s[at - 1]) if t.kind == "event" and t.which == "yes"]
+        words = [t for t in words if t.after("as", "is") or token.after("as", "is") or t is s[at - 1]]
+        free = field.flag and token.pieces[-1].folded == "free"
+        if words or free or (token.lead[-1:] in (("to",), ("until",)) and not s.beside(token, -1).condition):
+            only = condition.filters[0]
+            s.drop(token, *words[:1])
+            s.loose = [t for t in s.loose if t.text.lower() != "time"]
+            return only.model_copy(update={"values": [field.flag[0]]}) if free and field.flag else only
+    return None
+
+
 def _same_endpoint(time: Field, token: Token) -> bool:
     """A column that gives itself a name such as PFS is not taken for DFS."""
     own = time.words & english.rooted("pfs rfs dfs efs")
@@ -84,13 +147,30 @@ def _survival(s: Sentence, unit: TableLayout) -> Call:
         raise Unreadable
     if "mean" in functions:
         s.wonder("Some of these times are censored, so their plain mean would mislead.")
-    time = _time(s)
+    event = _event(s)
+    time = _time(s) if s.family.times else _unpaired(s)
+    if event and time.column.censored_by and event.column != time.column.censored_by:
+        s.wonder(
+            f"{time.column.shown} is the time to {time.column.censored_by}, and may not be that to {event.column}."
+        )
+    outcome = {"time": groups.of_column(time), "event": event}
+    if not s.has(*_TIMED, "cox", "relate", "test", "amount", "plot", "variable") and not event:
+        said = {piece.root for token in s.tokens if _is_time(token) for piece in token.pieces}
+        if said and not said & _OF_SURVIVAL:
+            s.wonder(
+                "This is the Kaplan-Meier median. For that of the times as recorded, ask for the median follow-up."
+            )
+    for token in s.all("unit") if not time.unit and isinstance(time.column.high, int | float) else ():
+        if token.unit and token.unit.size * float(time.column.high or 0) > _LONGEST_DAYS:
+            s.wonder(f"{time.column.shown} does not seem to be in {token.unit.name}.")
     if "follow" in s.said and not s.has(*_TIMED, "cox", "relate", "test"):
         s.wonder("This is the time to the event, which is not the length of follow-up.")
     status = s.family.field(time.table, time.column.censored_by)
     s.used.update(filter(None, [time, status]))
     for token in s.all("column", "condition"):
-        if (token.field is time and token.kind == "column") or (token.field is status and not _scoped(token)):
+        if (token.field is time and token.kind == "column") or (
+            token.field is status and not _scoped(token) and not token.after("who", "that")
+        ):
             s.drop(token)
     cox = s.has("cox", "adjust") or any(token.which == "adjust" for token in s.all("variable"))
     moments = [token for token in s.all("amount") if token.which == "in" and token.unit]
@@ -113,12 +193,12 @@ def _survival(s: Sentence, unit: TableLayout) -> Call:
     if variables and (cox or len(variables) > 1 or (_measured(tokens[0]) and tokens[0].which != "by")):
         if at or (not cox and len(variables) > 1):
             s.wonder("Curves are drawn by one variable at a time. This is a Cox model instead.")
-        return "cox", {"time": groups.of_column(time), "covariates": variables}
+        return "cox", {**outcome, "covariates": variables}
     if cox or (compared and not variables):
         raise Unreadable
     if variables and _measured(tokens[0]):
         variables[0] = variables[0].model_copy(update={"cut": "median"})
-    return "survival", {"time": groups.of_column(time), "by": next(iter(variables), None), "at": sorted(at)}
+    return "survival", {**outcome, "by": next(iter(variables), None), "at": sorted(at)}
 
 
 def _scoped(token: Token) -> bool:
@@ -182,6 +262,8 @@ def _test(s: Sentence, unit: TableLayout) -> Call | None:
     numeric = [t for t in tokens if (t.kind == "column" and t.field and t.field.measured) or t.which == "rows"]
     numeric += [t for t in tokens if t.which == "by" and _measured(t)]
     first, second = (groups.as_variable(s, unit, token) for token in tokens)
+    if first == second:
+        raise Unreadable
     if not tabulated and not compared and len(numeric) == 2 and (correlated or all(map(_measured, tokens))):
         return "correlate", {"x": first, "y": second, "method": _which(correlated)}
     if _which(correlated) != "auto":

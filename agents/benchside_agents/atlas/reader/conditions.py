@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside.tables.layout import Scalar, TableLayout
+from benchside.tables.layout import Scalar, TableLayout, plain
 from benchside_agents.atlas.reader.english import rooted
-from benchside_agents.atlas.reader.fields import Family, Field
+from benchside_agents.atlas.reader.fields import UNSAID, Family, Field
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Criterion, Filter, Operator
 
@@ -38,6 +38,11 @@ def values(s: Sentence) -> None:
     for at, token in s.each("value"):
         assert token.field
         last, found = at, list(token.values)
+        if spanned := _range(token, s[at + 1], token.field):
+            last, found = at + 1, spanned
+        elif token.field.ranks and s[at + 1].kind == "or" and s[at + 2].kind == "amount" and s[at + 2].which == "in":
+            more = [value for value, rank in token.field.ranks.items() if rank in s[at + 2].values]
+            last, found = (at + 2, found + more) if more and not s[at + 2].unit else (last, found)
         while step := _next_value(s, last, token.field):
             last += step
             found += s[last].values
@@ -50,6 +55,19 @@ def values(s: Sentence) -> None:
             grouped = s[at + step - 1].kind in ("group", "statistic", "present") and s[at + step].close
             if named and not grouped and all(t.kind in ("is", "not") for t in between):
                 s.drop(s[at + step], *(t for t in between if t.kind == "is"))
+
+
+def _range(first: Token, last: Token, field: Field) -> list[Scalar]:
+    """ "Stage II to IV" has the stages between them too."""
+    if last.lead[-1:] not in (("to",), ("through",)) or not (last.field is field or last.kind == "amount"):
+        return []
+    ranks = field.ranks or {v.value: v.value for v in field.column.present if isinstance(v.value, int)}
+    ends = [ranks.get(value) for value in first.values]
+    ends += [ranks.get(v) if last.field is field else v if isinstance(v, int) else None for v in last.values]
+    known = [end for end in ends if end is not None]
+    if len(known) < len(ends) or last.kind not in ("value", "amount"):
+        return []
+    return [value for value, rank in ranks.items() if min(known) <= rank <= max(known)]
 
 
 def _next_value(s: Sentence, last: int, field: Field) -> int:
@@ -86,6 +104,23 @@ def gaps(s: Sentence) -> None:
         only = Filter(column=field.name, operator="missing" if token.kind == "missing" else "present")
         unsaid = [v.value for v in field.column.present if str(v.value).casefold() == token.text.casefold()]
         column, apart = s[places[0]], abs(places[0] - at) > 1 and s.has("statistic")
+        step = 1 if places[0] > at else -1
+        link, other = s[places[0] + step], s[places[0] + 2 * step]
+        shared = s[places[0] + 3 * step].kind not in ("amount", "missing", "present", "statistic")
+        if (
+            link.kind in ("and", "or")
+            and other.kind == "column"
+            and other.field
+            and other.field.measured
+            and shared
+            and not other.verb
+            and not s.has("statistic")
+        ):
+            # "Missing weight or height" says it of each.
+            second = Condition(other.field.table, [only.model_copy(update={"column": other.field.name})], other.field)
+            s.conclude(places[0] + 2 * step, places[0] + 2 * step, second)
+            s.drop(*s.all("both"))
+            at = s.tokens.index(token)
         s.conclude(at, at, among(field, unsaid) if unsaid else Condition(field.table, [only], field))
         s.drop(*([] if apart else [column]))
 
@@ -96,6 +131,8 @@ def facts(s: Sentence) -> None:
         if token.which in ("alive", "well") and (s[at + 1].kind == "amount" or s[at + 1].field in s.family.times):
             continue
         if token.which == "well" and [s.family.endpoint(time) for time in s.family.times] != ["relapse"]:
+            continue
+        if token.which == "yes" and token.after("as"):
             continue
         dead = [field for field in s.family.fields if field.flag and field.is_called("dead")]
         if token.which in ("dead", "alive") and len(dead) == 1 and dead[0].flag:
@@ -115,19 +152,25 @@ def facts(s: Sentence) -> None:
     for at, token in s.each("column"):
         field, following = token.field, s[at + 1]
         assert field
-        if field.flag and following.kind != "status":
+        never = [v.value for v in field.column.present if "never" in plain(v.shown)]
+        if never and token.lead[-1:] == ("ever",) and not field.flag:
+            known = [v.value for v in field.column.present if plain(v.shown) not in UNSAID and v.value not in never]
+            s.conclude(at, at, among(field, known, two_way=True))
+        elif field.flag and following.kind != "status":
             signed = following.kind == "sign" and not following.pause
             value = field.flag[signed and following.which == "-"]
             s.conclude(at, at + signed, among(field, [value], two_way=not signed))
+        elif s[at - 1].text.lower() == "no" and (none := field.column.matching("none")) and token.close:
+            s.conclude(at - 1, at, among(field, [value.value for value in none]))
         elif s[at - 1].kind == "not" and field.column.missing and _is_result(s, token) and not token.verb:
             s.conclude(at - 1, at, Condition(field.table, [Filter(column=field.name, operator="missing")], field))
         elif token.lead[-2:] in _HAVE_A and field.column.missing and _is_result(s, token) and s.has("count"):
             s.conclude(at, at, Condition(field.table, [Filter(column=field.name, operator="present")], field))
         elif field.column.type == "integer" and field.column.low == 0 and field.measured and not field.unit:
-            if s[at - 1].text.lower() in ("no", "without") and token.close:
+            if s[at - 1].text.lower() in ("no", "without", *(["never", "not"] * field.tally)) and not token.pause:
                 s.conclude(at - 1, at, among(field, [0]))
             elif token.lead[-1:] == ("any",) or (
-                field.tally and token.after("had", "have", "with") and not s.has("statistic")
+                field.tally and token.after("had", "have", "with", "were") and not s.has("statistic")
             ):
                 only = Filter(column=field.name, operator=">", values=[0])
                 s.conclude(at, at, Condition(field.table, [only], field))
@@ -151,8 +194,10 @@ def waived(s: Sentence) -> None:
             s.drop(token)
 
 
-def logic(s: Sentence) -> None:
+def logic(s: Sentence, unit: TableLayout) -> None:
     """ "Or" joins the conditions next to it. "Not" covers the next condition, with its alternatives."""
+    for _, token in s.each("condition"):
+        _any_of(s, token)
     for at, _ in s.each("or"):
         left, right = s[at - 1], s[at + 1]
         if left.condition and right.condition:
@@ -160,6 +205,7 @@ def logic(s: Sentence) -> None:
                 s.wonder("The comma may mean “and” or “or” here.")
             if s[at - 2].kind == "and" and s[at - 2].text.lower() == "and" and not left.after("either"):
                 s.wonder("“And” and “or” can be grouped in two ways here.")
+            _check_reach(s, at)
             s.conclude(at - 1, at + 1, _either(left.condition, right.condition))
     for at, token in s.each("not", "except"):
         skip = 1 + (s[at + 1].kind == "noun" and s[at + 2].kind == "condition")
@@ -175,14 +221,51 @@ def logic(s: Sentence) -> None:
         joined = s[at + skip + 1].text.lower() == "and" and token.text.lower() != "no"
         if following.condition and not prefix and not following.verb and not following.pause:
             adjacent = following.close and s[at + skip + 1] is following and token.text.lower() == "not"
-            if token.kind == "except" or (following.close and joined) or adjacent:
+            if token.kind == "except" or token.text.lower() == "other than" or (following.close and joined) or adjacent:
                 s.wonder(f"“{token.text}” may cover one condition or both.")
         negated = replace(target.condition, negated=not target.condition.negated)
+        rows, named = target.condition, s[at - 1].condition
+        of_row = named and named.table is rows.table and not named.filters and token.text.lower() == "not"
+        several = rows.field and s.family.many(rows.table, unit) and not s.family.genes(rows.table)
+        if several and len(rows.filters) == 1 and (of_row or token.text.lower() == "non"):
+            # "A sample that is not primary" is a sample, not the lack of one.
+            negated = replace(rows, filters=[opposite(rows.filters[0])])
         s.merge(at, at + skip, replace(target, condition=negated))
     for at, _ in s.each("or"):
         one, other = s[at - 1].condition, s[at + 1].condition
         if one and other and not one.either and not other.either:
             s.conclude(at - 1, at + 1, _either(one, other))
+
+
+def _any_of(s: Sentence, token: Token) -> None:
+    """After "any of" and "at least one of", each comma and "and" is an or."""
+    if token.lead[-1:] != ("of",) or not token.after("any", "one", "either"):
+        return
+    at = s.tokens.index(token)
+    while True:
+        last = at + 1 + (s[at + 1].kind in ("and", "or"))
+        one, other = s[at].condition, s[last].condition
+        if not one or not other or s[last].lead or not (last > at + 1 or s[last].pause):
+            return
+        closed = last > at + 1
+        s.conclude(at, last, _either(one, other))
+        if closed:
+            return
+
+
+def _check_reach(s: Sentence, at: int) -> None:
+    """ "Or" is taken to join single conditions, which is a guess where its sides may be whole phrases."""
+    left, right = s[at - 1], s[at + 1]
+    before, after = (
+        {t.field for t in side if t.condition} - {None} for side in (s.tokens[: at - 1], s.tokens[at + 2 :])
+    )
+    parallel = right.field in before or left.field in after
+    if left.field is not right.field and (
+        parallel or (s[at - 2].condition and left.close and left.field and right.field)
+    ):
+        s.wonder("“Or” may join single conditions or whole phrases here.")
+    if s[at - 2].kind == "not" and s[at].text.lower() == "or" and (right.verb or right.after("with", "who")):
+        s.wonder(f"“{s[at - 2].text}” may cover one condition or both.")
 
 
 def _either(left: Condition, right: Condition) -> Condition:
@@ -195,6 +278,8 @@ def _either(left: Condition, right: Condition) -> Condition:
 def criteria(family: Family, unit: TableLayout, conditions: Sequence[Condition], taken: int = 0) -> list[Criterion]:
     """`taken` is the highest number that a group of alternatives already has."""
     found: list[Criterion] = []
+    if any(condition.table is unit and condition.at_least > 1 for condition in conditions):
+        raise Unreadable
     for number, condition in enumerate(conditions, taken + 1):
         options = [
             each
@@ -244,7 +329,8 @@ def _joins_row(family: Family, unit: TableLayout, found: list[Criterion], made: 
     if not family.many(table, unit) or family.genes(table) or made.negated:
         return False
     for other in found:
-        apart = made.filters and any(f.column == made.filters[0].column and f.operator == "=" for f in other.filters)
+        named = [{f.column for f in each.filters if f.operator in ("=", "in")} for each in (made, other)]
+        apart = named[0] & named[1]
         if other.table == made.table and not other.negated and other.either is None and not apart:
             other.filters, other.at_least = [*other.filters, *made.filters], max(other.at_least, made.at_least)
             return True

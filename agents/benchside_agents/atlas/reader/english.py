@@ -1,5 +1,6 @@
 """Loads the reader's English: its closed classes of words, its synonyms and its units."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from benchside.reader import words
-from benchside_agents.atlas.reader.pieces import cut, roots
+from benchside_agents.atlas.reader.pieces import american, cut, roots
 
 Phrase = tuple[str, ...]
 
@@ -55,7 +56,22 @@ def rooted(text: str) -> frozenset[str]:
     return frozenset(roots(text))
 
 
+def _bare(word: str) -> str:
+    word = re.sub(r"ie[sd]$", "y", american(word))
+    return re.sub(r"(.)\1$", r"\1", re.sub(r"(ing|es|ed|s|e)$", "", word))
+
+
+def inflects(word: str, kind: str) -> bool:
+    """Whether it differs from a word of the class only in number or tense, as "responded" and "respondent" do not."""
+    return (kind, _bare(word)) in _FORMS
+
+
 PHRASES, EXACT, _SPELT = _classes()
+_FORMS = frozenset(
+    (line.split()[0].rstrip(":"), _bare(words.fold(phrase.lstrip("!"))))
+    for line in _lines("english.txt")
+    for phrase in line.partition(": ")[2].split(", ")
+)
 SYNONYMS = _synonyms()
 SPELT = frozenset(_SPELT | {words.fold(w) for line in _lines("synonyms.txt") for w in line.replace(",", "").split()})
 
@@ -71,8 +87,7 @@ _SIZES: dict[str, dict[str, float]] = {
     "mass": {"mg": 0.001, "g, grams": 1, "kg, kilograms, kilos": 1000, "pounds, lb, lbs": 453.59237},
     "percent": {"%, percent, per cent": 1},
     "energy": {"kcal": 1},
-    "fmol": {"fmol, fmol mg": 1},
-    "cells": {"cells, cells mm3, cells ul": 1},
+    "count per volume": {"cells, cells mm3, cells ul": 1},
     "pressure": {"mmhg": 1},
     "mg/dl": {"mg dl": 1},
     "mmol/l": {"mmol l, mmol": 1},
@@ -104,6 +119,8 @@ GENERIC = rooted(
     "status type score level value code group class category number count total indicator flag index detailed short "
     "days weeks months years kg g mg cm mm percent % history use"
 )
+# Alone these are said of anything, so they do not name a value that they are part of.
+MODIFIERS = rooted("high low new old early late large small long short normal good poor full major minor first other")
 # A name without one of these is the name of something else, as weight is not weight loss.
 DECISIVE = rooted(
     "not non no never without un loss gain change free rate ratio difference family father mother parent partner "

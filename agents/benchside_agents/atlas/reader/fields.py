@@ -1,18 +1,20 @@
 """What can be told of a column, and of how tables hang together, from the layout alone."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from benchside.tables.importing.headers import singular
 from benchside.tables.layout import Atlas, Column, Scalar, TableLayout, Value, plain
 from benchside_agents.atlas.reader import english
 from benchside_agents.atlas.reader.english import Unit
 from benchside_agents.atlas.reader.pieces import ROMAN, roots
 
 _NUMBERED = re.compile(r"(?:[a-z]+ ?)??(\d+(?:\.\d+)?|(?<![a-z])(?:iv|v|i{1,3}))[a-c]?")
-_UNSAID = frozenset({"ne", "na", "n/a", "unknown", "not evaluable", "not available", "indeterminate", "equivocal"})
+UNSAID = frozenset({"ne", "na", "n/a", "unknown", "not evaluable", "not available", "indeterminate", "equivocal"})
 FEW_LEVELS = 6
-_RELAPSE = english.rooted("progression progress recurrence relapse pfs rfs dfs efs disease aids")
+_RELAPSE = english.rooted("progression progress recurrence relapse pfs rfs dfs efs disease")
 _DEATH = english.rooted("death dead died deceased os overall vital")
 
 
@@ -49,7 +51,7 @@ class Field:
         """Its yes and its no. The code of a censoring column or of a sex could mean either, so it has none."""
         if self.column.type == "boolean":
             return True, False
-        known = {plain(spelling(v)): v.value for v in self.column.values if plain(spelling(v)) not in _UNSAID}
+        known = {plain(spelling(v)): v.value for v in self.column.values if plain(spelling(v)) not in UNSAID}
         yes, no = known.keys() & english.YES, known.keys() & english.NO
         coded = "1" in yes and (self.name.startswith("cens") or self.is_called("sex"))
         if len(known) != 2 or len(yes) != 1 or len(no) != 1 or coded or not self.column.listed:
@@ -71,8 +73,10 @@ class Field:
 
     @property
     def tally(self) -> bool:
-        """Its name says that it counts something."""
-        return self.column.type == "integer" and self.measured and bool(self.words & english.rooted("n num number"))
+        """Its name says that it counts something, as n_visits and falls do."""
+        plural = bool(singular(re.split(r"[\W_]", self.name)[-1])) and not self.unit and self.column.low in (0, 1)
+        counts = plural or bool(self.words & english.rooted("n num number"))
+        return self.column.type == "integer" and self.measured and counts
 
     @property
     def grouping(self) -> bool:
@@ -85,10 +89,15 @@ class Field:
     @cached_property
     def unit(self) -> Unit | None:
         said = [*map(roots, self.column.units), *((root,) for name in self.names for root in roots(name)[-1:])]
-        if not self.column.quantity:
+        if not self.column.quantity or (self.holds_years and not self.column.units):
             return None
         stated = next((english.UNITS[phrase] for phrase in said if phrase in english.UNITS), None)
         return stated or (english.UNITS[roots("years")] if self.is_age else None)
+
+    @property
+    def holds_years(self) -> bool:
+        """Of the calendar."""
+        return "year" in self.words and isinstance(self.column.low, int | float) and self.column.low > 1800
 
     @cached_property
     def is_age(self) -> bool:
@@ -102,7 +111,9 @@ class Field:
 class Family:
     """The tables that people ask about, and which belongs to which."""
 
-    def __init__(self, atlas: Atlas) -> None:
+    def __init__(self, atlas: Atlas, centre: Callable[[Field, str], float | None]) -> None:
+        """`centre` gives the mean or median of a column."""
+        self.centre = centre
         self.tables = [table for table in atlas.layout.tables if not table.auxiliary]
         by_name = {table.name: table for table in self.tables}
         joins = [join for join in atlas.layout.joins if join.table in by_name and join.parent in by_name]
@@ -151,6 +162,12 @@ class Family:
         if status := self.field(time.table, time.column.censored_by):
             said |= english.rooted(" ".join([*status.names, *(value.shown for value in status.column.values)]))
         return "relapse" if said & _RELAPSE else "death" if said & _DEATH else ""
+
+    @cached_property
+    def lifetime(self) -> Field | None:
+        """The time that "survival" and "follow-up" mean when nothing more is said."""
+        found = [time for time in self.times if len(self.times) == 1 or self.endpoint(time) == "death"]
+        return found[0] if len(found) == 1 else None
 
     def resting(self, table: TableLayout) -> Field | None:
         """In a matrix stored long, the column whose usual 0 says that nothing was found."""

@@ -3,12 +3,12 @@
 import re
 from typing import Any, cast
 
-from benchside.tables.layout import TableLayout
-from benchside_agents.atlas.reader import conditions, groups
+from benchside.tables.layout import Scalar, TableLayout, plain
+from benchside_agents.atlas.reader import conditions, english, groups
 from benchside_agents.atlas.reader.analyses import Call
 from benchside_agents.atlas.reader.fields import FEW_LEVELS
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
-from benchside_agents.atlas.request import Function, Summary, Variable
+from benchside_agents.atlas.request import Filter, Function, Summary, Variable
 
 _LISTING = frozenset({"list", "which", "who", "show", "display", "find", "identify", "print", "pull", "fetch"})
 _MOST_COMMON = 10
@@ -136,11 +136,21 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
     for token in s.all("relate") if s[0].kind == "column" and s[0].after("which") else ():
         if token.pieces[0].folded in ("more", "less"):
             token.kind, token.which = "common", "max" if token.pieces[0].folded == "more" else "min"
+    asked_of = [token for token in s.all("statistic", "extreme") if not token.after("what", "and")]
     statistics = _statistics(s)
     if any(s[at + 1].kind == "column" and s[at + 1].close and _ordered(s[at + 1]) for at, _ in s.each("extreme")):
         raise Unreadable
+    for at, token in s.each("condition") if not s.has("share", "rate", "count") and not statistics else ():
+        highest = s[at - 1].text.lower() in ("highest", "lowest", "higher", "lower") and token.close
+        if highest or token.pieces[-1].folded == "mortality":
+            s.tokens.insert(at + 1, Token("rate", pieces=token.pieces[-1:]))
     ranking = s.take("common", "top", "extreme")
+    if statistics and any(t.after("have", "has", "had", "with", "are", "were") for t in asked_of) and s.has("count"):
+        # "How many have the maximum dose" asks for a count.
+        raise Unreadable
     counted, shared = s.take("count"), s.take("share", "rate")
+    if any(token.text.lower().endswith("ed") for token in s.all("relate")) and counted:
+        raise Unreadable
     spread = s.take("spread", "plot", "relate", "sort", "describe")
     if shared and s.has("unit"):
         s.drop(*(token for token in s.all("unit") if token.unit and token.unit.dimension == "percent"))
@@ -166,6 +176,8 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
         if f.table is t and f.is_called("protein change")
     ]
     if identity and ranking and ranking[0].kind != "extreme" and not s.has("variable"):
+        if any(word == "co" or word.startswith("comut") for word in s.said):
+            raise Unreadable
         noun = "mutations" if {"mutations", "variants"} & set(s.said) else "mutation"
         s.tokens.append(Token("variable", field=identity[0], text=noun, variable=groups.of_column(identity[0])))
     elif identity and not statistics and s.take("distinct"):
@@ -185,12 +197,16 @@ def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list
     ):
         s.wonder("A measurement has too many values to group by. Say where to split it.")
     arguments: dict[str, Any] = {"by": [_within(s, unit, token) for token in by], "statistics": statistics}
+    if not ranking and any(t.lead[-1:] == ("which",) for t in by) and statistics:
+        s.wonder("This gives the figure for each, and does not pick one.")
     if ranking:
         several = bool(re.search(r"(?<![sui])s$", by[0].text.lower()))
         arguments |= {"top": top or (_MOST_COMMON if several else 1), "ascending": ranking[0].which == "min"}
         if len(statistics) > 1 or len({token.which for token in ranking}) > 1:
             raise Unreadable
-    if not shared or not s.has("condition"):
+    # "What share of women are in each arm" divides the women among the arms.
+    divided = by and by[0].verb and not any(token.verb for token in s.all("condition"))
+    if not shared or not s.has("condition") or divided:
         if shared and not by:
             raise Unreadable
         return ("summarise", arguments), None
@@ -210,7 +226,11 @@ def _counted_column(s: Sentence, token: Token, counts: list[Token]) -> Function 
     if not token.text.lower().endswith("s") or asking[0].text.lower() == "count":
         return None
     if token.field.measured:
-        return "sum" if token.field.tally else None
+        return "sum" if token.field.tally else "distinct" if token.field.is_called("site") else None
+    # "Smokers" are people, not kinds of smoking.
+    people = token.text.lower().endswith(("ers", "ics", "ors", "ees")) and not token.field.is_called("site")
+    if people or any(plain(value.shown) in english.NO - {"0", "f", "n"} for value in token.field.column.values):
+        s.wonder(f"This counts the different values of {token.field.column.shown}.")
     if s.has("condition") and token.field.column.distinct <= FEW_LEVELS and s.all("condition")[0].verb:
         return None
     if not token.field.column.entity and any(t.after("are", "were") for t in s.all("condition")):
@@ -253,6 +273,7 @@ def _statistics(s: Sentence) -> list[Summary]:
                     column=variable.column,
                     table=variable.table,
                     where=variable.where,
+                    as_recorded=target.which == "recorded",
                 )
                 found[function, target.field] = made
     s.drop(*functions, *targets)
@@ -266,6 +287,7 @@ def _within(s: Sentence, unit: TableLayout, token: Token) -> Variable:
     assert variable
     if not field or not variable.column or not family.genes(field.table) or field.table is unit:
         return variable
+    left_out = _left_out(s) if field.column.entity else []
     own = [t for t in s.all("condition") if t.condition and family.genes(t.condition.table) and not t.owned]
     own = [
         t for t in own if t.condition and not t.condition.negated and not (t.condition.genes and field.column.entity)
@@ -279,7 +301,23 @@ def _within(s: Sentence, unit: TableLayout, token: Token) -> Variable:
     if any(criterion.either for criterion in made):
         raise Unreadable
     s.drop(*own)
-    return variable.model_copy(update={"where": [each for criterion in made for each in criterion.filters]})
+    where = [each for criterion in made for each in criterion.filters]
+    where += [Filter(column=field.name, operator="not in", values=left_out)] if left_out else []
+    return variable.model_copy(update={"where": where})
+
+
+def _left_out(s: Sentence) -> list[Scalar]:
+    """ "Genes other than TP53" leaves out a gene, not the patients who have it mutated."""
+    found: list[Scalar] = []
+    for token in s.all("condition"):
+        rows, first, last = token.condition, token.pieces[0], token.pieces[-1]
+        for each in (rows.either or [rows]) if rows and rows.negated else ():
+            excepts = first.folded in ("other", "apart", "aside") or "except" in english.kinds(first.folded, first.root)
+            bare = not token.owned and not english.kinds(last.folded, last.root) and last.text.isupper()
+            if excepts and bare and isinstance(each.genes, list) and not each.filters:
+                found += each.genes
+                s.drop(*([token] if token in s.tokens else []))
+    return found
 
 
 def _denominator(s: Sentence, word: Token) -> list[Token]:
@@ -294,7 +332,9 @@ def _denominator(s: Sentence, word: Token) -> list[Token]:
     base = [token for token in every if token not in later]
     verbs = [token for token in later if token.verb and not (token.after("and") and token is not later[0])]
     verbs = verbs or [
-        token for token in later[1:] if token.pieces[-1].folded.endswith("ed") and token is later[-1] and token.close
+        token
+        for token in later[1:]
+        if "ed" in (token.pieces[-1].folded[-2:], s.said[-1][-2:]) and token is later[-1] and token.close
     ]
     if word.kind == "rate":
         start = 0

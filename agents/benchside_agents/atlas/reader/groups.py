@@ -6,6 +6,8 @@ from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Variable
 
+_POOLED = frozenset({"combined", "pooled", "together"})
+
 
 def of_column(field: Field) -> Variable:
     return Variable(column=field.name, table=field.table.name)
@@ -49,6 +51,11 @@ def contrasts(s: Sentence, unit: TableLayout) -> None:
         if not later:
             continue
         every = [t.condition for t in (token, *later) if t.condition]
+        if token.field and all(_chosen(c) and not c.negated and not c.genes for c in every) and _POOLED & set(s.said):
+            token.condition = conditions.among(token.field, [value for c in every for value in _chosen(c)])
+            for other in later:
+                _unlink(s, other)
+            continue
         if all(len(_chosen(c)) == 1 and not c.negated and not c.genes for c in every) and token.field:
             variable = of_column(token.field).model_copy(update={"levels": [_chosen(c)[0] for c in every]})
         else:

@@ -16,7 +16,7 @@ EXACT, SYNONYM, SHORTENED, PART, OFFERED = 1.0, 0.9, 0.78, 0.6, 0.5
 LONGEST_VALUE = 8
 LONGEST_PART = 5
 _SAME_COUNT = 0.05
-_FOLLOWED = ("follow up", "follow up time", "followed", "observation time", "time on study")
+_FOLLOWED = ("follow up", "follow up time", "followed", "observation time", "time on study", "observed for")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +44,11 @@ class _Name:
 
 
 class Lexicon:
-    def __init__(self, atlas: Atlas, unlisted: Callable[[Field], Iterable[str]] = lambda field: ()) -> None:
+    def __init__(
+        self, atlas: Atlas, unlisted: Callable[[Field], Iterable[str]], centre: Callable[[Field, str], float | None]
+    ) -> None:
         """`unlisted` gives the values of a text column that has too many for the layout to list."""
-        self.atlas, self.family = atlas, Family(atlas)
+        self.atlas, self.family = atlas, Family(atlas, centre)
         self.spelt: set[str] = set()
         self.spelt_values: set[str] = set()
         self.topic = english.rooted(re.sub(r"(?i)\bnon[- ]\w+", "", atlas.source.title)) - JOINING
@@ -64,8 +66,8 @@ class Lexicon:
                 self._add_column(field)
                 self._add_values(field, () if field.column.listed else unlisted(field))
         self._add_adjectives()
-        for name in _FOLLOWED if len(self.family.times) == 1 else ():
-            self._whole["".join(roots(name))].append(Meaning("column", score=SYNONYM, field=self.family.times[0]))
+        for name in _FOLLOWED if self.family.lifetime else ():
+            self._whole["".join(roots(name))].append(Meaning("column", score=SYNONYM, field=self.family.lifetime))
 
     def _add_adjectives(self) -> None:
         """ "Older" and "heaviest" are said of the one column that "age" or "weight" would name."""
@@ -254,6 +256,8 @@ class Lexicon:
                     and not (meaning.kind == "column" and all("head" in english.kinds("", w) for w in name.needed))
                 )
                 if share < 1 and (vague or all(len(word) < 3 or number(word) is not None for word in said)):
+                    continue
+                if meaning.kind == "value" and share < 1 and said <= english.MODIFIERS:
                     continue
                 if meaning.which == "described":
                     if len(said & name.needed) > 1:

@@ -9,6 +9,7 @@ from benchside.reader import grammar, words
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)([a-z]*)")
+_ROMAN_RANGE = re.compile(r"(?i)\b(i{1,3}|iv)[-–](i{2,3}|iv|v)\b")
 _MEASURE = re.compile(r"(\d+(?:\.\d+)?)([^\W\d_]+)")
 _PART = re.compile(r"\d+\.\d+|[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])")
@@ -20,7 +21,18 @@ _SPELLINGS = (
 )
 _IRREGULAR = {"women": "woman", "men": "man", "children": "child", "mice": "mouse", "lost": "loss", "lose": "loss"}
 # The stemmer would make each of these one with an unrelated word, as positive with position.
-_WHOLE = ("positive", "negative", "general", "universit", "animal", "relative", "several", "overall", "former")
+_WHOLE = (
+    "positive",
+    "negative",
+    "general",
+    "universit",
+    "animal",
+    "relative",
+    "several",
+    "overall",
+    "former",
+    "hospitali",
+)
 _ENDINGS = ("ific", "ifi", "ment", "er", "ic", "is", "al", "e", "i")
 _SHORTHAND = {"and/or": "or", "w/o": "without"}
 _SPELT = [
@@ -44,6 +56,12 @@ class Piece:
     """Punctuation comes before it."""
 
 
+def american(word: str) -> str:
+    for pattern, spelling in _SPELLINGS:
+        word = pattern.sub(spelling, word)
+    return word
+
+
 @lru_cache(maxsize=50_000)
 def root(folded: str) -> str:
     """The same for smoker and smoking, tumour and tumors, amplified and amplification."""
@@ -53,8 +71,7 @@ def root(folded: str) -> str:
         return whole
     # The stemmer leaves the s on an abbreviation with no vowel, as in SNPs.
     word = _IRREGULAR.get(folded, re.sub(r"^([^aeiouy]{3,})s$", r"\1", folded))
-    for pattern, american in _SPELLINGS:
-        word = pattern.sub(american, word)
+    word = american(word)
     stem = words.stem(word) if word != "ins" else word
     return next((stem.removesuffix(e) for e in _ENDINGS if stem.endswith(e) and len(stem) - len(e) >= 4), stem)
 
@@ -93,6 +110,8 @@ def _parts(word: str) -> Iterator[str]:
         yield word
     elif match := _RANGE.fullmatch(folded):
         yield from filter(None, (match[1], "to", match[2], match[3]))
+    elif match := _ROMAN_RANGE.fullmatch(word):
+        yield from (match[1], "to", match[2])
     elif folded.endswith("n't"):
         yield from (word[:-3], "not")
     elif folded in _SHORTHAND:
@@ -112,4 +131,5 @@ def roots(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=5000)
 def squashed(text: str) -> str:
     """The same for PD-L1, PDL1 and pd l1. A sign at the end is kept, since it tells A+ from A-."""
+    text = _ROMAN_RANGE.sub(r"\1to\2", text)
     return re.sub(r"[^\w+%<>=-]|_|-(?=.)", "", text.casefold() if text.isascii() else words.fold(text))

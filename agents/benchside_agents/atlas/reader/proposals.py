@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from benchside import Context, ids
 from benchside.reader import grammar
@@ -84,8 +84,17 @@ def _lexicon(ctx: Context, source: DataSource) -> Lexicon:
         if len(_lexicons) >= MOST_LEXICONS:
             _lexicons.clear()
         atlas = Atlas.of(source)
-        known = _lexicons[source.id] = Lexicon(atlas, partial(_unlisted, ctx, atlas))
+        known = _lexicons[source.id] = Lexicon(atlas, partial(_unlisted, ctx, atlas), partial(_centre, ctx, atlas))
+    # The lexicon outlives this turn, and the database's pool may not.
+    known.family.centre = cache(partial(_centre, ctx, known.atlas))
     return known
+
+
+def _centre(ctx: Context, atlas: Atlas, field: Field, which: str) -> float | None:
+    of = f'"{field.name}"'
+    function = f"avg({of})" if which == "mean" else f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {of})"
+    [(value,)] = read.read(ctx._platform.db, atlas, f'SELECT {function} FROM "{field.table.name}"').rows
+    return None if value is None else float(f"{value:.12g}")
 
 
 def _unlisted(ctx: Context, atlas: Atlas, field: Field) -> Iterable[str]:

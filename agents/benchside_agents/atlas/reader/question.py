@@ -4,7 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchside.tables.layout import Atlas, TableLayout
-from benchside_agents.atlas.reader import amounts, analyses, conditions, figures, findings, groups, thread, units
+from benchside_agents.atlas.reader import (
+    amounts,
+    analyses,
+    comparisons,
+    conditions,
+    doubts,
+    figures,
+    findings,
+    groups,
+    thread,
+    units,
+)
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
 from benchside_agents.atlas.reader.thread import Thread
 from benchside_agents.atlas.request import Selection
@@ -37,6 +48,8 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
             raise Unreadable
         base, unit = thread.moved(base, unit, said), said
     unit = said or unit
+    doubts.names(s)
+    comparisons.read(s)
     amounts.gather(s)
     _bind_amounts(s, unit)
     conditions.values(s)
@@ -47,7 +60,11 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     named = _nouns(s, unit) or base != Selection(atlas=atlas.name)
     findings.check_gene_columns(s, unit)
     conditions.waived(s)
-    conditions.logic(s)
+    conditions.logic(s, unit)
+    doubts.rows(s, unit)
+    doubts.causes(s)
+    if not follows and not past.saving:
+        doubts.quantifiers(s, unit)
     groups.contrasts(s, unit)
     figures.row_counts(s, unit)
     groups.lists(s, unit)
@@ -122,7 +139,7 @@ def _nouns(s: Sentence, unit: TableLayout) -> bool:
             before.kind in ("noun", "condition")
             and s[at if s[at - 1] is before else at - 1].after("with", "who", "whose")
         )
-        if token.lead[-1:] == ("at",) and token.field and token.field.column.event_values:
+        if token.lead[-1:] == ("at",) and token.field and (token.field.column.event_values or token.field.flag):
             s.wonder(f"The data may not say how things stood at {token.text}.")
         if rows and rows.table is not unit and s.family.genes(unit) and s.family.genes(rows.table) and not token.owned:
             raise Unreadable
@@ -160,12 +177,7 @@ def _tidy(s: Sentence) -> None:
 def _description(s: Sentence, atlas: Atlas) -> Call | None:
     """ "describe lung", "what columns are there", "what does cens mean"."""
     columns = s.all("column")
-    means = [
-        token
-        for token in s.all("statistic")
-        if (token.text.lower() == "mean" and token.at == len(s.said) - 1)
-        or (token.text.lower() == "mean" and "does" in s.said)
-    ]
+    means = [token for token in s.all("statistic") if token.text.lower() == "mean" and {"do", "does"} & set(s.said)]
     asks = [*s.all("describe", "columns"), *means]
     valued = len(columns) == 1 and any(
         t.text.lower() in ("values", "levels", "categories") for t in (*s.aside, *s.loose)

@@ -17,6 +17,7 @@ _RELATIVE = frozenset({"who", "whose", "that", "which", "where"})
 _NAMED_BY_HEAD = (*DATA, "number", "event", "wild", "survival", "endpoint", "missing", "present", "more", "rest")
 _AFTER_HEAD = frozenset({"of", "with", "as", "is", "was", "the", "a", "an", "for", "on", "in", "at"})
 _OF_GENE = rooted("gene carrier group subgroup involved affected hit population cohort status")
+_OF_QUANTITY = rooted("duration length period date concentration amount titre type subtype kind")
 
 
 class Unreadable(Exception):
@@ -127,10 +128,12 @@ class Sentence:
         def names(token: Token) -> bool:
             if token.kind == "gene":
                 return word.root in _OF_GENE
+            if word.root in _OF_QUANTITY and token.kind == "column" and token.field and token.field.flag:
+                return False
             return token.kind in _NAMED_BY_HEAD or bool(token.table and self.family.genes(token.table))
 
         before, after = self[left - 1], self[right + 1]
-        if self[at].pieces[0].folded in ("at", "during", "by", "either") or self[at].text.lower() == "breakpoint":
+        if self[at].pieces[0].folded in ("at", "during", "by"):
             return True
         if self[at].after("whatever", "regardless", "irrespective") or before.text.lower() == "their":
             return "whatever" in self.said or "regardless" in self.said or "irrespective" in self.said

@@ -28,7 +28,11 @@ _WEAK = {
     "event": 0.8,
     "source": 0.8,
 }
+_DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _GRAMMAR = 0.92
+# These leave no trace in a reading, so another word with the same stem would be lost.
+_AS_SPELT = ("person", "anyone", "specimen", "source", "group", "total", "only", "whole", "ids", "both", "rest")
+_MONTHS = "january february march april may june july august september october november december"
 _AFTER_NAME = frozenset({"is", "was", "are", "were", "of", "=", "not", "!=", "as"})
 _IN_LIST = frozenset({"or", "and", "vs", "versus"})
 _PEOPLE = english.rooted("patient person participant subject individual row record case respondent")
@@ -89,13 +93,19 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
     for start in range(len(pieces)):
         for stop in range(start + 1, min(start + LONGEST_SPAN, len(pieces)) + 1):
             span = pieces[start:stop]
-            found = lexicon.find(span)
-            if any(piece.pause for piece in span[1:]):
+            found = [] if _are_numerals(span) else [_by_digits(m, span) for m in lexicon.find(span)]
+            counted = start and number(pieces[start - 1].folded) is not None
+            if counted and len(span) > 1 and span[0].folded in ("day", "week", "month", "year"):
+                # "6-month PFS" does not name PFS_MONTHS.
+                found = []
+            if any(piece.pause for piece in span[1:]) and [piece.folded for piece in span] != ["no", "of"]:
                 found = [meaning for meaning in found if meaning.score >= SYNONYM]
             else:
                 found += _english(span, lexicon)
-            if start and number(pieces[start - 1].folded) is not None and not span[0].pause:
+            if counted and not span[0].pause:
                 found = [replace(m, score=EXACT + 0.1) if m.kind == "unit" else m for m in found if m.kind != "share"]
+                if any(m.kind == "unit" for m in found):
+                    found = [m for m in found if m.kind != "column"]
             if named := names.get(squashed("".join(p.text for p in span))) or names.get(_one_word(span)):
                 found.append(named)
             if found:
@@ -113,6 +123,20 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
     return _segment(len(pieces), {k: v for k, v in spans.items() if v and settled.isdisjoint(range(*k))} | given)
 
 
+def _are_numerals(span: Sequence[Piece]) -> bool:
+    """Words are matched without their spaces, but I/II is not III."""
+    return len(span) > 1 and all(piece.folded in ROMAN for piece in span[-2:])
+
+
+def _by_digits(meaning: Meaning, span: Sequence[Piece]) -> Meaning:
+    """Words are matched without their points, but 1.5 mg is not 15 mg."""
+    if meaning.kind != "value" or len(meaning.values) < 2:
+        return meaning
+    typed = _DIGITS.findall(" ".join(piece.text for piece in span))
+    same = tuple(value for value in meaning.values if _DIGITS.findall(str(value)) == typed)
+    return replace(meaning, values=same) if typed and same else meaning
+
+
 def _one_word(span: Sequence[Piece]) -> str:
     """A cohort's name is read only as it was written, so that "KRAS smokers" is not kras_smokers."""
     return "_".join(piece.folded for piece in span) if span[0].word == span[-1].word else ""
@@ -122,12 +146,16 @@ def _english(span: Sequence[Piece], lexicon: Lexicon) -> Iterator[Meaning]:
     phrase, first = tuple(piece.root for piece in span), span[0]
     classes = [*english.PHRASES.get(phrase, ()), *(english.EXACT.get(first.folded, ()) if len(span) == 1 else ())]
     for kind, which in classes:
+        if len(span) == 1 and kind in _AS_SPELT and not english.inflects(first.folded, kind):
+            continue
         if kind in ("person", "anyone", "specimen"):
             yield from _nouns(kind, phrase, lexicon)
         elif (
             kind != "verb" or not re.search(r"(er|ment|ion|al|ance)s?$", first.folded) or first.folded in english.SPELT
         ):
             yield Meaning(kind, which, _WEAK.get(kind, _GRAMMAR) if len(span) == 1 or which == "well" else _GRAMMAR)
+    if day := _date(span):
+        yield Meaning("number", "date", EXACT + 0.1, values=(day,))
     if unit := english.UNITS.get(phrase):
         yield Meaning("unit", score=0.8, unit=unit)
     if len(span) == 1:
@@ -139,6 +167,16 @@ def _english(span: Sequence[Piece], lexicon: Lexicon) -> Iterator[Meaning]:
             yield Meaning("number", "roman", _GRAMMAR, values=(ROMAN[first.folded],))
     if set(phrase) <= lexicon.topic and not classes and number(first.folded) is None:
         yield Meaning("topic", score=PART)
+
+
+def _date(span: Sequence[Piece]) -> str:
+    """ "March 2020" as 2020-03, and "5 March 2020" or "March 5th 2020" as 2020-03-05."""
+    *rest, year = (piece.folded for piece in span)
+    if len(rest) not in (1, 2) or not re.fullmatch(r"(19|20)\d\d", year):
+        return ""
+    months = [n for n, name in enumerate(_MONTHS.split(), 1) if {name, name[:3]} & {*rest}]
+    days = [day for day in map(number, rest) if isinstance(day, int) and 0 < day < 32]
+    return "-".join([year, *(f"{n:02}" for n in months + days)]) if len(months) == 1 == len(rest) - len(days) else ""
 
 
 def _nouns(kind: str, phrase: english.Phrase, lexicon: Lexicon) -> Iterator[Meaning]:
@@ -169,10 +207,14 @@ def _bound(
             for size in range(LONGEST_SPAN, 0, -1):
                 low, high = sorted((at, at + step * size))
                 values = lexicon.bound(field, pieces[low:high]) if low >= 0 and high <= len(pieces) else ()
+                values = () if _are_numerals(pieces[low:high]) else values
                 word = pieces[low].text if values and size == 1 else ""
                 negates = word == "no" and (step < 0 or (high < len(pieces) and lexicon.knows(pieces[high].root)))
                 if values and not (word in ("a", "i") and step < 0) and not negates:
-                    yield (low, high), Meaning("value", "bound", EXACT + 0.25, field, values=values)
+                    yield (
+                        (low, high),
+                        _by_digits(Meaning("value", "bound", EXACT + 0.25, field, values=values), pieces[low:high]),
+                    )
                     at, gap, links = at + step * size, 0, _IN_LIST
                     break
             else:
@@ -233,6 +275,13 @@ def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
         meanings = [m for m in meanings if m.kind != "column" or m.score >= EXACT]
     if any(m.kind in ("column", "value") and m.score >= EXACT for m in meanings) and not opens:
         meanings = [m for m in meanings if m.kind not in ("light", "verb")]
+    if any(m.kind in ("noun", "column") and m.score >= EXACT for m in meanings):
+        # Else a question that fails with the right meaning would succeed with a wrong one.
+        meanings = [
+            m for m in meanings if m.kind != "column" or m.score >= EXACT or (m.field and m.field.column.entity)
+        ]
+    if facts := [m for m in meanings if m.kind == "column" and m.field and m.field.flag and m.score >= SYNONYM]:
+        meanings = [m for m in meanings if m.kind != "value" or m.score >= EXACT or m.field is facts[0].field]
     meanings = _levelled(meanings)
     ranked = sorted(meanings, key=lambda meaning: -meaning.score)
     kept: dict[tuple[object, ...], Meaning] = {}

@@ -12,13 +12,14 @@ from benchside.tables.layout import Atlas, TableLayout
 from benchside_agents.atlas.reader import conditions
 from benchside_agents.atlas.reader.analyses import Call
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
-from benchside_agents.atlas.request import Criterion, Selection, Summary, Variable
+from benchside_agents.atlas.request import Criterion, Filter, Selection, Summary, Variable
 
 _DESCRIBING = ("who", "whose", "with", "on", "in", "that", "which", "given", "receiving", "taking", "having", "from")
 _PARTS: dict[str, TypeAdapter[Any]] = {
     **dict.fromkeys(("of", "share_of"), TypeAdapter(Selection | None)),
     **dict.fromkeys(("time", "value", "x", "y", "rows", "sort"), TypeAdapter(Variable | None)),
     **dict.fromkeys(("by", "columns", "covariates"), TypeAdapter(list[Variable] | Variable | None)),
+    "event": TypeAdapter(Filter | None),
     "statistics": TypeAdapter(list[Summary]),
 }
 

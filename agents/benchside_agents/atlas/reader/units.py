@@ -73,11 +73,16 @@ def _head(s: Sentence, phrase: Sequence[Token]) -> TableLayout | None:
         table = token.field.table if token.kind == "value" and token.field else token.table
         if table and s.family.genes(table):
             found = table if re.search(r"(?<!mutant)s$", token.text.lower()) else found
-        elif table and token.kind == "noun":
+        elif table and (token.kind == "noun" or (not found and _names_rows(s, token, table))):
             found = table
         elif table and found and s.family.genes(found) and token.close:
             found = None
     return found
+
+
+def _names_rows(s: Sentence, value: Token, table: TableLayout) -> bool:
+    """ "How many metastases" counts samples, where a patient may have several."""
+    return s.family.many(table, s.family.root(table)) and bool(re.search(r"[^ius]s$", value.text.lower()))
 
 
 def deepest(s: Sentence, unit: TableLayout, arguments: dict[str, Any]) -> TableLayout:

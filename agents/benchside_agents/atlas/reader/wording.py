@@ -8,6 +8,7 @@ from benchside_agents.atlas.request import Variable
 
 _ANALYSES = {
     "survival": "Kaplan-Meier estimate of {time}",
+    "follow_up": "Median follow-up ({time})",
     "cox": "Cox model of {time} on {covariates}",
     "crosstab": "{rows} against {columns}",
     "compare": "Comparison of {value}",
@@ -34,5 +35,7 @@ def says(atlas: Atlas, tool: str, arguments: dict[str, Any]) -> str:
     }
     test = arguments.get("test") or arguments.get("method") or "auto"
     text = _ANALYSES[tool].format(**said) + (f" by {said['by']}" if "by" in said else "")
+    if event := arguments.get("event"):
+        text += f" with {event.column} = {' or '.join(map(str, event.values))} as the event"
     text += f" at {', '.join(f'{moment:g}' for moment in arguments['at'])}" if arguments.get("at") else ""
     return f"{text[0].upper()}{text[1:]}{'' if test == 'auto' else f' ({test})'}, for {selected.says()}"

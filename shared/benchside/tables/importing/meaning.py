@@ -16,8 +16,10 @@ ENDPOINTS = {
     "efs": "event-free survival",
 }
 _TIME = {"time", "futime", "survtime", "duration", "followup", "fu", "follow", "survival", "surv", "tte"}
+_TIME |= {"followed", "survived"}
 _SPAN = {"days", "weeks", "months", "years"}
-_EVENT = {"event", "death", "dead", "died", "deceased", "relapse", "recurrence", "progression", "progressed"}
+_DEATH = {"death", "dead", "died", "deceased"}
+_EVENT = {*_DEATH, "event", "relapse", "recurrence", "progression", "progressed"}
 _STATUS = {"status", "fustat", "vital", "outcome", "indicator"}
 _CENSORING = {"cens", "censor", "censored", "censoring", "cnsr"}
 _HAPPENED = re.compile(r"1:.*|dead|died|death|deceased|event|progressed|relapsed|recurred(/progressed)?")
@@ -100,6 +102,18 @@ def _file_noun(table: TableLayout) -> str | None:
     return next(filter(None, map(headers.singular, reversed(said))), None)
 
 
+def may_be_time(column: Column) -> bool:
+    """Whether its name allows it to be a time to an event."""
+    said = set(headers.words(column.header or column.name))
+    timed = said & (_TIME | _SPAN | ENDPOINTS.keys()) or said in ({"t"}, {"day"}, {"week"}, {"month"})
+    named = bool(timed or _SPAN & set(column.units)) and "age" not in said and column.distinct > 2
+    return bool(column.censored_by) or (column.quantity and named)
+
+
+def names_status(column: Column) -> bool:
+    return bool(set(headers.words(column.header or column.name)) & (_EVENT | _STATUS | _CENSORING))
+
+
 def pair_times(table: TableLayout, notes: list[str]) -> None:
     """A time with the status that shares its other words, as OS_MONTHS does with OS_STATUS."""
     said = {column.name: set(headers.words(column.header)) for column in table.columns}
@@ -107,7 +121,7 @@ def pair_times(table: TableLayout, notes: list[str]) -> None:
         said["t"], said["e"] = {"time"}, {"event"}
     for name in said.keys() & {"observed", "delta"}:
         said[name] = {"event"}
-    general = _TIME | _SPAN | _STATUS | _CENSORING | {"event", "to", "up", "in", "of"}
+    general = _TIME | _SPAN | _STATUS | _CENSORING | {"event", "to", "up", "in", "of", "observed", "observation"}
     statuses = [
         column
         for column in table.columns
@@ -123,17 +137,21 @@ def pair_times(table: TableLayout, notes: list[str]) -> None:
     for time in times:
         own = said[time.name] - general
         matching = [status for status in statuses if said[status.name] - general == own]
+        if not matching and (not own or own == {"os"} or own == {"overall"}):
+            matching = [status for status in statuses if not said[status.name] - general - _EVENT]
+            if said[time.name] & {"os", "overall"}:
+                matching = [status for status in matching if not said[status.name] & (_EVENT - _DEATH - {"event"})]
         if not own and not said[time.name] & _TIME:
             matching = [status for status in matching if said[status.name] & (_EVENT | _CENSORING)]
-        if not matching and (not own or own == {"os"} or own == {"overall"}) and said[time.name] & (_TIME | {"os"}):
-            matching = [status for status in statuses if not said[status.name] - general - _EVENT]
         if len(matching) != 1 or (events := _events(matching[0], said[matching[0].name])) is None:
             continue
         [status] = matching
         time.censored_by, status.event_values = status.name, events
         for short in own & ENDPOINTS.keys():
             time.words = list(dict.fromkeys([*time.words, ENDPOINTS[short], short]))
-        if not events:
+        if events and not own:
+            notes.append(f"{time.name} is taken as a time to an event, which happened if {status.name} is {events[0]}.")
+        elif not events:
             notes.append(
                 f"{time.name} looks like a time to an event, but {status.name} does not say which value is the event. "
                 f"Say it with: benchside atlas annotate NAME {table.name} {status.name} --event VALUE"
