@@ -38,6 +38,7 @@ def evidence(postgres):
         "IL-6 has a padj of 3.2 × 10⁻¹².",
         "| _CDK4_ | _2.47_ |",
         "Gout is an IL-6-linked disease.",
+        "It is a CDK4-mutant disease.",
         "The two tables differ: CDK4 has 2.47, and the total is 4,100.",
     ],
 )

@@ -119,7 +119,11 @@ class Evidence:
         body = _plain(sentence)
         odd = _QUANTITY.findall(body)
         for position, word in enumerate(_TOKEN.findall(body)):
-            token = re.sub(r"-[a-z]+(?:ed|ing)$", "", word) if word[0].isupper() else word
+            token = (
+                re.sub(r"-(?:[a-z]+(?:ed|ing|ant|ent|ive)|wild-?type|like|specific|null|high|low)$", "", word)
+                if word[0].isupper()
+                else word
+            )
             symbol = any(map(str.isnumeric, token)) or sum(map(str.isupper, token)) > 1
             if (symbol or (position and token[0].isupper())) and not _numbers(token):
                 odd += [] if token.lower() in _ORDINARY else [token]
