@@ -59,9 +59,10 @@ def show_results(ctx: Context, run: Meant = None) -> Answer | Ask:
     record = finding.one(ctx, run, "see the results of", STATES["finished"])
     if isinstance(record, Ask):
         return record
-    if record.run.state != "COMPLETE":
-        return Answer(f"{finding.headline(record.run)} It has no results{'' if record.ended else ' yet'}.")
-    return _answer(ctx, record)
+    none = f"{finding.headline(record.run)} It has no results{'' if record.ended else ' yet'}."
+    answer = _answer(ctx, record) if record.run.state == "COMPLETE" else Answer(none)
+    answer.reading = f"The results of {record.run.name}"
+    return answer
 
 
 def compare_runs(ctx: Context, first: Meant = None, second: Meant = None) -> Answer | Ask:
@@ -76,7 +77,7 @@ def compare_runs(ctx: Context, first: Meant = None, second: Meant = None) -> Ans
             return Ask(f"Which two runs? Name both, as in “compare r1 and r2”.\n{listed}".strip())
         first, second = (given, rest[0]) if given else (rest[0], rest[1])
     compared = comparison.compare(ctx._platform.files, finding.named(ctx, first), finding.named(ctx, second))
-    return Answer("\n\n".join(_findings(compared)), *_tables(compared))
+    return Answer("\n\n".join(_findings(compared)), *_tables(compared), reading=f"Compare {first} and {second}")
 
 
 def _findings(found: Comparison) -> Iterator[str]:
