@@ -57,6 +57,7 @@ def test_files_that_are_picked_pasted_or_dropped_in_a_folder_stand_with_the_mess
     with tab.page.expect_download() as download:
         tab.button("Download dropped.csv", turn).click()
     assert download.value.path().read_text() == TREES
+    expect(tab.page.get_by_role("heading", level=1)).to_contain_text(".csv")
     tab.picture("sent-files")
 
 

@@ -18,8 +18,9 @@ def create(tx: Connection, user: str, thread: str, first_words: str) -> None:
 
 
 def name_after(tx: Connection, thread: str, question: str) -> None:
-    """The first question that has a plan names a thread, unless the user has."""
-    tx.execute("UPDATE threads SET title = %s, titled = true WHERE id = %s AND NOT titled", [_title(question), thread])
+    """The first question that has a plan names a thread, unless the user has. Files may come with no words."""
+    if title := _title(question):
+        tx.execute("UPDATE threads SET title = %s, titled = true WHERE id = %s AND NOT titled", [title, thread])
 
 
 def _title(words: str) -> str:

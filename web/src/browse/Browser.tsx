@@ -1,3 +1,4 @@
+import { useEffect } from "preact/hooks";
 import { Failed } from "../results/loading";
 import { browsing, type Entry, entriesOf, KINDS, useCatalogue } from "../state/catalogue";
 import { Working } from "../views/TurnView";
@@ -5,6 +6,7 @@ import { AllRuns } from "./AllRuns";
 import { Atlas } from "./Atlas";
 import { Ask } from "./asking";
 import { Graph } from "./Graph";
+import { Listing } from "./Listing";
 import "../styles/browse.css";
 
 export default function Browser() {
@@ -17,6 +19,9 @@ export default function Browser() {
   const show = (what: typeof wanted) => () => {
     browsing.value = what;
   };
+  useEffect(() => {
+    document.querySelector('.browser [aria-current="true"]')?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [shown?.name, wanted]);
   return (
     <div class="browser">
       <nav aria-label="What is connected">
@@ -51,7 +56,7 @@ export default function Browser() {
   );
 }
 
-function About({ entry: { kind, name, description, questions, source } }: { entry: Entry }) {
+function About({ entry: { kind, name, description, questions, source, offers } }: { entry: Entry }) {
   const about = kind === "pipeline" ? [`Describe the ${name.toLowerCase()} pipeline`] : [];
   const facts = source && [`Version ${source.version}`, source.credit, source.licence && `Licence: ${source.licence}`];
   return (
@@ -66,6 +71,14 @@ function About({ entry: { kind, name, description, questions, source } }: { entr
           <Ask key={question} text={question} />
         ))}
       </div>
+      {offers && (
+        <Listing
+          title="What it offers"
+          heads={["Name", "Description"]}
+          rows={offers}
+          cells={(each) => [each.name, each.description]}
+        />
+      )}
       {kind === "graph" && <Graph name={name} />}
       {kind === "atlas" && <Atlas name={name} />}
     </>

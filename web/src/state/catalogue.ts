@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import { useLoaded } from "../results/loading";
-import type { Catalogue, Connected } from "../wire/generated";
+import type { Catalogue, Connected, Offered } from "../wire/generated";
 import { useSession } from "./session";
 
 const WAITS_MS = [300, 600, 1000, 2000, 3000, 5000, 8000, 10_000, 10_000, 10_000, 10_000];
@@ -14,6 +14,8 @@ export const KINDS = {
   agent: { title: "Other agents", agent: "" },
 };
 
+export const isBuiltIn = (agent: string) => ["kg", "atlas", "pipeline", "results"].includes(agent);
+
 export type Kind = keyof typeof KINDS;
 
 /** One thing to ask about. */
@@ -23,6 +25,7 @@ export interface Entry {
   description: string;
   questions: string[];
   source?: Connected;
+  offers?: Offered[];
 }
 
 /** What the browser dialog shows, or null while it is shut. */
@@ -42,9 +45,9 @@ export function entriesOf({ sources, agents }: Catalogue): Entry[] {
     .filter(({ name }) => !datasets.some((data) => data.name === name))
     .map((offer): Entry => ({ kind: "pipeline", ...offer }));
   const others = (agents ?? [])
-    .filter(({ name, offers }) => offers.length > 0 && !Object.values(KINDS).some(({ agent }) => agent === name))
+    .filter(({ name, offers }) => offers.length > 0 && !isBuiltIn(name))
     .map(({ name, description, offers }): Entry => {
-      return { kind: "agent", name, description, questions: offers.flatMap(({ questions }) => questions) };
+      return { kind: "agent", name, description, offers, questions: offers.flatMap(({ questions }) => questions) };
     });
   return [...connected("graph"), ...connected("atlas"), ...pipelines, ...datasets, ...others];
 }

@@ -15,6 +15,7 @@ export function Asked({ turn }: { turn: Turn }) {
   const [editing, setEditing] = useState<Message | null>(null);
   const [opened, setOpened] = useState<ArtifactCard | null>(null);
   const attached = turn.items.filter(isAttached);
+  const mayScroll = /^(.*\n){8}|^[\s\S]{300}/.test(turn.question ?? "");
   const edit = () => session.attempt(session.messageOf(turn.id).then(setEditing));
   return (
     <>
@@ -27,7 +28,9 @@ export function Asked({ turn }: { turn: Turn }) {
               <Icon name="pencil" />
             </button>
           )}
-          <p class="said verbatim">{turn.question}</p>
+          <p class="said verbatim" tabIndex={mayScroll ? 0 : undefined}>
+            {turn.question}
+          </p>
         </div>
       )}
       {attached.length > 0 && (

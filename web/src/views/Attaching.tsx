@@ -56,9 +56,11 @@ export function AttachedFiles() {
           {problem ? (
             <>
               <small role="alert">{problem}</small>
-              <button type="button" class="link" onClick={() => attachments.retry(key)}>
-                Try again
-              </button>
+              {size > 0 && (
+                <button type="button" class="link" onClick={() => attachments.retry(key)}>
+                  Try again
+                </button>
+              )}
             </>
           ) : (
             <>

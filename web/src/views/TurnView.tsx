@@ -17,13 +17,15 @@ export function TurnView({ turn }: { turn: Turn }) {
             <ItemView key={item.id} item={item} turn={turn} />
           ))}
         {turn.phase === "queued" && <Working text="Waiting to start" />}
-        {turn.phase === "running" && <Working agent={turn.progress?.agent} text={turn.progress?.text ?? "Working"} />}
+        {turn.phase === "running" && <Working agent={atWork(turn)} text={turn.progress?.text ?? "Working"} />}
         {turn.ending && <TurnEnd turn={turn} ending={turn.ending} />}
       </article>
     ),
     [turn],
   );
 }
+
+const atWork = ({ progress, items }: Turn) => (progress ?? items.findLast((item) => item.card === "reading"))?.agent;
 
 export function Working({ agent, text }: { agent?: string; text: string }) {
   return (

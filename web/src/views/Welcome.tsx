@@ -1,5 +1,5 @@
 import { Failed } from "../results/loading";
-import { browsing, type Entry, entriesOf, KINDS, type Kind, useCatalogue } from "../state/catalogue";
+import { browsing, type Entry, entriesOf, isBuiltIn, KINDS, type Kind, useCatalogue } from "../state/catalogue";
 import { useSession } from "../state/session";
 import { Icon, type IconName } from "./Icon";
 import { Working } from "./TurnView";
@@ -99,8 +99,6 @@ function Names({ entries }: { entries: Entry[] }) {
     </p>
   );
 }
-
-const isBuiltIn = (name: string) => Object.values(KINDS).some(({ agent }) => agent === name);
 
 /** One question from each entry before a second from any. */
 function inTurns(entries: Entry[]): string[] {
