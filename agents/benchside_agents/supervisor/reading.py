@@ -1,5 +1,6 @@
 """Reads a message with the local reader: one step for each clause, as far as each has one clear reading."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -80,7 +81,9 @@ class Reader:
                 return alone
             reading.remarks.append(f"No earlier result in this thread fits “{plain.quote(pointer.span)}”.")
             return Verdict(None, [])
-        rival = [alone.sure] if alone.sure and optional else []
+        # A label that fits is meant as one, though an agent may offer to look it up as a name.
+        is_label = bool(complete and re.fullmatch(r"a\d+", pointer.name or ""))
+        rival = [alone.sure] if alone.sure and optional and not is_label else []
         if len(pointed) == 1 and not rival:
             doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0])
             return _doubted(pointed[0], doubt) if doubt else pointed[0]
