@@ -122,3 +122,10 @@ def test_finds_nothing_in_what_is_no_name(indexed, mention):
 def test_refuses_an_unknown_kind_of_synonym(indexed):
     with pytest.raises(Problem, match="kind 'similar'"), indexed[0].transaction() as tx:
         index.build(tx, str(uuid.uuid4()), ENTITIES, [("G:1", "CDK", "similar")])
+
+
+def test_a_letter_typed_two_places_late_is_offered_and_not_assumed(indexed):
+    db, source = indexed
+    found = linking.link(db, source, "feerv", lookup.find(db, source, ["feerv"])["feerv"], "Disease")
+    assert found.sure is None
+    assert found.candidates[0].name == "Fever"

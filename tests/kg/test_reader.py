@@ -64,6 +64,33 @@ BIOLINK = (
     ],
     {},
 )
+CLINIC = (
+    {
+        "Drug": ["zorbitol", "quellin"],
+        "Microbe": ["Bacillus tardus"],
+        "Disease": ["marsh fever"],
+        "Gene": ["ZRB1"],
+        "Sequence Variant": ["rs1"],
+        "Tissue": ["liver", "colon"],
+        "Symptom": ["itch"],
+    },
+    [
+        ("Drug", "TREATS", "Disease", {}),
+        ("Drug", "CAUSES", "Symptom", {}),
+        ("Drug", "INTERACTS", "Gene", {"affinity_nM": NUMBER}),
+        ("Microbe", "RESISTANT_TO", "Drug", {}),
+        ("Microbe", "CAUSES", "Disease", {}),
+        ("Microbe", "NOT_CAUSES", "Disease", {}),
+        ("Sequence Variant", "IS_SEQUENCE_VARIANT_OF", "Gene", {}),
+        ("Microbe", "COLONIZES", "Tissue", {}),
+        ("Gene", "BIOMARKER_FOR", "Disease", {}),
+        ("Gene", "EXPRESSED_IN", "Tissue", {}),
+    ],
+    {
+        "Drug": {"withdrawn": Property(type="boolean"), "half_life_hours": NUMBER, "phase": NUMBER},
+        "Gene": {"species": Property(type="string", values=["human", "mouse"], complete=True)},
+    },
+)
 KINDS = [f"{a}{b}{c}ite" for a in "BDFGK" for b in "aeiou" for c in "lmnprstv"]
 WIDE = (
     {kind: [f"{kind.upper()}1"] for kind in KINDS},
@@ -75,7 +102,8 @@ WIDE = (
 @pytest.fixture(scope="module")
 def read(postgres):
     db = Database(postgres.new_database())
-    for name, (names, edges, details) in {"harbour": HARBOUR, "linked": BIOLINK, "wide": WIDE}.items():
+    schemas = {"harbour": HARBOUR, "linked": BIOLINK, "clinic": CLINIC, "wide": WIDE}
+    for name, (names, edges, details) in schemas.items():
         layout = GraphLayout(
             database=name,
             nodes=[
@@ -268,10 +296,67 @@ def test_reads_a_path_and_its_limit(read):
         ("linked", "Which gene causes itch?"),
         ("linked", "symptoms of marsh fever and glass bone"),
         ("linked", "How many patients have itch?"),
+        ("linked", "Which variants are linked to marsh fever?"),
+        ("harbour", "ships that are Danish or visit Oslo"),
+        ("harbour", "count ships by flag"),
+        ("harbour", "total tonnage of ships that visit Oslo"),
+        ("harbour", "When did Aurora visit?"),
+        ("clinic", "Which drugs work against Bacillus tardus?"),
+        ("clinic", "drugs for Bacillus tardus"),
+        ("clinic", "Which drugs help with itch?"),
+        ("clinic", "Which drugs contribute to marsh fever?"),
+        ("clinic", "Which drugs should not be used for marsh fever?"),
+        ("clinic", "Which microbes do not cause marsh fever?"),
+        ("clinic", "Which microbes need zorbitol?"),
+        ("clinic", "Which genes are expressed specifically in the liver?"),
+        ("harbour", "Which ships visit all of the ports?"),
+        ("linked", "Which genes upregulate quellin?"),
+        ("clinic", "How does zorbitol work?"),
+        ("clinic", "Where is marsh fever treated?"),
+        ("clinic", "Which genes interact with zorbitol in the liver?"),
     ],
 )
 def test_is_never_sure_of_a_question_that_it_would_change(read, on, question):
     assert not any(is_sure for _, is_sure in read(on, question))
+
+
+@pytest.mark.parametrize(
+    ("question", "tree"),
+    [
+        ("microbes that colonize the colon", "Microbe (colonizes Tissue[colon])"),
+        ("variants in ZRB1", "Sequence Variant (is_sequence_variant_of Gene[ZRB1])"),
+        ("human genes expressed in the liver", "Gene{species=human} (expressed_in Tissue[liver])"),
+        ("drugs that have not been withdrawn", "Drug{withdrawn!=True}"),
+        ("non-withdrawn drugs for marsh fever", "Drug{withdrawn!=True} (treats Disease[marsh fever])"),
+        ("drugs with a half-life under 10 hours", "Drug{half_life_hours<10}"),
+        ("drugs binding ZRB1 with an affinity below 1 nM", "Drug (interacts{affinity_nM<1} Gene[ZRB1])"),
+        ("drugs in phase 2 or 3", "Drug{phasein2,3}"),
+    ],
+)
+def test_a_word_that_the_graph_uses_is_never_idle(read, question, tree):
+    assert brief(sure(read("clinic", question))["things"]) == tree
+
+
+@pytest.mark.parametrize(
+    ("on", "question", "says"),
+    [
+        ("clinic", "Which genes interact with zorbitol?", "Genes that the drug zorbitol interacts with"),
+        ("clinic", "microbes not resistant to quellin", "Microbes not resistant to the drug quellin"),
+        ("clinic", "biomarkers of marsh fever", "Genes that are a biomarker for the disease marsh fever"),
+        ("linked", "genes linked to glass bone", "Genes associated with the disease glass bone"),
+        ("linked", "drugs binding ZRB1", "Chemical entities that directly physically interact with the gene ZRB1"),
+        ("harbour", "ports visited by no ship", "Ports that no ship visits"),
+        ("harbour", "ships that visit no port", "Ships that do not visit any port"),
+    ],
+)
+def test_words_a_plan_with_no_vocabulary(read, on, question, says):
+    [(proposal, _)] = read(on, question)
+    assert proposal.says == f"{says}, in {on.title()}"
+
+
+def test_says_when_one_relationship_stands_in_for_another(read):
+    [(proposal, _)] = read("clinic", "Which drugs bind ZRB1?")
+    assert proposal.notes == ("The graph has no “bind” link between these, so “interacts” is used.",)
 
 
 def test_says_which_link_the_graph_lacks(read):

@@ -18,7 +18,7 @@ from benchside_agents.kg.agent import agent
         ("symptoms of diseases linked to CFTR", "Phenotypes seen in diseases associated with CFTR"),
         ("how is cystic fibrosis inherited", "Inheritances of Cystic fibrosis"),
         ("subtypes of ataxia", "Phenotypes that are a kind of Ataxia"),
-        ("is FBN1 linked to Marfan syndrome", "Whether there are genes associated with Marfan syndrome, among FBN1"),
+        ("is FBN1 linked to Marfan syndrome", "Whether FBN1 is among the genes associated with Marfan syndrome"),
         ("what eats greenfly", "Predators that eat Aphid"),
     ],
 )

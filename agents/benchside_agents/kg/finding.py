@@ -97,6 +97,9 @@ class Search:
         word = f"{'other ' * bool(plan.others and self.grounded.left_out)}{noun(plan.root.label)}"
         if not tally.results:
             return f"Found **{counted(0, word)}**. " * (plan.wanted == "count") + self._none()
+        if plan.root.named and tally.results == len(plan.shown) == 1 and not (plan.root.ties or plan.order):
+            row = tally.first[0]
+            return f"The {escape(plan.shown[0].field.words)} of {escape(_name(row))} is **{_figure(row[2])}**."
         text = f"Found **{counted(tally.results, word)}**"
         if len(tally.names) < tally.results <= _MOST_REMEMBERED:
             text += (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from benchside_agents.kg import phrasing
 from benchside_agents.kg.checking import Part, Plan, Tie, check
 from benchside_agents.kg.filters import Test
 from benchside_agents.kg.graph import Graph, Step, is_mutual, listed, noun, plural
@@ -31,7 +32,10 @@ def says(
 
 
 def sentence(plan: Plan, subjects: Subjects | None = None) -> str:
-    text = results(plan.root, subjects or {}, others=plan.others)
+    root = plan.root
+    if plan.wanted == "yes_no" and len(root.things.names) == 1 and (said := _conditions(root, subjects or {})):
+        return f"Whether {_subject(root, subjects or {})} is among the {plural(noun(root.label))} {' and '.join(said)}"
+    text = results(root, subjects or {}, others=plan.others)
     if plan.counted and not (plan.order and not plan.ranked_by):
         text += f", with the number of those {plural(noun(plan.counted.label))} for each"
     if plan.order:
@@ -51,7 +55,9 @@ def ranking(plan: Plan) -> str | None:
 
 def results(part: Part, subjects: Subjects, *, others: bool = False) -> str:
     text = f"{'other ' if others else ''}{plural(noun(part.label))} {' and '.join(_conditions(part, subjects))}".strip()
-    if part.named:
+    if part.named and not (part.ties or part.tests):
+        text = _subject(part, subjects).removeprefix("any of ")
+    elif part.named:
         text += f", among {_subject(part, subjects).removeprefix('any of ')}"
     return text + (f", {_exceptions(part)}" if _exceptions(part) else "")
 
@@ -72,7 +78,8 @@ def test(one: Test) -> str:
     verb = _OPERATORS.get(one.operator, one.operator)
     if one.field.many and one.operator in ("=", "in", "!="):
         verb = "does not include" if one.operator == "!=" else "includes"
-    return f"{one.field.words} {verb} {values}".strip()
+    words = f"“{one.field.words}” flag" if one.field.kind == "boolean" else one.field.words
+    return f"{words} {verb} {values}".strip()
 
 
 def clause(ties: Sequence[Tie], subjects: Subjects, *, last: bool = True) -> str:
@@ -111,25 +118,28 @@ def _exceptions(part: Part) -> str:
 
 
 def _tie(tie: Tie, subjects: Subjects, *, last: bool) -> str:
-    to, word, number = tie.to, noun(tie.to.label), _number(tie)
+    to, word, number, denied = tie.to, noun(tie.to.label), _number(tie), tie.at_most == 0
     if to.named:
         subject = _subject(to, subjects)
         text = f"{number} of {subject.removeprefix('any of ')}" if number else subject
     elif number:
         text = f"{number} {word if number.endswith(' 1') else plural(word)}"
     else:
-        text = f"any {word}" if tie.at_most == 0 and not (to.ties or to.tests) else plural(word)
+        text = word if denied and not (to.ties or to.tests) else plural(word)
+    many = not to.named and text != word and not number.endswith(" 1")
+    steps = [step.reverse() for step in tie.steps]
+    inverted = [step.direction == "forward" and not phrasing.backward(step.edge) for step in steps]
+    if denied and not to.named and not number:
+        # "Ports that no ship visits", but "ships that do not visit any port".
+        text, denied = (f"no {text}", False) if all(inverted) else (f"any {text}", True)
     conditions = _conditions(to, subjects)
     text = " ".join([text, " and ".join(conditions)]).strip() + (f" {_exceptions(to)}" if _exceptions(to) else "")
     tail = f", where the link’s {' and '.join(map(test, tie.tests))}" if tie.tests else ""
     tail += ", directly or in several steps" if tie.transitive else ""
-    many = not to.named and not text.startswith("any ") and not number.endswith(" 1")
-    steps = [step.reverse() for step in tie.steps]
     # Where the verb comes last, it must not seem to belong to the conditions before it.
-    inverted = any(step.direction == "forward" and not step.edge.backward for step in steps)
-    if conditions and (not last or tail or len(conditions) > 1 or inverted):
+    if conditions and (not last or tail or len(conditions) > 1 or any(inverted)):
         text = f"({text})"
-    frames = list(dict.fromkeys(_frame(step, negated=tie.at_most == 0, many=many) for step in steps))
+    frames = list(dict.fromkeys(_frame(step, negated=denied, many=many) for step in steps))
     joint = " and " if tie.at_most == 0 else " or "
     if all(not after for _, after in frames):
         return f"{joint.join(before for before, _ in frames)} {text}{tail}"
@@ -149,18 +159,18 @@ def _number(tie: Tie) -> str:
 def _frame(step: Step, *, negated: bool, many: bool) -> tuple[str, str]:
     """The words before and after a step's origin that describe its ends. A schema words its edges for one node."""
     edge, no = step.edge, "not " * negated
-    forward = edge.forward[0] if edge.forward else f"has the link “{noun(edge.type)}” to"
+    forward, backward = phrasing.forward(edge), phrasing.backward(edge)
     after = ", or the reverse" if step.direction == "either" and not is_mutual(edge) else ""
-    if step.direction == "forward" and not edge.backward:
-        verb, _, rest = forward.partition(" ")
+    if step.direction == "forward" and not backward:
+        how, verb, rest = phrasing.verb_of(forward)
         if verb == "is":
             verb = f"{'are' if many else 'is'} {no}"
         elif negated:
-            verb = f"{'do' if many else 'does'} not {_base(verb)}"
-        elif many:
-            verb = _base(verb)
+            verb = f"{'do' if many else 'does'} not {how}{_base(verb)}"
+        else:
+            verb = how + (_base(verb) if many else verb)
         return "that", f" {verb.strip()} {rest}".rstrip()
-    verb, _, rest = (edge.backward[0] if step.direction == "forward" else forward).partition(" ")
+    how, verb, rest = phrasing.verb_of(backward if backward and step.direction == "forward" else forward)
     if verb == "is" and rest == f"the {noun(step.end)} of":
         text = f"{no}of"
     elif verb == "is":
@@ -168,7 +178,7 @@ def _frame(step: Step, *, negated: bool, many: bool) -> tuple[str, str]:
     elif verb == "has":
         text = f"{'without' if negated else 'with'} {rest}"
     else:
-        text = f"that {'do not ' * negated}{_base(verb)} {rest}"
+        text = f"that {'do not ' * negated}{how}{_base(verb)} {rest}"
     return text.strip(), after
 
 

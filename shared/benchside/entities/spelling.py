@@ -42,6 +42,12 @@ def respell(db: Database, source: str, words: Iterable[str]) -> dict[str, list[R
         return {}
     # Two swapped letters spoil too many trigrams of a short word, so those forms are asked for by name.
     swapped = [w[:i] + w[i + 1] + w[i] + w[i + 2 :] for w in typed for i in range(len(w) - 1)]
+    # So does one letter typed two places early or late.
+    moved = {
+        w: {w[:i] + w[i + by : i + 3] + w[i : i + by] + w[i + 3 :] for i in range(1, len(w) - 2) for by in (1, 2)}
+        for w in typed
+    }
+    swapped += [form for forms in moved.values() for form in forms]
     rows = db.all(
         """SELECT word FROM entity_words WHERE source = %(source)s AND word = ANY(%(forms)s)
            UNION SELECT word FROM unnest(%(typed)s::text[]) typed, LATERAL (
@@ -57,5 +63,6 @@ def respell(db: Database, source: str, words: Iterable[str]) -> dict[str, list[R
             continue
         most = 2 if len(word) >= TWO_EDITS_FROM else 1
         near = sorted((edits, other) for other in known if (edits := OSA.distance(word, other)) <= most)
+        near = near or sorted((2, other) for other in moved[word] & known)
         found[word] = [Respelling(word, other) for _, other in near[:MOST_PER_WORD]]
     return found

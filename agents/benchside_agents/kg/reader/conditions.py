@@ -63,6 +63,8 @@ def take(clause: Clause, given: Sequence[Tag]) -> tuple[list[Tag], Conditions]:
                 tags[i] = as_kind(tag, Kind.STRAY)
                 continue
             if not any(t.kind in (Kind.HAVE, Kind.NOT) or t.said == "with" for t in lead) or not start:
+                if any("total" in t.said or t.said in ("altogether", "overall") for t in tags):
+                    found.doubt = f"This lists each {tag.name}, and does not add them up."
                 found.show.append(tag.name)
                 tags[i] = as_kind(tag, Kind.SKIP)
                 if i and tags[i - 1].said == "their":
@@ -71,7 +73,7 @@ def take(clause: Clause, given: Sequence[Tag]) -> tuple[list[Tag], Conditions]:
             options = [[Filter(property=tag.name, operator="present")]]
         ahead = kind_at(tags, stop) in (Kind.NOUN, Kind.ROLE) and not tags[stop].before
         if ahead:
-            start = i
+            start = i - (i > 0 and tags[i - 1].said == "non")
         if any(t.kind is Kind.NOT for t in tags[start:stop]):
             if any(len(own) > 1 or own[0].operator not in _OPPOSITE for own in options):
                 tags[i] = as_kind(tag, Kind.STRAY)
@@ -100,6 +102,8 @@ def _ranks(tags: list[Tag], i: int, found: Conditions) -> bool:
         found.order, found.only_best = (tags[i].name, before.kind is Kind.HIGHEST), True
     elif before.said == "by" and any(tag.kind in (Kind.RANK, Kind.TOP) for tag in tags):
         found.order = (tags[i].name, True)
+        if any(tag.said == "first" for tag in tags):
+            found.doubt = f"This puts the highest {tags[i].name} first."
     else:
         return False
     if len(tags[i].tokens) == 1 and len(key(noun(tags[i].name))) > 1 and "_" not in tags[i].said:
@@ -141,6 +145,10 @@ def _compared(clause: Clause, tags: Sequence[Tag], i: int) -> tuple[int, list[li
             ends = [Filter(property=name, operator=">=", values=[low])]
             return at + 1 + unit, [[*ends, Filter(property=name, operator="<=", values=[*high])]]
         stop, operator = at + 1 + unit, tag.number.operator
+        if operator is None and kind_at(tags, stop) is Kind.OR and kind_at(tags, stop + 1) is Kind.NUMBER:
+            other = tags[stop + 1].number
+            if other and other.operator is None and kind_at(tags, stop + 2) is not Kind.OR:
+                return stop + 2, [[Filter(property=name, operator="in", values=[low, *other.values])]]
         closing = " ".join(each.said for each in tags[stop : stop + 2])
         if operator is None and (own := [op for op, said in grammar.AFTER_NUMBER.items() if closing in said]):
             return stop + 2, [[Filter(property=name, operator=cast(Operator, own[0]), values=[low])]]

@@ -31,6 +31,7 @@ class Kind(StrEnum):
     SKIP = auto()
     SORT = auto()
     PEOPLE = auto()
+    VARIANT = auto()
     PRONOUN = auto()
     ANYTHING = auto()
 
@@ -85,8 +86,8 @@ _CLASSES = {
     Kind.WH: "which, what, what's, whats, who, whom, where, when, how",
     Kind.COUNT: "how many, number of, numbers of, count of, count, counts, total number of, # of, tally",
     Kind.COMMAND: "list, show, find, give, tell, get, name, display, identify, return, fetch, retrieve, enumerate, "
-    "provide, pull up, pull, bring up, search for, look for, looking for, want, need, output, report, suggest, build, "
-    "compile, gather, collect, pull together, consider, start from, start with",
+    "provide, pull up, pull, bring up, search for, look for, looking for, want, need, output, report, suggest, "
+    "compile, gather, collect, consider, start from, start with",
     Kind.WHETHER: "whether, if, is it true that, is it case that, true or false",
     Kind.BE: "is, are, was, were, be, been, being, i'm, we're",
     Kind.DO: "do, does, did, can, could, may, might, will, would, should",
@@ -99,12 +100,12 @@ _CLASSES = {
     # Verbs too weak to name a relation. The thesaurus may take them as hints.
     Kind.LIGHT: "help, helps, used, use, given, taken, take, seen, found, observed, "
     "occur, occurs, occurring, appear, appears, "
-    "appearing, turn up, turns up, show up, shows up, shows, showing, displays, expect, expected, experience, "
-    "go, goes, come, comes, fall, falls, sit, sits, lie, lies, combine, combines, "
-    "develop, develops, mention, mentions, fit, fits, fitting, match, matches, matching, "
-    "make up, makes up, work, works, act, acts, acting, got, watch for, watch out for, look out for, suffer, suffers, "
+    "appearing, show up, shows up, shows, showing, displays, expect, expected, experience, "
+    "come, comes, fall, falls, sit, sits, lie, lies, "
+    "develop, develops, fit, fits, fitting, match, matches, matching, "
+    "make up, makes up, work, works, act, acts, acting, got, suffer, suffers, "
     "demonstrate, demonstrates, assigned, attributed, mapped, map, maps, arise, arises, tend, tends, serve, serves, "
-    "lists, listing, reports, come up, comes up, crop up, crops up, end up",
+    "lists, listing, reports",
     Kind.SKIP: "i, me, my, we, us, our, you, i'd, we'd, please, kindly, thanks, thank you, hi, hello, hey, ok, okay, "
     "so, well, now, also, next, meanwhile, unrelated, then, too, as well, again, let's, let me, know, see, "
     "would like, i'd like, wonder, wondering, curious, interested, check, confirm, help me, quick question, "
@@ -112,30 +113,29 @@ _CLASSES = {
     "considered, believed, available, possible, potential, potentially, possibly, currently, typically, usually, "
     "generally, actually, really, ever, still, different, distinct, unique, various, specific, "
     "specifically, exactly, total, in total, altogether, overall, at all, full, complete, whole, entire, some, "
-    "able, capable, ability, using, use of, taking, according to, based on, entry, entries, term, terms, record, "
-    "records, node, nodes, names, names of, name of, symbols, list of, set of, table of, data, human, here, "
+    "able, capable, ability, using, taking, according to, based on, entry, entries, term, terms, "
+    "record, records, node, nodes, names, names of, name of, symbols, list of, set of, table of, data, human, here, "
     "manner, fashion, way, pattern, profile, in body, i.e, ie, namely, called, "
     "literature, published, established, so far, to date, right now, today, quickly, briefly, "
     "simply, additionally, likewise, able to, anyone, anybody, tell us, sure, btw, pls, plz, thx, "
     "individual, separate, existing, current, alphabetically, in alphabetical order, as table, "
-    "named, respectively, itself, themselves, category, categories, "
+    "named, itself, "
     "along with counts, with counts, !, -, –, —, with ties, "
     "including ties, include ties, if any, if so, for me, "
-    + _each("|answer|respond|reply|say|state", "|with", "true or false|yes or no|yes/no|true/false")
-    + ","
-    + _each("|pathogenic", "mutation|mutations|variant|variants|defects|defect", "in|of")
-    + ","
-    + _each("per|counting each|count each|counting every", "|database", "entry|record", "|separately|once")
-    + ", mutations, variants",
+    + _each("|answer", "true or false|yes or no|yes/no|true/false"),
+    # On a graph with no variants, a gene stands for its own.
+    Kind.VARIANT: _each("|pathogenic", "mutation|mutations|variant|variants|defects|defect", "|in|of"),
     # These change the answer in a way that no plan can say, so they always lead to a question.
     Kind.BEYOND: "vs, versus, second, third, only, solely, exclusively, before, after, during, since, until, "
     "than, rather than, instead of, "
-    "because, why, unless, " + _each("specific|specifically|unique|different|distinct", "to|for|from"),
+    "because, why, unless, specifically in, specifically by, "
+    + _each("specific|specifically|unique|different|distinct", "to|for|from"),
     Kind.SORT: _each("kind|kinds|type|types|sort|sorts", "of"),
     Kind.PEOPLE: "patient, patients, people, someone, somebody, individuals, person",
     Kind.PRONOUN: "it, its, them, they, their, one, ones, those, these",
     Kind.ANYTHING: "anything, everything, something, things, nothing",
-    Kind.NOT: "not, no, never, without, none, zero, lack, lacks, lacking, neither, don't, doesn't, didn't, aren't, "
+    Kind.NOT: "not, no, non, never, without, none, zero, lack, lacks, lacking, neither, don't, "
+    "doesn't, didn't, aren't, "
     "isn't, wasn't, weren't, haven't, hasn't, cannot, can't, won't, dont, doesnt, arent, isnt, fail to, fails to, "
     + _each("free|devoid", "of|from")
     + ","
@@ -151,13 +151,12 @@ _CLASSES = {
     Kind.EACH: "each, per, each of, for every, grouped by, broken down by",
     Kind.OTHER: ",".join([*grammar.OTHER, "another"]),
     Kind.SHARE: "share, shares, shared, sharing, same, in common, common to, overlap, overlaps, overlapping",
-    Kind.MOST: "most, majority of, longest list of, "
-    + _each("most|largest|highest|greatest|biggest|maximum|widest", "number of|count of|range of"),
+    Kind.MOST: "most, " + _each("most|largest|highest|greatest|biggest|maximum|widest", "number of|count of|range of"),
     Kind.FEWEST: "fewest, least, " + _each("fewest|least|smallest|lowest|minimum", "number of|count of"),
     Kind.COMMONEST: "commonest, " + _each("most", "common|commonly|frequent|frequently|often|widely|widespread"),
     Kind.RAREST: "rarest, " + _each("least", "common|commonly|frequent|frequently|often"),
-    Kind.HIGHEST: "highest, largest, greatest, biggest, maximum",
-    Kind.LOWEST: "lowest, smallest, minimum",
+    Kind.HIGHEST: "highest, largest, greatest, biggest, longest, maximum",
+    Kind.LOWEST: "lowest, smallest, shortest, minimum",
     Kind.TOP: "top, first",
     Kind.RANK: "rank, ranked, ranking, sort, sorted, order, ordered",
     Kind.NARROWER: ",".join(

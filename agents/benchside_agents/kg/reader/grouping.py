@@ -29,8 +29,6 @@ def group(lexicon: Lexicon, tags: Sequence[Tag]) -> tuple[list[Item], Item]:
                 pending.lead.pop()
         elif changes and "express" in senses and (tag.kind is Kind.ROLE or _follows_verb(items, pending)):
             continue
-        elif tag.kind is Kind.ROLE and _follows_verb(items, pending) and senses & _senses(items[-1].tag) & _VAGUE:
-            items[-1] = Slot(tag, items[-1].lead, items[-1].mark)
         elif tag.kind in english.THINGS:
             names = [tag] if tag.kind is Kind.NAME else []
             items.append(Slot(tag, pending.lead, pending.mark, labels=tag.labels, names=names))

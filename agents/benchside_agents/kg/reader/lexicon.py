@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchside.graphs.layout import EdgeType, Property
 from benchside.reader import words
+from benchside_agents.kg import phrasing
 from benchside_agents.kg.graph import Graph, Step, noun, plural
 from benchside_agents.kg.reader import english
 
@@ -17,6 +18,7 @@ Key = tuple[str, ...]
 _THESAURUS = tomllib.loads(Path(__file__).with_name("thesaurus.toml").read_text(encoding="utf-8"))
 SENSES = _THESAURUS["senses"]
 _MOST_KEPT = 16
+_SPECIES = frozenset({"species", "organism", "taxon", "host"})
 _DOER = re.compile(r"(or|er|ist)$")
 
 
@@ -36,6 +38,12 @@ class Meaning:
 
 def listing(text: str) -> list[str]:
     return [each.strip() for each in text.split(",") if each.strip()]
+
+
+def is_setting(label: str) -> bool:
+    """Whether things are measured in it: a disease, a tissue or a cell."""
+    groups = (listing(group) for group in _THESAURUS["nouns"])
+    return any(noun(label) in group for group in groups if group[0] in ("disease", "anatomy", "cell"))
 
 
 def key(phrase: str) -> Key:
@@ -83,6 +91,8 @@ class Lexicon:
     steps: dict[str, list[Step]] = field(default_factory=dict)
     details: dict[str, dict[str, Property | None]] = field(default_factory=dict)
     """The properties of each label."""
+    own_words: set[Key] = field(default_factory=set)
+    """Words that tell this graph's things apart, and so are never passed over as idle."""
     hierarchies: set[str] = field(default_factory=set)
     spellings: set[str] = field(default_factory=set)
     """The words that a slip of the hand is corrected to."""
@@ -123,6 +133,10 @@ def _build(graph: Graph) -> Lexicon:
         _add_properties(lexicon, own, node.details)
         lexicon.properties.update(dict.fromkeys([("name",), ("names",), ("symbol",)], node.name_property))
     lexicon.spellings.update(word for phrase in lexicon.nouns for word in phrase)
+    lexicon.own_words.update(lexicon.nouns)
+    if any(_SPECIES.intersection(phrase) for phrase in (*lexicon.nouns, *lexicon.properties)):
+        lexicon.own_words.add(("human",))
+    _add_short_names(lexicon)
     return lexicon
 
 
@@ -139,6 +153,7 @@ def _add_nouns(lexicon: Lexicon, graph: Graph) -> None:
     tiers = [
         [(noun(node.label), node.label) for node in nodes],
         [(word, node.label) for node in nodes for word in node.words],
+        [(noun(node.label).replace(" ", ""), node.label) for node in nodes],
         [(word, node.label) for node in nodes for group in groups if noun(node.label) in group for word in group],
         [(noun(node.label).split()[-1], node.label) for node in nodes if " " in noun(node.label).strip()],
     ]
@@ -181,7 +196,7 @@ def _add_edge(lexicon: Lexicon, edge: EdgeType, by_core: dict[Key, set[Meaning]]
     name = noun(edge.type)
     phrases = [(name, False), *((text, False) for text in edge.forward), *((text, True) for text in edge.backward)]
     for position, (phrase, backward) in enumerate(phrases):
-        if key(phrase) and key(phrase)[0].endswith("ed") and key(phrase)[-1] in english.PARTICLES:
+        if len(said := key(phrase)) > 1 and said[-1] in english.PARTICLES and _lacks_is(edge, said, position):
             phrase = f"is {phrase}"
         core, passive, stative = _core(phrase)
         if not core or core == ("has",):
@@ -199,7 +214,13 @@ def _add_edge(lexicon: Lexicon, edge: EdgeType, by_core: dict[Key, set[Meaning]]
         lexicon.spellings.update(_inflections(key(phrase)))
         if position == 0:
             lexicon.own_verbs.add(core)
-            _add_roles(lexicon, key(phrase), own)
+            _add_roles(lexicon, key(name), own)
+
+
+def _lacks_is(edge: EdgeType, said: Key, position: int) -> bool:
+    """As "expressed in" and "resistant to" do."""
+    derived = position == 0 and not edge.forward and phrasing.forward(edge).startswith("is ")
+    return said[0] != "is" and (said[0].endswith("ed") or derived)
 
 
 def _add_roles(lexicon: Lexicon, said: Key, sense: str) -> None:
@@ -209,8 +230,8 @@ def _add_roles(lexicon: Lexicon, said: Key, sense: str) -> None:
         for form in (*_forms(f"{base}er"), *_forms(f"{base}or")):
             if form[0] != base and form not in lexicon.nouns:
                 lexicon.roles[form].add(Meaning(sense))
-    if len(said) > 1 and (said[0] == "has" or said[-1] == "of"):
-        held = [word for word in said if word not in ("has", "is", "of")]
+    if len(said) > 1 and (said[0] == "has" or said[-1] in ("of", "for")) and not said[-2].endswith("ed"):
+        held = [word for word in said if word not in ("has", "is", "of", "for")]
         for form in _forms(" ".join(held)):
             if form not in lexicon.nouns:
                 lexicon.roles[form].add(Meaning(sense, back=said[0] == "has"))
@@ -237,9 +258,8 @@ def _add_properties(lexicon: Lexicon, names: Sequence[str], details: dict[str, P
         spelt = key(noun(name))
         for phrase in (" ".join(spelt), name):
             lexicon.properties.update(dict.fromkeys(_forms(phrase), name))
-        # The last word is often a unit or a kind, as in affinity_nM and pubmed_ids.
-        if len(spelt) > 1 and len(spelt[0]) > 3 and spelt[:1] not in english.PHRASES:
-            lexicon.properties.setdefault(spelt[:1], name)
+        if spelt not in (("name",), ("names",)):
+            lexicon.own_words.add(spelt)
         if (detail := details.get(name)) is None:
             continue
         if detail.type == "boolean":
@@ -247,4 +267,19 @@ def _add_properties(lexicon: Lexicon, names: Sequence[str], details: dict[str, P
         elif detail.type == "string":
             for value in map(str, detail.values):
                 if any(letter.isalpha() for letter in value) and len(value) > 1 and (detail.complete or detail.is_list):
-                    lexicon.values[stems(key(" ".join(w.text for w in words.split(noun(value)))))].add((name, value))
+                    said = key(" ".join(word.text for word in words.split(noun(value))))
+                    lexicon.values[stems(said)].add((name, value))
+                    lexicon.own_words.add(said)
+
+
+def _add_short_names(lexicon: Lexicon) -> None:
+    """A property's last word is often a unit or a kind, as in affinity_nM. It may go, if no other property is left."""
+    owners: dict[Key, set[str]] = defaultdict(set)
+    for name in set(lexicon.properties.values()):
+        spelt = key(name.replace("_", " ") if "_" in name else noun(name))
+        for short in {spelt[:-1], spelt[1:] if len(spelt) > 2 else ()}:
+            if len("".join(short)) > 3 and short not in english.PHRASES:
+                owners[short].add(name)
+    for short, names in owners.items():
+        if len(names) == 1:
+            lexicon.properties.setdefault(short, *names)

@@ -74,7 +74,8 @@ def joints(sentence: Sentence) -> None:
             item.negated = bool(item.take(Kind.NOT))
         before = sentence.before(item)
         joints = item.take(Kind.AND, Kind.OR)
-        if joints and (before is sentence.root and not sentence.conditions.filters):
+        # Filters always hold together with the links, so "oral or treat X" has no plan.
+        if joints and before is sentence.root and (not sentence.conditions.filters or joints[0].kind is Kind.OR):
             sentence.unread += joints
         elif joints and before is not sentence.root:
             item.joined = "or" if joints[0].kind is Kind.OR else "and"

@@ -25,6 +25,10 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
     small = {t for tag in plain if tag.kind in english.SMALL | {Kind.AND, Kind.OR, Kind.WH} for t in tag.tokens}
     small &= {token for token in known if (token.folded,) in english.PHRASES}
     nouns = {tag.tokens[0] for tag in plain if tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB)}
+    idle = {tag.tokens for tag in plain if tag.kind is Kind.SKIP}
+    # Stems join "colon" to "colonizes".
+    verbs = {tag.tokens for tag in plain if tag.kind is Kind.VERB and len(tag.tokens) == 1}
+    small -= {own[0] for own in idle if len(own) == 1 and len(own[0].text) > 4}
     commas = 0 if sum("," in token.before for token in tokens) > _LIST_COMMAS else 3
     spans = {}
     for first, opening in enumerate(tokens):
@@ -36,7 +40,8 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
                 break
             if own[-1] in small and len(own[-1].text) > 1:
                 continue
-            if not (known | numbers).issuperset(own) or (1 < len(own) < 5 and opening not in numbers):
+            may_name = own in idle or own in verbs or (1 < len(own) < 5 and opening not in numbers)
+            if may_name or not (known | numbers).issuperset(own):
                 spans[own] = _quoted(clause, own)
     shortened = list(_shortened(tokens, small))
     texts = {*spans.values(), *(text for _, text in shortened)}
@@ -54,7 +59,11 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
         if known.issuperset(own):
             if how > How.NAME and text.casefold().removesuffix("s") != matches[0].term.casefold():
                 continue
-            cost += 1.6
+            # "Human" is idle only until a graph has something of that name. A symbol such as SO is no such name.
+            plainly = len(matches[0].term) > 4 and matches[0].term[1:].islower()
+            if len(own) == 1 and not (plainly and how <= (How.SYNONYM if own in idle else How.NAME)):
+                continue
+            cost = 0.9 if own in idle and plainly else cost + 1.6
         elif how > How.NAME and own[0] in nouns and matches[0].term.casefold() != text.casefold():
             # Word order is free in a name, so "diseases of the lung" matches "lung disease".
             cost += len(own) + 0.5

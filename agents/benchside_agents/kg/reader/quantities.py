@@ -31,8 +31,8 @@ def read(sentence: Sentence) -> None:
     for item in every:
         if isinstance(item, Slot) and item.open and item.labels == root.labels:
             item.take(Kind.OTHER)
+    sentence.doubt = sentence.conditions.doubt
     if sentence.conditions.order:
-        sentence.doubt = sentence.conditions.doubt
         sentence.ranked, sentence.top = True, 1 if sentence.conditions.only_best else None
     each = next((slot for slot in sentence.slots if slot.has(Kind.EACH)), None)
     for item in every:

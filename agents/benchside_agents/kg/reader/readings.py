@@ -48,7 +48,7 @@ def _with_cut(reading: Reading, cut: Cut) -> Reading:
     unread = sum(tag.cost < _UNREAD_COST for tag in reading.unread)
     unread += sum(tag.how is None for tag, _ in reading.named) // 2
     cost = reading.cost + cut.cost + any(tag.how is None for tag, _ in reading.named) + _UNREAD_COST * unread
-    return replace(reading, cost=cost, doubt=reading.doubt or cut.doubt, notes=cut.notes)
+    return replace(reading, cost=cost, doubt=reading.doubt or cut.doubt, notes=(*cut.notes, *reading.notes))
 
 
 def _of_cut(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut) -> list[Reading]:
@@ -112,6 +112,7 @@ def _written(
             cost=tree.cost + _nominal_cost(parsed),
             doubt=doubt or _unsaid(parsed, tags),
             named=tuple(named),
+            notes=tuple(writer.notes),
             unread=tuple(parsed.unread),
             loose=bool(parsed.verbs) and any(route.cost for own in tree.routes.values() for route in own),
         )

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from benchside_agents.kg.graph import Step, noun, plural
 from benchside_agents.kg.pattern import Filter
+from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.items import Said, Slot, Verb
-from benchside_agents.kg.reader.lexicon import SENSES, Lexicon, Meaning, listing
+from benchside_agents.kg.reader.lexicon import SENSES, Lexicon, Meaning, is_setting, listing
 
 # Two readings are told apart only if their costs differ by a whole notch.
 NOTCH = 0.5
@@ -14,6 +15,10 @@ _IMPLIED = 3.0
 _VAGUE = frozenset({"associate", "involve"})
 # "Asthma drugs" are drugs for asthma.
 _NO_HINT = frozenset({"for"})
+_AGAINST = frozenset({"prevent", "contraindicate"})
+_PRESENCE = frozenset(
+    listing("have, where, seen, found, observed, occur, occurs, occurring, appear, appears, show, shows, list, lists")
+)
 _HINTS = {name: frozenset(listing(sense.get("hints", ""))) for name, sense in SENSES.items()}
 
 
@@ -25,6 +30,8 @@ class Route:
     doubt: str = ""
     where: tuple[Filter, ...] = ()
     transitive: bool = False
+    stands_in: bool = False
+    """The graph lacks the relationship that was named, and this is the nearest."""
     then: "Route | None" = None
     """The second half, where the question leaves out the type in between."""
 
@@ -70,6 +77,10 @@ def _direct(
     found = [route for meaning in said.meanings for route in _meant(lexicon, steps, said, meaning, is_subject, is_role)]
     if not found and said.senses & _VAGUE:
         return [Route((step,), 3 * NOTCH) for step in steps]
+    if not (said.passive or is_role or "in" in hints) and any(SENSES.get(s, {}).get("level") for s in said.senses):
+        # What is decreased in a disease does not decrease it.
+        doubt = "The graph gives a level in these, not an effect on them."
+        found = [replace(r, doubt=doubt) if noun(r.steps[0].edge.type).endswith("ed in") else r for r in found]
     best: dict[object, Route] = {}
     for route in sorted(found, key=lambda route: (route.cost, not route.transitive, repr(route.where))):
         best.setdefault(route.steps, route)
@@ -85,11 +96,28 @@ def _bare(lexicon: Lexicon, step: Step, hints: frozenset[str]) -> Route:
         return replace(
             route, cost=route.cost + _IMPLIED, doubt=f"The question does not say how the {things} are linked."
         )
-    if hints & _HINTS["treat"] and "cause" in senses and "associate" not in senses and step.direction == "forward":
-        return replace(
-            route, cost=route.cost + NOTCH, doubt="The graph says only what causes this, not what is for it."
-        )
+    # A light verb such as "need" says more than that two things go together, and "prevents" says less.
+    unmet = not hinted and "associate" not in senses and hints - english.PARTICLES - _PRESENCE
+    if unmet or senses.keys() & _AGAINST or _of_purpose(lexicon, step, hints, hinted):
+        doubt = f"The graph says only “{noun(step.edge.type)}” of these, which may not be what you ask."
+        return replace(route, cost=route.cost + NOTCH, doubt=doubt)
     return route
+
+
+def _of_purpose(lexicon: Lexicon, step: Step, hints: frozenset[str], hinted: bool) -> bool:
+    """Whether the words ask what something is good for, where the edge may say the opposite: "resistant to"."""
+    senses = lexicon.senses_of(step.edge).keys()
+    said = hints & _HINTS["treat"]
+    if not said or senses & {"associate", "treat", "palliate", "bind", "inhibit"}:
+        return False
+    if said - {"for", "take", "taken", "use"}:
+        return True
+    if hinted:
+        return False
+    if "cause" in senses:
+        return step.direction == "forward"
+    own = (lexicon.senses_of(each.edge) for each in lexicon.steps[step.origin] if each.direction == "forward")
+    return "for" in said and "contain" not in senses and any("treat" in each for each in own)
 
 
 def _meant(
@@ -98,6 +126,8 @@ def _meant(
     is_agent = is_subject != (meaning.back != (said.passive and not meaning.stative))
     known = [SENSES[sense] for sense in said.senses if sense in SENSES]
     loose = not is_role and any(sense.get("loose") or sense.get("mutual") for sense in known)
+    if not is_role and any(sense.get("level") for sense in known):
+        loose |= is_setting(steps[0].origin) or is_setting(steps[0].end)
     own = {"=": 0, "~": 2 * NOTCH}.get(meaning.sense[0], NOTCH)
     others = SENSES.get(meaning.sense, {}).get("else", [])
     for rank, option in enumerate([meaning.sense, *others]):
@@ -114,9 +144,13 @@ def _meant(
         name, _, value = meaning.sense[1:].partition("=")
         where = (Filter(property=name, operator="=", values=[value]),) if meaning.sense[0] == "~" else ()
         for group in [right] if len(wanted) > 1 and right else [[step] for step in right]:
-            yield Route(tuple(group), cost, doubt, where, transitive=meaning.sense == "descend")
+            yield Route(tuple(group), cost, doubt, where, meaning.sense == "descend", rank > 0 and _may_differ(meaning))
         if right:
             return
+
+
+def _may_differ(meaning: Meaning) -> bool:
+    return meaning.sense not in (*_VAGUE, "descend", "contain", "alter")
 
 
 def _agrees(lexicon: Lexicon, step: Step, sense: str, is_agent: bool) -> bool:

@@ -32,7 +32,7 @@ def read(lexicon: Lexicon, tags: Sequence[Tag], conditions: Conditions) -> Sente
     for slot in sentence.slots:
         if slot.open and slot is sentence.root:
             slot.lead = [tag for tag in slot.lead if tag.said != "all of"]
-        elif slot.open and slot.has(Kind.ALL) and not slot.says("of", "across", "among", "amongst", "for"):
+        elif slot.open and slot.has(Kind.ALL) and not _means_any(sentence, slot):
             # "Caused by all drugs that…" asks for each of them, which no link can say.
             sentence.unread += slot.take(Kind.ALL)
         adrift = slot.touches and isinstance(sentence.before(slot), Slot) and slot.names and slot.tag.name.islower()
@@ -43,11 +43,26 @@ def read(lexicon: Lexicon, tags: Sequence[Tag], conditions: Conditions) -> Sente
         sentence.doubt = f"It is not clear what the “{vague[0].tag.said}” is between."
     if len(sentence.slots) == 2 and any(tag.said.startswith(("absent", "missing")) for tag in tags):
         sentence.doubt = "The graph can show only what is not recorded, which is not the same as absent."
+    if _advises_against(tags) and not any("contraindicate" in verb.said[0].senses for verb in sentence.verbs):
+        sentence.doubt = "The graph can show only what is not recorded, which is not the same as ruled out."
     if tail.has(Kind.COMMAND, Kind.WH):
         tail.take(Kind.AND)
     for item in [*items, tail]:
         sentence.unread += [tag for tag in item.lead if tag.kind not in _HARMLESS]
     return sentence
+
+
+def _means_any(sentence: Sentence, slot: Slot) -> bool:
+    """ "The targets of all drugs" are those of any, unlike the genes "bound by all of the drugs"."""
+    before = sentence.before(slot)
+    governed = isinstance(before, Verb) and before.tag.kind is Kind.VERB and not sentence.ranked
+    return slot.says("of", "across", "among", "amongst", "for") and not governed
+
+
+def _advises_against(tags: Sequence[Tag]) -> bool:
+    said = {tag.said for tag in tags}
+    modal = "should" in said and any(tag.kind is Kind.NOT for tag in tags)
+    return modal or bool(said & {"cannot", "can't", "fail to", "fails to"})
 
 
 def _may_be_adjective(name: Tag) -> bool:
@@ -79,6 +94,12 @@ def _siblings(items: list[Item]) -> None:
         items[items.index(item) : items.index(item)] = [child, down, parent, up]
 
 
+def _is_part_of(verb: Verb, sentence: Sentence) -> bool:
+    """A part of a part is a part, so "no" must not rest on one step."""
+    labels = {slot.labels for slot in sentence.slots}
+    return verb.tag.said.startswith("part") and "=part" in verb.said[0].senses and len(labels) == 1
+
+
 def _hierarchy(sentence: Sentence) -> None:
     every = [*sentence.items, sentence.tail]
     named = [slot for slot in sentence.slots if not slot.open]
@@ -92,6 +113,8 @@ def _hierarchy(sentence: Sentence) -> None:
                     slot.narrower = True
                     item.take(Kind.NARROWER)
     for verb in sentence.verbs:
+        if sentence.wanted == "yes_no" and _is_part_of(verb, sentence):
+            verb.deep = not verb.has(Kind.DIRECT)
         if not verb.said[0].senses & {"narrow", "descend"} or verb.deep is not None or verb.tag.kind is Kind.NAME:
             continue
         own = verb.holder or verb

@@ -14,7 +14,7 @@ from benchside.reader.clause import Clause
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.lexicon import Lexicon, key, stems
+from benchside_agents.kg.reader.lexicon import Key, Lexicon, key, stems
 from benchside_agents.kg.reader.names import find as find_names
 from benchside_agents.kg.reader.tags import Tag, Token, is_symbol
 
@@ -46,6 +46,8 @@ def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
         tokens = list(fixed.values())
         tags = list(_plain(graph, lexicon, clause, tokens))
         names = [replace(name, tokens=tuple(fixed[t] for t in name.tokens)) for name in names]
+    plainly = {name.tokens for name in names if name.cost < 1}
+    tags = [tag for tag in tags if tag.kind is not Kind.SKIP or tag.tokens not in plainly]
     alone = {tag.tokens for tag in tags if tag.kind not in _MAY_STRAY}
     alone |= {name.tokens for name in names if name.cost <= 1}
     # An operator of several words is never taken apart into harmless ones.
@@ -91,7 +93,8 @@ def _tokens(lexicon: Lexicon, clause: Clause) -> list[Token]:
     for index, word in enumerate(clause.words):
         parts = key(word.text)
         ends = [match.start() for match in re.finditer("-", word.text)]
-        if ends and not (parts in lexicon.nouns or parts in lexicon.roles or stems(parts) in lexicon.verbs):
+        known = parts in lexicon.nouns or parts in lexicon.roles or parts in lexicon.properties
+        if ends and not (known or stems(parts) in lexicon.verbs or _is_valued(lexicon, parts)):
             tails = (stems(parts[-size:]) in lexicon.verbs for size in (2, 1))
             ends = next((ends[-size:][:1] for size, is_verb in zip((2, 1), tails, strict=True) if is_verb), [])
             ends = [i for i, c in enumerate(word.text) if c == "-" and ends and i >= ends[0]]
@@ -102,6 +105,13 @@ def _tokens(lexicon: Lexicon, clause: Clause) -> list[Token]:
             folded = folded if (folded,) in english.PHRASES else folded.removesuffix("'s")
             found.append(Token(text, folded, index, at, word.start + end, before))
     return found
+
+
+def _is_valued(lexicon: Lexicon, parts: Key) -> bool:
+    """As "gram-negative" is, a property and then its value, and "non-retired"."""
+    if parts[:1] == ("non",) and stems(parts[1:]) in lexicon.values:
+        return True
+    return any(name == lexicon.properties.get(parts[:-1]) for name, _ in lexicon.values.get(stems(parts[-1:]), ()))
 
 
 def _plain(graph: Graph, lexicon: Lexicon, clause: Clause, tokens: Sequence[Token]) -> Iterator[Tag]:
@@ -134,6 +144,8 @@ def _plain(graph: Graph, lexicon: Lexicon, clause: Clause, tokens: Sequence[Toke
 
 def _phrase(lexicon: Lexicon, said: tuple[str, ...], own: tuple[Token, ...]) -> Iterator[Tag]:
     closed = english.PHRASES.get(said, [])
+    if said in lexicon.own_words or any((word,) in lexicon.nouns for word in said):
+        closed = [kind for kind in closed if kind not in (Kind.SKIP, Kind.VARIANT)]
     root = stems(said)
     is_noun = said in lexicon.nouns
     yield from (Tag(kind, own, 1.7 if is_noun or root in lexicon.own_verbs else 1) for kind in closed)
@@ -147,10 +159,12 @@ def _phrase(lexicon: Lexicon, said: tuple[str, ...], own: tuple[Token, ...]) -> 
     meanings = frozenset(meaning for meaning in lexicon.verbs.get(root, ()) if meaning.adjective in ("", said[0]))
     if meanings and not re.search(r"(ion|ment|[ae]nce|or)s?$", said[0]):
         yield Tag(Kind.VERB, own, 1 + second, meanings=meanings)
-    if said in lexicon.properties:
+    # A flag's name is its value: "not withdrawn" asks for false, not for an empty cell.
+    is_flag = (lexicon.properties.get(said), True) in values
+    if said in lexicon.properties and not is_flag:
         yield Tag(Kind.PROPERTY, own, 1.1 + second, name=lexicon.properties[said])
     if values and not closed:
-        yield Tag(Kind.VALUE, own, 1.6 + second, values=values)
+        yield Tag(Kind.VALUE, own, (1.1 if is_flag else 1.6) + second, values=values)
 
 
 def _respelled(lexicon: Lexicon, token: Token) -> str | None:

@@ -12,9 +12,7 @@ from benchside_agents.kg.reader.tags import Tag
 
 _OPENINGS = ("i ", "we ", "i'm", "we're", "i've", "we've", "my ", "our ", "for my", "for our")
 _ASKING = (Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.DO, Kind.BE)
-# Beside a "most", which says how they are meant, these add nothing.
-_CHIEF = ("main", "primary", "principal", "chief", "leading", "predominant", "dominant", "top")
-_FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT, Kind.NAME, Kind.AND, Kind.PEOPLE, Kind.TOGETHER, Kind.ANY}
+_FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT, Kind.NAME, Kind.AND, Kind.PEOPLE, Kind.VARIANT, Kind.ANY}
 _INTRODUCING = english.IDLE | {Kind.STRAY, Kind.DO, Kind.HAVE, Kind.ANY, Kind.COMMAND}
 _LONGEST_UNKNOWN = 8
 
@@ -43,6 +41,13 @@ def _preamble(tags: list[Tag]) -> None:
     # In "I work on kinases. Which ones…", the question leans on the unknown word.
     leans = tags[end].kind in (Kind.WH, Kind.COUNT) and kind_at(tags, end + 1) not in (Kind.NOUN, Kind.ROLE, Kind.DO)
     if any(tag.kind is Kind.STRAY and (leans or tag.plural) for tag in tags[:end]):
+        return
+    # "My patient is pregnant" and "I work in mouse" name nothing here, but they set a condition.
+    strays = [i for i, tag in enumerate(tags[:end]) if tag.kind is Kind.STRAY]
+    describes = tags[0].said in ("my", "our") or any(
+        kind_at(tags, i - 1) in (Kind.PREPOSITION, Kind.BE) and not tags[i].said.endswith("ing") for i in strays
+    )
+    if strays and describes:
         return
     for i, tag in enumerate(tags[:end]):
         qualifies = tag.kind is Kind.STRAY and i > 2 and Kind.NAME in (tags[i + 1].kind, tags[i - 1].kind)
@@ -96,16 +101,14 @@ def framing(given: Sequence[Tag]) -> list[Tag]:
             aside |= before is Kind.DO and bool(rest) and rest[0].said == "with"
             counted = before in (Kind.WH, Kind.COUNT, Kind.MOST, Kind.NUMBER)
             tags[i] = as_kind(tag, Kind.SKIP if aside and not counted else Kind.STRAY)
+        elif tag.kind is Kind.VARIANT:
+            tags[i] = as_kind(tag, Kind.SKIP if _of_a_gene(tags, i) else Kind.STRAY)
         elif tag.kind is Kind.COMMAND and not tag.before and _follows_thing(tags, i):
             tags[i] = as_kind(tag, Kind.LIGHT)
         elif tag.said == "just" and not (things and things[0] < i):
             tags[i] = as_kind(tag, Kind.SKIP)
         elif tag.said == "single" and after in english.THINGS:
-            best = any(t.kind in (Kind.MOST, Kind.FEWEST, Kind.COMMONEST) for t in tags)
-            one = Comparison(Span(0, 0), "=", (1,))
-            tags[i] = as_kind(tag, Kind.SKIP) if best else replace(tag, kind=Kind.NUMBER, number=one)
-        elif tag.said in _CHIEF and after is Kind.NOUN and any(t.kind in (Kind.MOST, Kind.COMMONEST) for t in tags):
-            tags[i] = as_kind(tag, Kind.SKIP)
+            tags[i] = replace(tag, kind=Kind.NUMBER, number=Comparison(Span(0, 0), "=", (1,)))
         elif tag.said in ("a", "i") and before in (Kind.NAME, Kind.STRAY) and after in (None, Kind.AND, Kind.OR):
             tags[i] = as_kind(tag, Kind.STRAY)
         elif tag.kind is Kind.PRONOUN and things and i > things[-1] and before is Kind.COMMAND:
@@ -113,6 +116,23 @@ def framing(given: Sequence[Tag]) -> list[Tag]:
         elif tag.kind is Kind.DEFINE and Kind.NOUN in (after, kind_at(tags, i + 2)) and tag.said == "describe":
             tags[i] = as_kind(tag, Kind.COMMAND)
     return tags
+
+
+def _of_a_gene(tags: Sequence[Tag], index: int) -> bool:
+    """As in "diseases caused by mutations in X", and not "which mutations in X…", which asks for the mutations."""
+    said = [tag for tag in tags if tag.kind not in english.IDLE]
+    at = said.index(tags[index])
+    if tags[index].said.endswith((" in", " of")):
+        owned = kind_at(said, at + 1) in english.THINGS | {Kind.WH, Kind.BOTH, Kind.ANY}
+    else:
+        at -= 1
+        owned = kind_at(said, at) in english.THINGS
+    if kind_at(said, at - 1) in (Kind.WH, Kind.COUNT, Kind.MOST, Kind.FEWEST, Kind.NUMBER):
+        return False
+    asks = any(tag.kind in (Kind.NOUN, Kind.ROLE) for tag in said) or said[0].kind in (Kind.DO, Kind.WH)
+    first = not any(tag.kind in english.THINGS for tag in said[:at])
+    later = any(tag.kind is Kind.WH for tag in said[at:])
+    return owned and asks and (not first or later or any(tag.kind is Kind.DO for tag in said[:at]))
 
 
 def _follows_thing(tags: Sequence[Tag], index: int) -> bool:

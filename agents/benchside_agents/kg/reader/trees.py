@@ -6,7 +6,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from benchside import Ref
-from benchside_agents.kg.graph import Step, noun
+from benchside_agents.kg.graph import Step, listed, noun
 from benchside_agents.kg.pattern import Direction, Filter, Link, Order, Things
 from benchside_agents.kg.reader import routes
 from benchside_agents.kg.reader.english import Kind
@@ -17,6 +17,8 @@ from benchside_agents.kg.reader.shapes import MOST_TRIED, Join, Shape, TooMany
 
 _DIRECTIONS: dict[str, Direction] = {"forward": "out", "backward": "in", "either": "either"}
 _WORTH_KEEPING = 2.0
+_SETTINGS = ("in", "within", "inside", "at", "via", "through")
+_TIMES = frozenset({"onset", "age", "stage", "time", "date", "year", "period", "phase"})
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class Labeller:
         options = [own for own in product(*each) if len({route.end for route in own}) == 1]
         if not parent.labels or not child.labels:
             options = [own for own in options if not own[0].then]
-        if not join.verb and not hints and Kind.WH in (parent.tag.kind, child.tag.kind):
+        asking = {slot.tag.said for slot in (parent, child) if slot.tag.kind is Kind.WH}
+        if asking and not join.verb and (not hints or "how" in asking):
             return []
         return options
 
@@ -102,6 +105,7 @@ class Writer:
     every: bool
     """How to take a list whose "and" may mean any or all."""
     doubt: str = ""
+    notes: dict[str, None] = field(default_factory=dict)
     _on_nodes: dict[Slot, list[Filter]] = field(default_factory=dict)
     _on_edges: dict[Slot, list[Filter]] = field(default_factory=dict)
     _left_out: dict[Slot, list[Slot]] = field(default_factory=dict)
@@ -114,6 +118,13 @@ class Writer:
         given = [slot for slot in sentence.slots if slot.refers or (slot.names and self.tree.labels[slot] == label)]
         if sentence.others and not given and not sentence.excepted:
             self.doubt = self.doubt or "The question does not say other than which, so this leaves none out."
+        if sentence.root.tag.said == "when" and not _TIMES.intersection(noun(label).split()):
+            raise Unfit
+        if sentence.root.tag.said == "where" and not all(map(self._is_place, self._children(sentence.root))):
+            self.doubt = self.doubt or "This link does not say where."
+        # A count or a yes has no column to show, so "trials by status" would lose its "by status".
+        if conditions.show and sentence.wanted in ("count", "yes_no"):
+            self.doubt = self.doubt or f"This leaves out {listed(conditions.show)}."
         self._place_filters()
         self._place_exceptions()
         self._counted = sentence.counted or self._implied_count()
@@ -131,6 +142,13 @@ class Writer:
     def _children(self, slot: Slot) -> list[tuple[Slot, Join]]:
         found = [(child, join) for parent, child, join in self.tree.shape.branches if parent is slot]
         return sorted(found, key=lambda each: self.sentence.items.index(each[0]))
+
+    def _is_place(self, branch: tuple[Slot, Join]) -> bool:
+        edges = [step.edge for route in self.tree.routes[branch[0]] for step in route.steps]
+        placed = {"express", "locate", "participate", "raise", "lower"}
+        return all(
+            placed & self.lexicon.senses_of(edge).keys() or noun(edge.type).endswith((" in", " at")) for edge in edges
+        )
 
     def _implied_count(self) -> Slot | None:
         """ "The commonest side effects of these drugs" counts the drugs."""
@@ -208,10 +226,15 @@ class Writer:
         joints = [child.joined or join.opener.joined for child, join in children]
         if "or" in joints and "and" in joints and not any(c.negated or j.opener.negated for c, j in children):
             self.doubt = self.doubt or "“And” and “or” together can be grouped in more than one way."
-        for (first, _), (second, join) in pairwise(children):
+        if "or" in joints and any(join.verb and join.verb.echoes and join.verb.negated for _, join in children):
+            self.doubt = self.doubt or "It is not clear how far the “not” reaches."
+        for (first, earlier), (second, join) in pairwise(children):
             plain = not (join.verb or second.joined or second.negated or second.has(Kind.BE, Kind.DO, Kind.HAVE))
             if plain and first.names and second.names and self.tree.labels[first] == self.tree.labels[second]:
                 self.doubt = self.doubt or "The question does not say how its two names go together."
+            # In "what binds X in the liver", the liver qualifies the binding, of which the graph knows nothing.
+            if plain and earlier.verb and first.names and second.names and second.says(*_SETTINGS):
+                self.doubt = self.doubt or f"The graph does not say that this link holds for {second.names[0].name}."
         links: list[Link] = []
         for position, (child, join) in enumerate(children):
             own = list(self._link(child, join))
@@ -241,6 +264,12 @@ class Writer:
         if denied and self.sentence.wanted == "yes_no" and not self.sentence.root.open:
             self.doubt = self.doubt or "A yes or no to a denial could be taken either way."
         for route, also_denied in zip(own, denials, strict=True):
+            types = list(dict.fromkeys(noun(step.edge.type) for step in route.steps))
+            if any(each.startswith("not ") for each in types):
+                self.doubt = self.doubt or "The graph records denials too: “not” may mean denied, or just not recorded."
+            if verb and route.stands_in:
+                used = listed([f"“{each}”" for each in types], "or")
+                self.notes[f"The graph has no “{verb.tag.said}” link between these, so {used} is used."] = None
             to = self._things(child)
             where = self._on_edges.get(child, [])
             if route.then:
