@@ -164,7 +164,8 @@ def _pointing(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iter
         head = _head(clause, i + 1, nouns)
         has_noun = head.span.stop > i + 1
         singular = has_noun and word in _SINGULAR and not folded[head.span.stop - 1].endswith("s")
-        if word in _PLURAL or singular or (word in _BEFORE and has_noun):
+        compared = word == "same" and folded[head.span.stop : head.span.stop + 1] == ["as"]
+        if word in _PLURAL or singular or (word in _BEFORE and has_noun and not compared):
             yield Pointer(Span(i, head.span.stop), head.type, head.top, back=word in ("previous", "earlier"))
     for i, word in enumerate(folded):
         closing = i == len(folded) - 1 or folded[i + 1] == "as"
