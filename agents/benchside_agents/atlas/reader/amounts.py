@@ -30,6 +30,9 @@ def gather(s: Sentence) -> None:
         if s[at + 1].kind in ("versus", "and") and other.kind == "more" and number.kind == "number":
             # "Above vs below 10".
             s.tokens.insert(at + 1, replace(number, pieces=token.pieces, lead=()))
+    for at, token in s.each("several"):
+        if s[at + 1].kind in ("noun", "gene"):
+            token.kind, token.which, token.values = "amount", ">", (1,)
     for at, token in s.each("survival"):
         if token.text.lower().endswith("longer") and s[at + 1].kind == "number" and s[at + 1].after("than"):
             s.tokens.insert(at + 1, Token("more", ">", pieces=token.pieces[-1:]))
@@ -83,6 +86,9 @@ def gather(s: Sentence) -> None:
             elif s[last + 1].kind in ("or", "and") and onwards.kind == "more" and s[last + 3].kind != "number":
                 made.which, made.field, last = onwards.which[0] + "=", onwards.field, last + 2
         last = _unit(s, last, made)
+        vague = {"around", "about", "roughly", "approximately", "from", "down"} & {*token.lead[-2:]}
+        if vague and made.which == "in" and len(values) == 1 and before.kind in ("column", "count", "noun"):
+            s.wonder(f"This takes “{vague.pop()} {token.text}” as exactly {token.text}.")
         made.values = tuple(values)
         s.merge(first, last, made)
 
@@ -147,6 +153,16 @@ def bind(s: Sentence) -> None:
         if ahead and ahead.flag:
             # "Type 1 diabetes" and "1 relapse" do not give a code.
             ahead = None
+        closing = s[at + 3].field if s[at + 3].kind == "column" and s[at + 3].close else None
+        if (
+            not behind
+            and after.kind == "and"
+            and s[at + 2].kind == "amount"
+            and token.which[0] + s[at + 2].which[0] == "><"
+            and _fits(closing, token)
+        ):
+            # "More than 1 but fewer than 5 nodes".
+            token.field = token.field or closing
         field = token.field or behind or ahead
         if field is None and chain and before.kind in ("and", "or", "versus") and s[start - 1].field is chain:
             field = chain if _fits(chain, token) else None

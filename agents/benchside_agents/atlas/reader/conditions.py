@@ -11,6 +11,7 @@ from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, U
 from benchside_agents.atlas.request import Criterion, Filter, Operator
 
 _HAVE_A = [(verb, article) for verb in ("have", "had", "with") for article in ("a", "an")]
+_HAD = [(word,) for word in ("had", "have", "any", "received", "receive", "underwent", "got")]
 _OPPOSITE: dict[Operator, Operator] = {
     "=": "!=",
     "<": ">=",
@@ -160,6 +161,17 @@ def facts(s: Sentence) -> None:
             signed = following.kind == "sign" and not following.pause
             value = field.flag[signed and following.which == "-"]
             s.conclude(at, at + signed, among(field, [value], two_way=not signed))
+        elif field.tally and following.kind == "sign" and following.close:
+            only = Filter(column=field.name, operator=">" if following.which == "+" else "=", values=[0])
+            s.conclude(at, at + 1, Condition(field.table, [only], field))
+        elif (
+            token.lead[-1:] in _HAD
+            and field.column.matching("none")
+            and s.has("count", "share")
+            and field not in s.used
+        ):
+            some = [v.value for v in field.column.present if plain(v.shown) not in {*UNSAID, "none"}]
+            s.conclude(at, at, among(field, some, two_way=True))
         elif s[at - 1].text.lower() == "no" and (none := field.column.matching("none")) and token.close:
             s.conclude(at - 1, at, among(field, [value.value for value in none]))
         elif s[at - 1].kind == "not" and field.column.missing and _is_result(s, token) and not token.verb:
@@ -224,6 +236,17 @@ def logic(s: Sentence, unit: TableLayout) -> None:
             if token.kind == "except" or token.text.lower() == "other than" or (following.close and joined) or adjacent:
                 s.wonder(f"“{token.text}” may cover one condition or both.")
         negated = replace(target.condition, negated=not target.condition.negated)
+        if token.text.lower() == "minus" and s[at - 1].field is target.field:
+            s.wonder("This is no difference between two groups.")
+        if (
+            token.text.lower() == "never"
+            and target.field
+            and target.field.column.type == "text"
+            and target.field.column.distinct > 2
+            and not target.field.flag
+            and not s.family.many(target.condition.table, unit)
+        ):
+            s.wonder(f"Another value of {target.field.column.shown} need not mean “never”.")
         rows, named = target.condition, s[at - 1].condition
         of_row = named and named.table is rows.table and not named.filters and token.text.lower() == "not"
         several = rows.field and s.family.many(rows.table, unit) and not s.family.genes(rows.table)

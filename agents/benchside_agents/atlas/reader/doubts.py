@@ -4,12 +4,13 @@ import re
 from itertools import combinations
 
 from benchside.tables.layout import TableLayout
-from benchside_agents.atlas.reader.english import GENERIC, JOINING, rooted
+from benchside_agents.atlas.reader.english import GENERIC, JOINING, MODIFIERS, rooted
 from benchside_agents.atlas.reader.pieces import roots
 from benchside_agents.atlas.reader.sentence import Sentence, Token
 
 _HAVING = r"have|has|had|having|with|on|got|received|took|carry|in|are|were"
 _EXCLUSIVE = re.compile(rf"\b(?:(?:{_HAVING}) (?:only|just)|only (?:have|has|had|got|received|took|carry))\b")
+_ARMS = rooted("arm group category")
 _DEATH = rooted("died die dead death deceased mortality")
 
 
@@ -23,6 +24,12 @@ def names(s: Sentence) -> None:
         modified = before.kind == "column" and before.field is not field and token.close and not before.after("by")
         if token.which == "part" and omits and modified and not field.flag:
             s.wonder(f"“{before.text} {token.text}” may not be {field.column.shown}.")
+    for at, token in s.each("value"):
+        end = token.pieces[-1].word
+        nouns = [t for t in (s[at + 1], *s.aside) if t.at == end + 1 and (t.kind == "head" or t.which == "specimen")]
+        vague = token.which != "bound" and {piece.root for piece in token.pieces} <= MODIFIERS
+        if vague and nouns and token.field and nouns[0].pieces[0].root not in token.field.words | _ARMS:
+            s.wonder(f"“{token.text} {nouns[0].text}” may not be about {token.field.column.shown}.")
     for token in s.aside:
         word = token.pieces[0]
         following = next((t for t in s.tokens if t.at > token.at), Token("edge"))
@@ -50,6 +57,8 @@ def quantifiers(s: Sentence, unit: TableLayout) -> None:
         s.wonder("This does not rule out that they have others too.")
     if several and re.search(rf"\b({_HAVING}|whose) (all|every|each) (?!three|four|of the|patients|cases)", text):
         s.wonder(f"This asks for one such {several[0].table.row}, not that all are.")
+    if any(t.condition in several and t.after("single") and "not" not in s.said for t in s.all("condition")):
+        s.wonder("This counts those with at least one. Say “exactly one” if you mean that.")
     if "with or without" in text:
         s.wonder("“With or without” may mean everyone, or two groups.")
     if re.search(r"\bsame\b", text) and not s.has("pointer") and "same time" not in text:
@@ -75,6 +84,13 @@ def causes(s: Sentence) -> None:
     """Those who died and had X need not have died of X."""
     for at, token in s.each("condition"):
         following = s[at + 1]
+        if (
+            token.after("when")
+            and token.field
+            and token.field.flag
+            and any(t.field and t.field.is_age for t in s.tokens)
+        ):
+            s.wonder("The age on record may not be the age at that time.")
         caused = following.lead[-1:] in (("of",), ("from",)) and token.pieces[-1].root in _DEATH
         # "Died of sepsis" is answered by a column of causes.
         recorded = following.field and "caus" in following.field.words

@@ -117,6 +117,7 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
     for at in range(len(pieces)):
         if not spans.get((at, at + 1)):
             spans[at, at + 1] = [Meaning("unknown", score=0)]
+    _letters(pieces, lexicon, spans)
     _symbols(pieces, lexicon, spans)
     _asides(pieces, spans)
     settled = {at for start, stop in given for at in range(start, stop)}
@@ -221,6 +222,20 @@ def _bound(
                 if pieces[beside].folded not in links:
                     break
                 at, gap = at + step, gap + 1
+
+
+def _letters(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
+    """A capital letter within a sentence may be a value, as in "those on A". It is never the article."""
+    for at, piece in enumerate(pieces):
+        alone = sum(other.word == piece.word for other in pieces) == 1
+        if at and alone and re.fullmatch("[A-H]", piece.text) and not piece.pause:
+            named = [m for m in spans[at, at + 1] if m.kind not in ("light", "unknown")]
+            fields = (
+                () if named else [field for field in lexicon.family.fields if not lexicon.family.genes(field.table)]
+            )
+            found = [Meaning("value", "", SYNONYM, f, values=own) for f in fields if (own := lexicon.bound(f, [piece]))]
+            if found or not all(other.text.isupper() or not other.text.isalpha() for other in pieces):
+                spans[at, at + 1] = named or found or [Meaning("unknown", score=0)]
 
 
 def _symbols(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
