@@ -22,9 +22,10 @@ def save(ctx: Context, name: str, of: Selection) -> Answer:
     resolve.ground(ctx, selected)
     counts = tally.count(ctx, selected)
     text = answers.matched(selected, counts, bold=False)
-    cohort = _keep(
-        ctx, name, selected.atlas, selected.table, resolve.keys(ctx, selected), tally.steps(selected, counts)
-    )
+    steps = tally.steps(selected, counts)
+    cohort = _keep(ctx, name, selected.atlas, selected.table, resolve.keys(ctx, selected), steps)
+    if cohort.steps != steps:
+        text = f"You had it already, with the same members. The table shows how it was first made. {text}"
     text = "\n\n".join([f"{_saved(cohort, selected.table)} {text}", answers.funnel(selected, counts)])
     members = answers.members(ctx, selected)
     members.title = f"The cohort {cohort.name}"

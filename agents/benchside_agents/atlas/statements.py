@@ -85,4 +85,4 @@ def _title(atlas: Atlas, checked: guard.Checked, columns: Sequence[str]) -> str:
     title = sentence(f"{what} from {f'{tables} in ' if tables else ''}{atlas.name}")
     if isinstance(condition := tree.args.get("where"), exp.Where):
         title += f" where {condition.this.sql('postgres', comments=False)}"
-    return title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 1] + "…"
+    return title if len(title) <= _LONGEST_TITLE else title[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"
