@@ -15,6 +15,8 @@ from benchside.graphs import bolt, catalogue
 from benchside.graphs.layout import GraphLayout
 from benchside.settings import Settings
 from benchside.store.database import Database
+from benchside.testing import Chat
+from benchside_agents.kg.agent import agent
 from benchside_infra.cli import main
 from benchside_infra.local import graph_loading
 from benchside_infra.local.children import Children
@@ -118,7 +120,9 @@ def test_a_graph_is_loaded_survives_failed_loads_and_is_replaced_reworded_and_re
     assert "No graph is called plot" in kg("remove plot", status=1)
 
 
-def test_a_graph_on_another_server_is_connected_without_storing_its_password(kg, running, tmp_path, monkeypatch):
+def test_a_graph_on_another_server_is_connected_without_storing_its_password(
+    kg, running, tmp_path, monkeypatch, embedder
+):
     other = GraphServer(tmp_path / "other", Children(tmp_path / "logs"))
     subprocess.run([sys.executable, "-c", FOREIGN, other.databases / "lab"], check=True, capture_output=True)
     password = other.settings()["neo4j_password"].get_secret_value()
@@ -144,6 +148,10 @@ def test_a_graph_on_another_server_is_connected_without_storing_its_password(kg,
         assert linked(kg, "lab", "acetaminophen") == ["Paracetamol"]
         query = "MATCH (d:Drug)-[:INHIBITS]->(g) WHERE d.identifier = $id RETURN g.symbol"
         assert rows(running, "lab", query, id=nodes["Drug"].stored_id("1")) == [["PTGS1"]]
+        url = running.settings.database_url.get_secret_value()
+        with Chat(agent, database_url=url, settings=running.settings, embedder=embedder) as chat:
+            assert "PTGS1" in chat.say("Which genes does aspirin inhibit?", on="lab").rows[0].values()
+            assert "Pilot" in chat.say("Which trials test acetaminophen?", on="lab").rows[0].values()
         assert password not in str(running.db.all("SELECT * FROM sources"))
         graph_loading.offer_only(running.db, lambda source: False)
         assert "lab (" in kg("list")

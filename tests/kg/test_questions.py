@@ -132,11 +132,11 @@ def test_a_pasted_list_of_thousands_says_how_many_were_found(graph, embedder, tr
     known = sorted(gene for gene in truth.diseases if gene.isalnum() and gene.isupper() and gene != "FBN1")[:2989]
     unknown = [f"QQX{number}ZZ" for number in range(10)]
     with Chat(agent, database_url=graph.database_url, settings=graph.settings, embedder=embedder) as chat:
-        pasted = ", ".join([*known, "NCBIGene:2200", *unknown])
+        pasted = ", ".join([*known, "FBN-1", *unknown])
         reply = chat.say(f"Which diseases are linked to these genes: {pasted}")
     assert "2,990 of 3,000 genes are in the graph" in reply.text
     assert all(name in reply.text for name in unknown)
-    assert "Read “NCBIGene:2200” as FBN1" in reply.text
+    assert "Read “FBN-1” as FBN1" in reply.text
     [table] = [card for card in reply.artifacts if card.title.startswith("Diseases")]
     assert {row[1] for row in table.rows} == reached(truth.diseases, [*known, "FBN1"])
 

@@ -8,7 +8,9 @@ from benchside import Context, Ref
 from benchside.entities import index
 from benchside.graphs.layout import EdgeType, GraphLayout, NodeType, Property
 from benchside.platform import Platform
+from benchside.reader.choose import choose
 from benchside.reader.clause import Clause, Reference
+from benchside.reader.proposal import Proposal
 from benchside.settings import Settings
 from benchside.store import sources
 from benchside.store.database import Database
@@ -357,6 +359,14 @@ def test_words_a_plan_with_no_vocabulary(read, on, question, says):
 def test_says_when_one_relationship_stands_in_for_another(read):
     [(proposal, _)] = read("clinic", "Which drugs bind ZRB1?")
     assert proposal.notes == ("The graph has no “bind” link between these, so “interacts” is used.",)
+
+
+def test_a_name_that_the_graph_lacks_yields_to_another_agents_reading(read):
+    clause = Clause("Which ships visit Atlantis?")
+    [(unknown, _)] = read("harbour", clause.text)
+    other = Proposal("sail", {}, "Sail there", paraphrases=["sail"], read=frozenset(range(4)))
+    assert choose(clause, {"kg": [unknown]}, None, strict=False).sure.agent == "kg"
+    assert choose(clause, {"kg": [unknown], "sailing": [other]}, None, strict=False).sure.agent == "sailing"
 
 
 def test_says_which_link_the_graph_lacks(read):

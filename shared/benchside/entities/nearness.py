@@ -73,7 +73,7 @@ def _alike(one: str, other: str) -> float:
     shared, shorter = Prefix.similarity(one, other), min(len(one), len(other))
     by_stem = 0.85 if shared >= 5 and shared >= 0.7 * shorter else 0
     by_part = 0.7 if shorter >= 6 and (one in other or other in one) else 0
-    ratio = fuzz.ratio(one, other) / 100
+    ratio: float = fuzz.ratio(one, other) / 100
     return max(by_stem, by_part, ratio * ratio if ratio >= 0.75 else 0)
 
 

@@ -49,6 +49,7 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
         call = [candidate.agent, candidate.proposal.tool, candidate.proposal.arguments, candidate.proposal.form]
         distinct.setdefault(json.dumps(call, sort_keys=True, default=repr), candidate)
     complete = [candidate for candidate in distinct.values() if candidate.complete]
+    complete = [candidate for candidate in complete if not candidate.proposal.fallback] or complete
     pool = (complete or list(distinct.values()))[:MOST_RANKED]
     if len(complete) != 1 or complete[0].proposal.floor:
         _score(clause, pool, embed)

@@ -132,6 +132,7 @@ def _proposal(clause: Clause, reading: Reading) -> Proposal:
         and not _unknown(reading),
         doubt=doubt,
         yields=reading.yields,
+        fallback=any(tag.how is None for tag, _ in reading.named),
         settled=not clause.reference and any(word.folded in _PRONOUNS for word in clause.words),
     )
 
