@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import httpx2
 from websockets.sync.client import connect
 
+from benchside import ids
 from benchside.client.link import Client
 from benchside.platform import Platform
 from benchside.protocol import events
@@ -78,9 +79,10 @@ class Site:
 
     def next_turn(self):
         """Waits for a request."""
+        query = "SELECT * FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq"
         while True:
             thread = self.woken.get(timeout=60)
-            if row := self.db.one("SELECT * FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq", [thread]):
+            if row := self.db.one(query, [ids.parse(thread)]):
                 return Turn(self.platform, thread, row["id"], row["request"])
 
     def new_turn(self, text="a question"):

@@ -3,9 +3,25 @@
 import json
 import re
 import uuid
+from types import SimpleNamespace
 
+import pytest
 from playwright.sync_api import expect
+from tests.fixtures.datasets import REQUEST, publish_simulated
 from tests.fixtures.stack import until
+from tests.gateway.conftest import issuer, site  # noqa: F401
+from tests.gateway.site import TOKEN
+from tests.web.tab import RUN_SECONDS
+
+from benchside_infra.local.apis import Limits
+
+# A headless browser has nowhere to show a notification or to ask about one.
+NOTIFICATIONS = """window.Notification = class {
+  static permission = "default"; static asked = 0; static shown = [];
+  static async requestPermission() { this.asked++; return (this.permission = "granted"); }
+  constructor(title) { this.title = title; Notification.shown.push(this); }
+  close() {}
+}"""
 
 
 def relay(tab, *, outgoing=lambda frame: frame, incoming=lambda frame: frame):
@@ -82,3 +98,39 @@ def test_a_message_typed_while_the_server_is_down_is_answered_once_it_is_back(vi
     expect(tab.turns.nth(1)).to_have_attribute("data-phase", "ended")
     expect(tab.page.locator(".said")).to_have_text(["What can you do?", "What can you do now?"])
     expect(tab.page.get_by_role("status")).to_have_count(0)
+
+
+@pytest.mark.parametrize("limit", ["idle_seconds", "connection_seconds"])
+def test_an_answer_goes_on_across_the_gateways_own_closes(visit, site, limit):  # noqa: F811
+    site.start(limits=Limits(**{limit: 2}))
+    tab, closed = visit(SimpleNamespace(url=site.gateway.url, token=TOKEN)), []
+    tab.page.on("websocket", lambda socket: socket.on("close", lambda _: closed.append(socket)))
+    tab.sign_in().send("A slow question")
+    expect(tab.turns).to_have_count(1)
+    turn = site.next_turn()
+    for words in ("First part.", "Second part."):
+        closed.clear()
+        until(lambda: closed or tab.page.wait_for_timeout(20))
+        turn.say(words)
+    turn.end()
+    expect(tab.turns).to_have_attribute("data-phase", "ended")
+    expect(tab.turns.locator(".markdown")).to_have_text(["First part.", "Second part."])
+
+
+def test_a_run_that_ends_elsewhere_marks_its_thread_and_notifies_once_allowed_at_its_approval(visit, stack):
+    stack.publish(publish_simulated)
+    tab = visit(stack)
+    tab.page.add_init_script(NOTIFICATIONS)
+    tab.sign_in().ask(REQUEST)
+    assert tab.page.evaluate("Notification.asked") == 0
+    link = tab.threads.locator(f"a[href$='{tab.thread}']")
+    tab.after(tab.button("Approve").click)
+    assert tab.page.evaluate("Notification.asked") == 1
+    tab.button("New thread").click()
+    until(lambda: tab.page.evaluate("Notification.shown.length") or tab.page.wait_for_timeout(500), RUN_SECONDS)
+    expect(link.get_by_label("Unread")).to_be_visible()
+    tab.page.evaluate("Notification.shown[0].onclick()")
+    expect(tab.back_from_run()).to_contain_text("15 up and 10 down")
+    tab.ask("What can you do?")
+    [title] = tab.page.evaluate("Notification.shown.map(({title}) => title)")
+    assert re.fullmatch(r"Run r\d+ has finished", title)

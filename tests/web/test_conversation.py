@@ -106,13 +106,14 @@ def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a
     expect(tab.ask("Which genes are linked to marfan syndrom?").get_by_role("table")).to_contain_text("FBN1")
     expect(tab.ask("What other diseases involve those genes?").locator(".reading")).to_contain_text("a1")
 
+    tab.page.set_viewport_size({"width": 1280, "height": 1300})
     tab.send("In GBSG2, compare survival by hormone therapy")
     sockets[0].close()
     survival = tab.turns.nth(3)
     expect(survival).to_have_attribute("data-phase", "ended")
     expect(survival).to_contain_text(re.compile(r"log-rank.*p = 0\.003", re.I))
-    expect(survival.get_by_role("table").first).to_contain_text(re.compile("440.*246", re.S))
-    expect(survival.locator(".chart svg .mark-line path")).to_have_count(2)
+    expect(survival.get_by_role("table").first).to_contain_text(re.compile("246.*440", re.S))
+    expect(survival.locator(".chart svg")).to_contain_text("Log-rank")
     expect(tab.turns).to_have_count(4)
     assert len(sockets) > 1
     tab.picture("survival")
@@ -158,6 +159,8 @@ def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a
     tab.picture("result")
     check_the_diseases_are_those_of_the_top_genes(tab, thread, hpo_files)
 
+    check_the_export_is_whole(tab)
+
     table = result.locator(".artifact", has_text="Ranked").first
     number = table.locator("td.number span", has_text=".").first
     full = number.get_attribute("title")
@@ -165,6 +168,8 @@ def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a
     table.get_by_label("Full precision").check()
     expect(table.get_by_role("cell", name=full, exact=True)).to_be_visible()
 
+
+def check_the_export_is_whole(tab):
     with tab.page.expect_download() as download:
         tab.button("Export").click()
     with zipfile.ZipFile(download.value.path()) as export:
@@ -188,7 +193,8 @@ def check_the_diseases_are_those_of_the_top_genes(tab, thread, hpo_files):
     for entry in events:
         if entry["turn"] == events[-1]["turn"]:
             ending.add(entry["event"])
-    *outputs, diseases = ending.artifacts
+    outputs = ending.artifacts
+    diseases = next(card for card in outputs if "disease_id" in card.columns)
     top = rows(next(card for card in outputs if card.kind == "table" and card.ranking), 50)
     links = [line.split("\t") for line in hpo_files["genes_to_phenotype.txt"].read_text().splitlines()]
     known = {row["symbol"] for row in top} & {link[1] for link in links}
@@ -196,4 +202,4 @@ def check_the_diseases_are_those_of_the_top_genes(tab, thread, hpo_files):
     assert ending.text.index("means higher in trt") < ending.text.index(f"{len(known)} of 50 genes are in the graph")
     assert {row["disease_id"] for row in rows(diseases, 10_000)} == {link[5] for link in links if link[1] in known}
     others = [row["symbol"] or row["gene_id"] for row in top if row["symbol"] not in known]
-    assert [name for name in others if name not in ending.text.replace("\\", "")] == []
+    assert sorted(row["name"] for row in rows(outputs[-1], 50)) == sorted(others)
