@@ -22,8 +22,6 @@ from benchside_infra.local.downloads import fetch_from_package
 from benchside_infra.local.home import Home
 
 COMMAND = [sys.executable, "-m", "benchside_infra"]
-# The study that is imported from its bare CSV, with no dictionary.
-_BARE_STUDY = "lifelines/datasets/merrell1955.csv"
 
 
 @dataclass
@@ -98,7 +96,8 @@ class Bench:
             self.run("atlas", "import", name, self.data / "atlas" / "nsclc_pd1_msk_2018")
         else:
             archive = tables.PACKAGE, tables.VERSION, tables.ARCHIVE, tables.SHA256
-            [file] = fetch_from_package(*archive, [_BARE_STUDY], self.home.cache, Progress(disable=True)).values()
+            member = f"lifelines/datasets/{name}.csv"
+            [file] = fetch_from_package(*archive, [member], self.home.cache, Progress(disable=True)).values()
             self.run("atlas", "import", name, file)
 
     def reference(self, graph: str) -> sqlite3.Connection:

@@ -59,7 +59,8 @@ def _agrees(question: Question, said: str, table: ArtifactCard | None) -> bool:
             return any(bool(number) == bool(question.answer) for number in _headline(said))
         case "number" if float(question.answer).is_integer():
             alone = _cells(table) if table and table.total == 1 else []
-            return question.answer in (_headline(said) if "**" in said else [*_headline(said), *alone])
+            shares = _numbers(" ".join(re.findall(r"([\d.]+)%", said)[:1]))
+            return question.answer in [*_headline(said), *shares, *([] if "**" in said else alone)]
     found = [*_numbers(said), *(_cells(table) if table and table.total <= _RESULT_ROWS else [])]
     expected = question.answer if question.kind == "numbers" else [question.answer]
     return all(any(math.isclose(number, wanted, rel_tol=_TOLERANCE) for number in found) for wanted in expected)
