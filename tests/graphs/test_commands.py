@@ -150,7 +150,7 @@ def test_a_graph_on_another_server_is_connected_without_storing_its_password(
         assert rows(running, "lab", query, id=nodes["Drug"].stored_id("1")) == [["PTGS1"]]
         url = running.settings.database_url.get_secret_value()
         with Chat(agent, database_url=url, settings=running.settings, embedder=embedder) as chat:
-            assert "PTGS1" in chat.say("Which genes does aspirin inhibit?", on="lab").rows[0].values()
+            assert "PTGS1" in chat.say("Which genes does the drug aspirin inhibit?", on="lab").rows[0].values()
             assert "Pilot" in chat.say("Which trials test acetaminophen?", on="lab").rows[0].values()
         assert password not in str(running.db.all("SELECT * FROM sources"))
         graph_loading.offer_only(running.db, lambda source: False)
