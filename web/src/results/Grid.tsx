@@ -53,7 +53,8 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
 
   const heads = filter ? 2 : 1;
   const span = columns.length + (picking ? 1 : 0);
-  const widths = columns.map(({ width, kind }) => Math.max(width, filter ? FILTER_WIDTHS[kind] : 0) + 3);
+  // Capitals, as in an identifier, are wider than the digit that `ch` measures.
+  const widths = columns.map(({ width, kind }) => Math.max(width * 1.1, filter ? FILTER_WIDTHS[kind] : 0) + 3);
   const wide = widths.reduce((sum, width) => sum + width, 0);
   const rows = Array.from({ length: end - first }, (_, at) => [first + at, pages.at(first + at)] as const);
   const blank = (height: number) =>
