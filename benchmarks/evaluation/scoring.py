@@ -36,8 +36,9 @@ def judge(question: Question, outcome: Outcome) -> Verdict:
     if status != "answered":
         return "asked" if status == "needs_input" else "failed"
     said = " ".join(item for item in outcome.items.values() if isinstance(item, str))
-    # A model may look things up on the way, so its last table is the answer.
-    table = tables[-1 if outcome.endings[-1].usage.model_calls else 0] if tables else None
+    # A model may look things up on the way, and so does a plan of several steps. Their last table is the answer.
+    roundabout = outcome.endings[-1].usage.model_calls or outcome.cards("plan")
+    table = tables[-1 if roundabout else 0] if tables else None
     return "right" if _agrees(question, said, table) else "wrong"
 
 
