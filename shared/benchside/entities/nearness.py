@@ -89,7 +89,7 @@ def _likeness(words: Sequence[str], row: Row, weights: Mapping[str, float]) -> f
     one, other = covered(words, term), covered(term, words)
     spelling = fuzz.ratio("".join(words), "".join(term)) / 100
     by_words = 0.45 * math.sqrt(one * other) + 0.3 * max(one, other) + 0.25 * spelling
-    return 100 * max(by_words, 0.85 * spelling**2) - (row["kind"] != "name") * 6
+    return 100 * max(by_words, 0.85 * spelling * spelling) - (0 if row["kind"] == "name" else 6)
 
 
 def _may_abbreviate(mention: str) -> bool:

@@ -85,9 +85,7 @@ def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callabl
             raise Problem(f"The table has {len(card.columns)} columns, but a row of another length.")
         if card.total + len(page) > MOST_ROWS:
             raise TooLarge(f"The result has more than {MOST_ROWS:,} rows, which is the limit. Narrow the question.")
-        tx.execute(
-            "INSERT INTO artifact_pages VALUES (%s, %s, %s)", [card.id, card.total // PAGE_ROWS, _json(page)]
-        )
+        tx.execute("INSERT INTO artifact_pages VALUES (%s, %s, %s)", [card.id, card.total // PAGE_ROWS, _json(page)])
         card.rows = card.rows if card.total else _preview(page)
         card.total += len(page)
 
