@@ -83,7 +83,7 @@ def _provenance(job: Job) -> Query:
     arguments = {name: value for name, value in job.data["arguments"].items() if value is not None}
     recorded = {name: job.result[name] for name in ("sha256", "versions") if name in job.result}
     return Query(
-        language="snakemake",
+        language="pipeline",
         text="\n".join([job.data["pipeline"], *(f"{name} = {value}" for name, value in arguments.items())]),
         parameters={**arguments, "run": job.id, **recorded},
     )
