@@ -239,3 +239,13 @@ def test_any_jumble_of_words_is_read_without_a_fault(invented):
     pick = random.Random(1)
     texts = [" ".join(pick.choices(words.split(), k=pick.randint(1, 9))) for _ in range(400)]
     assert all(proposal.says for text in texts for proposal in proposals(invented, text))
+
+
+def test_any_jumble_of_phrases_is_read_without_a_fault(invented):
+    phrases = (
+        "how many patients;compare age;only;with and without a TP53 mutation;in KRAS-mutant samples;vs the rest;"
+        "did and didn't;(log-rank);between 3 and 9;by sex;with or without;just"
+    )
+    pick = random.Random(2)
+    texts = [" ".join(pick.sample(phrases.split(";"), pick.randint(2, 5))) for _ in range(150)]
+    assert all(proposal.says for text in texts for proposal in proposals(invented, text))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from benchside import Context
 from benchside.graphs.tabular.files import GraphFiles
 from benchside.graphs.tabular.report import Report
 from benchside.settings import Settings
@@ -14,6 +15,7 @@ from benchside.store.database import Database
 from benchside.store.sources import DataSource
 from benchside.tables.importing.run import import_files
 from benchside.testing import Chat
+from benchside_agents.atlas.agent import agent
 from benchside_infra.local import graph_loading
 from benchside_infra.local.children import Children
 from benchside_infra.local.graph_server import GraphServer
@@ -76,6 +78,7 @@ def test_a_cohort_is_built_analysed_and_taken_to_the_graph(chat, binding):
     assert all(str(part) in saved.text for part in ("kras_smokers", len(carriers["KRAS"]), len(cohort)))
 
     compared = chat.say("Compare progression-free survival by LKB1 status")
+    assert "LKB1 is STK11" in agent.tools["search"](Context(chat.platform, chat.user), text="LKB1").text
     assert "LKB1" in compared.text and "STK11" in compared.text and "Log-rank" in compared.text
     mutant = len(cohort & carriers["STK11"])
     assert [row["Patients"] for row in compared.rows] == [mutant, len(cohort) - mutant, len(cohort)]

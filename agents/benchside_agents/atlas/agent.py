@@ -8,7 +8,7 @@ from pydantic import Field
 from benchside import Agent, Answer, Ask, Context, Offer, Preview, escape
 from benchside.tables import cohorts as saved
 from benchside.tables import search as searching
-from benchside_agents.atlas import answers, briefing, catalogue, changes, check, focus, resolve
+from benchside_agents.atlas import answers, briefing, catalogue, changes, check, focus, names, resolve
 from benchside_agents.atlas.analyses import tools as analyses
 from benchside_agents.atlas.asking import asking
 from benchside_agents.atlas.cohorts import Operation, combine, compare, overview, save
@@ -45,7 +45,9 @@ def describe(
 @agent.tool()
 def search(ctx: Context, text: str) -> Answer:
     """Find which atlases, tables, columns and values match a word or two."""
-    return catalogue.found(searching.search(ctx._platform.db, ctx.user, text), text)
+    alias = names.alias(ctx, text)
+    matches = searching.search(ctx._platform.db, ctx.user, str(alias.values[0]) if alias else text)
+    return catalogue.found(matches, text, alias.note if alias else "")
 
 
 @agent.tool()

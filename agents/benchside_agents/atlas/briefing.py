@@ -41,17 +41,18 @@ def _table(atlas: Atlas, table: TableLayout) -> str:
 
 
 def _columns(table: TableLayout, room: int, private: bool) -> str:
-    full = "\n".join(_column(column, private) for column in table.columns)
+    columns = [column for column in table.columns if column.missing < table.count or not table.count]
+    full = "\n".join(_column(column, private) for column in columns)
     if len(full) <= room and not table.auxiliary:
         return full
-    first = [column for column in table.columns if column.censored_by or column.entity]
+    first = [column for column in columns if column.censored_by or column.entity]
     text = "".join(f"{_column(column, True)}\n" for column in first)[: room // 2]
     named = []
-    for column in table.columns:
+    for column in columns:
         if (room := room - len(column.name) - 2) < len(text):
             break
         named.append(column.name)
-    more = f" and {len(table.columns) - len(named)} more" if len(named) < len(table.columns) else ""
+    more = f" and {len(columns) - len(named)} more" if len(named) < len(columns) else ""
     hint = "" if table.auxiliary else ". Call search or describe for details."
     return f"{text}- Columns: {', '.join(named)}{more}{hint}"
 

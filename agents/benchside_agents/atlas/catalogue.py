@@ -28,13 +28,16 @@ def overview(atlases: list[Atlas]) -> Answer:
     return Answer(text, Table(heads, rows, title="Atlases"), reading="The atlases that you can ask about")
 
 
-def found(matches: Matches, text: str) -> Answer:
+def found(matches: Matches, text: str, note: str = "") -> Answer:
     heads = ["found", "is a", "atlas", "table", "column", "rows"]
     rows = [[m.text, m.kind, m.atlas, m.table, m.column, m.rows] for m in matches.matches]
     title, more = f"Columns and values that match “{text}”", "" if matches.complete else " There may be more."
+    more += f" {note}" if note else ""
     if not rows:
         return Answer(escape(f"No atlas has a table, column or value that matches “{text}”.{more}"), reading=title)
-    said = f"Found **{len(rows):,}** in {escape(listed(dict.fromkeys(m.atlas for m in matches.matches)))}.{more}"
+    said = (
+        f"Found **{len(rows):,}** in {escape(listed(dict.fromkeys(m.atlas for m in matches.matches)))}.{escape(more)}"
+    )
     return Answer(said, Table(heads, rows, title=title), reading=title)
 
 

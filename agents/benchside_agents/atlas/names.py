@@ -14,7 +14,7 @@ from benchside.entities.lookup import How
 from benchside.graphs.layout import KIND as GRAPH
 from benchside.store import sources
 from benchside.tables import read
-from benchside.tables.layout import Atlas, Column, Scalar, TableLayout
+from benchside.tables.layout import KIND, Atlas, Column, Scalar, TableLayout
 from benchside_agents.atlas.expressions import quote
 from benchside_agents.atlas.selection import on_panels
 
@@ -63,6 +63,16 @@ def meanings(ctx: Context, atlas: Atlas, table: TableLayout, column: Column, tex
     offered += [known[key][0] for key, _, _ in near]
     offered += [spellings[0] for key, spellings in known.items() if len(mention) > 2 and mention.lower() in key]
     return Meaning(candidates=list({name.lower(): name for name in offered}.values())[:MOST_CANDIDATES])
+
+
+def alias(ctx: Context, text: str) -> Meaning | None:
+    """The gene that an atlas records under another symbol than this one."""
+    for atlas in map(Atlas.of, ctx._sources(KIND) if len(text.split()) == 1 else ()):
+        genes = ((t, c) for t in atlas.layout.tables for c in t.columns if c.entity == "Gene" and not t.auxiliary)
+        for table, column in genes:
+            if (meant := meanings(ctx, atlas, table, column, text)).values:
+                return meant if meant.note else None
+    return None
 
 
 def stored(

@@ -59,26 +59,22 @@ def unknowns(selected: Selected, tally: Tally) -> list[str]:
 
 def rules(selected: Selected, measures: Sequence[Measure] = ()) -> list[str]:
     """How rows of other tables were turned into one answer for each unit."""
-    unit, said = selected.table.row, []
     tests = [test for step in [*selected.scope, *selected.steps] for test in step.tests if not test.label]
-    for rows in [*(test.rows for test in tests), *(m.rows for m in measures if not m.column or m.by_gene)]:
-        if not rows.route.several:
-            continue
-        if rows.coverage is None:
-            said.append(f"{sentence(one(unit))} counts once, however many {rows.table.plural} match.")
-            continue
-        parent = next(t for t in selected.atlas.layout.tables if t.name == rows.route.down[-1].parent)
-        whose = f"the panel of at least one of its {parent.plural}" if len(rows.route.down) > 1 else "its panel"
+    every = [*(test.rows for test in tests), *(m.rows for m in measures if not m.column or m.by_gene)]
+    if not (several := [rows for rows in every if rows.route.several]):
+        return []
+    plurals = " or ".join(dict.fromkeys(rows.table.plural for rows in several))
+    said = [f"{sentence(one(selected.table.row))} counts once, however many {plurals} match."]
+    if covered := next((rows for rows in several if rows.coverage), None):
+        parent = next(t for t in selected.atlas.layout.tables if t.name == covered.route.down[-1].parent)
+        whose = f"the panel of at least one of its {parent.plural}" if len(covered.route.down) > 1 else "its panel"
+        said[0] += f" One with none counts as “no” only if {whose} covered the gene; otherwise it is unknown."
+    if any(rows.coverage and rows.coverage.inferred for rows in several):
         said.append(
-            f"{sentence(one(unit))} counts once, however many {rows.table.plural} match. One with none counts as "
-            f"“no” only if {whose} covered the gene; otherwise it is unknown."
+            "The panels' gene lists were not given, so a panel is taken to cover only the genes ever seen on it. "
+            "For a rarely affected gene, too few may count as profiled."
         )
-        if rows.coverage.inferred:
-            said.append(
-                "The panels' gene lists were not given, so a panel is taken to cover only the genes ever seen on it. "
-                "The share of a rarely affected gene may be too high."
-            )
-    return list(dict.fromkeys(said))
+    return said
 
 
 def censoring(column: Column) -> str:

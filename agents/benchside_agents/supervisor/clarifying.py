@@ -1,10 +1,12 @@
 """Asks the user what a message meant. Nothing runs until they answer."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-from benchside import escape
+from benchside import Agent, escape
 from benchside.protocol.cards import Option
 from benchside.reader.choose import Candidate
+from benchside.reader.clause import Clause
 from benchside.store.log import Writer
 from benchside_agents.supervisor import asking, background, capabilities, history, workflows
 from benchside_agents.supervisor.asking import Action
@@ -18,6 +20,8 @@ WITHOUT_MODEL = "Without the model, I can do one of these."
 
 def unread(turn: Turn, plan: Plan, reading: Reading) -> None:
     entries = [] if reading.options else background.watched(lambda: capabilities.catalogue(turn, plan.on), turn.check)
+    picked = [replace(e, offers=own) for e in entries if (own := [o for o in e.offers if o.name == plan.on])]
+    unplaced = [doubt for entry in picked for doubt in _unplaced(turn, plan, reading, entry.agent)]
     part = "that" if reading.whole else f"“{reading.stuck_at}”"
     with turn.writing() as writer:
         if reading.options:
@@ -28,10 +32,18 @@ def unread(turn: Turn, plan: Plan, reading: Reading) -> None:
                 for e in entries
                 if e.trouble and e.agent.tools
             ]
-            lines = [f"No agent here could read {part}, so I have run nothing.", *reading.remarks, *down]
+            lines = [f"No agent here could read {part}, so I have run nothing.", *reading.remarks, *unplaced, *down]
             turn.say(writer, escape(" ".join([*lines, "Try other words, or ask what I can do."])))
-            capabilities.suggest(turn, writer, entries)
+            capabilities.suggest(turn, writer, picked or entries)
         turn.reply(writer, "needs_input")
+
+
+def _unplaced(turn: Turn, plan: Plan, reading: Reading, agent: Agent) -> list[str]:
+    """Why the agent of the picked source read nothing, if it says."""
+    if not agent._proposer or not reading.stuck_at or reading.remarks:
+        return []
+    proposals = agent._proposer(turn.context(agent.name, plan.on), Clause(reading.stuck_at))
+    return [proposal.doubt for proposal in proposals if proposal.doubt and not proposal.read]
 
 
 def offer(turn: Turn, writer: Writer, plan: Plan, reading: Reading, opening: str) -> None:

@@ -51,7 +51,18 @@ def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     if not named and not any(word.folded in hints for word in clause.words):
         return None
     nouns = _nouns(turn, clause, planned)
-    return _named(clause, named[0], nouns) if named else next(_pointing(clause, nouns), None)
+    if named:
+        return _named(clause, named[0], nouns)
+    first = not planned and not turn.db.one("SELECT 1 FROM artifacts WHERE thread = %s LIMIT 1", [turn.open.thread])
+    return next((each for each in _pointing(clause, nouns) if not (first and _is_bound(clause, each.span))), None)
+
+
+def _is_bound(clause: Clause, span: Span) -> bool:
+    """Whether the sentence itself may say who is meant, as in "those who died" and "before they left"."""
+    before, word, after = ["", *(word.folded for word in clause.words), ""][span.start : span.start + 3]
+    if word in ("they", "their"):
+        return span.start > 2 and before in ("in", "before", "after", "when", "until", "while")
+    return word == "those" and after in ("who", "whose", "with", "without", "aged")
 
 
 def _narrowed(turn: Turn, clause: Clause, planned: Sequence[Step], named: Sequence[Span]) -> Pointer | None:

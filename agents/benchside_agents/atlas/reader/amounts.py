@@ -4,12 +4,13 @@ import calendar
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
+from itertools import pairwise
+from typing import Any, cast
 
 from benchside.tables.layout import Scalar
 from benchside_agents.atlas.reader.english import UNITS, Unit
 from benchside_agents.atlas.reader.fields import Field
-from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token
+from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Filter, Operator
 
 _COMPARE: dict[str, Callable[[float, float], bool]] = {
@@ -91,6 +92,16 @@ def gather(s: Sentence) -> None:
             s.wonder(f"This takes “{vague.pop()} {token.text}” as exactly {token.text}.")
         made.values = tuple(values)
         s.merge(first, last, made)
+    _restated(s)
+
+
+def _restated(s: Sentence) -> None:
+    """In "up to 5 (5 included)" the second number only repeats an end that is included already."""
+    for at, token in s.each("amount"):
+        ends = [v for t in s.tokens[:at] if t.kind == "amount" and t.which in ("<=", ">=", "between") for v in t.values]
+        included = (token.pieces[-1].folded, "included") in pairwise(s.said)
+        if included and token.pause and token.which == "in" and set(token.values) <= set(ends):
+            s.drop(token)
 
 
 def _untangle(s: Sentence, at: int) -> None:
@@ -98,7 +109,7 @@ def _untangle(s: Sentence, at: int) -> None:
     t = s.tokens
     if (
         s[at - 1].kind == "column"
-        and s[at - 2].kind == "more"
+        and (s[at - 2].kind == "more" or (s[at - 2].kind == "between" and s[at + 2].kind == "number"))
         and set(s[at - 1].lead) <= {"the"}
         and s[at].lead != ("than",)
     ):
@@ -196,8 +207,15 @@ def _share_out(s: Sentence, start: int, amount: Token) -> None:
 def _fits(field: Field | None, amount: Token) -> bool:
     if field is None or not field.ordered:
         return False
-    if isinstance(amount.values[0], str) != (field.column.type == "date") and not _is_year(field, amount):
+    if isinstance(amount.values[0], str) != field.dated and not _is_year(field, amount):
         return False
+    if field.months and any(len(str(value)) > len("2021-03") for value in amount.values):
+        return False
+    if amount.lead[-1:] in (("in",), ("during",)) or field.is_age or field.is_interval:
+        # "Diagnosed in 2019" gives no age at diagnosis.
+        calendar_year = not amount.unit and all(isinstance(v, int) and 1900 < v < 2100 for v in amount.values)
+        if calendar_year and field.measured and not field.holds_years and not field.holds(float(amount.values[0])):
+            return False
     if field.flag or field.column.labelled:
         coded = all(any(v.value == value for v in field.column.values) for value in amount.values)
         coded = coded and not (field.flag and amount.pieces[-1].folded.endswith(("st", "nd")))
@@ -208,7 +226,7 @@ def _fits(field: Field | None, amount: Token) -> bool:
 
 
 def _is_year(field: Field, amount: Token) -> bool:
-    return field.column.type == "date" and all(isinstance(v, int) and 1800 < v < 2200 for v in amount.values)
+    return field.dated and all(isinstance(v, int) and 1800 < v < 2200 for v in amount.values)
 
 
 def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
@@ -292,13 +310,18 @@ def converted(s: Sentence, field: Field, number: float, unit: Unit | None) -> fl
 
 def _condition(s: Sentence, field: Field, amount: Token) -> Condition:
     how, values = amount.which, list(amount.values)
-    if _is_year(field, amount) or (field.column.type == "date" and any(len(str(v)) < 10 for v in values)):
+    if _is_year(field, amount) or (field.dated and any(len(str(v)) < 10 for v in values)):
         if how == "in" and len(values) > 1:
             either = [_condition(s, field, replace(amount, values=(value,))) for value in values]
             return Condition(field.table, [], either=either)
         start, end = _period(values[0])[0], _period(values[-1])[1]
         how = "between" if how == "in" else how
         values = [start, end] if how == "between" else [end if how in (">", "<=") else start]
+        if field.months:
+            inside: list[Scalar] = [month for month in field.months if _passes(f"{month}-15", how, values)]
+            if not inside:
+                raise Unreadable
+            how, values = "in", inside
     elif field.ranks:
         numbers = cast("list[float]", values)
         chosen: list[Scalar] = [value for value, rank in field.ranks.items() if _passes(rank, how, numbers)]
@@ -319,7 +342,7 @@ def _period(given: Scalar) -> tuple[str, str]:
     return str(given), str(given)
 
 
-def _passes(rank: float, how: str, numbers: list[float]) -> bool:
+def _passes(rank: Any, how: str, numbers: list[Any]) -> bool:
     if how == "between":
-        return numbers[0] <= rank <= numbers[1]
+        return bool(numbers[0] <= rank <= numbers[1])
     return rank in numbers if how == "in" else _COMPARE[how](rank, numbers[0])

@@ -36,6 +36,8 @@ def values(s: Sentence) -> None:
     """value [or value…], with its column's name on either side if it is said."""
     for at, token in s.each("column"):
         _literal(s, at, token)
+    # In "male/female" the name of a column such as is_male is a value too.
+    opposed = {t.field for t in s.all("value") if t.field and t.field.opposite and t.which != "bound"}
     for at, token in s.each("value"):
         assert token.field
         last, found = at, list(token.values)
@@ -53,6 +55,7 @@ def values(s: Sentence) -> None:
             at = s.tokens.index(token)
             between = s.tokens[max(at + step + 1, 0) : at]
             named = s[at + step].kind == "column" and s[at + step].field is token.field
+            named = named and (token.field not in opposed or s[at + step].which == "category")
             grouped = s[at + step - 1].kind in ("group", "statistic", "present") and s[at + step].close
             if named and not grouped and all(t.kind in ("is", "not") for t in between):
                 s.drop(s[at + step], *(t for t in between if t.kind == "is"))
@@ -139,6 +142,10 @@ def facts(s: Sentence) -> None:
         if token.which in ("dead", "alive") and len(dead) == 1 and dead[0].flag:
             s.conclude(at, at, among(dead[0], [dead[0].flag[token.which == "alive"]]))
             continue
+        alive = [field for field in s.family.fields if field.opposite == "dead"]
+        if token.which in ("dead", "alive") and len(alive) == 1 and alive[0].flag:
+            s.conclude(at, at, among(alive[0], [alive[0].flag[token.which == "dead"]]))
+            continue
         statuses = {s.family.field(time.table, time.column.censored_by) for time in s.family.times}
         if len(statuses) == 1 and (status := statuses.pop()) and (seen := status.column.event_values):
             other = [value.value for value in status.column.present if value.value not in seen]
@@ -153,6 +160,8 @@ def facts(s: Sentence) -> None:
     for at, token in s.each("column"):
         field, following = token.field, s[at + 1]
         assert field
+        if token.which == "category":
+            continue
         never = [v.value for v in field.column.present if "never" in plain(v.shown)]
         if never and token.lead[-1:] == ("ever",) and not field.flag:
             known = [v.value for v in field.column.present if plain(v.shown) not in UNSAID and v.value not in never]
@@ -203,6 +212,14 @@ def waived(s: Sentence) -> None:
             or token.after("regardless", "irrespective", "whatever")
             or (token.pause and token.after("including"))
         ):
+            s.drop(token)
+
+
+def restated(s: Sentence) -> None:
+    """ "Wild type (no mutation)" is one condition."""
+    for at, token in s.each("condition"):
+        if token.pause and not token.lead and token.condition == s[at - 1].condition:
+            token.pause = False
             s.drop(token)
 
 

@@ -52,7 +52,8 @@ def quantifiers(s: Sentence, unit: TableLayout) -> None:
     several = [c for c in conditions if s.family.many(c.table, unit)]
     counted = re.search(r"\b(only|just) (\d|one|two|once|a single)", text)
     open_ended = several or any(c.field and c.field.flag for c in conditions)
-    hyphened = several and any(t.kind == "only" and any(c.pieces[-1].word == t.at for c in s.tokens) for t in s.aside)
+    ends = {piece.word for token in s.tokens for piece in token.pieces[-1:]}
+    hyphened = several and any(t.kind == "only" and t.at in ends for t in s.aside)
     if not counted and ((open_ended and _EXCLUSIVE.search(text)) or hyphened):
         s.wonder("This does not rule out that they have others too.")
     if several and re.search(rf"\b({_HAVING}|whose) (all|every|each) (?!three|four|of the|patients|cases)", text):

@@ -108,7 +108,10 @@ ADJECTIVES = {
     "height": ("taller", "shorter", "tallest", "shortest"),
     "size": ("larger", "smaller", "largest", "smallest"),
 }
-OPPOSITES = (("male", "female"), ("dead", "alive"))
+# Each pair with the names of the category that it makes up.
+OPPOSITES = {("male", "female"): ("sex", "gender"), ("dead", "alive"): ("vital status", "survival status")}
+# Any length of time may be called one of these.
+INTERVAL = rooted("time duration interval delay lag elapsed")
 YES = frozenset({"yes", "y", "true", "t", "1", "ever", "positive", "pos", "present", "+"})
 NO = frozenset({"no", "n", "false", "f", "0", "never", "negative", "neg", "absent", "none", "-"})
 

@@ -44,7 +44,25 @@ class Field:
 
     def is_called(self, word: str) -> bool:
         wanted = {roots(word), *english.variants(roots(word))}
-        return any(tuple(r for r in roots(name) if r not in english.GENERIC) in wanted for name in self.names)
+        idle = english.GENERIC | {"is"}
+        return any(tuple(r for r in roots(name) if r not in idle) in wanted for name in self.names)
+
+    @cached_property
+    def opposite(self) -> str:
+        """What its no is called, if it is a yes-or-no column such as is_male."""
+        pairs = [each for pair in english.OPPOSITES for each in (pair, pair[::-1])] if self.flag else []
+        return next((other for own, other in pairs if self.is_called(own)), "")
+
+    @property
+    def is_interval(self) -> bool:
+        return self.unit is not None and self.unit.dimension == "time" and not self.is_age
+
+    @cached_property
+    def origin(self) -> tuple[str, ...]:
+        """What a time runs from, if its header says so."""
+        said = " ".join(roots(self.column.header or self.name))
+        match = re.search(r"\b(?:between|from) (.+?) (?:and|to|until) ", said)
+        return tuple(match[1].split()) if match else ()
 
     @cached_property
     def flag(self) -> tuple[Scalar, Scalar] | None:
@@ -84,7 +102,17 @@ class Field:
 
     @property
     def ordered(self) -> bool:
-        return self.column.numeric or self.column.type == "date" or bool(self.ranks)
+        return self.column.numeric or self.dated or bool(self.ranks)
+
+    @cached_property
+    def months(self) -> list[str]:
+        """The values of a text column that holds only months, such as 2021-03."""
+        found = [str(v.value) for v in self.column.present] if self.column.listed else []
+        return sorted(found) if all(re.fullmatch(r"(19|20)\d\d-(0[1-9]|1[0-2])", text) for text in found) else []
+
+    @property
+    def dated(self) -> bool:
+        return self.column.type == "date" or bool(self.months)
 
     @cached_property
     def unit(self) -> Unit | None:

@@ -56,6 +56,8 @@ def contrasts(s: Sentence, unit: TableLayout) -> None:
             for other in later:
                 _unlink(s, other)
             continue
+        if token.field and not token.field.grouping and all(map(_chosen, every)):
+            s.wonder(f"This takes single values of {token.field.column.shown} as groups, not as a range.")
         if all(len(_chosen(c)) == 1 and not c.negated and not c.genes for c in every) and token.field:
             variable = of_column(token.field).model_copy(update={"levels": [_chosen(c)[0] for c in every]})
         else:

@@ -115,10 +115,11 @@ class Lexicon:
         for unit in column.units:
             if roots(unit) not in english.UNITS:
                 self._whole[squashed(unit)].append(Meaning("unit", unit=Unit(unit, column.units[0], 1), field=field))
-        for pair in english.OPPOSITES if field.flag else ():
-            for own_word, other in (pair, pair[::-1]):
-                if field.flag and field.is_called(own_word):
-                    self._add_name(roots(other), Meaning("value", field=field, values=field.flag[1:]), frozenset())
+        if field.flag and field.opposite:
+            self._add_name(roots(field.opposite), Meaning("value", field=field, values=field.flag[1:]), frozenset())
+            for name in next(names for pair, names in english.OPPOSITES.items() if field.opposite in pair):
+                if not any(other.is_called(name) for other in self.family.fields):
+                    self._whole["".join(roots(name))].append(replace(meaning, which="category"))
 
     def _add_name(self, phrase: Phrase, meaning: Meaning, beside: frozenset[str]) -> None:
         whole = english.SYNONYMS.get(phrase, ())
@@ -228,7 +229,8 @@ class Lexicon:
         return _best(found)
 
     def _parts(self, span: Sequence[Piece], common: bool) -> Iterator[Meaning]:
-        if any(piece.folded in ("and", "or", "by", "with", "for", "than", "is", "was") for piece in span):
+        typed = {piece.folded for piece in span}
+        if typed & {"or", "by", "with", "for", "than", "is", "was"} or ("and" in typed and "between" not in typed):
             return
         plain_words = [piece.root for piece in span if piece.root not in JOINING]
         readings = [plain_words]
@@ -259,10 +261,14 @@ class Lexicon:
                     continue
                 if meaning.kind == "value" and share < 1 and said <= english.MODIFIERS:
                     continue
+                # Both ends of an interval name it without the word "time".
+                spanned = meaning.field and meaning.field.origin and meaning.field.is_interval
+                spanned = spanned and _names_ends(span, name.needed)
+                omitted = name.words - said - (english.INTERVAL if spanned else frozenset())
                 if meaning.which == "described":
                     if len(said & name.needed) > 1:
                         yield replace(meaning, score=PART)
-                elif (name.words - said) & DECISIVE and not (meaning.field and meaning.field.column.censored_by):
+                elif omitted & DECISIVE and not (meaning.field and meaning.field.column.censored_by):
                     if meaning.kind == "column" and meaning.field:
                         doubt = f"“{' '.join(p.text for p in span)}” may not be {meaning.field.column.shown}."
                         yield replace(meaning, score=OFFERED, doubt=doubt)
@@ -284,6 +290,14 @@ class Lexicon:
             return
         for field, whole in headers.shortened(span, self._short):
             yield Meaning("column", "shortened", SHORTENED if whole else PART + 0.1, field)
+
+
+def _names_ends(span: Sequence[Piece], words: frozenset[str]) -> bool:
+    own = words - english.INTERVAL - {"between"}
+    return any(
+        piece.folded in ("to", "and") and span[at - 1].root in own and span[at + 1].root in own
+        for at, piece in enumerate(span[1:-1], 1)
+    )
 
 
 def _count(meaning: Meaning) -> int:

@@ -34,6 +34,7 @@ _WHOLE = (
     "hospitali",
 )
 _ENDINGS = ("ific", "ifi", "ment", "er", "ic", "is", "al", "e", "i")
+_NEGATED = re.compile(r"(is|are|was|were|do|does|did|has|have|had|could|would|should)nt")
 _SHORTHAND = {"and/or": "or", "w/o": "without"}
 _SPELT = [
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
@@ -114,6 +115,10 @@ def _parts(word: str) -> Iterator[str]:
         yield from (match[1], "to", match[2])
     elif folded.endswith("n't"):
         yield from (word[:-3], "not")
+    elif _NEGATED.fullmatch(folded):
+        yield from (word[:-2], "not")
+    elif folded.endswith("ties") and f"{folded[:-3]}y" in _NUMBERS:
+        yield from (str(_NUMBERS[f"{folded[:-3]}y"]), "s")
     elif folded in _SHORTHAND:
         yield _SHORTHAND[folded]
     else:

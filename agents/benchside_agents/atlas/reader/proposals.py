@@ -61,7 +61,23 @@ def propose(ctx: Context, clause: Clause) -> list[Proposal]:
     lexicons = [_lexicon(ctx, source) for source in sources]
     if not clause.reference and (saving := commands.saving(clause.text)):
         return _save(ctx, clause, *saving, lexicons, replace(past, saving=True))
-    return _questions(ctx, clause, lexicons, past)
+    return _questions(ctx, clause, lexicons, past) or _unplaced(ctx, clause, lexicons)
+
+
+def _unplaced(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon]) -> list[Proposal]:
+    """A proposal that reads no word is never offered. Its doubt names the words that the picked atlas lacks."""
+    if not (picked := next((lexicon for lexicon in lexicons if lexicon.atlas.name == ctx.on), None)):
+        return []
+    pieces, _ = tagging.respell(cut(clause.text), picked)
+    places = tagging.tag(pieces, picked, {}, {})
+    strange = [clause.words[pieces[at].word].text for at, _, found in places if all(m.kind == "unknown" for m in found)]
+    said = ", ".join(f"“{word[:40]}”" for word in list(dict.fromkeys(strange))[:8])
+    doubt = f"I could not place {said} in {ctx.on}."
+    return (
+        [Proposal("describe", {"atlas": ctx.on}, f"Describe {ctx.on}", paraphrases=[], read=frozenset(), doubt=doubt)]
+        if said
+        else []
+    )
 
 
 def _thread(ctx: Context, clause: Clause, saved: Sequence[cohorts.Cohort]) -> Thread:

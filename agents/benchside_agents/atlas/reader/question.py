@@ -61,6 +61,7 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     findings.check_gene_columns(s, unit)
     conditions.waived(s)
     conditions.logic(s, unit)
+    conditions.restated(s)
     doubts.rows(s, unit)
     doubts.causes(s)
     if not follows and not past.saving:

@@ -85,6 +85,9 @@ def _tried(
             says = call.says or wording.says(lexicon.atlas, call.tool, call.arguments)
         except (Unreadable, Problem):
             continue
+        if any(token.kind in ("not", "except") for token in s.unread()):
+            # Without its negation, it would offer the opposite of what was asked.
+            continue
         unread = frozenset(piece.word for token in s.unread() for piece in token.pieces)
         # Of two readings, the one that needs fewer tables of findings is the likelier.
         tables = {

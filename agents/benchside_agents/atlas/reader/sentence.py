@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from benchside import Ref
 from benchside.tables.layout import Scalar, TableLayout
-from benchside_agents.atlas.reader.english import Unit, rooted
+from benchside_agents.atlas.reader.english import INTERVAL, Unit, rooted
 from benchside_agents.atlas.reader.fields import Family, Field
 from benchside_agents.atlas.reader.lexicon import Meaning
 from benchside_agents.atlas.reader.pieces import Piece
@@ -205,8 +205,11 @@ class Sentence:
     def unread(self) -> list[Token]:
         """What no rule carried out, but for words that only repeat the name or description of a column in use."""
         known = {word for used in self.used for word in used.words}
+        known |= INTERVAL if any(used.is_interval and used.origin for used in self.used) else set()
 
         def repeats(token: Token) -> bool:
+            if token.kind == "unit":
+                return token.lead[-1:] == ("in",) and {used.unit for used in self.used if used.unit} == {token.unit}
             if token.kind == "column":
                 return token.field in self.used and token.field is not None
             return token.kind in ("head", "unknown") and all(piece.root in known for piece in token.pieces)

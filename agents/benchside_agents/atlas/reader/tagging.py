@@ -43,6 +43,7 @@ _IDLE = frozenset({"light", "verb", "source", "method", "head", "and", "atlas", 
 _NEEDS_OBJECT = english.rooted(
     "fall fell stay remain came come went go suffer start develop achieve met manage run sit"
 )
+_LIVING = english.rooted("survival death died follow")
 _PREFIXES = ("non", "un", "never", "ever", "pre", "post")
 
 
@@ -120,6 +121,7 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
     _letters(pieces, lexicon, spans)
     _symbols(pieces, lexicon, spans)
     _asides(pieces, spans)
+    _origins(pieces, lexicon, spans)
     settled = {at for start, stop in given for at in range(start, stop)}
     return _segment(len(pieces), {k: v for k, v in spans.items() if v and settled.isdisjoint(range(*k))} | given)
 
@@ -264,6 +266,17 @@ def _asides(pieces: Sequence[Piece], spans: Spans) -> None:
     last = len(pieces) - 1
     if pieces and pieces[last].root in _NEEDS_OBJECT:
         spans[last, last + 1] = [m for m in spans[last, last + 1] if m.kind != "verb"] or [Meaning("unknown", score=0)]
+
+
+def _origins(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
+    """ "Survival after surgery" adds nothing where the header says that the time runs from surgery."""
+    origin = lexicon.family.lifetime.origin if lexicon.family.lifetime else ()
+    said = tuple(piece.root for piece in pieces)
+    for at in range(1, len(pieces)) if origin and _LIVING & set(said) else ():
+        stop = at + 1 + len(origin)
+        timed = said[at - 1] in _LIVING or (said[at - 1],) in english.UNITS or said[at - 2 : at] == roots("follow up")
+        if timed and pieces[at].folded in ("after", "since", "from") and said[at + 1 : stop] == origin:
+            spans[at, stop] = [Meaning("light", score=EXACT + 0.1)]
 
 
 def _segment(size: int, spans: Spans) -> list[Place]:

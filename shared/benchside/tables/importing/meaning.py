@@ -22,6 +22,7 @@ _DEATH = {"death", "dead", "died", "deceased"}
 _EVENT = {*_DEATH, "event", "relapse", "recurrence", "progression", "progressed"}
 _STATUS = {"status", "fustat", "vital", "outcome", "indicator"}
 _CENSORING = {"cens", "censor", "censored", "censoring", "cnsr"}
+_TO_THE_END = re.compile(r"\b(between .+ and|from .+ (to|until)) (death or )?last (observation|contact|follow|seen)")
 _HAPPENED = re.compile(r"1:.*|dead|died|death|deceased|event|progressed|relapsed|recurred(/progressed)?")
 _DID_NOT = re.compile(r"0:.*|alive|living|censored|no event|disease ?free|not progressed")
 
@@ -143,13 +144,17 @@ def pair_times(table: TableLayout, notes: list[str]) -> None:
                 matching = [status for status in matching if not said[status.name] & (_EVENT - _DEATH - {"event"})]
         if not own and not said[time.name] & _TIME:
             matching = [status for status in matching if said[status.name] & (_EVENT | _CENSORING)]
+        if not matching and len(statuses) == 1 and said[statuses[0].name] & _DEATH:
+            # Beside a time to death, or with gaps, a time to last contact is only that of the living.
+            whole = time.missing * 50 <= table.count and not any(said[t.name] & _DEATH for t in times if t is not time)
+            matching = statuses if whole and _TO_THE_END.search(" ".join(headers.words(time.header))) else []
         if len(matching) != 1 or (events := _events(matching[0], said[matching[0].name])) is None:
             continue
         [status] = matching
         time.censored_by, status.event_values = status.name, events
         for short in own & ENDPOINTS.keys():
             time.words = list(dict.fromkeys([*time.words, ENDPOINTS[short], short]))
-        if events and not own:
+        if events and (not own or "last" in own):
             notes.append(f"{time.name} is taken as a time to an event, which happened if {status.name} is {events[0]}.")
         elif not events:
             notes.append(
