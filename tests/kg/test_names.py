@@ -64,6 +64,8 @@ def link(indexed, mention, label=None):
         ("pyrexia", ["P:1"]),
         ("anomalies of the kidneys", ["P:5"]),
         ("multpile sclerosis", ["D:4"]),
+        ("tpye 1 diabetes mellitus", ["D:1"]),
+        ("left-to-right shnt", ["P:2"]),
         ("microcephly", ["P:3"]),
         ("Bright's", ["D:7"]),
         ("brights", ["D:7"]),
@@ -81,6 +83,7 @@ def test_is_sure_of_the_same_name_in_another_form(indexed, mention, ids):
     [
         ("CDK44", "G:1"),
         ("runxtt", "G:3"),
+        ("left-to-right SHNT", "P:2"),
         ("diabetes mellitus type 2", "D:1"),
         ("diabetes", "D:1"),
         ("right-to-left shunt", "P:2"),

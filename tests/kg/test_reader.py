@@ -47,9 +47,9 @@ HARBOUR = (
 BIOLINK = (
     {
         "biolink:ChemicalEntity": ["zorbitol", "quellin"],
-        "biolink:Disease": ["marsh fever", "hill fever", "glass bone"],
+        "biolink:Disease": ["marsh fever", "hill fever", "glass bone", "quiet lung nodule"],
         "biolink:Gene": ["ZRB1", "QLN2"],
-        "biolink:PhenotypicFeature": ["itch", "pallor"],
+        "biolink:PhenotypicFeature": ["itch", "pallor", "chronic"],
     },
     [
         ("biolink:ChemicalEntity", "biolink:treats", "biolink:Disease", {}),
@@ -121,7 +121,8 @@ def read(postgres):
         with db.transaction() as tx:
             sources.publish(tx, source)
             every = [(label, each) for label, own in names.items() for each in own]
-            index.build(tx, source.id, [(f"X:{i}", *each) for i, each in enumerate(every)], [])
+            aliases = [(f"X:{i}", "QLN", "exact") for i, each in enumerate(every) if each[1] == "QLN2"]
+            index.build(tx, source.id, [(f"X:{i}", *each) for i, each in enumerate(every)], aliases)
     known = graphs(Context(Platform(Settings(), db, None, None, None, None, None), "ada", "kg"))
 
     def read(on, text, refers=None):
@@ -207,6 +208,16 @@ def sure(found):
             "Shipping Company (owns Ship (visits Port[Oslo]))",
         ),
         ("Which ships visit Atlantis?", "Ship (visits Port[Atlantis])"),
+        ("Which ships visit Oslo, X:2?", "Ship (visits Port[X:2])"),
+        ("Which ships visit Oslo, X:3?", "Ship (visits Port[Oslo,X:3])"),
+        ("visits Leith but not Oslo", "Ship (visits Port[Leith]) (visits 0..0 Port[Oslo])"),
+        ("Scheduling question: which ships avoid Cadiz?", "Ship (avoids Port[Cadiz])"),
+        ("Aurora visits Leith, correct?", "Ship[Aurora] (visits Port[Leith])"),
+        ("Which port has the most ships that avoid it?", "Port (avoids Ship#)"),
+        (
+            "Start from the ships that visit Oslo, list the companies that own them",
+            "Shipping Company (owns Ship (visits Port[Oslo]))",
+        ),
     ],
 )
 def test_reads_a_graph_by_its_own_words(read, question, tree):
@@ -229,6 +240,11 @@ def test_reads_a_graph_by_its_own_words(read, question, tree):
         ("Which genes are downstream of ZRB1?", "Gene (regulates< Gene[ZRB1])"),
         ("ZRB1-interacting proteins", "Gene (interacts_with Gene[ZRB1])"),
         ("Which illneses are assocaited with QLN2?", "Disease (gene_associated_with_condition Gene[QLN2])"),
+        ("Is hill fever chronic?", "Disease[hill fever] (has_phenotype PhenotypicFeature[chronic])"),
+        ("diseases with itch and pallor in them", "Disease (has_phenotype PhenotypicFeature[itch&pallor])"),
+        ("Which drugs give you pallor as a symptom?", "ChemicalEntity (causes PhenotypicFeature[pallor])"),
+        ("What signs might someone with hill fever exhibit?", "PhenotypicFeature (has_phenotype Disease[hill fever])"),
+        ("all entries below glass bone, at any level", "Disease (subclass_of>* Disease[glass bone])"),
         ("parents of marsh fever", "Disease (subclass_of< Disease[marsh fever])"),
         ("descendants of marsh fever", "Disease (subclass_of>* Disease[marsh fever])"),
         ("drugs that treat any kind of marsh fever", "ChemicalEntity (treats Disease[marsh fever]+)"),
@@ -280,6 +296,9 @@ def test_reads_a_path_and_its_limit(read):
         ("harbour", "Which ships visited Oslo before 1990?"),
         ("harbour", "Which ships are linked to Oslo?"),
         ("harbour", "Which ships left Oslo?"),
+        ("harbour", "Insured: which ships visit Oslo?"),
+        ("harbour", "Which ship visits ports that export it?"),
+        ("clinic", "Which part of the gene does zorbitol bind?"),
         ("harbour", "Which ports visit Aurora?"),
         ("harbour", "Which cargo is unique to Oslo?"),
         ("harbour", "Which ships visit all ports that export salt?"),
@@ -326,6 +345,7 @@ def test_is_never_sure_of_a_question_that_it_would_change(read, on, question):
     ("question", "tree"),
     [
         ("microbes that colonize the colon", "Microbe (colonizes Tissue[colon])"),
+        ("Which part of the tissue does Bacillus tardus colonize?", "Tissue (colonizes Microbe[Bacillus tardus])"),
         ("variants in ZRB1", "Sequence Variant (is_sequence_variant_of Gene[ZRB1])"),
         ("human genes expressed in the liver", "Gene{species=human} (expressed_in Tissue[liver])"),
         ("drugs that have not been withdrawn", "Drug{withdrawn!=True}"),
@@ -347,6 +367,11 @@ def test_a_word_that_the_graph_uses_is_never_idle(read, question, tree):
         ("clinic", "biomarkers of marsh fever", "Genes that are a biomarker for the disease marsh fever"),
         ("linked", "genes linked to glass bone", "Genes associated with the disease glass bone"),
         ("linked", "drugs binding ZRB1", "Chemical entities that directly physically interact with the gene ZRB1"),
+        (
+            "harbour",
+            "ports visited by both Aurora and Bold Venture",
+            "Ports that both the ships Aurora and Bold Venture visit",
+        ),
         ("harbour", "ports visited by no ship", "Ports that no ship visits"),
         ("harbour", "ships that visit no port", "Ships that do not visit any port"),
     ],
@@ -359,6 +384,16 @@ def test_words_a_plan_with_no_vocabulary(read, on, question, says):
 def test_says_when_one_relationship_stands_in_for_another(read):
     [(proposal, _)] = read("clinic", "Which drugs bind ZRB1?")
     assert proposal.notes == ("The graph has no “bind” link between these, so “interacts” is used.",)
+
+
+def test_an_alias_that_needs_a_stand_in_relationship_is_asked_with_what_it_may_abbreviate(read):
+    found = read("linked", "Which genes are linked to QLN?")
+    assert all(proposal.doubt for proposal, _ in found)
+    assert {brief(proposal.arguments["things"]) for proposal, _ in found} >= {
+        "Gene (gene_associated_with_condition Disease[quiet lung nodule])",
+        "Gene (interacts_with Gene[QLN])",
+    }
+    assert brief(sure(read("linked", "Which genes interact with QLN?"))["things"]) == "Gene (interacts_with Gene[QLN])"
 
 
 def test_a_name_that_the_graph_lacks_yields_to_another_agents_reading(read):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 from benchside import Answer, Query, escape
@@ -40,7 +40,7 @@ def answer(graph: Graph, statement: Statement, rows: Iterator[list[Any]], column
     head = list(islice(rows, _MOST_HELD))
     every = chain(head, rows)
     table = network.subgraph(graph, every) if network else cypher_shapes.table(graph, review, columns, every)
-    table.title, table.source, table.query = statement.title, graph.source.cite(), statement.query
+    table.title, table.source, table.query = _title(graph, statement), graph.source.cite(), statement.query
     causes = [*statement.unknown, *map(escape, review.doubts)]
     if head:
         outcome = "The query ran, but take its result with care." if causes else "The query’s result is below."
@@ -55,6 +55,16 @@ def answer(graph: Graph, statement: Statement, rows: Iterator[list[Any]], column
     if network:
         notes.append("The query was continued to give each of its relationships once, with both ends.")
     return Answer(" ".join(text), table, reading=f"Run this Cypher {how}, on {graph.source.title}", notes=notes)
+
+
+def _title(graph: Graph, statement: Statement) -> str:
+    """Different queries often return the same kinds of thing, so a title that the thread already has is numbered."""
+    if not graph.ctx.thread:
+        return statement.title
+    rows = graph.db.all("SELECT card ->> 'title' AS title FROM artifacts WHERE thread = %s", [graph.ctx.thread])
+    taken = {row["title"] for row in rows}
+    titles = chain([statement.title], (f"{statement.title} ({number})" for number in count(2)))
+    return next(title for title in titles if title not in taken)
 
 
 def _truly_none(review: Review) -> str:

@@ -127,6 +127,7 @@ def _tie(tie: Tie, subjects: Subjects, *, last: bool) -> str:
     else:
         text = word if denied and not (to.ties or to.tests) else plural(word)
     many = not to.named and text != word and not number.endswith(" 1")
+    many |= to.named and not number and to.things.match == "all" and (len(to.things.names) > 1 or bool(to.things.ref))
     steps = [step.reverse() for step in tie.steps]
     inverted = [step.direction == "forward" and not phrasing.backward(step.edge) for step in steps]
     if denied and not to.named and not number:

@@ -62,6 +62,8 @@ class Reader:
         plain = Clause(text)
         pointer = pointers.find(self.turn, plain, reading.steps)
         alone = self._weigh(plain, reading)
+        if not alone.candidates and pointer is None and (unknown := min(plain.unknown, key=len, default=[])):
+            reading.remarks.append(f"I did not understand {', '.join(f'“{word}”' for word in unknown[:8])}.")
         if alone.sure and clauses.may_continue(plain, alone.sure, first, reading.steps):
             alone = _doubted(alone, "This takes no condition from the words before it. For that, say “of those”.")
         if pointer is None or (alone.sure and alone.sure.proposal.settled and not (pointer.back or reading.steps)):

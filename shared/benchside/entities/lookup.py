@@ -10,7 +10,7 @@ from typing import Any
 from rapidfuzz import fuzz
 
 from benchside.entities import keys
-from benchside.entities.spelling import Respelling, respell
+from benchside.entities.spelling import SHORTEST_ALONE, Respelling, respell
 from benchside.store.database import Database, storable
 
 MOST_RESPELLED = 2
@@ -68,7 +68,8 @@ def find(db: Database, source: str, mentions: Iterable[str]) -> dict[str, list[M
     split = {mention: keys.tokens(storable(mention)) for mention in mentions}
     respelled = respell(db, source, (word for words in split.values() for word in words))
     spellings = {
-        mention: [*_spellings(words, respelled), *_completions(mention, words)] for mention, words in split.items()
+        mention: [*_spellings(mention, words, respelled), *_completions(mention, words)]
+        for mention, words in split.items()
     }
     every = [spelling.words for own in spellings.values() for spelling in own]
     by_key: dict[str, list[Mapping[str, Any]]] = {}
@@ -126,7 +127,7 @@ def _exactly(db: Database, source: str, label: str, kind: str, terms: Iterable[s
     return {term: found[same(term)] for term in wanted if same(term) in found}
 
 
-def _spellings(words: Sequence[str], respelled: Mapping[str, list[Respelling]]) -> Iterator[_Spelling]:
+def _spellings(mention: str, words: Sequence[str], respelled: Mapping[str, list[Respelling]]) -> Iterator[_Spelling]:
     if not keys.loose(words):
         return
     yield _Spelling(tuple(words))
@@ -136,6 +137,11 @@ def _spellings(words: Sequence[str], respelled: Mapping[str, list[Respelling]]) 
         yield _Spelling(parts.groups())
     yield from (_Spelling(variant) for variant in keys.variants(words))
     unknown = [word for word in dict.fromkeys(words) if word in respelled]
+    if any(len(word) < SHORTEST_ALONE for word in unknown):
+        # A short word is corrected only where it is no symbol, and the rest of the name is there and spelt right.
+        backed = len(unknown) == 1 and sum(map(len, words)) >= 2 * SHORTEST_ALONE
+        if not backed or unknown[0].upper() in mention:
+            return
     if 0 < len(unknown) <= MOST_RESPELLED:
         for changes in islice(product(*(respelled[word] for word in unknown)), MOST_SPELLINGS):
             new = {change.typed: change.word for change in changes}

@@ -39,6 +39,22 @@ def near(db: Database, source: str, mention: str, types: Sequence[str] = (), lim
     return lookup.ranked(matches)[:limit]
 
 
+def abbreviated(db: Database, source: str, mention: str, types: Sequence[str]) -> list[Match]:
+    """The names whose initials the mention is."""
+    if not _may_abbreviate(mention.upper()):
+        return []
+    letters = keys.key(mention)
+    return lookup.ranked(
+        Match(Node(row["id"], row["type"], row["name"]), row["term"], row["kind"], How.NEAR, score)
+        for row in _spelt_out(db, {"source": source, "types": list(types)}, letters)
+        if _initials(row) == letters and (score := _as_abbreviation(letters, row))
+    )
+
+
+def _initials(row: Row) -> str:
+    return "".join(word[0] for word in row["key"].split() if word not in ("of", "the", "and"))
+
+
 def _sharing(db: Database, scope: Row, words: Sequence[str]) -> list[Row]:
     """Terms like the whole mention, and the shortest that have the start of one of its longer words."""
     loose = " ".join(words)
@@ -121,7 +137,7 @@ def _spelt_out(db: Database, scope: Row, letters: str) -> list[Row]:
 def _as_abbreviation(letters: str, row: Row) -> float:
     words = [word for word in row["key"].split() if word not in ("of", "the", "and")]
     known = min(math.log1p(row["aliases"]) * 2, 9)
-    if "".join(word[0] for word in words) == letters:
+    if _initials(row) == letters:
         return 78 + known
     if row["key"].startswith(letters) and len(letters) > 2:
         return 72 + known

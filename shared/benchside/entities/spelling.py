@@ -8,7 +8,8 @@ from rapidfuzz.distance import OSA
 from benchside.entities import keys
 from benchside.store.database import Database
 
-SHORTEST = 5
+SHORTEST = 4
+SHORTEST_ALONE = 5
 LONGEST = 40
 TWO_EDITS_FROM = 9
 MOST_PER_WORD = 3
@@ -37,7 +38,9 @@ class Respelling:
 
 def respell(db: Database, source: str, words: Iterable[str]) -> dict[str, list[Respelling]]:
     """Near words, for each word that the source never uses. One query."""
-    typed = sorted({word for word in words if word.isalpha() and SHORTEST <= len(word) <= LONGEST})
+    typed = sorted(
+        {word for word in words if word.isalpha() and word.strip("ivx") and SHORTEST <= len(word) <= LONGEST}
+    )
     if not typed:
         return {}
     # Two swapped letters spoil too many trigrams of a short word, so those forms are asked for by name.
@@ -64,5 +67,10 @@ def respell(db: Database, source: str, words: Iterable[str]) -> dict[str, list[R
         most = 2 if len(word) >= TWO_EDITS_FROM else 1
         near = sorted((edits, other) for other in known if (edits := OSA.distance(word, other)) <= most)
         near = near or sorted((2, other) for other in moved[word] & known)
-        found[word] = [Respelling(word, other) for _, other in near[:MOST_PER_WORD]]
+        found[word] = [Respelling(word, other) for _, other in near]
+        if len(word) < SHORTEST_ALONE:
+            # A short word is near very many, so all are kept for the rest of the name to choose from.
+            found[word] = [each for each in found[word] if len(each.word) >= SHORTEST and each.is_slip(alone=True)]
+        else:
+            del found[word][MOST_PER_WORD:]
     return found

@@ -32,6 +32,8 @@ class Clause:
     """Those attached to the message."""
     follows: bool = False
     """Earlier clauses of the same message have been read, and have yet to run."""
+    unknown: list[list[str]] = field(default_factory=list, compare=False)
+    """From each reader that knew some of its things, the words that it did not know."""
     words: list[Word] = field(init=False)
 
     def __post_init__(self) -> None:

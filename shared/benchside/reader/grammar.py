@@ -33,7 +33,11 @@ POINTERS = _phrases("those, these, them, they, their, this, it, its, that")
 EARLIER = _phrases("from before, from earlier, earlier, previous, above, last")
 THEN = re.compile(r"(?:[,;.]\s*(?:and\s+)?|\s+and\s+|\s+)(?:then|after that|afterwards)\b,?\s*", re.IGNORECASE)
 AND_ALSO = re.compile(
-    r";\s+|(?<=\?)\s+|,?\s+and\s+(?=(?:which|what|how many|list|show|find|describe|save)\b)|[,.]\s+(?=save\b)",
+    r";\s+|(?<=\?)\s+|[,.]\s+(?=save\b)|,?\s+and\s+"
+    # In "drugs that treat A and list B as a side effect", the drugs do the listing.
+    r"(?!(?:list|show) (?!(?:the|them|th[eo]se|their|its?|all|me|a\d+)\b)"
+    r"[^,.?;]{1,80} as an? (?!\w* ?(?:table|list|chart|plot|map|network|graph)))"
+    r"(?=(?:which|what|how many|list|show|find|describe|save)\b|(?:tell|give) me [^,.?;]{1,80} th[eo]se \w)",
     re.IGNORECASE,
 )
 # An opening such as "Among patients over 60," which may govern every request that follows.

@@ -87,7 +87,7 @@ _CLASSES = {
     Kind.COUNT: "how many, number of, numbers of, count of, count, counts, total number of, # of, tally",
     Kind.COMMAND: "list, show, find, give, tell, get, name, display, identify, return, fetch, retrieve, enumerate, "
     "provide, pull up, pull, bring up, search for, look for, looking for, want, need, output, report, suggest, "
-    "compile, gather, collect, consider, start from, start with",
+    "compile, gather, collect, consider, start from, start with, starting from",
     Kind.WHETHER: "whether, if, is it true that, is it case that, true or false",
     Kind.BE: "is, are, was, were, be, been, being, i'm, we're",
     Kind.DO: "do, does, did, can, could, may, might, will, would, should",
@@ -130,7 +130,7 @@ _CLASSES = {
     "than, rather than, instead of, "
     "because, why, unless, specifically in, specifically by, "
     + _each("specific|specifically|unique|different|distinct", "to|for|from"),
-    Kind.SORT: _each("kind|kinds|type|types|sort|sorts", "of"),
+    Kind.SORT: _each("kind|kinds|type|types|sort|sorts|mode|modes", "of"),
     Kind.PEOPLE: "patient, patients, people, someone, somebody, individuals, person",
     Kind.PRONOUN: "it, its, them, they, their, one, ones, those, these",
     Kind.ANYTHING: "anything, everything, something, things, nothing",

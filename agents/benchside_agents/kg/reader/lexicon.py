@@ -157,6 +157,9 @@ def _add_nouns(lexicon: Lexicon, graph: Graph) -> None:
         [(word, node.label) for node in nodes for group in groups if noun(node.label) in group for word in group],
         [(noun(node.label).split()[-1], node.label) for node in nodes if " " in noun(node.label).strip()],
     ]
+    # Where a type's things are themselves called parts, "part of the TYPE" is one of them. Part of a gene is no gene.
+    parted = {label for tier in tiers for phrase, label in tier if "part" in key(phrase)}
+    tiers.append([(f"part of {noun(label)}", label) for label in sorted(parted)])
     for tier in tiers:
         found: dict[Key, dict[str, None]] = defaultdict(dict)
         for phrase, label in tier:

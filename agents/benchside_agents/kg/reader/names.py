@@ -67,7 +67,8 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
         elif how > How.NAME and own[0] in nouns and matches[0].term.casefold() != text.casefold():
             # Word order is free in a name, so "diseases of the lung" matches "lung disease".
             cost += len(own) + 0.5
-        tags.append(Tag(Kind.NAME, own, cost, _labels(matches), text, how))
+        ids = frozenset(match.node.id for match in matches)
+        tags.append(Tag(Kind.NAME, own, cost, _labels(matches), text, how, ids=ids))
     return tags
 
 

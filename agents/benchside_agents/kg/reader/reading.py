@@ -25,6 +25,8 @@ class Reading:
     yields: tuple[str, ...] = ()
     loose: bool = False
     """A verb was understood through the thesaurus."""
+    alias: Tag | None = None
+    """A short synonym that fits only if another relationship stands in for the one named."""
 
 
 def find_call(graph: Graph, clause: Clause | None, given: Mapping[str, Any]) -> Reading:

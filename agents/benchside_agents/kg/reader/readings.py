@@ -3,11 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
+from benchside.entities import nearness
+from benchside.entities.lookup import How
 from benchside.errors import BadArguments
 from benchside.reader.clause import Clause
 from benchside_agents.kg.graph import Graph, listed, noun, plural
-from benchside_agents.kg.reader import conditions, followups, plain, sentence, shapes, tagging, tidying
+from benchside_agents.kg.reader import conditions, followups, idioms, plain, sentence, shapes, tagging, tidying
 from benchside_agents.kg.reader import lexicon as lexicons
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.items import Sentence
@@ -23,17 +26,23 @@ _UNREAD_COST = 6.0
 _LAST_RESORT = 5.5
 _STRAINED = 4.5
 _MOST_SHAPES = 60
+_MOST_SPELT_OUT = 3
 
 
 def of(graph: Graph, clause: Clause) -> list[Reading]:
     """Cheapest first."""
     lexicon = lexicons.of(graph)
     found: list[Reading] = []
-    for cut in tagging.cuts(graph, lexicon, clause):
+    cuts = tagging.cuts(graph, lexicon, clause)
+    if cuts:
+        _note_unknown(clause, cuts[0])
+    for cut in cuts:
         if found and cut.cost > min(reading.cost for reading in found) + _WORTH_OFFERING:
             break
         try:
-            found += [_with_cut(reading, cut) for reading in _of_cut(graph, lexicon, clause, cut)]
+            own = [_with_cut(reading, cut) for reading in _of_cut(graph, lexicon, clause, cut)]
+            best = min(own, key=lambda reading: reading.cost, default=None)
+            found += [*own, *(_spelt_out(graph, lexicon, clause, cut, best) if best else ())]
         except shapes.TooMany:
             doubt = "This question has too many possible readings to weigh them all. Try it in two steps."
             found = [replace(reading, doubt=doubt) for reading in found]
@@ -44,7 +53,28 @@ def of(graph: Graph, clause: Clause) -> list[Reading]:
     return list(distinct.values())[:MOST_KEPT]
 
 
+def _note_unknown(clause: Clause, cut: Cut) -> None:
+    """Only a graph that knows some of the things spoken of says which words it lacks."""
+    if any(tag.kind in (Kind.NAME, Kind.NOUN) and (tag.how or 0) <= How.SYNONYM for tag in cut.tags):
+        strays = [tag for tag in tidying.framing(cut.tags) if tag.kind in (Kind.STRAY, Kind.BEYOND)]
+        clause.unknown.append([clause.text[tag.tokens[0].start : tag.tokens[-1].end] for tag in strays])
+
+
+def _spelt_out(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut, best: Reading) -> Iterator[Reading]:
+    """The same question of the things of other types that a doubtful alias may abbreviate."""
+    if (alias := best.alias) is None or not (others := [label for label in graph.labels if label not in alias.labels]):
+        return
+    for match in nearness.abbreviated(graph.db, graph.source.id, alias.name, others)[:_MOST_SPELT_OUT]:
+        meant = replace(alias, name=match.node.name, labels=(match.node.type,), how=How.NAME)
+        other = replace(cut, tags=tuple(meant if tag.tokens == alias.tokens else tag for tag in cut.tags))
+        for reading in sorted(_of_cut(graph, lexicon, clause, other), key=lambda reading: reading.cost)[:1]:
+            if not reading.doubt:
+                yield replace(_with_cut(reading, other), doubt=best.doubt)
+
+
 def _with_cut(reading: Reading, cut: Cut) -> Reading:
+    if heading := " ".join(token.text for tag in idioms.heading(cut.tags) for token in tag.tokens):
+        cut = replace(cut, notes=(f"Took “{heading}” as a heading, not a condition.", *cut.notes))
     unread = sum(tag.cost < _UNREAD_COST for tag in reading.unread)
     unread += sum(tag.how is None for tag, _ in reading.named) // 2
     cost = reading.cost + cut.cost + any(tag.how is None for tag, _ in reading.named) + _UNREAD_COST * unread
@@ -105,6 +135,8 @@ def _written(
         doubt = writer.doubt or ("“And” can mean linked to all of them, or to any." if unsettled else "")
         if tree.shape.cost > _STRAINED:
             doubt = doubt or "I had to reorder the question to fit this graph."
+        if alias := _strained_alias(tree):
+            doubt = doubt or f"“{alias.name}” is only an alias here, and of a thing that has no such link."
         named = [(tag, tree.labels[slot]) for slot in parsed.slots for tag in slot.names]
         named += [(tag, tree.labels[parsed.root]) for slot in parsed.excepted for tag in slot.names]
         yield replace(
@@ -115,7 +147,21 @@ def _written(
             notes=tuple(writer.notes),
             unread=tuple(parsed.unread),
             loose=bool(parsed.verbs) and any(route.cost for own in tree.routes.values() for route in own),
+            alias=alias,
         )
+
+
+def _strained_alias(tree: Tree) -> Tag | None:
+    """A short alias and a stand-in relationship are each a small guess. Together they may be another question."""
+    for parent, child, _ in tree.shape.branches:
+        alike = tree.labels[parent] == tree.labels[child]
+        for tag, route in product([*parent.names, *child.names], tree.routes[child]):
+            short = " " not in tag.name and (tag.name.isupper() or len(tag.name) <= nearness.LONGEST_ABBREVIATION)
+            # Between two types, "linked" is fairly said of their only edge, unless the letters may be initials.
+            strained = route.stands_in or (route.vague and (alike or tag.name.isalpha()))
+            if tag.how is How.SYNONYM and short and strained:
+                return tag
+    return None
 
 
 def _nominal_cost(parsed: Sentence) -> float:

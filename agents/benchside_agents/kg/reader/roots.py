@@ -32,6 +32,9 @@ def find(items: list[Item], tail: Item, *, shows: bool) -> tuple[Slot, Wanted] |
         first = slots[0]
     if asked is None and first is None and (shows or slots[0].refers or slots[0].has(Kind.EVIDENCE)):
         first = slots[0]
+    if asked is None and first is None and _lacks_subject(items[0]):
+        first = Slot(replace(items[0].tag, kind=Kind.ANYTHING, meanings=frozenset()))
+        items.insert(0, first)
     if (found := asked or first) is None:
         return None
     for item in [*items[items.index(found) + 1 :], tail]:
@@ -41,6 +44,11 @@ def find(items: list[Item], tail: Item, *, shows: bool) -> tuple[Slot, Wanted] |
             found.lead += item.take(Kind.COUNT)
     _pronouns(items, tail, found)
     return found, "list"
+
+
+def _lacks_subject(item: Item) -> bool:
+    """As "binds A but not B" does. Without its s, the verb would be a command."""
+    return isinstance(item, Verb) and item.finite and not item.lead and item.tag.tokens[0].folded.endswith("s")
 
 
 def _compounds(items: Sequence[Item]) -> None:
@@ -103,13 +111,15 @@ def _yes_no_root(items: list[Item], tail: Item) -> Slot:
 
 
 def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
-    commanded = None
+    commanded: Slot | None = None
     for item in list(items):
         earlier = [each for each in items[: items.index(item)] if isinstance(each, Slot) and each.head is not item]
         marks = [i for i, tag in enumerate(item.lead) if tag.kind in _ASKING]
         if not marks:
             opens = item.mark or not earlier or (earlier[0].has(Kind.PREPOSITION) and not earlier[0].has(Kind.COMMAND))
-            if opens and commanded is None and item.has(Kind.COMMAND) and isinstance(item, Slot) and not item.names:
+            # "Start from A, get B" asks for B.
+            free = commanded is None or any(tag.said.startswith(("start", "consider")) for tag in commanded.lead)
+            if opens and free and item.has(Kind.COMMAND) and isinstance(item, Slot) and not item.names:
                 commanded = item
             continue
         word, rest = item.lead[marks[-1]], item.lead[marks[-1] + 1 :]
@@ -125,6 +135,8 @@ def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
         following = items[items.index(item) + 1 :][:1]
         stranded &= not any(isinstance(each, Slot) and not each.has(Kind.PREPOSITION) for each in following)
         verbal = bool(kinds & {Kind.DO, Kind.HAVE}) or stranded or (Kind.BE in kinds and Kind.PREPOSITION in kinds)
+        # "How are the diseases that… inherited?" does not ask for the diseases.
+        verbal |= word.said in ("how", "where", "when") and Kind.BE in kinds and isinstance(items[-1], Verb)
         if isinstance(item, Slot) and not verbal:
             if item.open or (rest and rest[0].said in ("of", "among")) or (item.refers and word.kind is Kind.COUNT):
                 return item
@@ -169,8 +181,21 @@ def _agree(pronoun: Tag, meant: Slot) -> bool:
     return several != (pronoun.said in ("it", "its"))
 
 
-def _means_root(pronoun: Tag, root: Slot) -> bool:
-    return pronoun.said in ("they", "them") or (pronoun.said == "it" and root.has(Kind.EACH))
+def _means_root(pronoun: Tag, root: Slot, items: Sequence[Item]) -> bool:
+    """ "It" may be an earlier result, except in a clause that says what the root has, as "has drugs that treat it"."""
+    owned = items[items.index(root) + 1 :]
+    has = len(owned) in (1, 2) and _is_owned(owned[0]) and (len(owned) == 1 or isinstance(owned[1], Verb))
+    counts = has and (len(owned) == 1 or owned[0].has(Kind.MOST, Kind.FEWEST, Kind.NUMBER, Kind.NOT))
+    one = root.has(Kind.EACH) or (counts and not root.tag.plural)
+    return pronoun.said in ("they", "them") or (pronoun.said == "it" and one)
+
+
+def _is_owned(item: Item) -> bool:
+    return isinstance(item, Slot) and (item.has(Kind.HAVE) or item.says("with"))
+
+
+def _is_held(item: Item, tail: Item) -> bool:
+    return isinstance(item, Slot) and not item.open and _is_owned(item) and tail.says("in", "inside", "within")
 
 
 def _bind_to_root(items: Sequence[Item], item: Item, pronoun: Tag, root: Slot, at: int) -> None:
@@ -181,6 +206,9 @@ def _bind_to_root(items: Sequence[Item], item: Item, pronoun: Tag, root: Slot, a
         before.holder, before.partner = subject if isinstance(subject, Slot) else None, root
     elif isinstance(item, Verb) and isinstance(before, Slot) and before is not root and pronoun.said != "them":
         item.holder, item.partner = root, before
+    elif at == len(items) and items[at - 2] is root and _is_held(before, item):
+        # "With A and B in them" is "with A and B", and says how.
+        before.lead += item.take(Kind.PREPOSITION)
     elif isinstance(item, Verb) or at < len(items) or not item.has(Kind.HAVE):
         return
     item.lead.remove(pronoun)
@@ -199,7 +227,7 @@ def _pronouns(items: list[Item], tail: Item, root: Slot) -> None:
             if tag.said in ("one", "ones") or item.has(Kind.EXCEPT) or (at > start and item.says("of") and item.mark):
                 del item.lead[cut]
                 continue
-            if at > start and not (opening and isinstance(opening[0], Slot)) and _means_root(tag, root):
+            if at > start and not (opening and isinstance(opening[0], Slot)) and _means_root(tag, root, items):
                 _bind_to_root(items, item, tag, root, at)
                 continue
             if opening and at >= start and isinstance(opening[0], Slot) and _agree(tag, opening[0]):

@@ -32,6 +32,8 @@ class Route:
     transitive: bool = False
     stands_in: bool = False
     """The graph lacks the relationship that was named, and this is the nearest."""
+    vague: bool = False
+    """The question only says that they are linked, and the graph has no link so general."""
     then: "Route | None" = None
     """The second half, where the question leaves out the type in between."""
 
@@ -76,7 +78,7 @@ def _direct(
         return [_bare(lexicon, step, hints) for step in steps]
     found = [route for meaning in said.meanings for route in _meant(lexicon, steps, said, meaning, is_subject, is_role)]
     if not found and said.senses & _VAGUE:
-        return [Route((step,), 3 * NOTCH) for step in steps]
+        return [Route((step,), 3 * NOTCH, vague=True) for step in steps]
     if not (said.passive or is_role or "in" in hints) and any(SENSES.get(s, {}).get("level") for s in said.senses):
         # What is decreased in a disease does not decrease it.
         doubt = "The graph gives a level in these, not an effect on them."

@@ -103,6 +103,9 @@ def _is_part_of(verb: Verb, sentence: Sentence) -> bool:
 def _hierarchy(sentence: Sentence) -> None:
     every = [*sentence.items, sentence.tail]
     named = [slot for slot in sentence.slots if not slot.open]
+    if sentence.wanted == "yes_no" and sentence.items == named and len(named) == 2 and named[1].touches:
+        # In "is A dominant?", any narrower kind of the adjective makes it so.
+        named[1].narrower = True
     for i, item in enumerate(every):
         sentence.longer |= bool(item.take(Kind.LONGER))
         for tag in [tag for tag in item.lead if tag.kind is Kind.NARROWER]:

@@ -35,6 +35,8 @@ class Tag:
     meanings: frozenset[Meaning] = frozenset()
     values: frozenset[tuple[str, str | bool]] = frozenset()
     number: grammar.Comparison | None = None
+    ids: frozenset[str] = frozenset()
+    """The nodes that a name may mean."""
 
     @property
     def said(self) -> str:

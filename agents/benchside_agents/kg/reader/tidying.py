@@ -6,7 +6,7 @@ from dataclasses import replace
 from benchside.entities.lookup import How
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Comparison, Span
-from benchside_agents.kg.reader import english
+from benchside_agents.kg.reader import english, idioms
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.tags import Tag
 
@@ -15,6 +15,7 @@ _ASKING = (Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.DO, Kind.BE)
 _FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT, Kind.NAME, Kind.AND, Kind.PEOPLE, Kind.VARIANT, Kind.ANY}
 _INTRODUCING = english.IDLE | {Kind.STRAY, Kind.DO, Kind.HAVE, Kind.ANY, Kind.COMMAND}
 _LONGEST_UNKNOWN = 8
+_ADJECTIVAL = ("ant", "ent", "ive", "al", "ic", "ed", "ous", "ar", "ary", "ile")
 
 
 def breaks(tag: Tag) -> bool:
@@ -83,7 +84,7 @@ def _identifiers(tags: list[Tag]) -> None:
 
 
 def framing(given: Sequence[Tag]) -> list[Tag]:
-    tags = list(given)
+    tags = idioms.plainly(given)
     _preamble(tags)
     _lead_up(tags)
     _identifiers(tags)
@@ -91,14 +92,18 @@ def framing(given: Sequence[Tag]) -> list[Tag]:
     for i, tag in enumerate(tags):
         before, after = kind_at(tags, i - 1), kind_at(tags, i + 1)
         if tag.kind is Kind.SORT:
-            asked = after is Kind.NOUN and before in (Kind.WH, Kind.SKIP)
+            the_noun = after is Kind.ARTICLE and kind_at(tags, i + 2) is Kind.NOUN and not tags[i + 2].plural
+            asked = (after is Kind.NOUN or the_noun) and before in (Kind.WH, Kind.SKIP)
             tags[i] = as_kind(tag, Kind.SKIP if asked else Kind.STRAY)
         elif tag.kind is Kind.PEOPLE:
             # A graph has no patients to list or count, but "symptoms in patients with X" only means those of X.
             rest = tags[i + 1 :]
             asks_later = any(t.kind is Kind.WH and t.before for t in rest)
             aside = any(t.kind in (Kind.NOUN, Kind.ROLE, Kind.WH) for t in tags[: max(i - 1, 0)]) or asks_later
-            aside |= before is Kind.DO and bool(rest) and rest[0].said == "with"
+            subject = Kind.DO in (before, kind_at(tags, i - 2) if before is Kind.ARTICLE else None)
+            if subject and rest and rest[0].said == "with":
+                # In "what would a patient with X present with", X is the subject.
+                aside, tags[i + 1] = True, as_kind(rest[0], Kind.SKIP) if _ends_in_verb(tags) else rest[0]
             counted = before in (Kind.WH, Kind.COUNT, Kind.MOST, Kind.NUMBER)
             tags[i] = as_kind(tag, Kind.SKIP if aside and not counted else Kind.STRAY)
         elif tag.kind is Kind.VARIANT:
@@ -116,6 +121,10 @@ def framing(given: Sequence[Tag]) -> list[Tag]:
         elif tag.kind is Kind.DEFINE and Kind.NOUN in (after, kind_at(tags, i + 2)) and tag.said == "describe":
             tags[i] = as_kind(tag, Kind.COMMAND)
     return tags
+
+
+def _ends_in_verb(tags: Sequence[Tag]) -> bool:
+    return next((tag.kind for tag in reversed(tags) if tag.kind not in english.SMALL), None) is Kind.VERB
 
 
 def _of_a_gene(tags: Sequence[Tag], index: int) -> bool:
@@ -153,7 +162,9 @@ def unknown_names(clause: Clause, tags: Sequence[Tag]) -> list[Tag]:
     while start < len(tags):
         stop = _run(tags, start)
         run = tags[start:stop]
-        if _is_unknown(run, found) and _stands_as_name(found, run, tags[stop:]):
+        if _is_predicate(tags, run):
+            found += run
+        elif _is_unknown(run, found) and _stands_as_name(found, run, tags[stop:]):
             tokens = tuple(token for tag in run for token in tag.tokens)
             labels = run[-1].labels if run[-1].kind is Kind.NOUN else ()
             found.append(Tag(Kind.NAME, tokens, labels=labels, name=clause.text[tokens[0].start : tokens[-1].end]))
@@ -161,6 +172,15 @@ def unknown_names(clause: Clause, tags: Sequence[Tag]) -> list[Tag]:
             found += run
         start = stop
     return found
+
+
+def _is_predicate(tags: Sequence[Tag], run: Sequence[Tag]) -> bool:
+    """ "Is X Y?", where Y is an adjective that names a thing of another type, holds two names and not one."""
+    said = [tag for tag in tags if tag.kind not in english.IDLE]
+    if len(run) != 2 or said[1:] != list(run) or said[0].kind is not Kind.BE:
+        return False
+    known = all(tag.how is not None and tag.how <= How.SYNONYM for tag in run)
+    return known and run[1].said.endswith(_ADJECTIVAL) and not set(run[0].labels) & set(run[1].labels)
 
 
 def _run(tags: Sequence[Tag], start: int) -> int:
