@@ -31,6 +31,7 @@ SYNONYMS = [
     ("D:4", "MS", "exact"),
     ("D:5", "MS", "exact"),
     ("D:4", "MESH:D009103", "identifier"),
+    ("G:2", "CDK-4", "exact"),
     ("P:1", "Pyrexia", "exact"),
     ("P:1", "Drug fever", "subtype"),
     ("P:3", "Head anomaly", "broad"),
@@ -82,6 +83,7 @@ def test_is_sure_of_the_same_name_in_another_form(indexed, mention, ids):
     ("mention", "offered"),
     [
         ("CDK44", "G:1"),
+        ("CDK-4", "G:2"),
         ("runxtt", "G:3"),
         ("left-to-right SHNT", "P:2"),
         ("diabetes mellitus type 2", "D:1"),

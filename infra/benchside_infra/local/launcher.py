@@ -157,7 +157,7 @@ class LocalLauncher:
             folder.kill()
             folder.announce("QUEUED", "Paused while the server was stopped. It resumes from its last finished step.")
             folder.pid.unlink(missing_ok=True)
-            folder.paused.unlink()
+            folder.paused.unlink(missing_ok=True)
         if folder.has_runner():
             if folder.latest().state not in FINAL_STATES:
                 return False

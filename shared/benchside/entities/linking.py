@@ -44,7 +44,11 @@ class Link:
         if self.contested or not self.candidates or self.candidates[0].match.how >= How.RELATED:
             return None
         best, *rivals = self.candidates
-        return None if rivals and rivals[0].match.how == best.match.how else best
+        if rivals and rivals[0].match.how == best.match.how:
+            return None
+        # A name that is only nearly what was typed does not beat another thing's synonym that is exactly that.
+        as_typed = (r.match.how == How.SYNONYM and keys.key(r.match.term) == keys.key(self.mention) for r in rivals)
+        return None if best.match.how == How.FORM and any(as_typed) else best
 
 
 def weigh(mention: str, matches: Sequence[Match], label: str | None = None) -> Link:

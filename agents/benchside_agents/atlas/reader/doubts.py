@@ -33,7 +33,7 @@ def names(s: Sentence) -> None:
     for token in s.aside:
         word = token.pieces[0]
         following = next((t for t in s.tokens if t.at > token.at), Token("edge"))
-        if token.kind == "afresh" and word.word > 1 and not token.pause:
+        if token.kind == "afresh" and word.word > 1 and (not token.pause or following.kind == "edge"):
             s.wonder(f"I could not place “{token.text}”.")
         if token.kind == "source" and token.lead[-2:] in (("in", "a"), ("on", "a")):
             s.wonder(f"“A {token.text}” may not be this one.")
