@@ -100,3 +100,8 @@ def test_an_unread_question_gets_its_strange_words_and_the_picked_atlas_alone(ct
     assert "“quibble”, “zorb”" in reply.text
     assert "earlier result" not in reply.text
     assert "annex" not in reply.text
+
+
+def test_conditions_asked_for_apart_are_not_joined(ctx):
+    assert sure(replace(ctx, on="ward"), "how many smokers and women")
+    assert sure(replace(ctx, on="ward"), "how many smokers and women, separately.") == []
