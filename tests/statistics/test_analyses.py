@@ -10,6 +10,7 @@ from pytest import approx
 from benchside import Chart, Context
 from benchside.errors import BadArguments
 from benchside_agents.atlas.agent import agent
+from benchside_agents.atlas.analyses.sample import _usual_reference
 
 STK11 = {"has": {"table": "mutations", "filters": [{"column": "gene", "operator": "=", "values": ["STK11"]}]}}
 
@@ -85,6 +86,11 @@ def test_a_median_that_is_not_reached_says_so(ask):
 def test_the_last_level_named_is_the_reference(ask):
     answer = ask("cox", "lung", covariates=["age", {"column": "sex", "levels": ["male", "female"]}, "ph_ecog"])
     assert (rows(answer)[1]["Contrast"], rows(answer)[1]["Coefficient"]) == ("male against female", approx(0.552612396))
+
+
+@pytest.mark.parametrize(("labels", "index"), [(["Treated", "control"], 1), (["yes", "no"], 1), (["a", "no"], 0)])
+def test_an_unnamed_reference_is_the_control_or_the_absence(labels, index):
+    assert _usual_reference(labels) == index
 
 
 def test_cox_in_lung_is_as_in_r(ask):

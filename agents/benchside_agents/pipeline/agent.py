@@ -103,7 +103,9 @@ def offers(ctx: Context) -> Iterator[Offer]:
     for pipeline in catalogue.pipelines(ctx._platform.settings):
         examples = [_example(pipeline, data) for data in found if suited(pipeline, data)]
         yield Offer(
-            pipeline.title, pipeline.description, examples[:3] or [f"Describe the {pipeline.title.lower()} pipeline"]
+            pipeline.title,
+            pipeline.description,
+            examples[:3] or [f"Describe the {_in_a_sentence(pipeline.title)} pipeline"],
         )
     for data in found:
         credit = " ".join(filter(None, [data.source.credit, data.source.licence]))
@@ -111,7 +113,7 @@ def offers(ctx: Context) -> Iterator[Offer]:
 
 
 def _example(pipeline: Pipeline, data: DataSet) -> str:
-    text = f"Run {pipeline.title.lower()} on {data.name}"
+    text = f"Run {_in_a_sentence(pipeline.title)} on {data.name}"
     columns = data.layout.columns
     contrast = next((each for column in columns if column.reference for each in design.contrasts(column)), None)
     if contrast is None or not pipeline.parameter("contrast"):
@@ -124,3 +126,7 @@ def _example(pipeline: Pipeline, data: DataSet) -> str:
         if column.comparable and design.fits([column, contrast.column]):
             return f"{text}, adjusting for {(column.words or [column.name])[0]}"
     return text
+
+
+def _in_a_sentence(title: str) -> str:
+    return " ".join(word.lower() if word.istitle() else word for word in title.split())

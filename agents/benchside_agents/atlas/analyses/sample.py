@@ -206,9 +206,10 @@ def _splitting(given: Variable) -> Rewrite:
 
 
 def _usual_reference(labels: list[str]) -> int:
-    """The absence of a thing, or else the first group."""
+    """The absence of a thing, a control, or else the first group."""
     folded = [plain(label) for label in labels]
-    return next((folded.index(no) for yes, no in _YES_NO.items() if yes in folded and no in folded), 0)
+    usual = [*(no for yes, no in _YES_NO.items() if yes in folded), "control", "placebo", "vehicle", "untreated"]
+    return next((folded.index(label) for label in usual if label in folded), 0)
 
 
 def _why_absent(series: Series) -> str:
