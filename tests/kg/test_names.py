@@ -119,6 +119,14 @@ def test_a_name_of_two_types_is_unsure_and_the_better_known_type_comes_first(ind
         assert linking.among(*indexed, "pyrexia", matches["pyrexia"], standing).sure.ids == ["P:1"]
 
 
+def test_with_no_type_a_name_in_an_overlapping_type_is_unsure(indexed):
+    standing = {"Sign": 1, "Disease": 9, "Gene": 5}
+    shadowed = linking.shadowed_types(*indexed, standing)
+    matches = lookup.find(*indexed, ["dysphagia", "IL6"])
+    assert shadowed == {"Sign"}
+    assert [bool(linking.among(*indexed, n, matches[n], standing, shadowed).sure) for n in matches] == [False, True]
+
+
 @pytest.mark.parametrize("mention", ["", "%", "the", "ghost", "a\x00b", "x" * 5000], ids=lambda text: repr(text[:6]))
 def test_finds_nothing_in_what_is_no_name(indexed, mention):
     assert link(indexed, mention).candidates == ()

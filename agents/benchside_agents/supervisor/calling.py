@@ -92,7 +92,7 @@ def _seek_approval(run: StepRun, made: Call, tool: Tool) -> None:
         return
     # Defaults are fixed now, so that what runs is what was shown even if the code changes meanwhile.
     fixed = tool.parameters.model_validate({**made.arguments, **preview.arguments}).model_dump(mode="json")
-    if made.read_by == "model":
+    if made.read_by != "local":
         made = made.model_copy(update={"says": preview.summary})
     card = ApprovalCard(
         id=run.key("approval"),

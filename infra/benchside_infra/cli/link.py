@@ -1,6 +1,7 @@
 """`benchside kg link`: names in, entities out."""
 
 import json
+import math
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +22,7 @@ _BATCH = 500
 
 
 def _standing(layout: GraphLayout, types: Sequence[str]) -> dict[str, float]:
-    """How much the graph says about a node of each type: its mean number of edges."""
+    """How likely any one node of each type is to be meant: more so in a small type, and in a well-linked one."""
     edges: Counter[str] = Counter()
     for edge in layout.edges:
         edges.update({edge.source: edge.count})
@@ -30,7 +31,7 @@ def _standing(layout: GraphLayout, types: Sequence[str]) -> dict[str, float]:
     if unknown := [name for name in types if name.casefold() not in labels]:
         raise BadArguments(f"The graph has no type {unknown[0]}. It has {', '.join(n.label for n in layout.nodes)}.")
     chosen = [labels[name.casefold()] for name in types] or layout.nodes
-    return {node.label: edges[node.label] / max(node.count, 1) for node in chosen}
+    return {node.label: math.sqrt(1 + edges[node.label]) / max(node.count, 1) for node in chosen}
 
 
 def _report(found: Link) -> dict[str, Any]:
@@ -52,9 +53,10 @@ def reports(
     db: Database, source: DataSource, types: Sequence[str], mentions: Iterator[str]
 ) -> Iterator[dict[str, Any]]:
     standing = _standing(GraphLayout.model_validate(source.layout), types)
+    shadowed = linking.shadowed_types(db, source.id, standing)
     while batch := list(islice(mentions, 1 if sys.stdin.isatty() else _BATCH)):
         matches = lookup.find(db, source.id, batch)
-        yield from (_report(linking.among(db, source.id, name, matches[name], standing)) for name in batch)
+        yield from (_report(linking.among(db, source.id, name, matches[name], standing, shadowed)) for name in batch)
 
 
 @click.command()

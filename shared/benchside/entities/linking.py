@@ -1,6 +1,7 @@
 """Decides which entity a mention means, or that the user must."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchside.entities import keys, lookup, nearness
@@ -8,6 +9,7 @@ from benchside.entities.lookup import How, Match, Node
 from benchside.store.database import Database
 
 MOST_CANDIDATES = 6
+_POINTS_FOR_STANDING = 5
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Link:
     candidates: tuple[Candidate, ...]
     """Best first."""
     contested: bool = False
-    """Things of several types have this name, and nothing says which type is meant."""
+    """Nothing says which type is meant, and another could be."""
 
     @property
     def sure(self) -> Candidate | None:
@@ -71,18 +73,46 @@ def link(db: Database, source: str, mention: str, matches: Sequence[Match], labe
     return Link(mention, wider.candidates[: max(MOST_CANDIDATES, len(found.candidates))])
 
 
-def among(db: Database, source: str, mention: str, matches: Sequence[Match], standing: Mapping[str, float]) -> Link:
+def among(
+    db: Database,
+    source: str,
+    mention: str,
+    matches: Sequence[Match],
+    standing: Mapping[str, float],
+    shadowed: Collection[str] = (),
+) -> Link:
     """Link a mention that has no question around it, to a node of any of these types.
 
-    It is sure only if just one type has such a name. Between types, the one of higher standing comes first.
+    Between types, the one of higher standing comes first. It is sure only if just one type has such a name, and
+    that type is not `shadowed`: one whose things another type may hold under other names.
     """
     matches = [match for match in matches if match.node.type in standing]
     named = {match.node.type for match in matches if match.how < How.RELATED}
-    if len(named) == 1 and (found := weigh(mention, matches)).sure:
-        return found
     if not named:
-        matches += nearness.near(db, source, mention, list(standing), 2 * MOST_CANDIDATES)
-    ordered = sorted(
-        lookup.ranked(matches), key=lambda m: (m.how >= How.RELATED, -standing[m.node.type] * (m.how < How.RELATED))
+        matches += nearness.near(db, source, mention, list(standing), 5 * MOST_CANDIDATES)
+
+    def rank(match: Match) -> tuple[int, float]:
+        lead = math.log(standing[match.node.type])
+        return (0, -lead) if match.how < How.RELATED else (match.how, -match.score - _POINTS_FOR_STANDING * lead)
+
+    ordered = sorted(lookup.ranked(matches), key=rank)
+    # A few bare letters stand for something in every field.
+    abbreviated = (
+        len(standing) > 1 and mention.isalpha() and len(mention) < 5 and any(m.how == How.SYNONYM for m in ordered[:1])
     )
-    return Link(mention, weigh(mention, ordered).candidates[:MOST_CANDIDATES], contested=len(named) > 1)
+    contested = len(named) > 1 or not named.isdisjoint(shadowed) or abbreviated
+    return Link(mention, weigh(mention, ordered).candidates[:MOST_CANDIDATES], contested)
+
+
+def shadowed_types(db: Database, source: str, standing: Mapping[str, float]) -> set[str]:
+    """The types that have a tenth or more of the names of a type of higher standing."""
+    rows = db.all(
+        """WITH names AS (SELECT DISTINCT type, key FROM entity_terms
+                          WHERE source = %s AND kind = 'name' AND type = ANY(%s)),
+                sizes AS (SELECT type, count(*) AS size FROM names GROUP BY type)
+           SELECT one.type AS lower, other.type AS higher
+           FROM names one JOIN names other USING (key) JOIN sizes ON sizes.type = other.type
+           WHERE one.type <> other.type GROUP BY 1, 2, size HAVING count(*) * 10 >= size""",
+        [source, list(standing)],
+    )
+    return {row["lower"] for row in rows if standing[row["lower"]] < standing[row["higher"]]}
