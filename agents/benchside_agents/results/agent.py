@@ -39,7 +39,7 @@ def summarise(ctx: Context, table: Ref | None = None) -> Answer:
         raise Problem("Only a whole table can be summarised. Ask to show that part of it first.")
     card = _table(ctx, table)
     found = profiles.of(ctx._platform.db, card)
-    ids = {entity.id_column for entity in card.entities if entity.name_column not in (None, entity.id_column)}
+    ids = card.named_id_columns()
     lines = [f"- {escape(p.column)}: {escape(p.says())}" for p in found if p.column not in ids][:_MOST_TOLD]
     ranked = f", ranked {escape(card.ranking)}" if card.ranking else ""
     opening = f"{card.label} ({escape(card.title)}) has **{card.total:,} row{'s' * (card.total != 1)}**{ranked}."

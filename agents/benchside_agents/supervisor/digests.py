@@ -80,7 +80,7 @@ def parts(turn: Turn, card: ArtifactCard, room: int) -> list[str] | None:
 
 def _telling(card: ArtifactCard, found: Sequence[Profile]) -> list[int]:
     """The columns worth showing: not those that never vary, nor ids that have a name beside them."""
-    ids = {entity.id_column for entity in card.entities if entity.name_column not in (None, entity.id_column)}
+    ids = card.named_id_columns()
     places = [i for i, p in enumerate(found) if p.distinct + bool(p.missing) > 1 and p.column not in ids]
     return (places or list(range(len(found))))[:_MOST_COLUMNS]
 

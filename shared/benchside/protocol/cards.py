@@ -69,6 +69,10 @@ class ArtifactCard(BaseModel):
     media_type: str | None = None
     size: int | None = None
 
+    def named_id_columns(self) -> set[str]:
+        """The columns of ids that have a column of names beside them."""
+        return {entity.id_column for entity in self.entities if entity.name_column not in (None, entity.id_column)}
+
 
 class Slot(BaseModel):
     """One value of a call."""
