@@ -1,0 +1,13 @@
+"""The literature agent and its tools."""
+
+from pathlib import Path
+
+from benchside import Agent
+
+HERE = Path(__file__).parent
+
+agent = Agent(
+    "literature",
+    "Searches scientific papers, and follows their citations, authors and topics",
+    prompt=HERE / "prompt.md",
+)
