@@ -27,7 +27,10 @@ class Settings(BaseSettings):
     pipelines: str | None = Field(
         None, description="Folders of a lab's own pipelines, separated as in PATH, besides the home's `pipelines`."
     )
-    token: SecretStr | None = Field(None, description="The bearer token of the single user named `local`.")
+    url: str | None = Field(None, description="The page of a deployment or lab server, for commands and the client.")
+    token: SecretStr | None = Field(
+        None, description="The bearer token of the single user named `local`; with `url`, the one to send there."
+    )
     oidc_issuer: str | None = Field(None, description="The OpenID Connect issuer whose tokens are accepted.")
     oidc_audience: str | None = Field(None, description="The audience that its tokens must name. Required with it.")
     public_url: str | None = Field(

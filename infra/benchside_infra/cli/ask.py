@@ -8,14 +8,13 @@ from typing import Any
 
 import click
 
+from benchside.client.address import locator
 from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
 from benchside.errors import Problem
 from benchside.protocol.cards import ArtifactCard
 from benchside.protocol.frames import ToolCall
-from benchside.settings import Settings
 from benchside_infra.cli.screen import Screen, harmless
-from benchside_infra.local.home import Home
 
 
 def converse(
@@ -32,7 +31,7 @@ def converse(
 ) -> int:
     """Ask, print the result, and return the exit code. `call` makes a typed call from the ids of the uploads."""
     screen = None if as_json else Screen()
-    client = Client(lambda: Home.find(Settings.load()).server())
+    client = Client(locator())
     exchange = Exchange(client, screen.show if screen else None)
     fault, artifacts = "", []
     try:

@@ -7,14 +7,13 @@ import sys
 
 import click
 
+from benchside.client.address import locator
 from benchside.client.exchange import message
 from benchside.client.link import Client
 from benchside.errors import NotFound, Problem
 from benchside.ids import parse
 from benchside.protocol.frames import Logged
-from benchside.settings import Settings
 from benchside_infra.cli.screen import Screen, harmless
-from benchside_infra.local.home import Home
 
 _POLL_SECONDS = 0.05
 
@@ -98,7 +97,7 @@ def chat(thread: str | None, on: str | None, model: bool) -> None:
     """Talk to Benchside. Ctrl-C cancels a turn, and Ctrl-D leaves."""
     screen = Screen()
     try:
-        with Client(Home.find(Settings.load()).server, patience=math.inf) as client:
+        with Client(locator(), patience=math.inf) as client:
             conversation = _Conversation(client, screen, on, model)
             if thread:
                 conversation.recall(thread)

@@ -2,58 +2,38 @@
 
 from __future__ import annotations
 
-import importlib
-import json
 import urllib.request
 import uuid
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qs, urldefrag, urljoin
 
+from benchside.client.address import Locate, locator
 from benchside.client.exchange import Exchange, message
-from benchside.client.link import Address, Client, fetch
+from benchside.client.link import Client
+from benchside.client.transfer import fetch
 from benchside.errors import BadRequest, NotFound, Problem
 from benchside.protocol.cards import ArtifactCard, QuestionCard
 from benchside.protocol.events import TurnStatus
 from benchside.protocol.frames import Choose, Request
 from benchside.protocol.outcome import Outcome
-from benchside.settings import Settings
 
 if TYPE_CHECKING:
     import pandas
 
 
-@dataclass(frozen=True)
-class _Remote:
-    url: str
-    socket: str
-    token: str
-
-
 def connect(url: str | None = None, token: str | None = None, *, thread: str | None = None) -> Conversation:
-    """`url` is the page's address, and may end in its `#token=…`. With none, this machine's server is found."""
-    if url is None:
-        home = importlib.import_module("benchside_infra.local.home").Home.find(Settings.load())
-        return Conversation(home.server, thread)
-    page, fragment = urldefrag(url)
-    token = token or next(iter(parse_qs(fragment).get("token", [])), None)
-    if not page.startswith(("http://", "https://")) or not token:
-        raise BadRequest("Give the page's address, starting with http:// or https://, and a token.")
-    try:
-        config = json.loads(fetch(urllib.request.Request(urljoin(f"{page.rstrip('/')}/", "config.json"))))
-        remote = _Remote(config["api"].rstrip("/"), config["socket"], token)
-    except (ValueError, KeyError, TypeError):
-        raise BadRequest(f"{page} is not a Benchside page: it has no config.json with its addresses.") from None
-    return Conversation(lambda: remote, thread)
+    """`url` is the page's address, and may end in its `#token=…`. It defaults to BENCHSIDE_URL, then this machine."""
+    locate = locator(url, token)
+    locate()
+    return Conversation(locate, thread)
 
 
 class Conversation:
     """Holds no connection between questions, so it can lie idle for any time."""
 
-    def __init__(self, locate: Callable[[], Address | None], thread: str | None) -> None:
+    def __init__(self, locate: Locate, thread: str | None) -> None:
         self.thread = thread
         self._locate = locate
         self._question: QuestionCard | None = None

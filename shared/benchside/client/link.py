@@ -3,20 +3,20 @@
 import json
 import math
 import time
-import urllib.error
 import urllib.request
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from http.client import HTTPException
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Literal, Self
 from urllib.parse import quote
 
 from pydantic import BaseModel, TypeAdapter
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
+from benchside.client.address import Address, Locate
+from benchside.client.transfer import Refused, fetch, is_loopback
 from benchside.errors import Problem, TooLarge, Unauthorized, Unavailable
 from benchside.protocol import chunks, frames
 from benchside.protocol.cards import ArtifactCard, Cell
@@ -29,39 +29,8 @@ _MOST_FAULTS = 3
 Update = frames.Logged | frames.Delta
 
 
-class Address(Protocol):
-    @property
-    def url(self) -> str: ...
-    @property
-    def socket(self) -> str: ...
-    @property
-    def token(self) -> str: ...
-
-
-class Refused(Problem):
-    """The server turned a frame or a request down."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
-def fetch(request: urllib.request.Request) -> bytes:
-    try:
-        # A proxy from the environment could not reach loopback, and would be shown the token.
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=35) as response:
-            return bytes(response.read())
-    except urllib.error.HTTPError as error:
-        with error, suppress(ValueError, KeyError):
-            body = json.load(error)
-            raise Refused(body["code"], body["message"]) from None
-        raise Unavailable(f"The server answered with status {error.code}.") from None
-    except (OSError, HTTPException) as error:
-        raise Unavailable(f"Cannot reach the server at {request.host}: {error}") from None
-
-
 class Client:
-    def __init__(self, locate: Callable[[], Address | None], *, patience: float = 60, ping_seconds: float = 5) -> None:
+    def __init__(self, locate: Locate, *, patience: float = 60, ping_seconds: float = 5) -> None:
         """`locate` is asked before every connection, since a server may restart on another port.
 
         `patience` is how many seconds an outage may last. The first connection gets none.
@@ -130,7 +99,7 @@ class Client:
             offset += len(page.rows)
 
     def upload(self, file: Path) -> str:
-        """The id by which a message attaches the file."""
+        """The id by which a message or a request names the file."""
         size = file.stat().st_size
         ticket = UploadTicket.model_validate(self.call("POST", "/api/uploads", {"name": file.name, "size": size}))
         with file.open("rb") as content:
@@ -156,9 +125,10 @@ class Client:
     def _connect(self) -> None:
         server = self._server()
         address = f"{server.socket}?token={quote(server.token, safe='')}"
+        proxy: Literal[True] | None = None if is_loopback(address) else True
         try:
             self._socket = self._closing.enter_context(
-                connect(address, proxy=None, compression=None, max_queue=None, close_timeout=1)
+                connect(address, proxy=proxy, compression=None, max_queue=None, close_timeout=1)
             )
         except (OSError, WebSocketException) as error:
             if isinstance(error, InvalidStatus) and error.response.status_code == 401:
