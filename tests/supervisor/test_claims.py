@@ -69,3 +69,24 @@ def test_what_the_results_show_passes(evidence, sentence):
 )
 def test_what_they_do_not_show_is_caught(evidence, sentence, fault):
     assert fault in evidence.unsupported(sentence)
+
+
+@pytest.mark.parametrize(
+    ("cited", "held"),
+    [
+        ("10.5555/gut.one", True),
+        ("DOI 10.5555/GUT.ONE", True),
+        ("[10.5555/gut.one](https://doi.org/10.5555/gut.one)", True),
+        ("(doi:10.5555/s01(97)11-0)", True),
+        ("https://doi.org/10.5555/s01%2897%2911-0", True),
+        ("10.5555/gut.invented", False),
+        ("10.5555/gut", False),
+        ("10.5555/gut.one.more", False),
+        ("[10.5555/gut.one](https://doi.org/10.5555/gut)", False),
+        ("https://example.org/10.5555/gut.one", False),
+    ],
+)
+def test_an_identifier_passes_only_if_a_result_holds_the_whole_of_it(evidence, cited, held):
+    papers = Evidence(evidence.db)
+    papers.add('Columns: title, doi\n["Gut flora", "10.5555/gut.one"]\n["Bile", "10.5555/s01(97)11-0"]')
+    assert (papers.unsupported(f"This is shown in {cited}.") == []) is held

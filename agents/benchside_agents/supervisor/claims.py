@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from benchside.entities import keys
 from benchside.reader import grammar
@@ -34,7 +35,10 @@ _QUANTITY = re.compile(
 _FRAMING = re.compile(
     r"^\s*(?:\d{1,2}[.)]|[-*#>]+)\s|(?<=\b[Tt]he )(?:two|three) (?=(?:agent|step|result|list|table|source|figure)s)"
 )
-_ORDINARY = frozenset({"i", "id", "ids", "sql", "cypher", "csv"})
+# A DOI or an address. Its brackets come in pairs, so the one that closes a link or an aside is no part of it.
+_IDENTIFIER = re.compile(r"(?i:\bdoi: ?)?(?:\b\w+://|\b10\.\d{4,9}/)(?:[^\s\"“”()\[\]|]|\([^\s()]*\))+")
+_RESOLVER = re.compile(r"^(?:doi: ?)?(?:https?://(?:dx\.|www\.)?doi\.org/)?")
+_ORDINARY = frozenset({"i", "id", "ids", "doi", "dois", "sql", "cypher", "csv"})
 _LONGEST_NAME = 6
 
 
@@ -71,6 +75,10 @@ def _plain(sentence: str) -> str:
     return _POWER.sub(lambda power: f"e{unicodedata.normalize('NFKC', power[1] or power[2])}".replace("−", "-"), text)
 
 
+def _identifier(text: str) -> str:
+    return _RESOLVER.sub("", unquote(text).replace("\\", "").casefold()).rstrip(".,;:!?*_`'>/")
+
+
 def _phrase(text: str) -> str:
     return f" {' '.join(map(keys.singular, keys.tokens(text)))} "
 
@@ -79,6 +87,7 @@ def _phrase(text: str) -> str:
 class Evidence:
     db: Database
     _text: str = ""
+    _identifiers: set[str] = field(default_factory=set)
     _values: list[float] = field(default_factory=list)
     _rows: list[tuple[set[str], list[float]]] = field(default_factory=list)
 
@@ -88,7 +97,7 @@ class Evidence:
         for line in digest.splitlines():
             if line.startswith(PARTIAL):
                 continue
-            values = [number.value for number in _numbers(line)]
+            values = [number.value for number in _numbers(_IDENTIFIER.sub(" ", line))]
             try:
                 row = json.loads(line) if line.startswith("[") else None
             except ValueError:
@@ -102,6 +111,7 @@ class Evidence:
     def allow_names(self, text: str) -> None:
         """Let the text's names be repeated, but not its numbers: a user's guess is no finding."""
         self._text += _phrase(text) + "|"
+        self._identifiers.update(map(_identifier, _IDENTIFIER.findall(text)))
 
     def allow_given(self, message: str, arguments: str) -> None:
         """Let a number be repeated if the user gave it and a tool then used it, as with a threshold."""
@@ -115,8 +125,10 @@ class Evidence:
         return "".join(s for s in sentences if s.rstrip().endswith("?") or not self.unsupported(s)).strip()
 
     def unsupported(self, sentence: str) -> list[str]:
-        """The numbers and names in a sentence that the results do not bear out."""
-        body = _plain(sentence)
+        """The numbers, names and identifiers in a sentence that the results do not bear out."""
+        # An identifier must match whole: DOIs that share a prefix, or all their pieces, are different papers.
+        unknown = [each for each in _IDENTIFIER.findall(sentence) if _identifier(each) not in self._identifiers]
+        body = _plain(_IDENTIFIER.sub(" ", sentence))
         odd = _QUANTITY.findall(body)
         for position, word in enumerate(_TOKEN.findall(body)):
             token = (
@@ -127,9 +139,8 @@ class Evidence:
             symbol = any(map(str.isnumeric, token)) or sum(map(str.isupper, token)) > 1
             if (symbol or (position and token[0].isupper())) and not _numbers(token):
                 odd += [] if token.lower() in _ORDINARY else [token]
-        odd += re.findall(r"\b\w+://\S+", body)
         faults = [token for token in [*odd, *self._entities(body)] if _phrase(token) not in self._text]
-        return list(dict.fromkeys([*self._wrong_numbers(body), *faults]))
+        return list(dict.fromkeys([*self._wrong_numbers(body), *faults, *(each.rstrip(".,;") for each in unknown)]))
 
     def _wrong_numbers(self, sentence: str) -> Iterable[str]:
         """A sentence that names rows may take values from those rows only."""
