@@ -147,7 +147,6 @@ def test_a_negation_is_never_swallowed_or_supplied(read, text):
         "which couriers go from Oslo?",
         "alarms that are urgent",
         "search the notes for vitamin a",
-        "search the notes for cold notes",
         "search the notes for mould, then where is S-1",
         "search the notes for tubes over 5",
     ],
@@ -203,3 +202,7 @@ def test_with_a_model_at_hand_only_an_examples_own_wording_is_acted_on(read):
 def test_an_unrelated_question_gets_no_proposal():
     clause = Clause("Which diseases cause seizures?")
     assert not [proposal for tool in agent.tools.values() for proposal in examples.propose(tool, clause)]
+
+
+def test_free_text_may_hold_words_that_the_tool_knows(read):
+    assert call(read("search the notes for cold notes")) == ("search_notes", {"text": "cold notes"})

@@ -100,7 +100,7 @@ def _seek_approval(run: StepRun, made: Call, tool: Tool) -> None:
         summary=preview.summary,
         details=dict(preview.details),
         parameters=fixed,
-        then=[step.task for step in run.plan.steps if run.step.name in step.needs and step.state == "pending"],
+        then=[s.task for s in run.plan.steps if run.step.name in (*s.needs, *s.after) and s.state == "pending"],
     )
     with run.advancing() as (writer, step):
         step.state, step.call = "approval", made.model_copy(update={"arguments": fixed})

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from benchside.reader import grammar, words
 from benchside.reader.choose import Candidate
@@ -10,27 +11,38 @@ from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 from benchside_agents.supervisor.plan import Step
 
-_BREAK = re.compile(
-    f'(?P<quoted>"[^"]*"|“[^”]*”)|(?P<then>{grammar.THEN.pattern})|{grammar.AND_ALSO.pattern}', re.IGNORECASE
-)
+_OBJECT = r"(?:an?|the|them|th[eo]se|this|that|it|its|their|me|up|everything|a\d+)\b"
 
 
-def _breaks(text: str) -> Iterator[re.Match[str]]:
-    return (match for match in _BREAK.finditer(text) if not match["quoted"])
+@cache
+def _pattern(verbs: frozenset[str]) -> re.Pattern[str]:
+    order = rf"(?:[,.]\s*(?:and\s+)?|\s+and\s+)(?=(?:{'|'.join(map(re.escape, sorted(verbs))) or '$^'})\s+{_OBJECT})"
+    quoted = '"[^"]*"|“[^”]*”'
+    return re.compile(
+        f"(?P<quoted>{quoted})|(?P<then>{grammar.THEN.pattern})|{grammar.AND_ALSO.pattern}|(?P<order>{order})",
+        re.IGNORECASE,
+    )
 
 
-def split(text: str) -> list[tuple[str, bool]]:
-    """Each clause, and whether "then" came before it."""
+def _breaks(text: str, verbs: frozenset[str]) -> Iterator[re.Match[str]]:
+    return (match for match in _pattern(verbs).finditer(text) if not match["quoted"])
+
+
+def split(text: str, verbs: frozenset[str] = frozenset()) -> list[tuple[str, bool]]:
+    """Each clause, and whether it follows in order. One of `verbs` starts a clause where an object comes after it."""
     found, start, follows = [], 0, False
-    for match in _breaks(text):
+    for match in _breaks(text, verbs):
         found.append((text[start : match.start()].strip(), follows))
-        start, follows = match.end(), bool(match["then"])
+        start, follows = match.end(), bool(match["then"] or match["order"])
     found.append((text[start:].strip(), follows))
     return [(clause, follows) for clause, follows in found if re.search(r"\w", clause)] or [(text, False)]
 
 
-def is_one(message: Clause, proposal: Proposal) -> bool:
-    """Whether every break lies within a name or a typed query. If not, the proposal has merged two requests."""
+def is_one(message: Clause, proposal: Proposal, verbs: frozenset[str]) -> bool:
+    """Whether every break lies within a name or a typed query. If not, the proposal has merged two requests.
+
+    It may also carry out a second order itself, as in "compare survival and plot the curves".
+    """
     given = json.dumps(proposal.arguments, ensure_ascii=False, default=repr).casefold()
 
     def inside(match: re.Match[str]) -> bool:
@@ -40,9 +52,11 @@ def is_one(message: Clause, proposal: Proposal) -> bool:
             return True
         across = grammar.Span(before[-1], after[0] + 1)
         quoted = json.dumps(message.quote(across), ensure_ascii=False)[1:-1].casefold()
+        if match["order"]:
+            return quoted not in given
         return quoted in given or any(across.words <= span.words for span in proposal.masks)
 
-    return all(map(inside, _breaks(message.text)))
+    return all(map(inside, _breaks(message.text, verbs)))
 
 
 def may_continue(clause: Clause, candidate: Candidate, first: str, before: Sequence[Step]) -> bool:

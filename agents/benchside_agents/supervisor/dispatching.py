@@ -20,8 +20,13 @@ def next_move(turn: Turn, plan_id: str) -> list[str] | Literal["wait", "replan",
         with turn.writing() as writer:
             asking.withdraw(writer, plan)
             plans.show(writer, plan)
-    ready = [s.name for s in plan.steps if s.state == "pending" and all(plan.step(n).state == "done" for n in s.needs)]
+    ready = [step.name for step in plan.steps if _is_ready(plan, step)]
     return ready or ("wait" if any(step.state in OPEN for step in plan.steps) else "conclude")
+
+
+def _is_ready(plan: Plan, step: Step) -> bool:
+    fed = all(plan.step(name).state == "done" for name in step.needs)
+    return step.state == "pending" and fed and not any(plan.step(name).state in OPEN for name in step.after)
 
 
 def surprises(turn: Turn, plan: Plan) -> list[Step]:

@@ -79,7 +79,8 @@ def _abandon(turn: Turn, writer: Writer, plan: Plan, fault: Fault) -> None:
     """What waits for a run or for the user is not this turn's work, so it goes on waiting."""
 
     def waits(step: Step) -> bool:
-        return any(waits(plan.step(name)) for name in step.needs) if step.state == "pending" else step.state in OPEN
+        before = map(plan.step, [*step.needs, *step.after])
+        return any(map(waits, before)) if step.state == "pending" else step.state in OPEN
 
     if isinstance(fault, Problem):
         turn.complain(writer, fault)

@@ -47,6 +47,8 @@ class Step(BaseModel):
     agent: str
     task: str
     needs: list[str] = []
+    after: list[str] = []
+    """Steps that must end first, though they may fail."""
     call: Call | None = None
     """Without one, the model drives the agent."""
     grounding: str = ""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from benchside import Agent, Problem
-from benchside.reader import examples
+from benchside.reader import blocks, examples
 from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
@@ -37,15 +37,31 @@ class Reader:
 
     def read(self, text: str, fixed: Sequence[Step] = ()) -> Reading:
         """`fixed` holds the steps that the user has already chosen for the first clauses."""
+        block = None if fixed else blocks.find(text)
+        if block is None:
+            return self._words(text, fixed)
+        # A bare fence may hold a query, which the agent of its language knows by its form.
+        as_words = None if block.language else self._words(text, fixed)
+        if as_words and as_words.stuck_at is None:
+            return as_words
+        verdict = self._weigh(Clause(block.around[:MOST_CHARACTERS], block=block), Reading())
+        options = [(candidate, self._step(candidate, [], follows=False)) for candidate in verdict.candidates]
+        if verdict.sure:
+            return Reading([options[0][1]])
+        return Reading(stuck_at=text[:200], options=options) if options else as_words or self._words(text, fixed)
+
+    def _words(self, text: str, fixed: Sequence[Step]) -> Reading:
         reading = Reading(list(fixed))
         message = Clause(text[:MOST_CHARACTERS])
-        parts = clauses.split(message.text)
+        taught = (tool for agent in self.turn.desk.roster if not agent._proposer for tool in agent.tools.values())
+        verbs = frozenset().union(*map(examples.openings, taught))
+        parts = clauses.split(message.text, verbs)
         if len(message.words) > MOST_WORDS or len(text) > MOST_CHARACTERS or len(parts) > MOST_STEPS:
             limits = f"{MOST_WORDS} words, {MOST_CHARACTERS:,} characters and {MOST_STEPS} steps"
             return Reading(stuck_at=text[:200], remarks=[f"Without a model, a message may have up to {limits}."])
         # A name or a typed query may hold the words that would split it, or that look like a reference.
         sure = self._weigh(message, reading).sure if not fixed and len(parts) > 1 else None
-        if sure and clauses.is_one(message, sure.proposal):
+        if sure and clauses.is_one(message, sure.proposal, verbs):
             return Reading([self._step(sure, [], follows=False)])
         reading.whole = len(parts) == 1
         for clause, follows in parts[len(fixed) :]:
@@ -110,7 +126,7 @@ class Reader:
             if reason and not agent.tools:
                 raise Problem(reason)
         if agent._proposer:
-            return list(agent._proposer(self.turn.context(agent.name, self.on), clause))
+            return [] if clause.block else list(agent._proposer(self.turn.context(agent.name, self.on), clause))
         return [
             proposal for tool in agent.tools.values() if tool._offered for proposal in examples.propose(tool, clause)
         ]
@@ -129,6 +145,10 @@ class Reader:
         )
         name = f"step{len(before) + 1}"
         step = Step(name=name, agent=candidate.agent, task=call.says, needs=sorted(needs), call=call)
+        agent = self.turn.desk.roster.agents[candidate.agent]
+        if not (agent._proposer or self._acts_in(step)) and examples.sums_up(agent.tools[call.tool], call.arguments):
+            step.needs = sorted(needs & set(references(call.arguments)))
+            step.after = [earlier.name for earlier in before]
         step.yields, step.subsets = [*proposal.yields], {key: [*said] for key, said in proposal.subsets.items()}
         return step
 

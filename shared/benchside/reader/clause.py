@@ -6,6 +6,7 @@ from functools import cached_property
 
 from benchside.protocol.cards import ArtifactCard
 from benchside.reader import grammar, words
+from benchside.reader.blocks import Block
 from benchside.reader.grammar import Comparison, Operator, Span
 from benchside.reader.words import Word
 from benchside.sdk.results import Ref
@@ -30,6 +31,8 @@ class Clause:
     reference: Reference | None = None
     files: Sequence[ArtifactCard] = ()
     """Those attached to the message."""
+    block: Block | None = None
+    """The code that was taken out of the text."""
     follows: bool = False
     """Earlier clauses of the same message have been read, and have yet to run."""
     unknown: list[list[str]] = field(default_factory=list, compare=False)

@@ -1,64 +1,53 @@
 """Proposals for an agent that has no proposer of its own, from its tools' signatures and examples.
 
 A value is recognised by its parameter's type: one of a set of choices, a match for a pattern, a date, a number, a
-flag's name, or a reference to an earlier result. Free text is whatever is quoted, or else the one run of words that
-nothing else explains, which is only a guess unless the rest of the clause is worded as an example is.
+flag's name, a fenced block, or a reference to an earlier result. Free text is whatever is quoted, or stands where an
+example's does, or else the one run of words that nothing else explains, which is only a guess.
 """
 
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import lru_cache
-from itertools import takewhile
 from typing import Any
 
 from benchside.errors import BadArguments
-from benchside.reader import grammar, values, words
-from benchside.reader.clause import Clause, Reference
+from benchside.reader import blocks, grammar, values, words
+from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
+from benchside.reader.learning import Learnt, headline_of, learn, optional_words, skeleton, tokens_of, type_stems
 from benchside.reader.proposal import Proposal
-from benchside.reader.values import Found, Parameter
-from benchside.sdk.results import Ref
+from benchside.reader.values import Found
 from benchside.sdk.tool import Tool
 
 _NEAR = 0.5
 _LOGIC = frozenset(("and", "or", "but", "only", *grammar.NEGATION, *grammar.OTHER))
-_COURTESY = frozenset({"please", "thanks"})
-
-
-@dataclass
-class _Learnt:
-    """What a tool's own words teach."""
-
-    parameters: list[Parameter]
-    text: Parameter | None
-    """The parameter that takes free text, if there is just one."""
-    paraphrases: list[str]
-    vocabulary: set[str] = field(default_factory=set)
-    skeletons: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
-    """For each example, its words without filler and with each value as its stand-in; and the arguments it implies."""
-    referred: set[str] = field(default_factory=set)
-    """The nouns after "those" in the examples."""
 
 
 def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
-    learnt, found = _learn(tool), Found()
+    learnt, found = learn(tool), Found()
+    if clause.block:
+        yield from _run_block(tool, learnt, clause, clause.block)
+        return
     if learnt.text:
         values.take_quoted(learnt.text, clause, found)
     values.take_typed(learnt.parameters, clause, found)
     pointed = clause.reference.span.words if clause.reference else frozenset()
+    placed = _place_text(learnt, clause, found)
     vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
     known = {i for i, word in enumerate(clause.words) if word.stem in vocabulary and word.folded not in _LOGIC}
     known = {i for i in known - pointed - found.unplaced if not found.has(i)}
-    guess = _guess_text(learnt, clause, found, known | pointed)
-    implied = learnt.skeletons.get(_skeleton(learnt, clause, found))
+    guess = placed or _guess_text(learnt, clause, found, known | pointed)
+    implied = learnt.skeletons.get(skeleton(learnt, clause, found))
+    worded = implied is not None
+    if not worded and skeleton(learnt, clause, found, bare=True) in learnt.bare:
+        implied = {}
     masks = found.masks
     if implied is not None:
         found.arguments = {**implied, **found.arguments}
         known = set(range(len(clause.words))) - pointed
     elif all(map(clause.is_filler, known)) and (guess or not masks):
         return
-    doubt = _doubt(learnt, clause, found, guess, as_example=implied is not None)
+    doubt = _doubt(learnt, clause, found, guess, as_example=implied is not None) or ("" if worded else found.doubt)
     yield Proposal(
         tool.name,
         found.arguments,
@@ -76,20 +65,52 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
     )
 
 
+def _run_block(tool: Tool, learnt: Learnt, clause: Clause, block: blocks.Block) -> Iterator[Proposal]:
+    """The code says for itself which results it reads, so words that point at one add nothing."""
+    taker = next((parameter for parameter in learnt.parameters if parameter.is_code), None)
+    if taker and block.language in {"", *learnt.languages}:
+        named = {word.text for word in words.split(block.code)}
+        read = {
+            i
+            for i, word in enumerate(clause.words)
+            if word.folded not in _LOGIC
+            and (word.stem in learnt.vocabulary or word.folded in grammar.POINTERS or word.text in named)
+        }
+        arguments = {taker.name: block.code}
+        yield Proposal(
+            tool.name,
+            arguments,
+            headline_of(tool),
+            paraphrases=learnt.paraphrases,
+            read=frozenset(read),
+            yields=tool.yields,
+            form=not _accepts(tool, arguments),
+        )
+
+
+@lru_cache(maxsize=1000)
+def openings(tool: Tool) -> set[str]:
+    """The verbs with which its examples give an order."""
+    first = (words.split(question)[:1] for question in tool.examples)
+    return {word.folded for own in first for word in own if word.text.isalpha()} - grammar.FILLER - grammar.ASKING
+
+
+def sums_up(tool: Tool, arguments: Mapping[str, Any]) -> bool:
+    """Whether it can take a list of results and was given none, so that it will look at whatever is there."""
+    return any(own.is_reference and own.many and not arguments.get(own.name) for own in learn(tool).parameters)
+
+
 def describe(tool: Tool, arguments: Mapping[str, Any], clause: Clause | None = None) -> str:
     """A call in plain words."""
 
     def shown(value: Any) -> str:
         if isinstance(value, dict) and "artifact" in value:
-            return clause.reference.says if clause and clause.reference else str(value["artifact"])
+            pointed = clause.reference if clause else None
+            return pointed.says if pointed and pointed.ref.artifact == value["artifact"] else str(value["artifact"])
         return ", ".join(map(shown, value)) if isinstance(value, list) else str(value)
 
     given = "; ".join(f"{words.spell_out(k)}: {shown(v)}"[:300] for k, v in arguments.items() if v not in (None, []))
-    return _headline(tool) + (f" ({given})" if given else "")
-
-
-def _headline(tool: Tool) -> str:
-    return " ".join(re.split(r"(?<=\.)\s|\n\n", tool.description)[0].split()).rstrip(".")
+    return headline_of(tool) + (f" ({given})" if given else "")
 
 
 def _accepts(tool: Tool, arguments: Mapping[str, Any]) -> bool:
@@ -100,7 +121,30 @@ def _accepts(tool: Tool, arguments: Mapping[str, Any]) -> bool:
     return True
 
 
-def _guess_text(learnt: _Learnt, clause: Clause, found: Found, explained: set[int]) -> Span | None:
+def _place_text(learnt: Learnt, clause: Clause, found: Found) -> Span | None:
+    """Take the words between an example's opening and its close, though the tool may know some of them."""
+    text = learnt.text
+    if text is None or text.name in found.arguments:
+        return None
+    optional = optional_words(learnt, clause, found)
+    tokens = [(i, t) for i, t in tokens_of(clause, found) if i not in optional and not clause.is_filler(i)]
+    said = [token for _, token in tokens]
+    for before, after in sorted(learnt.frames, key=lambda frame: -sum(map(len, frame))):
+        inner = tokens[len(before) : len(tokens) - len(after)]
+        if not inner or (*said[: len(before)], *said[len(said) - len(after) :]) != (*before, *after):
+            continue
+        span = Span(inner[0][0], inner[-1][0] + 1)
+        if found.is_free(span) and not (clause.reference and span.overlaps(clause.reference.span)):
+            trial = replace(found, arguments=dict(found.arguments), spans=dict(found.spans))
+            trial.take(text.name, "", span)
+            bare = skeleton(learnt, clause, trial, bare=True)
+            if bare in learnt.bare or skeleton(learnt, clause, trial) in learnt.skeletons:
+                found.take(text.name, clause.quote(span), span)
+                return span
+    return None
+
+
+def _guess_text(learnt: Learnt, clause: Clause, found: Found, explained: set[int]) -> Span | None:
     if learnt.text is None or learnt.text.name in found.arguments:
         return None
     left = [i for i in range(len(clause.words)) if not (i in explained or clause.is_filler(i) or found.has(i))]
@@ -112,7 +156,7 @@ def _guess_text(learnt: _Learnt, clause: Clause, found: Found, explained: set[in
     return span
 
 
-def _doubt(learnt: _Learnt, clause: Clause, found: Found, guess: Span | None, *, as_example: bool) -> str:
+def _doubt(learnt: Learnt, clause: Clause, found: Found, guess: Span | None, *, as_example: bool) -> str:
     if guess and learnt.text:
         within = [clause.words[i] for i in guess.words]
         compared = any(each.operator and each.span.overlaps(guess) for each in clause.comparisons)
@@ -123,82 +167,6 @@ def _doubt(learnt: _Learnt, clause: Clause, found: Found, guess: Span | None, *,
             return f'I took "{clause.quote(guess)}" as the {learnt.text.spelt}.'
     reference = clause.reference
     taken = reference and reference.span in found.spans.values()
-    if reference and taken and learnt.referred and learnt.referred.isdisjoint(_type_stems(reference)):
+    if reference and taken and learnt.referred and learnt.referred.isdisjoint(type_stems(reference)):
         return f"This may not be meant for {reference.says}."
-    return "" if as_example else found.doubt
-
-
-def _type_stems(reference: Reference) -> tuple[str, ...]:
-    return words.stems(words.spell_out(reference.type))
-
-
-@lru_cache(maxsize=1000)
-def _learn(tool: Tool) -> _Learnt:
-    parameters = Parameter.all_of(tool.schema())
-    free = [parameter for parameter in parameters if parameter.is_free_text]
-    free = [parameter for parameter in free if parameter.required] or free
-    name, headline = words.spell_out(tool.name), _headline(tool)
-    learnt = _Learnt(parameters, free[0] if len(free) == 1 else None, [name, headline])
-    plain = _affirmed(words.split(name))
-    loaded: set[str] = set()
-    for question, arguments in tool.examples.items():
-        clause, found = _read_example(learnt, question, arguments)
-        implied = {name: value for name, value in arguments.items() if name not in found.arguments}
-        learnt.skeletons.setdefault(_skeleton(learnt, clause, found), implied)
-        learnt.paraphrases.append(Proposal("", {}, "", paraphrases=(), masks=found.masks).masked(clause))
-        # An example that implies an argument has words that mean it, and those must not pass as mere vocabulary.
-        (loaded if implied else plain).update(_affirmed([w for i, w in enumerate(clause.words) if not found.has(i)]))
-    learnt.vocabulary = plain | (_affirmed(words.split(headline)) - loaded)
-    if learnt.text:
-        learnt.vocabulary.update(words.stems(learnt.text.spelt))
-    return learnt
-
-
-def _affirmed(phrase: list[words.Word]) -> set[str]:
-    """The stems before any negation: a tool for "samples that are not checked" is not one for checked samples."""
-    return {word.stem for word in takewhile(lambda word: word.folded not in grammar.NEGATION, phrase)}
-
-
-def _read_example(learnt: _Learnt, question: str, arguments: Mapping[str, Any]) -> tuple[Clause, Found]:
-    clause, found = Clause(question), Found()
-    if any(parameter.is_reference for parameter in learnt.parameters):
-        clause.reference = _pointer(clause)
-        learnt.referred.update(_type_stems(clause.reference) if clause.reference else ())
-    if learnt.text:
-        values.take_quoted(learnt.text, clause, found)
-    for name, value in arguments.items():
-        spans = [span for span in clause.find([str(value)], exact=True) if found.is_free(span)]
-        if spans and name not in found.arguments:
-            found.take(name, value, spans[0])
-    values.take_typed(learnt.parameters, clause, found)
-    for parameter in learnt.parameters:
-        if span := found.spans.get(parameter.name):
-            parameter.before.update(filter(None, [values.stem_at(clause, span.start - 1)]))
-            if span.stop < len(clause.words) and not clause.is_filler(span.stop):
-                parameter.after.add(clause.words[span.stop].stem)
-    return clause, found
-
-
-def _pointer(clause: Clause) -> Reference | None:
-    """An example's "those genes" or "them", which has no earlier result to mean."""
-    for i, word in enumerate(clause.words):
-        if word.folded in ("those", "these", "them"):
-            noun = word.folded != "them" and i + 1 < len(clause.words) and not clause.is_filler(i + 1)
-            return Reference(Span(i, i + 1 + noun), Ref(artifact=""), clause.words[i + 1].text if noun else "", "")
-    return None
-
-
-def _skeleton(learnt: _Learnt, clause: Clause, found: Found) -> tuple[str, ...]:
-    """Filler counts just before a value, as "to Oslo" is not "from Oslo", and after free text, as in "vitamin a"."""
-    starts = {span.start: stand_in for span, stand_in in found.masks.items()}
-    text = found.spans.get(learnt.text.name) if learnt.text else None
-
-    def counts(i: int) -> bool:
-        beside = i + 1 in starts or (text is not None and i == text.stop)
-        return not clause.is_filler(i) or (beside and clause.words[i].folded not in _COURTESY)
-
-    return tuple(
-        starts.get(i, word.stem)
-        for i, word in enumerate(clause.words)
-        if i in starts or (not found.has(i) and counts(i))
-    )
+    return ""

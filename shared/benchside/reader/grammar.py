@@ -22,6 +22,8 @@ FILLER = _set(
     "tell get display see want like need let's any some known meanwhile now also next unrelated hi hello thanks"
 )
 
+ASKING = _set("how where when why whose")
+
 COUNT = _phrases("how many, number of, count of, count, total number of")
 GROUP = _phrases("by, per, for each, in each, for every, grouped by, broken down by, split by, stratified by")
 NEGATION = _phrases("not, no, without, never, except, excluding, non, don't, doesn't, didn't, aren't, isn't, weren't")

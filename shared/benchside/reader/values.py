@@ -11,6 +11,7 @@ from benchside.reader.grammar import Span
 
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
 _DATE = r"\d{4}-\d\d-\d\d"
+_LABEL = r"a\d{1,9}"
 _DIRECTIONS = frozenset({"from", "to"})
 
 
@@ -48,19 +49,27 @@ class Parameter:
         return "artifact" in self.schema.get("properties", ())
 
     @property
+    def is_code(self) -> bool:
+        return "contentMediaType" in self.schema
+
+    @property
     def is_number(self) -> bool:
         return self.schema.get("type") in ("integer", "number") and "enum" not in self.schema
 
     @property
     def is_free_text(self) -> bool:
         typed = {"enum", "const", "pattern"} & set(self.schema) or self.schema.get("format") == "date"
-        return self.schema.get("type") == "string" and not typed and not self.many
+        return self.schema.get("type") == "string" and not (typed or self.many or self.is_code)
 
     def fitting(self, clause: Clause) -> Iterator[tuple[Span, Any]]:
         schema = self.schema
         if self.is_reference:
-            if clause.reference:
-                yield clause.reference.span, clause.reference.ref.model_dump(exclude_none=True)
+            pointed = clause.reference
+            if pointed:
+                yield pointed.span, pointed.ref.model_dump(exclude_none=True)
+            for i, word in enumerate(clause.words if self.many else ()):
+                if re.fullmatch(_LABEL, word.text) and not (pointed and i in pointed.span.words):
+                    yield Span(i, i + 1), {"artifact": word.text}
         elif "enum" in schema or "const" in schema:
             yield from _choices(schema.get("enum") or [schema.get("const")], clause)
         elif "pattern" in schema or schema.get("format") == "date":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -137,6 +137,9 @@ class Wait:
 
 
 Result = Answer | Table | File | Ask | Wait | str
+
+Code = Annotated[str, Field(json_schema_extra={"contentMediaType": "text/plain"})]
+"""A parameter that takes a message's fenced block as it is. The tool's examples show which languages."""
 
 
 class Ref(BaseModel):
