@@ -1,0 +1,1 @@
+"""Benchside beside its peers."""

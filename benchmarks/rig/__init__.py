@@ -1,0 +1,1 @@
+"""What the benchmarks of speed and load share: the work, a scripted model, a server and its sockets."""
