@@ -11,8 +11,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from benchside.errors import BadSettings
 
-GRAPH_PASSWORD = re.compile(r"BENCHSIDE_\w+_PASSWORD")
+GRAPH_PASSWORD = re.compile(r"BENCHSIDE_(?!NEO4J_LOADER_|SECRET_)\w+_PASSWORD")
 """The variables that may hold a connected graph's password. No other secret is ever sent to a graph server."""
+LOCAL_USER = "local"
 PROFILE = "BENCHSIDE_SNAKEMAKE_PROFILE"
 
 
@@ -33,8 +34,11 @@ class Settings(BaseSettings):
     )
     oidc_issuer: str | None = Field(None, description="The OpenID Connect issuer whose tokens are accepted.")
     oidc_audience: str | None = Field(None, description="The audience that its tokens must name. Required with it.")
+    curators: str = Field("", description="The users who may change the workspace's data, with commas between.")
+    oidc_client_id: str | None = Field(None, description="The page's public client. Defaults to the audience.")
+    origins: str = Field("", description="Further origins whose pages may use the server, with commas between.")
     public_url: str | None = Field(
-        None, pattern=r"^https?://[^\s?#]+$", description="Where outside systems reach the HTTP API, to report on jobs."
+        None, pattern=r"^https?://[^\s?#]+$", description="Where browsers and outside systems reach the HTTP API."
     )
 
     most_runs: int = Field(2, ge=1, description="The most pipeline runs at once, of all users. Others wait.")
@@ -50,6 +54,8 @@ class Settings(BaseSettings):
     neo4j_user: str = "neo4j"
     neo4j_password: SecretStr | None = None
     neo4j_database: str = "neo4j"
+    neo4j_loader_user: str | None = Field(None, description="Its user who may write. Only a graph's load is given it.")
+    neo4j_loader_password: SecretStr | None = None
 
     model: str | None = Field(None, description="The model's name. Required with a base URL other than OpenAI's.")
     model_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
@@ -103,6 +109,17 @@ class Settings(BaseSettings):
             for name in names
             if (value := getattr(self, name)) is not None
         }
+
+    def of_loader(self) -> dict[str, str]:
+        """The further variables of the job that loads or removes a graph."""
+        password = self.neo4j_loader_password.get_secret_value() if self.neo4j_loader_password else ""
+        return {
+            "BENCHSIDE_NEO4J_LOADER_USER": self.neo4j_loader_user or "",
+            "BENCHSIDE_NEO4J_LOADER_PASSWORD": password,
+        }
+
+    def is_curator(self, user: str) -> bool:
+        return user == LOCAL_USER or user in filter(None, map(str.strip, self.curators.split(",")))
 
     def of_pipelines(self) -> dict[str, str]:
         """The variables that the operator gives to pipelines on this machine."""

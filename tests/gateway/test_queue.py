@@ -11,7 +11,7 @@ def test_a_busy_thread_waits_for_its_worker_and_delays_no_other():
         delivered.put(thread)
         return thread != "slow" or release.wait(30)
 
-    wake_ups = LocalQueue(deliver, workers=3)
+    wake_ups = LocalQueue(deliver, at_once=3)
     wake_ups.start()
     wake_ups.wake("slow")
     assert delivered.get(timeout=30) == "slow"
@@ -33,7 +33,7 @@ def test_a_failed_wake_up_comes_again():
             raise RuntimeError
         return receives == 3
 
-    wake_ups = LocalQueue(deliver, workers=1, backoff=0.01)
+    wake_ups = LocalQueue(deliver, at_once=1, backoff=0.01)
     wake_ups.wake("a")
     wake_ups.start()
     assert [delivered.get(timeout=30) for _ in range(3)] == [1, 2, 3]
@@ -52,6 +52,6 @@ def test_stopping_does_not_wait_for_a_running_turn():
     wake_ups.start()
     wake_ups.wake("a")
     assert started.wait(30)
-    wake_ups.stop(grace=0.01)
+    wake_ups.stop()
     assert not finished.is_set()
     release.set()

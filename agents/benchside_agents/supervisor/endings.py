@@ -1,5 +1,7 @@
 """Begins and ends a turn. Its status is worked out from the stored plan, so any worker would give the same one."""
 
+import time
+
 from benchside import Problem, jobs, push
 from benchside.errors import Cancelled
 from benchside.protocol import events
@@ -41,7 +43,7 @@ def end(turn: Turn, fault: Fault | None) -> Plan:
             usage_by_agent={a: u.model_copy(update={"seconds": round(u.seconds, 3)}) for a, u in turn.usage.items()},
         )
         changed = _close(turn, writer, ending, history.digest(writer, turn.open.seq))
-    push.to_watchers(turn.desk.platform, turn.open.owner, [changed])
+    _announce(turn, ending, changed)
     return plan
 
 
@@ -49,7 +51,14 @@ def give_up(turn: Turn, problem: Problem) -> None:
     """The last resort, which reads nothing that the turn stored: even a damaged plan must not block its thread."""
     with turn.writing() as writer:
         turn.complain(writer, problem)
-        changed = _close(turn, writer, Ending(status="failed", usage=turn.total()), str(problem))
+        ending = Ending(status="failed", usage=turn.total())
+        changed = _close(turn, writer, ending, str(problem))
+    _announce(turn, ending, changed)
+
+
+def _announce(turn: Turn, ending: Ending, changed: ThreadChanged) -> None:
+    for observer in turn.desk.observers:
+        observer(ending, time.monotonic() - turn.began)
     push.to_watchers(turn.desk.platform, turn.open.owner, [changed])
 
 

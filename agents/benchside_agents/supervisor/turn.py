@@ -14,7 +14,7 @@ from benchside.model.types import Listener, Reply, Request
 from benchside.platform import Platform
 from benchside.protocol import events
 from benchside.protocol.cards import ArtifactCard, ProblemCard
-from benchside.protocol.events import TurnStatus, Usage
+from benchside.protocol.events import Ending, TurnStatus, Usage
 from benchside.protocol.frames import Message
 from benchside.reader.vectors import Vectors
 from benchside.store import log, uploads
@@ -35,6 +35,8 @@ class Desk:
     roster: Roster
     models: Models
     vectors: Vectors
+    observers: list[Callable[[Ending, float], None]] = field(default_factory=list)
+    """Each is told of every ending, and of the seconds that its turn took."""
 
 
 @dataclass

@@ -33,6 +33,7 @@ class Supervisor:
         workflows.check(config, roster)
         self.desk = Desk(platform, config, roster, Models(platform.settings, config), Vectors(platform))
         self._leases: dict[str, str] = {}
+        self._draining = False
 
     def migrate(self) -> None:
         db = self.desk.platform.db
@@ -48,6 +49,10 @@ class Supervisor:
     def take_over(self) -> None:
         """At the start of a database's only server: any lease is a dead worker's, so none is waited out."""
         turns.release_all(self.desk.platform.db)
+
+    def drain(self) -> None:
+        """Before the process stops: let each running turn end, and leave the ones behind it for the next start."""
+        self._draining = True
 
     def hand_back(self) -> None:
         """Before the process stops: free the threads in mid-turn, so that the next start takes them up at once."""
@@ -73,7 +78,7 @@ class Supervisor:
                 while turn := self._next(thread, lease):
                     heartbeat.follow(turn)
                     self._attempt(turn)
-                    if seconds_left() < self.desk.config.turn_timeout + _SPARE_SECONDS:
+                    if self._draining or seconds_left() < self.desk.config.turn_timeout + _SPARE_SECONDS:
                         turns.release(platform.db, thread, lease)
                         if turns.unattended(platform.db, thread):
                             push.wake(platform, thread)

@@ -3,13 +3,14 @@
 import json
 import os
 import pwd
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,14 +72,12 @@ class Children:
         cwd: Path | None = None,
         user: str | int | None = None,
         stop_signal: signal.Signals = signal.SIGTERM,
+        pass_fds: Sequence[int] = (),
     ) -> subprocess.Popen[bytes]:
         """Start a child, after stopping any earlier one of this name. `env` replaces the environment."""
         self.stop(name)
         account = None if user is None else pwd.getpwnam(user) if isinstance(user, str) else pwd.getpwuid(user)
-        log = self.log(name)
-        if log.exists() and log.stat().st_size > LOG_BYTES:
-            log.replace(log.with_name(f"{log.name}.1"))
-        with self._lock, log.open("ab") as output:
+        with self._lock, self.log(name).open("ab") as output:
             if self._closed:
                 raise Unavailable("Benchside is stopping.")
             child = subprocess.Popen(
@@ -89,6 +88,7 @@ class Children:
                 stderr=subprocess.STDOUT,
                 env=env,
                 cwd=cwd,
+                pass_fds=pass_fds,
                 user=account.pw_uid if account else None,
                 group=account.pw_gid if account else None,
                 extra_groups=[] if account else None,
@@ -110,6 +110,15 @@ class Children:
     def log(self, name: str) -> Path:
         return self.folder / f"{name}.log"
 
+    def trim_logs(self) -> None:
+        """Keep one earlier part of each full log. A child holds its log open, so that is emptied in place."""
+        for log in map(self.log, self._started.copy()):
+            with suppress(OSError):
+                if log.stat().st_size > LOG_BYTES:
+                    with suppress(OSError):  # On a full disk, emptying it matters more.
+                        shutil.copyfile(log, log.with_name(f"{log.name}.1"))
+                    os.truncate(log, 0)
+
     def last_words(self, name: str) -> str:
         """The end of a child's log and where the rest is, on one line."""
         lines = self.log(name).read_bytes()[-2000:].decode(errors="replace").strip().splitlines()
@@ -130,7 +139,9 @@ class Children:
         self._record(name).unlink(missing_ok=True)
 
     def stop_all(self) -> None:
-        names = {*self._started, *(record.stem for record in self.folder.glob("*.pid"))}
+        self.stop_each({*self._started, *(record.stem for record in self.folder.glob("*.pid"))})
+
+    def stop_each(self, names: Iterable[str]) -> None:
         threads = [threading.Thread(target=self.stop, args=[name]) for name in names]
         for thread in threads:
             thread.start()

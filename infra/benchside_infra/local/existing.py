@@ -10,6 +10,8 @@ from benchside.errors import BadSettings, Problem, Unavailable
 from benchside.model import endpoints
 from benchside.settings import Settings
 
+_SPARE_CONNECTIONS = 20
+
 
 def check_postgres(url: str) -> None:
     try:
@@ -21,6 +23,22 @@ def check_postgres(url: str) -> None:
         psycopg.connect(url, connect_timeout=10).close()
     except psycopg.Error as error:
         raise Unavailable(f"Cannot use the Postgres in BENCHSIDE_DATABASE_URL: {error}") from None
+
+
+def check_room(url: str, processes: int, pool: int) -> None:
+    with psycopg.connect(url, connect_timeout=10) as connection:
+        [(room,)] = connection.execute(
+            """SELECT least(
+                 current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int,
+                 (SELECT nullif(rolconnlimit, -1) FROM pg_roles WHERE rolname = current_user),
+                 (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database()))"""
+        )
+    if (needed := processes * pool + _SPARE_CONNECTIONS) > room:
+        raise BadSettings(
+            f"The gateway and its workers need {needed} connections ({processes} pools of {pool}, and "
+            f"{_SPARE_CONNECTIONS} for atlases and jobs), and that Postgres allows {room}. "
+            "Lower --workers or BENCHSIDE_DATABASE_POOL, or raise its max_connections."
+        )
 
 
 def check_neo4j(settings: Settings) -> None:

@@ -20,6 +20,7 @@ from benchside.settings import Settings
 from benchside_infra.local.children import Identity
 
 _SERVICES = ("database_url", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database")
+_LOADER = ("neo4j_loader_user", "neo4j_loader_password")
 
 
 def write_private(path: Path, text: str) -> None:
@@ -49,6 +50,10 @@ class Running:
     url: str
     token: str = field(repr=False)
     ready: bool = True
+    page: str | None = None
+    """The public URL, if there is one."""
+    signs_in: bool = False
+    """With OIDC, the token is the operator's alone and is in no link."""
 
     @property
     def socket(self) -> str:
@@ -56,7 +61,7 @@ class Running:
 
     @property
     def link(self) -> str:
-        return f"{self.url}/#token={quote(self.token, safe='')}"
+        return f"{self.page or self.url}/" + ("" if self.signs_in else f"#token={quote(self.token, safe='')}")
 
 
 @dataclass(frozen=True)
@@ -87,8 +92,8 @@ class Home:
         """The server, even while it is starting. The record of one that was killed does not count."""
         try:
             record = json.loads(self._record.read_text())
-            alive = Identity(record["pid"], record["born"]).find()
-            return Running(record["url"], record["token"], record["ready"]) if alive else None
+            alive = Identity(record.pop("pid"), record.pop("born")).find()
+            return Running(**record) if alive else None
         except PermissionError:
             raise BadSettings(f"{self.path} belongs to another user. Set BENCHSIDE_HOME to your own.") from None
         except (OSError, ValueError, KeyError, TypeError):
@@ -98,7 +103,9 @@ class Home:
         write_private(self._record, json.dumps({**vars(Identity.of(os.getpid())), **vars(server)}))
 
     def share(self, settings: Settings) -> None:
-        write_private(self.path / "services.json", json.dumps({name: _shown(settings, name) for name in _SERVICES}))
+        write_private(
+            self.path / "services.json", json.dumps({name: _shown(settings, name) for name in (*_SERVICES, *_LOADER)})
+        )
 
     def services(self) -> Settings:
         """The settings that reach the running server's database and graph server."""

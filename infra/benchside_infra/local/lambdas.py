@@ -13,6 +13,8 @@ from typing import TypeVar
 from aiohttp import web
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from benchside.store import turns
+from benchside_functions import wiring, worker
 from benchside_functions.invocation import Json
 
 LONGEST_INVOCATION = 15 * 60
@@ -37,6 +39,14 @@ def invoke(
     handler: Callable[[Json, LambdaContext], _Result], event: Json, seconds: float = LONGEST_INVOCATION
 ) -> _Result:
     return handler(event, _Context(handler.__module__.rpartition(".")[2], seconds))
+
+
+def deliver(thread: str, receives: int) -> bool:
+    """Run the worker handler on a wake-up. False if it must come again."""
+    if receives > 1:
+        # The queue has a thread with one worker at a time, so any lease is the failed delivery's.
+        turns.break_lease(wiring.platform().db, thread)
+    return not invoke(worker.handler, queue_event(thread, receives))["batchItemFailures"]
 
 
 def prepare_environment() -> None:

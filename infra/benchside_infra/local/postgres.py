@@ -24,16 +24,30 @@ PACKAGES = ("postgresql==18.6", "pgvector==0.8.1")
 # Postgres resolves the real path of its own program, so root keeps it here when the cache is closed to other users.
 SYSTEM_PROGRAMS = Path("/var/cache/benchside")
 _START_SECONDS = 120
+# Each query of an atlas, each job and each command has connections of its own.
+_UNPOOLED = 180
 
 
 def _open_to_all(folder: Path) -> bool:
     return all(each.stat().st_mode & 0o001 for each in (folder, *folder.parents))
 
 
+def install(cache: Path, progress: Progress | None = None) -> Path:
+    """The folder of Postgres's programs, which are fetched on first use."""
+    programs = conda.programs_folder(cache)
+    programs.parent.mkdir(parents=True, exist_ok=True)
+    if os.geteuid() == 0 and not _open_to_all(programs.parent):
+        programs = SYSTEM_PROGRAMS
+    return conda.install("Postgres", PACKAGES, programs, cache, progress or Progress(disable=True))
+
+
 class Postgres:
     name = "postgres"
 
-    def __init__(self, folder: Path, cache: Path, children: Children, *, durable: bool = True) -> None:
+    def __init__(
+        self, folder: Path, cache: Path, children: Children, *, durable: bool = True, pooled: int = 20
+    ) -> None:
+        self._pooled = pooled
         self._folder = folder.resolve()
         self._data = self._folder / "data"
         self._cache = cache.resolve()
@@ -49,11 +63,7 @@ class Postgres:
 
     def start(self, progress: Progress | None = None) -> None:
         """Fetch, create and start, as far as each is needed. After a crash it comes back on the same port."""
-        programs = conda.programs_folder(self._cache)
-        programs.parent.mkdir(parents=True, exist_ok=True)
-        if self._account and not _open_to_all(programs.parent):
-            programs = SYSTEM_PROGRAMS
-        prefix = conda.install("Postgres", PACKAGES, programs, self._cache, progress or Progress(disable=True))
+        prefix = install(self._cache, progress)
         self.stop()
         if not self._data.exists():
             self._initialise(prefix / "bin/initdb")
@@ -63,7 +73,7 @@ class Postgres:
             "port": self.port,
             # A socket file's path may hold only about 100 bytes.
             "unix_socket_directories": "",
-            "max_connections": 200,
+            "max_connections": self._pooled + _UNPOOLED,
             "jit": "off",
             "fsync": "on" if self._durable else "off",
         }

@@ -12,6 +12,12 @@ from benchside.protocol.frames import FRAME_BYTES
 BACKLOG_BYTES = 32 * 1024 * 1024
 
 
+def measure(frame: str) -> int:
+    if (size := len(frame.encode())) > FRAME_BYTES:
+        raise ValueError(f"A frame of {size:,} bytes is over the gateway's limit of {FRAME_BYTES:,}.")
+    return size
+
+
 class Outbox:
     """One connection's frames on their way out."""
 
@@ -22,6 +28,7 @@ class Outbox:
         self._socket, self._room = socket, most_bytes
         self._frames: asyncio.Queue[tuple[str, int] | None] = asyncio.Queue()
         self._lock = threading.Lock()
+        self._parting: tuple[int, str] = WSCloseCode.OK, ""
 
     def put(self, frame: str, size: int) -> bool:
         with self._lock:
@@ -34,8 +41,9 @@ class Outbox:
             loop.call_soon_threadsafe(self.end, WSCloseCode.TRY_AGAIN_LATER, "Too far behind: reconnect and replay")
         return fits
 
-    def finish(self) -> None:
+    def finish(self, code: int = WSCloseCode.OK, reason: str = "") -> None:
         """Close after the frames already posted, one of which may say why."""
+        self._parting = code, reason
         self.ended.get_loop().call_soon_threadsafe(self._frames.put_nowait, None)
 
     def end(self, code: int, reason: str) -> None:
@@ -49,7 +57,7 @@ class Outbox:
                 self.active_at = time.monotonic()
                 with self._lock:
                     self._room += item[1]
-        self.end(WSCloseCode.OK, "")
+        self.end(*self._parting)
 
 
 class LocalSockets:
@@ -57,9 +65,7 @@ class LocalSockets:
         self.open: dict[str, Outbox] = {}
 
     def post(self, connection: str, frame: str) -> bool:
-        if (size := len(frame.encode())) > FRAME_BYTES:
-            raise ValueError(f"A frame of {size:,} bytes is over the gateway's limit of {FRAME_BYTES:,}.")
-        outbox = self.open.get(connection)
+        size, outbox = measure(frame), self.open.get(connection)
         try:
             return outbox is not None and outbox.put(frame, size)
         except RuntimeError:  # The gateway's loop has just closed.

@@ -1,6 +1,7 @@
 """Starts, watches and stops everything that Benchside needs on one machine."""
 
 import logging
+import resource
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, NoReturn
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -21,15 +23,31 @@ from benchside_agents.supervisor.config import Config
 from benchside_functions import wiring
 from benchside_functions.engines.router import Router
 from benchside_infra.local import existing, graph_loading
+from benchside_infra.local.address import is_loopback
 from benchside_infra.local.children import Children
 from benchside_infra.local.gateway import Gateway
 from benchside_infra.local.graph_server import GraphServer
 from benchside_infra.local.home import Home, Running, kept_secret
 from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.monitor import Monitor
 from benchside_infra.local.postgres import Postgres
+from benchside_infra.local.queue import AT_ONCE
 from benchside_infra.local.terminal import Terminal
+from benchside_infra.local.workers import Workers
 
 _LONGEST_PAUSE_SECONDS = 30
+_OPEN_FILES = 8192
+
+
+def _allow_open_files() -> int:
+    """Each socket is an open file, and the usual limit of 1,024 is only a soft one. Returns the limit now."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY or soft >= _OPEN_FILES:
+        return _OPEN_FILES
+    with suppress(ValueError, OSError):
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
 
 
 def _together(*steps: Callable[[], object]) -> None:
@@ -56,35 +74,52 @@ def _together(*steps: Callable[[], object]) -> None:
 class Stack:
     """The caller holds the home's claim, and calls `stop` however far `start` got."""
 
-    def __init__(self, settings: Settings, home: Home, port: int, terminal: Terminal) -> None:
+    def __init__(self, settings: Settings, home: Home, terminal: Terminal, host: str, port: int, workers: int) -> None:
+        if not (is_loopback(host) or settings.public_url):
+            raise BadSettings(f"To serve on {host}, set BENCHSIDE_PUBLIC_URL to the address that users will open.")
         self._settings = settings
         self._home = home
         self._terminal = terminal
-        self._gateway = Gateway(home.path, port)
+        gateway = self._gateway = Gateway(home.path, port, host=host, settings=settings)
         self._children = Children(home.log.parent)
-        self._launcher = LocalLauncher(home.path, home.path / "files", self._gateway.bus)
+        self._launcher = LocalLauncher(home.path, home.path / "files", gateway.bus)
         self._embedder = LocalEmbedder(settings.embedding_model, home.cache)
         self._restarts: dict[str, Callable[[], object]] = {}
         self._serving = ExitStack()
         token = settings.token.get_secret_value() if settings.token else kept_secret(home.path / "token")
-        self._server = Running(self._gateway.url, token)
+        page = gateway.address.public if settings.public_url else None
+        self._server = Running(gateway.url, token, page=page, signs_in=bool(settings.oidc_issuer))
+        self._monitor = Monitor(token, gateway.sockets)
+        self._workers = Workers(workers, self._children, self._monitor.count)
+        gateway.routes = {"/api/health": self._monitor.health, "/metrics": self._monitor.metrics}
+        if workers:
+            self._monitor.workers = self._workers
+            gateway.queue.deliver, gateway.queue.at_once = self._workers.deliver, workers * AT_ONCE
 
     def start(self, *, demo: bool) -> Running:
         self._home.announce(replace(self._server, ready=False))
         Config.load(self._settings.config)  # A fault in it is reported before anything is fetched.
         self._launcher.pipelines = self._settings.of_pipelines()
-        self._check_existing()
         self._children.stop_all()  # Whatever a killed server left behind.
+        self._check_existing()
+        self._check_serving()
         try:
             self._home.cache.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise BadSettings(f"Cannot use {self._home.cache} as BENCHSIDE_CACHE: {error.strerror}.") from None
         _together(self._warm_embedder, lambda: self._start_services(demo))
+        platform, supervisor = wiring.platform(), wiring.supervisor()
+        supervisor.desk.observers.append(self._monitor.count)
         self._serving.callback(self._launcher.shutdown)
         self._launcher.start()
         if not self._settings.database_url:
-            wiring.supervisor().take_over()
-        self._serving.callback(wiring.supervisor().hand_back)
+            supervisor.take_over()
+            platform.db.all("DELETE FROM connections")
+        self._serving.callback(supervisor.hand_back)
+        self._serving.callback(self._workers.stop)
+        if self._workers.count:
+            with self._terminal.step("Starting the workers"):
+                self._workers.start(platform)
         self._serving.callback(self._gateway.stop)
         self._gateway.start()
         self._home.announce(self._server)
@@ -95,11 +130,25 @@ class Stack:
         while True:
             time.sleep(0.25)
             self._terminal.flush()
+            self._children.trim_logs()
             if dead := [name for name in self._restarts if self._children.died(name)]:
                 self._home.announce(replace(self._server, ready=False))
                 for name in dead:
                     self._restart(name)
                 self._home.announce(self._server)
+
+    def drain(self, seconds: float, hurried: Callable[[], bool]) -> None:
+        """Start no more turns, and wait for those that run. Messages are still stored, for the next start."""
+        self._monitor.stopping = True
+        queue = self._gateway.queue
+        queue.stop()
+        self._workers.drain()
+        if not queue.busy:
+            return
+        wiring.supervisor().drain()
+        deadline = time.monotonic() + seconds
+        while queue.busy and time.monotonic() < deadline and not hurried():
+            time.sleep(0.02)
 
     def stop(self) -> None:
         with suppress(OSError):
@@ -113,11 +162,24 @@ class Stack:
             with suppress(psutil.Error):
                 straggler.kill()
 
+    def _check_serving(self) -> None:
+        allowed = _allow_open_files()
+        if page := self._server.page:
+            if allowed < _OPEN_FILES // 2:
+                self._terminal.warn("Warning", f"Only {allowed:,} files and sockets may be open. Raise `ulimit -Hn`.")
+            if page.startswith("http:") and not is_loopback(urlsplit(page).hostname or ""):
+                self._terminal.warn(
+                    "Warning", f"{page} is not https, so tokens and data cross the network unencrypted."
+                )
+
     def _check_existing(self) -> None:
         if fault := existing.model_fault(self._settings):
             self._terminal.warn("Warning", fault)
         if self._settings.database_url:
-            existing.check_postgres(self._settings.database_url.get_secret_value())
+            url = self._settings.database_url.get_secret_value()
+            existing.check_postgres(url)
+            if self._workers.count:
+                existing.check_room(url, 1 + self._workers.count, self._settings.database_pool)
         if self._settings.neo4j_uri:
             existing.check_neo4j(self._settings)
 
@@ -140,6 +202,7 @@ class Stack:
         }
         settings = Settings(**{**self._settings.model_dump(exclude_unset=True), **found})
         gateway, self._launcher.services = self._gateway, settings.of_services()
+        self._launcher.loader = settings.of_loader()
         self._home.share(settings)
         db = Database(url, settings.database_pool)
         engines = Router(self._launcher, gateway.files, settings)
@@ -155,7 +218,8 @@ class Stack:
     def _start_postgres(self) -> str:
         if self._settings.database_url:
             return self._settings.database_url.get_secret_value()
-        postgres = Postgres(self._home.path / "postgres", self._home.cache, self._children)
+        pooled = (1 + self._workers.count) * self._settings.database_pool
+        postgres = Postgres(self._home.path / "postgres", self._home.cache, self._children, pooled=pooled)
         with self._terminal.step("Starting Postgres"):
             postgres.start(self._terminal.progress)
         self._restarts[postgres.name] = postgres.start

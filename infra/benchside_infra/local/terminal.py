@@ -13,6 +13,10 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn
 from benchside_infra.local.children import LOG_BYTES
 
 
+def start_logging() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s %(message)s")
+
+
 def _console(descriptor: int) -> Console:
     copy = os.fdopen(os.dup(descriptor), "w", errors="replace")
     return Console(file=copy, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -35,7 +39,12 @@ class Terminal:
             disable=not self._output.is_terminal,
         )
         self._redirect()
-        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s %(message)s")
+        start_logging()
+
+    @property
+    def is_watched(self) -> bool:
+        """False when the output goes to a file or a service's log."""
+        return self._output.is_terminal
 
     def say(self, text: str) -> None:
         # The terminal may have closed, and the children must still be stopped.

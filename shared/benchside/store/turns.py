@@ -93,6 +93,11 @@ def hand_back(db: Database, thread: str, lease: str) -> None:
     )
 
 
+def break_lease(db: Database, thread: str) -> None:
+    """For a thread whose worker is known to be gone. One that lived after all could write nothing more."""
+    db.all("UPDATE threads SET lease = NULL WHERE id = %s", [ids.parse(thread)])
+
+
 def release_all(db: Database) -> None:
     db.all("UPDATE threads SET lease = NULL WHERE lease IS NOT NULL")
 
