@@ -146,7 +146,6 @@ def test_a_negation_is_never_swallowed_or_supplied(read, text):
         "list the samples in box 7",
         "which couriers go from Oslo?",
         "alarms that are urgent",
-        "search the notes for vitamin a",
         "search the notes for mould, then where is S-1",
         "search the notes for tubes over 5",
     ],
@@ -204,5 +203,6 @@ def test_an_unrelated_question_gets_no_proposal():
     assert not [proposal for tool in agent.tools.values() for proposal in examples.propose(tool, clause)]
 
 
-def test_free_text_may_hold_words_that_the_tool_knows(read):
-    assert call(read("search the notes for cold notes")) == ("search_notes", {"text": "cold notes"})
+@pytest.mark.parametrize("text", ["cold notes", "vitamin a"])
+def test_free_text_may_hold_filler_and_words_that_the_tool_knows(read, text):
+    assert call(read(f"search the notes for {text}")) == ("search_notes", {"text": text})

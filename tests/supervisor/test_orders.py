@@ -11,17 +11,25 @@ shelf, desk = Agent("shelf", "Finds books"), Agent("desk", "Works on results")
     examples={
         "Find books on moss": {"topic": "moss"},
         "Find books about moss since 1990": {"topic": "moss", "since": 1990},
+        "Find books on moss from 1990 to 1995": {"topic": "moss", "since": 1990, "until": 1995},
+        "Find 3 books on moss": {"topic": "moss", "count": 3},
     }
 )
-def books(ctx: Context, topic: str, since: int | None = None) -> Table:
+def books(ctx: Context, topic: str, since: int | None = None, until: int | None = None, count: int = 9) -> Table:
     """Find books."""
-    return Table(["topic", "since"], [[topic, since]], title="Books")
+    return Table(["topic", "since", "until", "count"], [[topic, since, until, count]], title="Books")
 
 
 @desk.tool(examples=["Weigh them"])
 def weigh(ctx: Context, table: Ref) -> str:
     """Weigh a table."""
     raise Problem("The scales are broken.")
+
+
+@desk.tool(examples={"Set a3's price against weight": {"first": "price", "second": "weight"}})
+def ratio(ctx: Context, table: Ref, first: str, second: str) -> str:
+    """Set one column against another."""
+    return f"{first} / {second}"
 
 
 @desk.tool(examples=["Draft a memo"])
@@ -43,7 +51,7 @@ def chat(open_chat):
 
 def test_a_step_that_sums_up_comes_last_and_outlives_a_failure(chat):
     reply = chat.say("find books on ferns, weigh them and draft a memo")
-    assert reply.rows == [{"topic": "ferns", "since": None}]
+    assert reply.rows[0]["topic"] == "ferns"
     assert reply.text.index("The scales are broken") < reply.text.index("Memo on: everything")
     assert "This answer is partial" in reply.text
 
@@ -52,9 +60,27 @@ def test_a_verb_with_no_object_is_part_of_the_text(chat):
     assert chat.say("find books on kilns, draft control").rows[0]["topic"] == "kilns, draft control"
 
 
-def test_an_optional_value_goes_with_any_wording(chat):
-    assert chat.say("find books on ferns since 2001").rows == [{"topic": "ferns", "since": 2001}]
-    assert chat.say("find books about ferns").rows == [{"topic": "ferns", "since": None}]
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("books on ferns since 2001", ["ferns", 2001, None, 9]),
+        ("show me 4 books about type 2 soils from 2001 to 2003, please", ["type 2 soils", 2001, 2003, 4]),
+        ("find books on A history of books", ["A history of books", None, None, 9]),
+        ('books on "peat and clay since 1900" since 2001', ["peat and clay since 1900", 2001, None, 9]),
+    ],
+)
+def test_optional_values_go_with_any_wording_and_the_rest_is_text(chat, text, row):
+    assert chat.say(text).artifacts[0].rows == [row]
+
+
+@pytest.mark.parametrize("condition", ["after 2001", "in 2001", "by Smith", "of the last 5 years", "but not moss"])
+def test_a_condition_that_no_example_shows_is_not_swallowed_by_the_text(chat, condition):
+    assert chat.say(f"find books on ferns {condition}").status == "needs_input"
+
+
+def test_two_texts_are_told_apart_by_their_places(chat):
+    chat.say("find books on ferns")
+    assert "leaf width / age" in chat.say("set a1's leaf width against age").text
 
 
 def test_every_label_is_taken(chat):

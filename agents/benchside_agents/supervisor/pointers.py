@@ -1,7 +1,6 @@
 """Finds the words that point at an earlier result."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -42,7 +41,7 @@ class Pointer:
 def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     """`planned` holds the steps for the clauses before this one."""
     names = turn.db.all("SELECT name FROM artifacts WHERE thread = %s AND name IS NOT NULL", [turn.open.thread])
-    labels = [word.folded for word in clause.words if re.fullmatch(r"a\d{1,9}", word.text)]
+    labels = [word.folded for word in clause.words if grammar.label(word.text)]
     named = clause.find([*labels, *(row["name"] for row in names)], exact=True)
     named = [span for span in named if not span.start or clause.words[span.start - 1].folded != "as"]
     if narrowed := _narrowed(turn, clause, planned, named):
@@ -138,7 +137,7 @@ def _head(clause: Clause, start: int, nouns: dict[int, tuple[Span, str | None]])
 
 
 def _named(clause: Clause, span: Span, nouns: dict[int, tuple[Span, str | None]]) -> Pointer:
-    name = clause.quote(span).casefold()
+    name = grammar.label(clause.quote(span)) or clause.quote(span).casefold()
     if span.start and clause.words[span.start - 1].folded in ("in", "of", "from"):
         for start in range(max(0, span.start - 6), span.start - 1):
             if (head := _head(clause, start, nouns)).span.stop == span.start - 1:

@@ -6,7 +6,6 @@ example's does, or else the one run of words that nothing else explains, which i
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,55 +13,65 @@ from benchside.errors import BadArguments
 from benchside.reader import blocks, grammar, values, words
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
-from benchside.reader.learning import Learnt, headline_of, learn, optional_words, skeleton, tokens_of, type_stems
+from benchside.reader.learning import Learnt, headline_of, learn, type_stems
 from benchside.reader.proposal import Proposal
 from benchside.reader.values import Found
+from benchside.reader.wordings import Alignment
 from benchside.sdk.tool import Tool
 
 _NEAR = 0.5
 _LOGIC = frozenset(("and", "or", "but", "only", *grammar.NEGATION, *grammar.OTHER))
+_LOADED = _LOGIC.union(grammar.POINTERS, grammar.LIMITING)
 
 
 def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
-    learnt, found = learn(tool), Found()
+    learnt = learn(tool)
     if clause.block:
         yield from _run_block(tool, learnt, clause, clause.block)
         return
-    if learnt.text:
-        values.take_quoted(learnt.text, clause, found)
-    values.take_typed(learnt.parameters, clause, found)
-    pointed = clause.reference.span.words if clause.reference else frozenset()
-    placed = _place_text(learnt, clause, found)
-    vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
-    known = {i for i, word in enumerate(clause.words) if word.stem in vocabulary and word.folded not in _LOGIC}
-    known = {i for i in known - pointed - found.unplaced if not found.has(i)}
-    guess = placed or _guess_text(learnt, clause, found, known | pointed)
-    implied = learnt.skeletons.get(skeleton(learnt, clause, found))
-    worded = implied is not None
-    if not worded and skeleton(learnt, clause, found, bare=True) in learnt.bare:
-        implied = {}
-    masks = found.masks
-    if implied is not None:
-        found.arguments = {**implied, **found.arguments}
-        known = set(range(len(clause.words))) - pointed
-    elif all(map(clause.is_filler, known)) and (guess or not masks):
+    if not clause.reference and any(own.is_reference and own.required and not own.many for own in learnt.parameters):
         return
-    doubt = _doubt(learnt, clause, found, guess, as_example=implied is not None) or ("" if worded else found.doubt)
+    pointed = clause.reference.span.words if clause.reference else frozenset()
+    worded, guess = _as_worded(tool, learnt, clause), None
+    found, known = worded or Found(), set(range(len(clause.words))) - pointed
+    if worded is None:
+        if learnt.text:
+            values.take_quoted(learnt.text, clause, found)
+        values.take_typed(learnt.parameters, clause, found)
+        vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
+        known = {i for i in known if clause.words[i].stem in vocabulary and clause.words[i].folded not in _LOGIC}
+        known = {i for i in known - found.unplaced if not found.has(i)}
+        guess = _guess_text(learnt, clause, found, known | pointed)
+        if all(map(clause.is_filler, known)) and (guess or not found.masks):
+            return
     yield Proposal(
         tool.name,
         found.arguments,
         describe(tool, found.arguments, clause),
         paraphrases=learnt.paraphrases,
         read=frozenset(known),
-        masks=masks,
-        notes=found.notes,
-        doubt=doubt,
-        exact=implied is not None,
+        masks=found.masks,
+        notes=values.respelt(learnt.parameters, clause, found),
+        doubt=_doubt(learnt, clause, found, guess),
+        exact=bool(worded),
         yields=tool.yields,
-        floor=_NEAR if implied is None else 0,
+        floor=0 if worded else _NEAR,
         # Any words can pass as free text, so such a guess must not rival a reading that explains them.
-        form=not _accepts(tool, found.arguments) or bool(guess and implied is None),
+        form=not _accepts(tool, found.arguments) or bool(guess),
     )
+
+
+def _as_worded(tool: Tool, learnt: Learnt, clause: Clause) -> Found | None:
+    """The values of a clause that is worded as an example is. Of several ways, that with the least free text."""
+    alignment, ways = Alignment(clause, learnt.phrases), []
+    texts = [own.name for own in learnt.parameters if own.is_free_text]
+    for wording in learnt.wordings:
+        for found in alignment.of(wording):
+            agreed = all(found.arguments.setdefault(name, value) == value for name, value in wording.implied.items())
+            if agreed and _accepts(tool, found.arguments):
+                ways.append(found)
+                break
+    return min(ways, key=lambda way: sum(len(way.spans[n].words) for n in texts if n in way.spans), default=None)
 
 
 def _run_block(tool: Tool, learnt: Learnt, clause: Clause, block: blocks.Block) -> Iterator[Proposal]:
@@ -121,29 +130,6 @@ def _accepts(tool: Tool, arguments: Mapping[str, Any]) -> bool:
     return True
 
 
-def _place_text(learnt: Learnt, clause: Clause, found: Found) -> Span | None:
-    """Take the words between an example's opening and its close, though the tool may know some of them."""
-    text = learnt.text
-    if text is None or text.name in found.arguments:
-        return None
-    optional = optional_words(learnt, clause, found)
-    tokens = [(i, t) for i, t in tokens_of(clause, found) if i not in optional and not clause.is_filler(i)]
-    said = [token for _, token in tokens]
-    for before, after in sorted(learnt.frames, key=lambda frame: -sum(map(len, frame))):
-        inner = tokens[len(before) : len(tokens) - len(after)]
-        if not inner or (*said[: len(before)], *said[len(said) - len(after) :]) != (*before, *after):
-            continue
-        span = Span(inner[0][0], inner[-1][0] + 1)
-        if found.is_free(span) and not (clause.reference and span.overlaps(clause.reference.span)):
-            trial = replace(found, arguments=dict(found.arguments), spans=dict(found.spans))
-            trial.take(text.name, "", span)
-            bare = skeleton(learnt, clause, trial, bare=True)
-            if bare in learnt.bare or skeleton(learnt, clause, trial) in learnt.skeletons:
-                found.take(text.name, clause.quote(span), span)
-                return span
-    return None
-
-
 def _guess_text(learnt: Learnt, clause: Clause, found: Found, explained: set[int]) -> Span | None:
     if learnt.text is None or learnt.text.name in found.arguments:
         return None
@@ -156,17 +142,28 @@ def _guess_text(learnt: Learnt, clause: Clause, found: Found, explained: set[int
     return span
 
 
-def _doubt(learnt: Learnt, clause: Clause, found: Found, guess: Span | None, *, as_example: bool) -> str:
-    if guess and learnt.text:
-        within = [clause.words[i] for i in guess.words]
-        compared = any(each.operator and each.span.overlaps(guess) for each in clause.comparisons)
-        joined = grammar.THEN.search(clause.quote(guess)) or grammar.AND_ALSO.search(clause.quote(guess))
-        if compared or joined or any(word.folded in _LOGIC or word.folded in grammar.POINTERS for word in within):
-            return f'"{clause.quote(guess)}" may be more than one plain {learnt.text.spelt}.'
-        if not as_example:
-            return f'I took "{clause.quote(guess)}" as the {learnt.text.spelt}.'
+def _may_be_more(learnt: Learnt, clause: Clause, found: Found, span: Span) -> bool:
+    """Whether words that were taken as free text may hold a condition, or a second request."""
+    if any(span == quote for quote, _ in values.quoted(clause)):
+        return False
+    text = clause.quote(span)
+    compared = any(each.operator and each.span.overlaps(span) for each in clause.comparisons)
+    unused = [own for own in learnt.parameters if own.name not in found.arguments and not own.is_reference]
+    starts = [fit.start for own in unused for fit, _ in own.fitting(clause) if fit.overlaps(span)]
+    led_in = any(start > span.start and clause.is_filler(start - 1) for start in starts)
+    loaded = any(clause.words[i].folded in _LOADED for i in span.words)
+    return bool(compared or led_in or loaded or grammar.THEN.search(text) or grammar.AND_ALSO.search(text))
+
+
+def _doubt(learnt: Learnt, clause: Clause, found: Found, guess: Span | None) -> str:
+    for own in learnt.parameters:
+        if own.is_free_text and (span := found.spans.get(own.name)):
+            if _may_be_more(learnt, clause, found, span):
+                return f'"{clause.quote(span)}" may be more than one plain {own.spelt}.'
+            if guess:
+                return f'I took "{clause.quote(span)}" as the {own.spelt}.'
     reference = clause.reference
     taken = reference and reference.span in found.spans.values()
     if reference and taken and learnt.referred and learnt.referred.isdisjoint(type_stems(reference)):
         return f"This may not be meant for {reference.says}."
-    return ""
+    return found.doubt

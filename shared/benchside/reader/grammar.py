@@ -24,6 +24,9 @@ FILLER = _set(
 
 ASKING = _set("how where when why whose")
 
+# In free text, these may bring in a condition.
+LIMITING = _set("before after since until during by between last past recent latest older newer")
+
 COUNT = _phrases("how many, number of, count of, count, total number of")
 GROUP = _phrases("by, per, for each, in each, for every, grouped by, broken down by, split by, stratified by")
 NEGATION = _phrases("not, no, without, never, except, excluding, non, don't, doesn't, didn't, aren't, isn't, weren't")
@@ -102,3 +105,9 @@ def number(word: str) -> float | None:
         return None
     value = float(word.replace(",", ""))
     return int(value) if value.is_integer() else value
+
+
+def label(word: str) -> str | None:
+    """The result that "a3" or "a3's" names."""
+    match = re.fullmatch(r"(a\d{1,9})(?:['’]s)?", word)
+    return match[1] if match else None

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from benchside.reader import words
+from benchside.reader import grammar, words
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
 
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
 _DATE = r"\d{4}-\d\d-\d\d"
-_LABEL = r"a\d{1,9}"
 _DIRECTIONS = frozenset({"from", "to"})
 
 
@@ -68,8 +67,8 @@ class Parameter:
             if pointed:
                 yield pointed.span, pointed.ref.model_dump(exclude_none=True)
             for i, word in enumerate(clause.words if self.many else ()):
-                if re.fullmatch(_LABEL, word.text) and not (pointed and i in pointed.span.words):
-                    yield Span(i, i + 1), {"artifact": word.text}
+                if (label := grammar.label(word.text)) and not (pointed and i in pointed.span.words):
+                    yield Span(i, i + 1), {"artifact": label}
         elif "enum" in schema or "const" in schema:
             yield from _choices(schema.get("enum") or [schema.get("const")], clause)
         elif "pattern" in schema or schema.get("format") == "date":
@@ -91,7 +90,6 @@ class Found:
     unplaced: set[int] = field(default_factory=set)
     """Words that are a value of some parameter, but were given to none."""
     doubt: str = ""
-    notes: list[str] = field(default_factory=list)
 
     @property
     def masks(self) -> dict[Span, str]:
@@ -111,12 +109,17 @@ def stem_at(clause: Clause, index: int) -> str:
     return clause.words[index].stem if 0 <= index < len(clause.words) else ""
 
 
+def quoted(clause: Clause) -> list[tuple[Span, str]]:
+    found = []
+    for match in _QUOTED.finditer(clause.text):
+        if inside := [i for i, word in enumerate(clause.words) if match.start() < word.start < match.end()]:
+            found.append((Span(inside[0], inside[-1] + 1), match[1] or match[2]))
+    return found
+
+
 def take_quoted(parameter: Parameter, clause: Clause, found: Found) -> None:
-    quotes = list(_QUOTED.finditer(clause.text))
-    if len(quotes) == 1:
-        inside = [i for i, word in enumerate(clause.words) if quotes[0].start() < word.start < quotes[0].end()]
-        if inside:
-            found.take(parameter.name, quotes[0][1] or quotes[0][2], Span(inside[0], inside[-1] + 1))
+    if len(quotes := quoted(clause)) == 1:
+        found.take(parameter.name, quotes[0][1], quotes[0][0])
 
 
 def take_typed(parameters: list[Parameter], clause: Clause, found: Found) -> None:
@@ -135,10 +138,18 @@ def take_typed(parameters: list[Parameter], clause: Clause, found: Found) -> Non
             continue
         span, given = Span(chosen[0][0].start, chosen[-1][0].stop), [value for _, value in chosen]
         found.take(parameter.name, given if parameter.many else given[0], span)
-        if "pattern" in parameter.schema:
-            found.notes += [f'Read "{clause.quote(s)}" as {value}.' for s, value in chosen if clause.quote(s) != value]
         if _is_out_of_place(parameter, clause, span):
             found.doubt = f'I took "{clause.quote(span)}" as the {parameter.spelt}.'
+
+
+def respelt(parameters: list[Parameter], clause: Clause, found: Found) -> list[str]:
+    return [
+        f'Read "{clause.quote(span)}" as {value}.'
+        for own in parameters
+        if "pattern" in own.schema and own.name in found.spans
+        for span, value in own.fitting(clause)
+        if span.overlaps(found.spans[own.name]) and clause.quote(span) != value
+    ]
 
 
 def _is_out_of_place(parameter: Parameter, clause: Clause, span: Span) -> bool:

@@ -28,6 +28,7 @@ class Word:
         return stem(self.text)
 
 
+@lru_cache(maxsize=20_000)
 def fold(text: str) -> str:
     """Without case or accents."""
     plain = unicodedata.normalize("NFKD", text.replace("’", "'").replace("≠", "!="))
