@@ -1,10 +1,11 @@
 """The agent SDK. The names below, and those of `benchside.testing`, are public; every other module is private."""
 
 from benchside.errors import Problem, Unavailable
-from benchside.protocol.cards import EntityColumn, Query, Source
+from benchside.protocol.cards import ArtifactCard, EntityColumn, Query, Source
 from benchside.protocol.jobs import JobEvent, JobStep
 from benchside.sdk.agent import Agent
 from benchside.sdk.context import Context
+from benchside.sdk.history import Exchange
 from benchside.sdk.http import Http
 from benchside.sdk.markdown import escape
 from benchside.sdk.results import (
@@ -18,6 +19,7 @@ from benchside.sdk.results import (
     Job,
     Offer,
     Preview,
+    Prose,
     Ref,
     Subgraph,
     Table,
@@ -27,6 +29,7 @@ from benchside.sdk.results import (
 __all__ = [
     "Agent",
     "Answer",
+    "ArtifactCard",
     "Ask",
     "Chart",
     "Code",
@@ -34,6 +37,7 @@ __all__ = [
     "Entity",
     "EntityColumn",
     "EntitySet",
+    "Exchange",
     "File",
     "Http",
     "Job",
@@ -42,6 +46,7 @@ __all__ = [
     "Offer",
     "Preview",
     "Problem",
+    "Prose",
     "Query",
     "Ref",
     "Source",

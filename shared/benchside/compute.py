@@ -18,6 +18,7 @@ FUNCTIONS = {
     "compare": "benchside.statistics.quantities:compare",
     "correlate": "benchside.statistics.quantities:correlate",
     "describe": "benchside.statistics.summaries:describe",
+    "draw": "benchside.drawing:draw",
 }
 _importing = threading.Lock()  # Two threads that import these libraries at once can see half-made modules.
 

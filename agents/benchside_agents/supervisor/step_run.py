@@ -66,6 +66,7 @@ class StepRun:
         ctx = self.turn.context(self.agent.name, self.plan.on)
         ctx.key, ctx._stop, ctx._progress, ctx._open_job = self.key("call"), self.stop, self.progress, self._open_job
         ctx._submit, ctx._alternatives = self._submit, self.alternatives
+        ctx._step = self.plan.id, self.step.name
         # A model may correct itself, so a step's last call comes first.
         done = (step for step in self.plan.steps if step.state == "done")
         ctx._outputs = {step.name: [key for shown in step.shown[::-1] for key in shown.artifacts] for step in done}

@@ -27,6 +27,7 @@ class Query(BaseModel):
     language: str
     text: str
     parameters: dict[str, Any] = {}
+    database: str = Field("", description="The graph database or Postgres schema that it ran in.")
 
 
 class EntityColumn(BaseModel):
@@ -58,6 +59,7 @@ class ArtifactCard(BaseModel):
     agent: str = Field(description="`user` for a file that the user attached, or a list that they pasted.")
     source: Source | None = None
     query: Query | None = None
+    method: str = Field("", description="How it was made, in plain sentences for a paper.")
     columns: list[str] = []
     rows: list[list[Cell]] = []
     total: int = 0

@@ -1,19 +1,22 @@
 """What a tool knows of the user, the thread and the step that it runs in."""
 
+import base64
 import os
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import IO, TYPE_CHECKING, Any, LiteralString, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Literal, LiteralString, TypeVar
 
-from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, TimedOut
+from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, TimedOut, TooLarge
 from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell
 from benchside.runs import records
+from benchside.sdk.history import Exchange, exchanges
+from benchside.sdk import launching
 from benchside.sdk.http import Http
 from benchside.sdk.results import EntitySet, Job, Ref
 from benchside.sdk.task import SERVICES
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 
 _Value = TypeVar("_Value")
 _TOKEN_SECONDS = 300
+_MOST_DRAWN = 100_000
 # RFC 7518 asks for a key as long as the hash.
 _SHORTEST_SIGNING_KEY = 32
 
@@ -52,10 +56,19 @@ class Context:
     _submit: Callable[[str, Sequence["Order"]], Job] = _outside_a_step
     """Queue one run, or a batch with this title, once. Then return Wait."""
     _outputs: Mapping[str, list[str]] = field(default_factory=dict)
+    _step: tuple[str, str] = ("", "")
+    """The id of the plan, and the name of the step."""
+    _open: threading.local = field(default_factory=threading.local, repr=False)
+    """Each thread's open transaction, as `tx`."""
     _private_rows: bool = False
     _secrets: set[str] = field(default_factory=set, repr=False)
     _alternatives: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     """What else a name may have meant: a label, and the arguments to change. The reading offers them."""
+
+    @property
+    def curator(self) -> bool:
+        """Whether the user may load or change what the whole workspace sees."""
+        return self._platform.settings.is_curator(self.user)
 
     def progress(self, text: str) -> None:
         """Tell the user what is going on. Also a point at which a cancelled tool stops."""
@@ -133,7 +146,33 @@ class Context:
     ) -> list[dict[str, Any]]:
         """Run one statement on the tables of the agent's own migrations, and commit it. Values go in as `%s`."""
         self.check_cancelled()
-        return self._platform.db.all(statement, parameters)
+        if (tx := getattr(self._open, "tx", None)) is None:
+            return self._platform.db.all(statement, parameters)
+        cursor = tx.execute(statement, parameters)
+        return list(cursor) if cursor.description else []
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """The `sql` calls that this thread makes inside commit together, or not at all. One may hold another."""
+        outer = getattr(self._open, "tx", None)
+        with outer.transaction() if outer else self._platform.db.transaction() as opened:
+            self._open.tx = outer or opened
+            try:
+                yield
+                self.check_cancelled()
+            finally:
+                self._open.tx = outer
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """A vector of unit length for each text. Only vectors of the same `embedding_model` can be compared."""
+        if isinstance(texts, str):
+            raise TypeError("embed takes a list of texts, not one text.")
+        self.check_cancelled()
+        return self._platform.embedder.embed(texts)
+
+    @property
+    def embedding_model(self) -> str:
+        return self._platform.settings.embedding_model
 
     def artifact(self, ref: Ref) -> ArtifactCard:
         return references.resolve(self._platform.db, self.thread, ref, self._outputs)
@@ -141,8 +180,29 @@ class Context:
     def rows(self, ref: Ref) -> Iterator[dict[str, Cell]]:
         """Every row of an earlier table, or its top rows, as a stream."""
         card = self.artifact(ref)
+        keys = [f"{name} ({at + 1})" if name in card.columns[:at] else name for at, name in enumerate(card.columns)]
         for row in islice(references.rows(self._platform.db, card, ref), ref.top):
-            yield dict(zip(card.columns, row, strict=True))
+            yield dict(zip(keys, row, strict=True))
+
+    def history(self) -> list[Exchange]:
+        """What the thread's tools have answered, oldest first, with the other steps of this plan."""
+        return exchanges(self._platform.db, self.thread, *self._step)
+
+    def workings(self, ref: Ref) -> dict[str, Any]:
+        """An earlier table's `workings`. Empty if it has none."""
+        return artifacts.workings(self._platform.files, self.thread, self.artifact(ref).id)
+
+    def draw(self, ref: Ref, format: Literal["png", "svg"] = "png") -> bytes:
+        """An earlier chart as a picture. A chart that would load anything is refused."""
+        self.check_cancelled()
+        card = self.artifact(ref)
+        if card.spec is None:
+            raise BadArguments(f"{card.label} ({card.title}) is a {card.kind}, not a chart.")
+        if card.total > _MOST_DRAWN:
+            raise TooLarge(f"{card.label} has {card.total:,} rows, and a chart may have {_MOST_DRAWN:,}.")
+        rows = [list(row.values()) for row in self.rows(ref)]
+        arguments = {"spec": card.spec, "columns": card.columns, "rows": rows, "form": format}
+        return base64.b64decode(self._platform.compute.run("draw", arguments)["content"])
 
     def open(self, ref: Ref) -> AbstractContextManager[IO[bytes]]:
         """Stream an earlier file, such as one that the user attached."""
@@ -169,6 +229,10 @@ class Context:
         if job.callback:
             self._secrets.add(job.callback.rpartition("=")[2])
         return job
+
+    def launch(self, title: str, task: Callable[..., Any], /, **payload: Any) -> Job:
+        """Show a run card, and call an `@agent.task` with this payload in a process of its own. Then return Wait."""
+        return self._launch(title, launching.TASK, launching.order(self, task, payload), services=True)
 
     def _launch(self, title: str, task: str, payload: dict[str, Any], *, services: bool = False) -> Job:
         """Run `module:function` as a Task in a process of its own, once. Then return Wait.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain
-from typing import Annotated, Any, ClassVar, Self
+from typing import IO, Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
 from benchside.protocol.cards import EntityColumn, Query, Source, Subset
 
@@ -24,6 +24,10 @@ class Table:
     """The things that the rows name, the main ones first."""
     ranking: str | None = None
     """What the order means, such as "by p-value, smallest first". Without it, "the top 10" is refused."""
+    method: str = ""
+    """How it was made, in plain sentences for a paper's methods section."""
+    workings: Mapping[str, Any] | None = None
+    """JSON from which it can be worked out again. It is stored apart, and goes to neither the page nor a model."""
     _subsets: Sequence[Subset] = ()
 
     @classmethod
@@ -65,7 +69,8 @@ class File:
     """A download. PNG and JPEG files are also shown in the chat."""
 
     name: str
-    content: bytes | Stored
+    content: bytes | IO[bytes] | Stored
+    """A stream is read from its start, and closed."""
     media_type: str
     _: KW_ONLY
     title: str = ""
@@ -140,6 +145,16 @@ Result = Answer | Table | File | Ask | Wait | str
 
 Code = Annotated[str, Field(json_schema_extra={"contentMediaType": "text/plain"})]
 """A parameter that takes a message's fenced block as it is. The tool's examples show which languages."""
+
+
+def _collect(text: str, info: ValidationInfo) -> str:
+    if isinstance(info.context, list):
+        info.context.append(text)
+    return text
+
+
+Prose = Annotated[str, Field(max_length=4000), AfterValidator(_collect)]
+"""Text for readers. A model's reaches the tool only if the results that it was shown have its numbers and names."""
 
 
 class Ref(BaseModel):

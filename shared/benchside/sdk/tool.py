@@ -77,5 +77,11 @@ class Tool:
         except ValidationError as error:
             raise BadArguments(f"{self.name} cannot take these arguments. {explain(error)}") from None
 
+    def _prose(self, arguments: Mapping[str, Any]) -> list[str]:
+        """The values of type Prose among valid arguments, at any depth."""
+        found: list[str] = []
+        self.parameters.model_validate(arguments, context=found)
+        return found
+
     def __call__(self, *arguments: Any, **named: Any) -> Result:
         return cast(Result, settle(self.function(*arguments, **named)))

@@ -2,9 +2,12 @@
 
 import json
 import math
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from benchside import ids
@@ -51,9 +54,18 @@ def write_content(
     card = ArtifactCard(id=key, kind="table", label="", title=artifact.title, agent=agent, source=source)
     if isinstance(artifact, Table):
         _write_rows(tx, card, artifact, check)
+        if artifact.workings is not None:
+            files.put(_workings_key(thread, key), json.dumps(artifact.workings, separators=(",", ":")).encode())
         return card
     if isinstance(artifact.content, bytes):
         files.put(_file_key(thread, key, artifact), artifact.content)
+    elif not isinstance(artifact.content, Stored):
+        with artifact.content as stream, tempfile.NamedTemporaryFile() as copy:
+            if stream.seekable():
+                stream.seek(0)
+            shutil.copyfileobj(stream, copy)
+            copy.flush()
+            files.put(_file_key(thread, key, artifact), Path(copy.name))
     card.size = files.size(_file_key(thread, key, artifact))
     if card.size is None:
         raise NotFound(f"The file {artifact.name} is missing from storage.")
@@ -66,9 +78,21 @@ def _file_key(thread: str, key: str, file: File) -> str:
     return file.content.key if isinstance(file.content, Stored) else f"threads/{thread}/{key}"
 
 
+def _workings_key(thread: str, artifact: str) -> str:
+    return f"threads/{thread}/{artifact}.workings"
+
+
+def workings(files: Files, thread: str, artifact: str) -> dict[str, Any]:
+    try:
+        with files.open(_workings_key(thread, artifact)) as stored:
+            return dict(json.load(stored))
+    except NotFound:
+        return {}
+
+
 def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callable[[], None]) -> None:
     card.columns, card.query, card.ranking = list(table.columns), table.query, table.ranking
-    card.entities, card.subsets = list(table.entities), list(table._subsets)
+    card.entities, card.subsets, card.method = list(table.entities), list(table._subsets), table.method
     if isinstance(table, Chart):
         card.kind, card.spec = "chart", {"data": {"name": "rows"}, **table.spec}
     elif isinstance(table, Subgraph):

@@ -137,6 +137,10 @@ export interface ArtifactCard {
   agent: string;
   source: Source | null;
   query: Query | null;
+  /**
+   * How it was made, in plain sentences for a paper.
+   */
+  method: string;
   columns: string[];
   rows: (string | number | boolean | null)[][];
   total: number;
@@ -174,6 +178,10 @@ export interface Query {
   parameters: {
     [k: string]: unknown;
   };
+  /**
+   * The graph database or Postgres schema that it ran in.
+   */
+  database: string;
 }
 /**
  * Says that a table's rows name things of one type, so that a later question can mean them by "those".
@@ -379,6 +387,7 @@ export interface Usage {
 }
 export interface Me {
   user: string;
+  curator: boolean;
   has_model: boolean;
 }
 export interface Threads {
