@@ -9,6 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from benchside import redaction
 from benchside.errors import BadSettings
 
 GRAPH_PASSWORD = re.compile(r"BENCHSIDE_(?!NEO4J_LOADER_|SECRET_)\w+_PASSWORD")
@@ -40,6 +41,12 @@ class Settings(BaseSettings):
     public_url: str | None = Field(
         None, pattern=r"^https?://[^\s?#]+$", description="Where browsers and outside systems reach the HTTP API."
     )
+
+    user_requests_per_minute: int = Field(1200, ge=1, description="Each user's connections, frames and routes.")
+    user_open_turns: int = Field(100, ge=1, description="Each user's unanswered messages, in all threads.")
+    user_open_runs: int = Field(100, ge=1, description="Each user's runs and other jobs, going or waiting.")
+    user_upload_gb_per_day: float = Field(50, gt=0, description="Each user's uploads.")
+    user_tokens_per_day: int = Field(5_000_000, ge=1, description="Each user's model tokens, in and out.")
 
     most_runs: int = Field(2, ge=1, description="The most pipeline runs at once, of all users. Others wait.")
     webhook_url: SecretStr | None = Field(None, description="Where to POST a signed notice when a run ends.")
@@ -96,6 +103,9 @@ class Settings(BaseSettings):
             raise ValueError("it must be whsec_, then 24 to 64 random bytes in base64")
         return secret
 
+    def model_post_init(self, _: object) -> None:
+        redaction.keep(*(value.get_secret_value() for _, value in self if isinstance(value, SecretStr)))
+
     @property
     def has_model(self) -> bool:
         return bool(self.model_api_key or self.model_base_url)
@@ -104,11 +114,18 @@ class Settings(BaseSettings):
         """The variables by which another process reaches the same database and graph server."""
         names = ("home", "cache", "database_url", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database")
         passwords = {name: value for name, value in os.environ.items() if GRAPH_PASSWORD.fullmatch(name)}
-        return passwords | {
-            f"BENCHSIDE_{name.upper()}": value.get_secret_value() if isinstance(value, SecretStr) else str(value)
-            for name in names
-            if (value := getattr(self, name)) is not None
-        }
+        # A job works in a folder of its own, where a relative path would mean another.
+        folder = Path(self.embedding_model).expanduser()
+        model = {"BENCHSIDE_EMBEDDING_MODEL": str(folder.resolve()) if folder.is_dir() else self.embedding_model}
+        return (
+            passwords
+            | model
+            | {
+                f"BENCHSIDE_{name.upper()}": value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+                for name in names
+                if (value := getattr(self, name)) is not None
+            }
+        )
 
     def of_loader(self) -> dict[str, str]:
         """The further variables of the job that loads or removes a graph."""

@@ -2,7 +2,10 @@
 
 import logging
 import pkgutil
+from collections.abc import Callable
+from typing import Any
 
+from benchside import redaction
 from benchside.errors import Problem
 from benchside.protocol.jobs import JobState, JobStep
 from benchside.sdk.task import Task
@@ -13,8 +16,14 @@ MOST_LOG_BYTES = 256_000
 
 def run(name: str, task: Task) -> None:
     """Call `module:function` with the task. An interruption is not an ending, so it is not reported."""
+    attempt(lambda: pkgutil.resolve_name(name)(task), task)
+
+
+def attempt(work: Callable[[], dict[str, Any]], task: Task) -> None:
+    logging.basicConfig()
+    redaction.cover_root_logger()
     try:
-        result = pkgutil.resolve_name(name)(task)
+        result = work()
         task.report("Finished", state="COMPLETE", result=result)
     except Problem as problem:
         _fail(task, "EXECUTOR_ERROR", str(problem))
@@ -37,4 +46,4 @@ def last_lines(text: str, lines: int) -> str:
 
 
 def _fail(task: Task, state: JobState, message: str) -> None:
-    task.report(message, halted(task.steps), state)
+    task.report(redaction.hide(message), halted(task.steps), state)

@@ -46,3 +46,8 @@ def person(name: str) -> str:
     suffixes = [part for part in rest if re.fullmatch(r"[JS]r\.?|II|III", part)]
     given = [part for part in rest if part and part not in suffixes]
     return " ".join([*given, family, *suffixes]).strip() if len(given) <= 1 else name.strip()
+
+
+def searchable(text: str) -> str:
+    """Words alone, for Postgres would take "and/or" for a path and "<5 or >9" for a tag. A tsvector may have 1 MB."""
+    return fold(text[:100_000])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from benchside.errors import BadSettings
 from benchside.protocol.jobs import JobEvent
+from benchside.sdk import launching
 from benchside.sdk.results import Job, Offer, Result
 from benchside.sdk.tool import Effect, Examples, Tool, ToolFunction
 
@@ -73,6 +74,11 @@ class Agent:
     def continuation(self, function: _Hook) -> _Hook:
         """Register `(ctx, job) -> result` under its name, for `Wait.then`. Keep the name while jobs may wait."""
         self._continuations[function.__name__] = function
+        return function
+
+    def task(self, function: _Hook) -> _Hook:
+        """Register `(ctx, **payload) -> dict | None`, at the top of its module, for `ctx.launch`."""
+        launching.register(function)
         return function
 
     def poller(self, function: _Hook) -> _Hook:

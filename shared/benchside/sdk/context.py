@@ -15,8 +15,8 @@ from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, Time
 from benchside.platform import Platform
 from benchside.protocol.cards import ArtifactCard, Cell
 from benchside.runs import records
-from benchside.sdk.history import Exchange, exchanges
 from benchside.sdk import launching
+from benchside.sdk.history import Exchange, exchanges
 from benchside.sdk.http import Http
 from benchside.sdk.results import EntitySet, Job, Ref
 from benchside.sdk.task import SERVICES
@@ -69,6 +69,11 @@ class Context:
     def curator(self) -> bool:
         """Whether the user may load or change what the whole workspace sees."""
         return self._platform.settings.is_curator(self.user)
+
+    @property
+    def private_rows(self) -> bool:
+        """Whether values must be kept from a model: out of a briefing, and out of a table's column names."""
+        return self._private_rows
 
     def progress(self, text: str) -> None:
         """Tell the user what is going on. Also a point at which a cancelled tool stops."""

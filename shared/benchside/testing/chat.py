@@ -23,8 +23,9 @@ from benchside.protocol.outcome import Outcome
 from benchside.settings import Settings
 from benchside.store import artifacts, connections, log, uploads
 from benchside.store.database import Database
-from benchside.testing.adapters import MemoryFiles, NoLauncher, RecordingSockets, ThreadQueue
+from benchside.testing.adapters import MemoryFiles, RecordingSockets, ThreadQueue
 from benchside.testing.scripted import ScriptedModel
+from benchside.testing.tasks import ThreadLauncher
 
 _Value = TypeVar("_Value")
 _Kind = TypeVar("_Kind")
@@ -77,13 +78,14 @@ class Chat:
         self.user, self._timeout = user, timeout
         self.thread: str | None = None
         self._queue, self._sockets = ThreadQueue(lambda thread: self._supervisor.work(thread)), RecordingSockets()
+        self._tasks = ThreadLauncher(lambda: self.platform)
         self.platform = Platform(
             settings,
             Database(database_url),
             self._queue,
             self._sockets,
             files or MemoryFiles(),
-            launcher or NoLauncher(),
+            launcher or self._tasks,
             embedder or LocalEmbedder(settings.embedding_model, settings.cache),
         )
         # The supervisor is built on this package, so it cannot be imported with it.
@@ -106,6 +108,7 @@ class Chat:
         self.close()
 
     def close(self) -> None:
+        self._tasks.close()
         for worker in self._queue.workers:
             worker.join(10)
         self.platform.db.close()

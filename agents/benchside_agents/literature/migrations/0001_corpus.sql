@@ -98,3 +98,17 @@ CREATE FUNCTION literature_citations(reader text) RETURNS TABLE (citing bigint, 
     JOIN literature_visible(reader) cited ON cited.id = named.paper
     WHERE citing.id <> cited.id
 $$;
+
+-- What an import did with each record. It commits with the papers, so a repeated job goes on where it stopped.
+CREATE TABLE literature_outcomes (
+    import text NOT NULL,
+    number integer NOT NULL,
+    file text NOT NULL,
+    record integer NOT NULL,
+    outcome text NOT NULL,
+    title text NOT NULL,
+    doi text,
+    note text NOT NULL,
+    at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (import, number)
+);
