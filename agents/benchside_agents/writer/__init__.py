@@ -1,0 +1,1 @@
+"""Turns a thread, or chosen results, into documents and reproducible bundles."""

@@ -1,0 +1,106 @@
+"""The writer's tools."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from benchside import Agent, Answer, Context, Ref, escape
+
+from . import composing, formats
+from .composing import Summary
+from .document import Document, Figure, Grid, counted, joined
+from .exhibits import Pictures
+from .formats import Format, markdown
+from .material import Material, gap, gather
+
+Results = Annotated[Sequence[Ref], Field(max_length=100, description="Empty unless the user chose some results.")]
+Covering = Annotated[
+    Literal["thread", "conversation"] | None,
+    Field(description="Either means all of it. Null means this plan's other steps, if it has any."),
+]
+
+agent = Agent(
+    "writer",
+    "Writes a report, a one-page brief, a summary for an audience or a methods paragraph about results, as Word, HTML "
+    "or Markdown, and exports a thread with a notebook that reproduces it",
+    prompt=Path(__file__).with_name("prompt.md"),
+)
+
+
+@agent.tool(
+    examples=[
+        "Write a report",
+        "Write a report on this thread in HTML",
+        "Write this up as a Word document",
+        "Make a full report of the results as a Markdown file",
+        "Create a report on our conversation so far",
+        "Give me a report on those",
+        "Generate a report with figures and tables",
+    ]
+)
+def report(
+    ctx: Context,
+    results: Results = (),
+    format: Format = "Word",
+    covering: Covering = None,
+    summary: Summary | None = None,
+) -> Answer:
+    """Write a report of results. It has each answer, its figures and tables, the methods, references and queries."""
+    material, pictures = gather(ctx, results, whole_thread=bool(covering)), Pictures(ctx)
+    return _deliver("report", composing.report(pictures, material, summary), material, pictures, format, summary)
+
+
+@agent.tool(
+    examples=[
+        "Write a one-page brief",
+        "Write a brief on this thread in HTML",
+        "Make a short brief of the results as a Markdown file",
+        "Write a one-page summary",
+        "Give me a one-page report on those",
+        "Create a one-pager",
+    ]
+)
+def brief(
+    ctx: Context,
+    results: Results = (),
+    format: Format = "Word",
+    covering: Covering = None,
+    summary: Summary | None = None,
+) -> Answer:
+    """Write a brief of results. It is about one page: the findings, a figure, a short table and references."""
+    material, pictures = gather(ctx, results, whole_thread=bool(covering)), Pictures(ctx)
+    return _deliver("brief", composing.brief(pictures, material, summary), material, pictures, format, summary)
+
+
+@agent.tool(
+    examples=[
+        "Write a methods paragraph",
+        "Write the methods section for this thread in HTML",
+        "Give me the methods for my paper",
+        "Draft a methods paragraph for those",
+    ]
+)
+def methods(ctx: Context, results: Results = (), format: Format = "Word", covering: Covering = None) -> Answer:
+    """Write a methods paragraph. It comes from the results' records, and its file has the exact queries too."""
+    material = gather(ctx, results, whole_thread=bool(covering))
+    document, shown = composing.methods_section(material)
+    reading = f"Write the methods of {material.says}"
+    return Answer(markdown.blocks(shown), formats.file(document, "methods", format), reading=reading)
+
+
+def _deliver(
+    kind: str, document: Document, material: Material, pictures: Pictures, form: Format, summary: Summary | None
+) -> Answer:
+    file = formats.file(document, kind, form)
+    figures = sum(isinstance(block, Figure) for block in document.blocks)
+    tables = sum(isinstance(block, Grid) and bool(block.label) for block in document.blocks)
+    holds = joined([counted(count, noun) for count, noun in ((figures, "figure"), (tables, "table")) if count])
+    said = [f"The {kind} is below{f', with {holds}' if holds else ''}."]
+    said += ["Unzip it to keep the figures beside the text."] if file.name.endswith(".zip") else []
+    said += [f"It is incomplete, and says so. {gap(each)}" for each in material.missing if each.current]
+    text = escape(" ".join([*said, *pictures.faults.values()]))
+    if summary:
+        text = f"{markdown.blocks(composing.prose(summary))}\n\n{text}"
+    return Answer(text, file, reading=f"Write a {kind} on {material.says}, in {form}")
