@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel
 
-from benchside import auth
+from benchside import auth, limits
 from benchside.errors import Problem
 from benchside.protocol.routes import Failure, Health
 from benchside_functions import wiring
@@ -17,7 +17,15 @@ from benchside_functions.calls import Call, Route
 from benchside_functions.invocation import Json, logger, observed
 from benchside_functions.routes import ROUTES, report_job
 
-STATUS = {"unauthorized": 401, "not_found": 404, "too_large": 413, "busy": 429, "bad_settings": 500, "unavailable": 503}
+STATUS = {
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "too_large": 413,
+    "busy": 429,
+    "bad_settings": 500,
+    "unavailable": 503,
+}
 
 
 @observed
@@ -41,7 +49,10 @@ def _served(request: APIGatewayProxyEventV2, route: Route, *, signed_in: bool = 
         platform = wiring.platform()
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         bearer = token.strip() if scheme.lower() == "bearer" else ""
+        auth.check_origin(platform.settings, request.headers)
         user = auth.identify(platform.settings, bearer).user if signed_in else ""
+        if signed_in:
+            limits.admit_request(platform, user)
         body = request.body or ""
         content = base64.b64decode(body) if request.is_base64_encoded else body.encode()
         result = route(Call(platform, user, key, request.query_string_parameters, content, part))
@@ -60,7 +71,11 @@ def _health() -> Response[str]:
 
 def _failed(error: Exception) -> Response[str]:
     if isinstance(error, Problem):
-        return _respond(Failure(code=error.code, message=str(error)), STATUS.get(error.code, 400))
+        failure = Failure(code=error.code, message=str(error), retry_after=error.retry_after)
+        response = _respond(failure, STATUS.get(error.code, 400))
+        if error.retry_after:
+            response.headers["Retry-After"] = str(error.retry_after)
+        return response
     logger.error("A route failed", exc_info=error)
     if isinstance(error, psycopg.OperationalError):
         return _respond(Failure(code="unavailable", message="The database is not answering. Try again shortly."), 503)

@@ -27,6 +27,10 @@ class Call:
     part: str = ""
     """The second name in the path, if there is one."""
 
+    @property
+    def curator(self) -> bool:
+        return self.platform.settings.is_curator(self.user)
+
     def query(self, model: type[_Model]) -> _Model:
         try:
             return model.model_validate({name: value for name, value in self.parameters.items() if value})

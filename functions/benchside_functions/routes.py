@@ -9,7 +9,7 @@ from benchside_functions.calls import Call, Route, fitting
 
 
 def me(call: Call) -> wire.Me:
-    return wire.Me(user=call.user, has_model=call.platform.settings.has_model)
+    return wire.Me(user=call.user, curator=call.curator, has_model=call.platform.settings.has_model)
 
 
 def search_threads(call: Call) -> wire.Threads:

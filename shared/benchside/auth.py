@@ -3,16 +3,17 @@
 import hmac
 import json
 import urllib.request
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from urllib.parse import urlsplit
 
 import jwt
 
-from benchside.errors import BadSettings, Unauthorized, Unavailable
-from benchside.settings import Settings
+from benchside.errors import BadSettings, Forbidden, Unauthorized, Unavailable
+from benchside.settings import LOCAL_USER, Settings
 
-LOCAL_USER = "local"
 LONGEST_CONNECTION = timedelta(hours=2)
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
 _ISSUER_SECONDS = 5
@@ -41,11 +42,25 @@ def identify(settings: Settings, token: str) -> Identity:
     return Identity(f"oidc:{subject}", datetime.fromtimestamp(min(expiry, latest.timestamp()), UTC))
 
 
+def check_origin(settings: Settings, headers: Mapping[str, str]) -> None:
+    """Refuse another site's page. A client that is not a browser sends no Origin. The gateway has checked the Host."""
+    named = {name.lower(): value for name, value in headers.items()}
+    if (origin := named.get("origin")) is None:
+        return
+    listed = map(urlsplit, [settings.public_url or "", *settings.origins.replace(",", " ").split()])
+    allowed = {f"{each.scheme}://{each.netloc}".lower() for each in listed if each.netloc}
+    if origin.lower() not in allowed and origin.partition("://")[2] != named.get("host"):
+        raise Forbidden("Pages from other origins may not use this server.")
+
+
 def _verify(token: bytes, issuer: str, audience: str) -> tuple[str, int]:
     try:
         jwt.get_unverified_header(token)  # What is not a JWT costs no call to the issuer.
         key = _keys(issuer).get_signing_key_from_jwt(token)
-        claims = jwt.decode(token, key, _ALGORITHMS, {"require": ["exp", "sub"]}, issuer=issuer, audience=audience)
+        # A new token's `iat` is in the future if the issuer's clock is a little ahead.
+        claims = jwt.decode(
+            token, key, _ALGORITHMS, {"require": ["exp", "sub"], "verify_iat": False}, issuer=issuer, audience=audience
+        )
     except jwt.PyJWKClientConnectionError:
         raise Unavailable("The sign-in service did not give its keys. Try again shortly.") from None
     except jwt.ExpiredSignatureError:

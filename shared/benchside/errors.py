@@ -8,6 +8,12 @@ class Problem(Exception):
 
     code = "problem"
 
+    def __init__(self, *message: object, without_values: str = "") -> None:
+        """`without_values` says the same with nothing from the data, for a model that may be sent no rows."""
+        super().__init__(*message)
+        self.without_values = without_values
+    retry_after: int | None = None
+
 
 class Unavailable(Problem):
     """A service is down or busy, so the same call may work later. Read-only tools are retried."""
@@ -41,12 +47,22 @@ class Unauthorized(Problem):
     code = "unauthorized"
 
 
+class Forbidden(Problem):
+    """The user may see the thing, but not change it."""
+
+    code = "forbidden"
+
+
 class TooLarge(Problem):
     code = "too_large"
 
 
 class Busy(Problem):
     code = "busy"
+
+    def __init__(self, message: str, *, retry_after: int | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class TimedOut(Problem):

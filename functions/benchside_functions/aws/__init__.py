@@ -25,7 +25,10 @@ def build_platform() -> Platform:
     settings = Settings.load()
     files = S3Files(aws.bucket)
     batch = BatchLauncher(
-        aws.bucket, (aws.job_queue, aws.job_definition), (aws.service_job_queue, aws.service_job_definition)
+        aws.bucket,
+        (aws.job_queue, aws.job_definition),
+        (aws.service_job_queue, aws.service_job_definition),
+        aws.loader_job_definition,
     )
     omics = RemoteLauncher(files, HealthOmics(aws.bucket, aws.omics_role))
     return Platform(

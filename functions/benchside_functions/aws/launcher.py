@@ -7,7 +7,7 @@ from typing import Any
 from benchside import tasks
 from benchside.errors import Problem
 from benchside.protocol.jobs import JobEvent
-from benchside.sdk.task import SERVICES
+from benchside.sdk.task import LOADER, SERVICES
 from benchside.workflows.order import Resources
 from benchside_functions.aws import logs
 from benchside_functions.aws.clients import Client
@@ -21,10 +21,13 @@ _SIZES = {1: (2, 8, 1), 2: (4, 16, 1), 4: (8, 30, 1), 8: (16, 60, 4), 16: (32, 1
 
 
 class BatchLauncher:
-    """`pipelines` and `services` are each a job queue and a job definition."""
+    """`pipelines` and `services` are each a job queue and a job definition. `loader` is a job definition."""
 
-    def __init__(self, bucket: str, pipelines: tuple[str, str], services: tuple[str, str]) -> None:
+    def __init__(
+        self, bucket: str, pipelines: tuple[str, str], services: tuple[str, str], loader: str | None = None
+    ) -> None:
         self._files, self._pipelines, self._services = S3Files(bucket), pipelines, services
+        self._loader = loader
         self.client, self.logs = Client("batch"), Client("logs")
 
     def launch(self, job: str, task: str, payload: dict[str, Any]) -> None:
@@ -32,6 +35,8 @@ class BatchLauncher:
         if record.submission() or record.ending():
             return
         queue, definition = self._services if SERVICES in payload else self._pipelines
+        if SERVICES in payload and LOADER in payload and self._loader:
+            definition = self._loader
         overrides = _overrides(Resources.model_validate(payload.get("resources") or {}))
         # Through the bucket, since a container's overrides may have only 8 KB. Pipelines can write there, so the
         # request's hash goes by a way that they cannot change.

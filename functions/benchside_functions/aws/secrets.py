@@ -39,6 +39,8 @@ def of_services(aws: ServiceJobSettings) -> dict[str, str]:
     found = {name: text for name, text in _object(client, aws.agents_secret).items() if GRAPH_PASSWORD.fullmatch(name)}
     if aws.neo4j_password_secret:
         found["BENCHSIDE_NEO4J_PASSWORD"] = _read(client, aws.neo4j_password_secret)
+    if aws.neo4j_loader_password_secret:  # Only the loader's job definition names it.
+        found["BENCHSIDE_NEO4J_LOADER_PASSWORD"] = _read(client, aws.neo4j_loader_password_secret)
     return found | {"BENCHSIDE_DATABASE_URL": database_url(aws.database_secret)}
 
 

@@ -33,6 +33,7 @@ class FunctionSettings(_StackSettings):
     job_definition: str
     service_job_queue: str
     service_job_definition: str
+    loader_job_definition: str | None = None
     compute_function: str
     database_secret: str
     model_key_secret: str | None = None
@@ -50,4 +51,5 @@ class JobSettings(_StackSettings):
 class ServiceJobSettings(JobSettings):
     database_secret: str
     neo4j_password_secret: str | None = None
+    neo4j_loader_password_secret: str | None = None
     agents_secret: str | None = None

@@ -14,7 +14,7 @@ import psutil
 from pydantic import ValidationError
 
 from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobState
-from benchside.sdk.task import SERVICES
+from benchside.sdk.task import LOADER, SERVICES
 from benchside.tasks import halted
 
 MARK = "BENCHSIDE_JOB"
@@ -46,6 +46,10 @@ class JobFolder:
     @cached_property
     def needs_services(self) -> bool:
         return SERVICES in json.loads(self.request.read_text())["payload"]
+
+    @property
+    def needs_loader(self) -> bool:
+        return self.needs_services and LOADER in json.loads(self.request.read_text())["payload"]
 
     def publish(self, event: JobEvent) -> None:
         with self._spool.open("ab", buffering=0) as spool:

@@ -35,6 +35,8 @@ class LocalLauncher:
         self._most_running = most_running
         self.services: dict[str, str] = {}
         """The variables for jobs that ask for the database and the graph server."""
+        self.loader: dict[str, str] = {}
+        """The further variables for a job that loads a graph."""
         self.pipelines: dict[str, str] = {}
         """The variables for the other jobs."""
         self._lock = threading.RLock()
@@ -195,6 +197,7 @@ class LocalLauncher:
                     [sys.executable, "-P", "-m", "benchside_infra.local.runner", folder.path, self._files],
                     env={name: os.environ[name] for name in INHERITED if name in os.environ}
                     | (self.services if folder.needs_services else self.pipelines)
+                    | (self.loader if folder.needs_loader else {})
                     | {MARK: folder.job},
                     cwd=folder.path,
                     stdin=subprocess.DEVNULL,

@@ -30,6 +30,7 @@ class _Body(BaseModel):
 class Failure(BaseModel):
     code: str
     message: str
+    retry_after: int | None = Field(None, exclude_if=lambda value: value is None)
 
 
 class Health(BaseModel):
@@ -38,6 +39,7 @@ class Health(BaseModel):
 
 class Me(BaseModel):
     user: str
+    curator: bool
     has_model: bool
 
 

@@ -11,6 +11,8 @@ from benchside.protocol.jobs import JobEvent, JobState, JobStep
 
 SERVICES = "_services"
 """The key in a payload that asks for the settings of the database and the graph server."""
+LOADER = "_loader"
+"""The key that, beside SERVICES, asks for the credentials that write to the graph server."""
 RESUME = "resume"
 """The key in a payload that names an ended job, with a copy of whose folder this one starts."""
 
