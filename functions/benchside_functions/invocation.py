@@ -6,6 +6,7 @@ the invocation's own context, and each has its own metrics. Events are never log
 
 import contextvars
 import functools
+import json
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -14,12 +15,14 @@ from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from benchside import redaction
 from benchside.errors import Unauthorized
 
 Json = dict[str, Any]
 _Result = TypeVar("_Result")
 
-logger = Logger(service="benchside")
+logger = Logger(service="benchside", json_serializer=lambda entry: redaction.hide(json.dumps(entry, default=str)))
+redaction.cover_root_logger()
 
 
 def observed(handler: Callable[[Json, LambdaContext], _Result]) -> Callable[[Json, LambdaContext], _Result]:
@@ -34,9 +37,12 @@ def observed(handler: Callable[[Json, LambdaContext], _Result]) -> Callable[[Jso
         except Unauthorized:
             metrics.add_metric("Refused", MetricUnit.Count, 1)
             raise
-        except Exception:
+        except Exception as error:
             logger.exception("The handler failed")
             metrics.add_metric("Failed", MetricUnit.Count, 1)
+            # Lambda itself logs the message of what is raised.
+            if (shown := redaction.hide(str(error))) != str(error):
+                raise RuntimeError(shown) from None
             raise
         finally:
             metrics.add_metric("Duration", MetricUnit.Milliseconds, (time.monotonic() - started) * 1000)

@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import re
 import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from benchside.settings import LOCAL_USER, Settings
 
 LONGEST_CONNECTION = timedelta(hours=2)
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
+_LOOPBACK = re.compile(r"^(?:localhost|\[::1\])(?=:|$)")
 _ISSUER_SECONDS = 5
 _INVALID = "The token is missing or not valid."
 
@@ -49,7 +51,8 @@ def check_origin(settings: Settings, headers: Mapping[str, str]) -> None:
         return
     listed = map(urlsplit, [settings.public_url or "", *settings.origins.replace(",", " ").split()])
     allowed = {f"{each.scheme}://{each.netloc}".lower() for each in listed if each.netloc}
-    if origin.lower() not in allowed and origin.partition("://")[2] != named.get("host"):
+    asking, asked = (_LOOPBACK.sub("127.0.0.1", host) for host in (origin.partition("://")[2], named.get("host", "?")))
+    if origin.lower() not in allowed and asking != asked:
         raise Forbidden("Pages from other origins may not use this server.")
 
 

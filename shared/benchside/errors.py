@@ -12,6 +12,7 @@ class Problem(Exception):
         """`without_values` says the same with nothing from the data, for a model that may be sent no rows."""
         super().__init__(*message)
         self.without_values = without_values
+
     retry_after: int | None = None
 
 
@@ -51,6 +52,10 @@ class Forbidden(Problem):
     """The user may see the thing, but not change it."""
 
     code = "forbidden"
+
+    @classmethod
+    def of(cls, user: str, doing: str) -> "Forbidden":
+        return cls(f"Only the workspace's curators can {doing}. Ask one, or have {user} added to BENCHSIDE_CURATORS.")
 
 
 class TooLarge(Problem):

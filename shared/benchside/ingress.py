@@ -6,7 +6,7 @@ import logging
 import psycopg
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from benchside import ids, jobs, push
+from benchside import ids, jobs, limits, push
 from benchside.errors import BadRequest, Busy, NotFound, Problem, TooLarge, Unauthorized, Unavailable, explain
 from benchside.platform import Platform
 from benchside.protocol import events, frames
@@ -16,6 +16,8 @@ from benchside.store.database import as_json, storable
 
 logger = logging.getLogger(__name__)
 _FRAME: TypeAdapter[frames.ClientFrame] = TypeAdapter(frames.ClientFrame)
+_KNOWN = """SELECT queued, seq, request FROM (SELECT count(*) AS queued FROM turns WHERE thread = %s AND ending IS NULL) q
+            LEFT JOIN turns ON id = %s"""
 
 
 def receive(platform: Platform, connection: str, text: str) -> None:
@@ -23,6 +25,7 @@ def receive(platform: Platform, connection: str, text: str) -> None:
         user = connections.owner(platform.db, connection)
         if user is None:
             raise Unauthorized("This connection has expired. Connect again.")
+        limits.admit_request(platform, user)
         frame = _parse(text)
         if isinstance(frame, frames.Chunk):
             whole = connections.assemble(platform.db, connection, frame)
@@ -34,7 +37,8 @@ def receive(platform: Platform, connection: str, text: str) -> None:
         if not isinstance(fault, Problem):
             logger.warning("The database is unreachable", exc_info=True)
         problem = fault if isinstance(fault, Problem) else Unavailable("The database is unreachable. Send this again.")
-        push.send(platform, [connection], [frames.Error(code=problem.code, message=str(problem), **_names(text))])
+        error = frames.Error(code=problem.code, message=str(problem), retry_after=problem.retry_after, **_names(text))
+        push.send(platform, [connection], [error])
         if isinstance(problem, Unauthorized):
             platform.sockets.close(connection)
 
@@ -106,13 +110,15 @@ def _accept(platform: Platform, user: str, request: frames.Request) -> frames.Ac
         if isinstance(request, frames.Message) and request.thread is None:
             threads.create(writer.tx, user, thread, request.text.strip() or files[0].name)
         writer.lock()
-        if known := writer.tx.execute("SELECT seq, request FROM turns WHERE id = %s", [turn]).fetchone():
+        [known] = writer.tx.execute(_KNOWN, [thread, turn], prepare=True)
+        if known["seq"]:
             if {**known["request"], "thread": None} != {**as_json(request).obj, "thread": None}:
                 raise BadRequest("This id was already used for something else. Give each request an id of its own.")
             return frames.Ack(id=request.id, thread=thread, turn=turn, seq=known["seq"])
-        [queued] = writer.tx.execute("SELECT count(*) FROM turns WHERE thread = %s AND ending IS NULL", [thread])
-        if queued["count"] >= QUEUED_PER_THREAD:
-            raise Busy(f"{QUEUED_PER_THREAD} messages are waiting in this thread. Send this once one is answered.")
+        if known["queued"] >= QUEUED_PER_THREAD:
+            waiting = f"{QUEUED_PER_THREAD} messages are waiting in this thread."
+            raise Busy(f"{waiting} Send this once one is answered.", retry_after=limits.TURN_SECONDS)
+        limits.admit_turn(writer.tx, platform.settings, user)
         said = _words(writer, request)
         said = said if said.strip() else f"Attached {', '.join(file.name for file in files)}"
         seq = writer.add(events.user_text(turn, said))

@@ -36,6 +36,14 @@ def to_watchers(platform: Platform, user: str, frames: Sequence[BaseModel]) -> N
         logger.warning("Could not push to a user's watchers", exc_info=True)
 
 
+def close(platform: Platform, targets: Iterable[str]) -> None:
+    for connection in targets:
+        try:
+            platform.sockets.close(connection)
+        except Exception:
+            logger.warning("Could not close connection %s", connection, exc_info=True)
+
+
 def wake(platform: Platform, thread: str) -> None:
     try:
         platform.queue.wake(thread)

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
+from benchside import redaction
 from benchside.model.types import Endpoint, Item, Reply, Request, Said, ToolResult
 from benchside.settings import Settings
 
@@ -35,7 +36,7 @@ class _Destination:
             hide_inputs=hide_content,
             hide_outputs=hide_content,
             # An error's message often quotes the input, and LangSmith passes it through nothing but this hook.
-            anonymizer=_hide_error if hide_content else None,
+            anonymizer=_hide_error if hide_content else redaction.hide_within,
         )
         self._resting_until = 0.0
 

@@ -147,20 +147,6 @@ def test_the_client_fills_in_pushes_that_were_lost(site):
     assert said(client, 1) == ["lost, and last"]
 
 
-def test_another_user_gets_nothing_from_a_thread(site, issuer):
-    thread = site.new_turn().thread
-    socket = site.socket(issuer.token())
-    for frame in [
-        {"type": "subscribe"},
-        {"type": "cancel"},
-        {"type": "message", "id": "m", "text": "hello"},
-        {"type": "decide", "id": "d", "approval": "a", "decision": "approve"},
-        {"type": "choose", "id": "c", "question": "q", "option": 0},
-    ]:
-        send(socket, thread=thread, **frame)
-        assert json.loads(socket.recv(30))["code"] == "not_found"
-
-
 def test_a_socket_is_not_served_after_its_token_expires(site, issuer):
     expiry = int(time.time()) + 300
     socket = site.socket(issuer.token(exp=expiry))

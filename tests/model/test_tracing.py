@@ -76,6 +76,16 @@ def test_a_model_call_on_a_worker_thread_is_traced_within_its_node(langsmith):
     assert "sk-secret" not in str(runs)
 
 
+def test_a_secret_that_a_reply_or_an_error_quotes_is_not_traced(langsmith, monkeypatch):
+    monkeypatch.setenv("BENCHSIDE_SECRET_LIMS_TOKEN", "correct-horse")
+    with traced(Settings()):
+        turn(say("It is correct-horse"))
+        with pytest.raises(ModelFailed):
+            turn(refuse("Not correct-horse"))
+    assert "It is [hidden]" in str(langsmith.runs)
+    assert "correct-horse" not in str(langsmith.runs)
+
+
 def test_hidden_content_leaves_names_and_token_counts(langsmith):
     with traced(Settings(), hide_content=True):
         turn(say("private answer"))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Agent, Context, Job, JobEvent, ids, jobs
+from benchside import Agent, Context, Job, JobEvent, ids, jobs, limits
 from benchside.errors import Cancelled, LeaseLost
 from benchside.protocol.cards import ProgressCard
 from benchside.runs import queue
@@ -85,6 +85,7 @@ class StepRun:
         job, platform = self._job(title, task, payload), self.turn.desk.platform
         with self.writing() as writer:
             writer.lock()
+            limits.admit_runs(writer.tx, platform.settings, self.turn.open.owner, job.id)
             jobs.add(writer, job)
         jobs.launch(platform, job)
         return Job(job.id, callback=jobs.callback(platform, job.id))
@@ -92,6 +93,8 @@ class StepRun:
     def _submit(self, title: str, orders: Sequence[queue.Order]) -> Job:
         job = self._job(title, None, None)
         with self.writing() as writer:
+            writer.lock()
+            limits.admit_runs(writer.tx, self.turn.desk.platform.settings, self.turn.open.owner, job.id, len(orders))
             queue.add(writer, self.turn.open.owner, job, orders)
         queue.advance(self.turn.desk.platform)
         return Job(job.id)

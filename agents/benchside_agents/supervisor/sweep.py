@@ -29,7 +29,7 @@ def sweep(desk: Desk) -> int:
     stuck = turns.unattended(db)
     for thread in stuck:
         push.wake(desk.platform, thread)
-    connections.expire(db)
+    push.close(desk.platform, connections.expire(db))
     if feedback.is_any_due(db):
         push.wake(desk.platform, feedback.WAKE_UP)
     rows = db.all(
@@ -48,11 +48,16 @@ def sweep(desk: Desk) -> int:
 def tidy(desk: Desk, thread: str, plan: Plan) -> None:
     """Do at the end of a turn what the next sweep would."""
     awaited = [step.parked.job for step in plan.steps if step.parked and step.state == "waiting"]
-    query = """SELECT id FROM jobs WHERE thread = %s AND plan = %s AND NOT ended AND batch IS NULL
-               AND id <> ALL(%s::uuid[])"""
-    for row in desk.platform.db.all(query, [thread, plan.id, awaited]):
-        _drop(desk, thread, row["id"])
-    _prune(desk, [plan.id] if plan.ended else [])
+    [left] = desk.platform.db.all(
+        """SELECT array(SELECT id::text FROM jobs WHERE thread = %(thread)s AND plan = %(plan)s AND NOT ended
+                        AND batch IS NULL) AS jobs,
+                  EXISTS (SELECT FROM plans WHERE id = %(plan)s AND ended AND NOT pruned) AS checkpoints""",
+        {"thread": thread, "plan": plan.id},
+        prepare=True,
+    )
+    for job in set(left["jobs"]).difference(awaited):
+        _drop(desk, thread, job)
+    _prune(desk, [plan.id] if left["checkpoints"] else [])
     if any(step.approved for step in plan.steps):  # Its run may just have left a place free.
         _advance(desk)
 

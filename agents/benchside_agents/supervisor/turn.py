@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from benchside import Context, Problem, ids
-from benchside.errors import Cancelled, ModelFailed, TimedOut
+from benchside import Context, Problem, ids, limits
+from benchside.errors import Busy, Cancelled, ModelFailed, TimedOut
 from benchside.model.types import Listener, Reply, Request
 from benchside.platform import Platform
 from benchside.protocol import events
@@ -48,6 +48,10 @@ class Turn:
     usage: defaultdict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
     began: float = field(default_factory=time.monotonic)
     before_ending: list[Callable[[], None]] = field(default_factory=list)
+    plan_is_over: bool = False
+    """Its plan has nothing left to do, and ends with the turn if it has not yet."""
+    was_last: bool = False
+    """No turn was waiting when it ended, so its ending gave the lease up."""
     _counting: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -96,9 +100,14 @@ class Turn:
         spent = self.total()
         if spent.input_tokens + spent.output_tokens >= self.config.token_budget:
             raise ModelFailed(f"The turn has used its budget of {self.config.token_budget:,} tokens.")
+        try:
+            limits.admit_model_call(self.desk.platform, self.open.owner)
+        except Busy as limit:
+            raise ModelFailed(str(limit)) from None
         self.count(agent, Usage(model_calls=1))
         began = time.monotonic()
         reply = self.desk.models.of(agent).complete(request, listener or Listener(check=self.check))
+        limits.charge_tokens(self.desk.platform, self.open.owner, reply.input_tokens + reply.output_tokens)
         # An agent's time is counted by its steps, which include their model calls.
         seconds = time.monotonic() - began if agent == SUPERVISOR else 0
         self.count(agent, Usage(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens, seconds=seconds))

@@ -78,7 +78,11 @@ class SocketApi(_Api):
             asked = lambdas.authorizer_event(connection, request.headers, request.query)
             policy = await self._invoke(authorizer.handler, asked)
             identity = {"principalId": policy["principalId"], **policy["context"]}
-            await self._invoke(connect.handler, lambdas.socket_event("$connect", connection, opened, identity))
+            admitted = await self._invoke(
+                connect.handler, lambdas.socket_event("$connect", connection, opened, identity)
+            )
+            if admitted["statusCode"] == 429:
+                return failure(429, "busy", admitted["body"])
         except Unauthorized:
             return failure(401, "unauthorized", "The token is missing or not valid.")
         except Exception:

@@ -197,6 +197,9 @@ class Client:
             refused = Refused(frame.code, frame.message)
             if frame.code in (Unavailable.code, Unauthorized.code):
                 return self._endure(refused)
+            if frame.retry_after and frame.id is None:
+                time.sleep(frame.retry_after)
+                return self._replay()
             if frame.id is None or (self._unacknowledged and frame.id == self._unacknowledged.id):
                 raise refused
         self._down_since = math.inf

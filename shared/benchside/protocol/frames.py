@@ -169,6 +169,7 @@ class Error(BaseModel):
     message: str
     id: str | None = None
     thread: str | None = None
+    retry_after: int | None = Field(None, description="With `busy`, the seconds to wait before sending it again.")
 
 
 class Pong(BaseModel):

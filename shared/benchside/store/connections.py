@@ -18,21 +18,22 @@ def disconnect(db: Database, connection: str) -> None:
     db.all("DELETE FROM connections WHERE id = %s", [connection])
 
 
-def expire(db: Database) -> None:
-    """$disconnect is best effort, so rows may be left behind."""
-    db.all("DELETE FROM connections WHERE expires_at < now()")
+def expire(db: Database) -> list[str]:
+    """Forget the connections whose token has run out, and return them. Most are gone: $disconnect is best effort."""
+    return [row["id"] for row in db.all("DELETE FROM connections WHERE expires_at < now() RETURNING id")]
 
 
 def owner(db: Database, connection: str) -> str | None:
-    row = db.one("SELECT owner FROM connections WHERE id = %s AND expires_at > now()", [connection])
+    row = db.one("SELECT owner FROM connections WHERE id = %s AND expires_at > now()", [connection], prepare=True)
     return row["owner"] if row else None
 
 
 def subscribe(db: Database, connection: str, thread: str) -> None:
-    # Either may be gone by now, and what a closed socket sent must still be carried out.
+    # Either may be gone by now, and what a closed socket sent must still be carried out. Sharing the thread's row
+    # waits for a writer that has already listed its subscribers, so the replay that follows has that writer's events.
     db.all(
         """INSERT INTO subscriptions SELECT t.id, c.id FROM threads t, connections c WHERE t.id = %s AND c.id = %s
-           FOR KEY SHARE ON CONFLICT DO NOTHING""",
+           FOR SHARE OF t FOR KEY SHARE OF c ON CONFLICT DO NOTHING""",
         [thread, connection],
     )
 
@@ -50,13 +51,14 @@ def subscribers(db: Database, thread: str) -> list[str]:
         """SELECT c.id FROM subscriptions s JOIN connections c ON c.id = s.connection
            WHERE s.thread = %s AND c.expires_at > now()""",
         [thread],
+        prepare=True,
     )
     return [row["id"] for row in rows]
 
 
 def watchers(db: Database, user: str) -> list[str]:
-    rows = db.all("SELECT id FROM connections WHERE owner = %s AND watching AND expires_at > now()", [user])
-    return [row["id"] for row in rows]
+    query = "SELECT id FROM connections WHERE owner = %s AND watching AND expires_at > now()"
+    return [row["id"] for row in db.all(query, [user], prepare=True)]
 
 
 def assemble(db: Database, connection: str, chunk: Chunk) -> str | None:

@@ -4,7 +4,7 @@ import mimetypes
 import uuid
 from collections.abc import Sequence
 
-from benchside import ids
+from benchside import ids, limits
 from benchside.errors import BadRequest, NotFound, TooLarge
 from benchside.platform import Platform
 from benchside.protocol.cards import USER, ArtifactCard
@@ -22,6 +22,7 @@ def file_key(upload: str) -> str:
 def begin(platform: Platform, user: str, name: str, size: int) -> UploadTicket:
     if size > UPLOAD_BYTES:
         raise TooLarge(f"The file has {size:,} bytes, and the limit is {UPLOAD_BYTES // 1024**3} GiB.")
+    limits.admit_upload(platform, user, size)
     upload = str(uuid.uuid4())
     key = file_key(upload)
     platform.db.all(
@@ -40,6 +41,15 @@ def complete(platform: Platform, user: str, upload: str) -> Upload:
         raise BadRequest(f"The file's {row['size']:,} bytes have not arrived. PUT them to the upload's URL first.")
     platform.db.all("UPDATE uploads SET complete = true WHERE id = %s", [upload])
     return Upload.model_validate(row)
+
+
+def prune(platform: Platform) -> None:
+    """Forget uploads that were begun a day ago and never completed, and whatever bytes of them arrived."""
+    due = "SELECT id FROM uploads WHERE NOT complete AND created_at < now() - interval '1 day' LIMIT 100"
+    for upload in platform.db.all(due):
+        with platform.db.transaction() as tx:
+            for row in tx.execute("DELETE FROM uploads WHERE id = %(id)s AND NOT complete RETURNING file_key", upload):
+                platform.files.delete(row["file_key"])
 
 
 def completed(db: Database, user: str, limit: int, offset: int = 0) -> list[Upload]:
