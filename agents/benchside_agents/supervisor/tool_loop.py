@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -11,7 +13,7 @@ from benchside.errors import BadArguments, ModelFailed, NotFound, explain
 from benchside.model.types import Item, Listener, Request, Said, ToolCall, ToolResult, ToolSpec
 from benchside.protocol.cards import Option
 from benchside.reader.examples import describe
-from benchside.sdk.tool import settle
+from benchside.sdk.tool import schema_of, settle
 from benchside.store.log import Writer
 from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards, specs
 from benchside_agents.supervisor import plan as plans
@@ -80,8 +82,15 @@ def drive(run: StepRun) -> None:
             _offer_readings(run)
             raise
     if run.step.state == "pending":
-        with run.advancing() as (_, step):
-            step.state = "done"
+        with _ending(run):
+            pass
+
+
+@contextmanager
+def _ending(run: StepRun) -> Iterator[Writer]:
+    with run.advancing() as (writer, step):
+        yield writer
+        step.state = "done"
 
 
 def _offer_readings(run: StepRun) -> None:
@@ -113,7 +122,7 @@ class _Loop:
     def go(self) -> None:
         run, agent = self.run, self.run.agent
         tools = specs.of(tool for tool in agent.tools.values() if tool._offered)
-        tools += [ToolSpec(n, k.__doc__ or "", k.model_json_schema()) for n, k in self.own.items()]
+        tools += [ToolSpec(n, k.__doc__ or "", schema_of(k)) for n, k in self.own.items()]
         made = 0
         while made <= self.turn.config.max_tool_calls and len(self.faults) < _MOST_FAULTS:
             if not run.step.shown:
@@ -122,7 +131,9 @@ class _Loop:
             speech = self._speech(made) if self.grounded else None
             request = Request(self.system, list(self.items), tools, require_tool=not self.grounded)
             reply = self.turn.ask_model(agent.name, request, speech.listener if speech else Listener(check=run.check))
-            if speech:
+            if speech and not reply.calls:
+                speech.finish(_ending(run))
+            elif speech:
                 speech.finish()
             self.items.append(reply)
             if not reply.calls:
@@ -202,10 +213,12 @@ class _Loop:
             )
         except Problem as problem:
             # A tool's refusal may quote values, so with private rows it goes to the user instead.
-            if isinstance(problem, Unavailable) or self.turn.config.private_rows:
+            private = self.turn.config.private_rows
+            if isinstance(problem, Unavailable) or (private and not problem.without_values):
                 raise
-            self.evidence.add(str(problem))
-            return self._fault(str(problem))
+            reason = problem.without_values if private else str(problem)
+            self.evidence.add(reason)
+            return self._fault(reason)
         self.grounded = True
         self.faults.clear()
         self.evidence.allow_given(self.run.plan.message, call.arguments)
