@@ -1,0 +1,1 @@
+"""Runs Python over earlier results, in a sandbox."""
