@@ -74,7 +74,7 @@ def test_another_user_gets_nothing_from_any_frame(site, issuer):
     turn.say("secret")
     assert replies(socket) == []
     assert site.db.all("SELECT cancelled FROM turns WHERE thread = %s", [theirs]) == [{"cancelled": False}]
-    assert not jobs.find(site.db, run).ended
+    assert jobs.find(site.db, run).event.state == "RUNNING"
 
 
 def test_a_typed_call_cannot_reach_another_users_result(database_url, embedder):
