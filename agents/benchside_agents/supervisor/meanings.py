@@ -111,7 +111,9 @@ def _in_thread(turn: Turn, pointer: Pointer) -> list[ArtifactCard]:
         )
     if pointer.type is None:
         # With no noun, only the last answer can be meant: reaching further back would be a guess.
-        tables = [card for card in _last_answer(turn, "true") if card.kind == "table"]
+        # A chart of an earlier table does not take its place.
+        drawn = "card ->> 'kind' = 'chart' AND card -> 'query' -> 'parameters' -> 'inputs' IS NOT NULL"
+        tables = [card for card in _last_answer(turn, f"NOT ({drawn})") if card.kind == "table"]
         return [card for card in tables if card.entities] or tables
     listing = _last_answer(turn, "entity_types[1] = %s", pointer.type)
     naming = _newest(turn, "%s = ANY(entity_types)", pointer.type)[:1]
