@@ -18,7 +18,12 @@ _COLUMNS = ("file", "record", "outcome", "note", "title", "doi")
 def register(agent: Agent) -> None:
     imports: dict[str, dict[str, Any]] = {
         "Import these papers": {},
+        "Import papers": {},
+        "Import the attached papers": {},
+        "Import the papers in this file": {},
+        "Import the papers in these files": {},
         "Import these references": {},
+        "Add these papers": {},
         "Add these papers to my library": {},
         "Add these papers to the corpus": {},
         "Import these papers for the workspace": {"workspace": True},

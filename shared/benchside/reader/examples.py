@@ -67,6 +67,8 @@ def _as_worded(tool: Tool, learnt: Learnt, clause: Clause) -> Found | None:
     texts = [own.name for own in learnt.parameters if own.is_free_text]
     for wording in learnt.wordings:
         for found in alignment.of(wording):
+            if clause.files and any(own.takes_attachments for own in learnt.parameters):
+                found.arguments.setdefault("files", [{"artifact": file.label} for file in clause.files])
             agreed = all(found.arguments.setdefault(name, value) == value for name, value in wording.implied.items())
             if agreed and _accepts(tool, found.arguments):
                 ways.append(found)

@@ -85,7 +85,7 @@ def _read_example(learnt: Learnt, question: str, arguments: Mapping[str, Any]) -
             found.take(name, value, spans[0])
     if learnt.text and learnt.text.name not in found.arguments:
         values.take_quoted(learnt.text, clause, found)
-    if any(parameter.is_reference for parameter in learnt.parameters):
+    if any(own.is_reference and not own.takes_attachments for own in learnt.parameters):
         clause.reference = _pointer(clause, found)
         learnt.referred.update(type_stems(clause.reference) if clause.reference else ())
     values.take_typed(learnt.parameters, clause, found)

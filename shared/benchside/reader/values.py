@@ -48,6 +48,10 @@ class Parameter:
         return "artifact" in self.schema.get("properties", ())
 
     @property
+    def takes_attachments(self) -> bool:
+        return self.name == "files" and self.is_reference and self.many
+
+    @property
     def is_code(self) -> bool:
         return "contentMediaType" in self.schema
 

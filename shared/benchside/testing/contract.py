@@ -10,6 +10,7 @@ from pydantic import PydanticUserError
 
 from benchside import Agent, Problem
 from benchside.protocol.cards import ApprovalCard, RunCard
+from benchside.reader.learning import learn
 from benchside.sdk.tool import Tool, settle
 from benchside.testing.chat import Chat
 
@@ -42,6 +43,9 @@ def check_contract(chat: Chat, agent: Agent, *questions: str) -> None:
             offered, faults = [], [f"Its offers or briefing failed. {problem}"]
         examples |= {text: None for text in [*offered, *questions] if text not in examples}
         faults += [] if examples else ["It has no example questions."]
+        # Only the agent's own tests have files that it can read.
+        taking = [tool for tool in agent.tools.values() if any(own.takes_attachments for own in learn(tool).parameters)]
+        examples = {text: name for text, name in examples.items() if not any(text in tool.examples for tool in taking)}
         faults += [f"“{text}” {fault}" for text, tool in examples.items() if (fault := _ask(chat, agent, text, tool))]
     if faults:
         raise AssertionError("\n- ".join([f"The {agent.name} agent breaks the contract:", *faults]))
