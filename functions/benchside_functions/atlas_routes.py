@@ -1,26 +1,23 @@
 """The HTTP routes that manage atlases."""
 
-import uuid
 from dataclasses import asdict
 from urllib.parse import unquote
 
-from benchside import ids
-from benchside.errors import Busy, NotFound
-from benchside.protocol.jobs import FINAL_STATES, JobEvent
 from benchside.protocol.routes import ROWS_PER_PAGE, Download, Link, Paging, Rows
-from benchside.sdk.results import Stored
-from benchside.sdk.task import SERVICES
-from benchside.store import uploads
-from benchside.store.database import as_ordered_json
 from benchside.tables import annotate, export, orders, search, versions, wire
 from benchside.tables.layout import Atlas
+from benchside_functions import loads
 from benchside_functions.calls import Call, Route, fitting
-
-MOST_OPEN_IMPORTS = 10
 
 
 def _atlas(call: Call) -> Atlas:
     return versions.find(call.platform.db, call.user, unquote(call.key))
+
+
+def _changeable(call: Call, *, sharing: bool = False) -> str:
+    name = _atlas(call).name
+    versions.check_curator(call.platform.db, call.user, call.curator, name, sharing=sharing)
+    return name
 
 
 def list_atlases(call: Call) -> wire.Atlases:
@@ -37,17 +34,23 @@ def get_atlas(call: Call) -> wire.AtlasDetail:
     return wire.AtlasDetail.of(_atlas(call), call.user)
 
 
+def find_table(call: Call) -> wire.TableDetail:
+    return wire.TableDetail.of(_atlas(call).layout.table(call.query(wire.TableSearch).q))
+
+
 def change_atlas(call: Call) -> wire.AtlasDetail:
-    name, changes = _atlas(call).name, call.body(wire.Changes).changes
+    changes = call.body(wire.Changes).changes
+    name = _changeable(call, sharing=annotate.shares(changes))
     return wire.AtlasDetail.of(annotate.annotate(call.platform.db, call.user, name, changes), call.user)
 
 
 def delete_atlas(call: Call) -> None:
-    versions.delete(call.platform.db, call.user, _atlas(call).name)
+    versions.delete(call.platform.db, call.user, _changeable(call), call.query(wire.Version).version)
 
 
 def delete_table(call: Call) -> None:
-    annotate.delete_table(call.platform.db, call.user, _atlas(call).name, unquote(call.part))
+    version = call.query(wire.Version).version
+    annotate.delete_table(call.platform.db, call.user, _changeable(call), unquote(call.part), version)
 
 
 def table_rows(call: Call) -> Rows:
@@ -66,49 +69,31 @@ def begin_import(call: Call) -> wire.Import:
     db, asked = call.platform.db, call.body(wire.NewImport)
     if asked.mode in ("append", "upsert"):
         versions.owned(db, call.user, asked.atlas)
+    versions.check_curator(db, call.user, call.curator, asked.atlas, sharing=asked.share)
     order = orders.Order(
         user=call.user,
         atlas=versions.check_name(asked.atlas),
-        files=[],
+        files=loads.files(call, asked.uploads),
         options=asked.options,
         mode=asked.mode,
         table=asked.table,
+        share=asked.share,
     )
-    open_ = db.all("SELECT id FROM atlas_imports WHERE owner = %s AND ending IS NULL", [call.user])
-    if sum(_latest(call, row["id"]).state not in FINAL_STATES for row in open_) >= MOST_OPEN_IMPORTS:
-        raise Busy(f"You have {MOST_OPEN_IMPORTS} imports under way. Wait for one to end.")
-    job = str(uuid.uuid4())
-    with db.transaction() as tx:
-        files = uploads.owned(tx, call.user, asked.uploads)
-        order.files = [(file.name, file.content.key) for file in files if isinstance(file.content, Stored)]
-        tx.execute("INSERT INTO atlas_imports (id, owner) VALUES (%s, %s)", [job, call.user])
-        call.platform.launcher.launch(job, orders.TASK, order.model_dump(mode="json") | {SERVICES: True})
-    return wire.Import(id=job, state="QUEUED")
+    return wire.Import(id=loads.begin(call, "atlas", orders.TASK, order.model_dump(mode="json")), state="QUEUED")
 
 
 def get_import(call: Call) -> wire.Import:
-    query = "SELECT ending FROM atlas_imports WHERE id = %s AND owner = %s"
-    if (row := call.platform.db.one(query, [ids.parse(call.key), call.user])) is None:
-        raise NotFound("There is no such import.")
-    event = JobEvent.model_validate(row["ending"]) if row["ending"] else _latest(call, call.key)
+    event = loads.latest(call, "atlas")
     made = orders.made(call.platform.db, event.result["id"]) if event.state == "COMPLETE" else None
     atlas = wire.AtlasDetail.of(made, call.user) if made else None
     return wire.Import(id=call.key, state=event.state, message=event.message, atlas=atlas)
-
-
-def _latest(call: Call, job: str) -> JobEvent:
-    lost = JobEvent(job=job, state="SYSTEM_ERROR", message="The job's record is lost.")
-    event = call.platform.launcher.poll(job) or lost
-    if event.state in FINAL_STATES:
-        query = "UPDATE atlas_imports SET ending = %s WHERE id = %s AND ending IS NULL"
-        call.platform.db.all(query, [as_ordered_json(event), job])
-    return event
 
 
 ROUTES: dict[tuple[str, str], Route] = {
     ("GET", "/api/atlases"): list_atlases,
     ("GET", "/api/atlas-search"): search_atlases,
     ("GET", "/api/atlases/<key>"): get_atlas,
+    ("GET", "/api/atlases/<key>/table"): find_table,
     ("PATCH", "/api/atlases/<key>"): change_atlas,
     ("DELETE", "/api/atlases/<key>"): delete_atlas,
     ("DELETE", "/api/atlases/<key>/tables/<part>"): delete_table,

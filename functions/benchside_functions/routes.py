@@ -4,7 +4,7 @@ from benchside import exports, jobs
 from benchside.protocol import routes as wire
 from benchside.protocol.frames import Thread
 from benchside.store import log, threads, uploads
-from benchside_functions import artifact_routes, atlas_routes, catalogue_routes, run_routes, turn_routes
+from benchside_functions import artifact_routes, atlas_routes, catalogue_routes, graph_routes, run_routes, turn_routes
 from benchside_functions.calls import Call, Route, fitting
 
 
@@ -75,6 +75,7 @@ ROUTES: dict[tuple[str, str], Route] = {
     **artifact_routes.ROUTES,
     **atlas_routes.ROUTES,
     **catalogue_routes.ROUTES,
+    **graph_routes.ROUTES,
     **run_routes.ROUTES,
     **turn_routes.ROUTES,
 }

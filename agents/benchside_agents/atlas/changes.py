@@ -1,6 +1,7 @@
 """The tools that change an atlas. Each needs approval, and none deletes or edits chosen rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -12,7 +13,7 @@ from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 from benchside.store import sources
 from benchside.tables import annotate as annotations
-from benchside.tables import orders, report, versions
+from benchside.tables import orders, report, versions, wire
 from benchside.tables.annotate import Annotation
 from benchside.tables.layout import Atlas, stem
 from benchside.tables.options import Options
@@ -60,6 +61,7 @@ def _preview_import(
     ctx: Context, files: list[Ref], atlas: str | None = None, options: Options | None = None
 ) -> Preview:
     name, details = versions.check_name(atlas or _free_name(ctx, files)), _details(ctx, files, options)
+    _check_curator(ctx, name)
     try:
         old = versions.owned(ctx._platform.db, ctx.user, name)
     except (NotFound, BadArguments):
@@ -90,6 +92,7 @@ def _preview_rows(
     options: Options | None = None,
 ) -> Preview:
     found, details = versions.owned(ctx._platform.db, ctx.user, atlas), _details(ctx, files, options)
+    _check_curator(ctx, atlas)
     several = sum(not each.auxiliary for each in found.layout.tables) > 1
     names = [table] if table or not several else [ctx.artifact(ref).file_name for ref in files]
     targets = {each.name: each for each in map(found.layout.table, names)}
@@ -104,9 +107,10 @@ def imported(ctx: Context, job: Job) -> Answer:
     atlas = orders.made(ctx._platform.db, job.result["id"])
     if atlas is None:
         return Answer(escape(f"The files were imported as version {job.result['version']}, which is no longer kept."))
-    rows = [row for table in atlas.layout.tables if not table.auxiliary for row in report.profile(table)]
+    detail = wire.AtlasDetail.of(atlas, ctx.user)
+    rows = [row for table in detail.tables for row in report.profile(table)]
     columns = Table(report.COLUMNS, rows, title=f"Columns of {atlas.name}", source=atlas.source.cite())
-    return Answer(_told("Imported", atlas, report.tables(atlas)), columns)
+    return Answer(_told("Imported", atlas, report.tables(detail)), columns)
 
 
 def rename(ctx: Context, atlas: str, name: str, table: str | None = None, column: str | None = None) -> Answer:
@@ -128,6 +132,7 @@ def annotate(
 
 
 def _preview_annotate(ctx: Context, atlas: str, changes: list[Annotation]) -> Preview:
+    _check_curator(ctx, atlas, changes)
     would = annotations.rehearse(ctx._platform.db, ctx.user, atlas, changes)
     return Preview(f"Change the atlas {atlas}. {' '.join(would)}")
 
@@ -140,6 +145,7 @@ def delete_atlas(
 ) -> Answer:
     """Delete the user's own atlas, or one whole table of it. It cannot delete rows: filter those out instead."""
     db = ctx._platform.db
+    _check_curator(ctx, atlas)
     if table is not None:
         return Answer(_told("Changed", annotations.delete_table(db, ctx.user, atlas, table, version, ctx.key), []))
     # After a crash, the same call comes again and finds it gone.
@@ -152,6 +158,7 @@ def delete_atlas(
 
 def _preview_delete(ctx: Context, atlas: str, table: str | None = None, version: str | None = None) -> Preview:
     found = versions.owned(ctx._platform.db, ctx.user, atlas)
+    _check_curator(ctx, atlas)
     what, gone = f"the atlas {found.name}", [each for each in found.layout.tables if not each.auxiliary]
     if table is not None:
         gone = [found.layout.table(table)]
@@ -166,7 +173,12 @@ def _renaming(name: str, table: str | None, column: str | None) -> Annotation:
     return Annotation.model_construct(table=table, column=column, name=name)
 
 
+def _check_curator(ctx: Context, atlas: str, changes: Sequence[Annotation] = ()) -> None:
+    versions.check_curator(ctx._platform.db, ctx.user, ctx.curator, atlas, sharing=annotations.shares(changes))
+
+
 def _annotated(ctx: Context, atlas: str, changes: list[Annotation]) -> Answer:
+    _check_curator(ctx, atlas, changes)
     return Answer(_told("Changed", annotations.annotate(ctx._platform.db, ctx.user, atlas, changes, ctx.key), []))
 
 
@@ -174,12 +186,15 @@ def _told(verb: str, atlas: Atlas, lines: list[str]) -> str:
     notes = atlas.layout.notes
     more = [f"`benchside atlas describe` shows {len(notes) - _MOST_NOTES:,} more."] if notes[_MOST_NOTES:] else []
     listed = [f"- {escape(' '.join(line.split()))}" for line in (*lines, *notes[:_MOST_NOTES])]
-    return "\n".join([escape(f"{verb} {report.heading(atlas)}."), "", *listed, "", *more]).strip()
+    return "\n".join(
+        [escape(f"{verb} {report.heading(wire.AtlasDetail.of(atlas, atlas.source.owner))}."), "", *listed, "", *more]
+    ).strip()
 
 
 def _launch(ctx: Context, files: list[Ref], options: Options | None, **where: Any) -> Wait:
     given = [(ctx.artifact(ref).file_name or "table", ctx._file_key(ref)) for ref in files]
     order = orders.Order(user=ctx.user, files=given, options=options or Options(), **where)
+    _check_curator(ctx, order.atlas)
     job = ctx._launch(f"Import into {order.atlas}", orders.TASK, order.model_dump(mode="json"), services=True)
     return Wait(job, "imported", text="The import has started. Its report will appear in this thread.")
 

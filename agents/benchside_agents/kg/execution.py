@@ -48,7 +48,8 @@ class Work:
     @property
     def fingerprint(self) -> str:
         values = {k: sorted(map(repr, v)) if isinstance(v, list) else v for k, v in self.query.parameters.items()}
-        whole = json.dumps([self.graph.layout.database, self.query.text, values], sort_keys=True, default=repr)
+        place = self.graph.layout.claim or self.graph.layout.database
+        whole = json.dumps([place, self.query.text, values], sort_keys=True, default=repr)
         return hashlib.sha256(whole.encode()).hexdigest()
 
 

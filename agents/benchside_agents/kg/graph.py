@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 from benchside import Ask, Context, EntityColumn, Problem, Query
 from benchside.errors import BadArguments, NotFound
-from benchside.graphs import bolt
+from benchside.graphs import bolt, claims
 from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
 from benchside.reader.words import spell_out, stems
 from benchside.store.database import Database
@@ -135,7 +135,12 @@ class Graph:
     ) -> Generator[list[Any], None, None]:
         self.ctx.check_cancelled()
         settings, database = self.layout.access(self.ctx._platform.settings), self.layout.database
-        return bolt.read(settings, database, cypher, parameters, timeout=timeout, columns=columns, stop=self.ctx._stop)
+        rows = bolt.read(settings, database, cypher, parameters, timeout=timeout, columns=columns, stop=self.ctx._stop)
+        return self._checked(rows) if self.layout.claim else rows
+
+    def _checked(self, rows: Generator[list[Any], None, None]) -> Generator[list[Any], None, None]:
+        yield from rows
+        claims.check_whole(self.db, self.ctx._platform.settings, self.layout)
 
     def rows(self, query: Query) -> Iterator[list[Any]]:
         return self.read(query.text, query.parameters)

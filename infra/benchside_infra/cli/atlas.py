@@ -1,30 +1,21 @@
-"""`benchside atlas`: import and manage tables, as the user `local`."""
+"""`benchside atlas`: import and manage tables, here or on the server at BENCHSIDE_URL."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-import psycopg
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from benchside.auth import LOCAL_USER
-from benchside.errors import BadArguments, Unavailable, explain
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.tables import annotate as annotations
-from benchside.tables import export as exporting
+from benchside.errors import BadArguments, explain
 from benchside.tables import report, versions, wire
-from benchside.tables import search as searching
 from benchside.tables.annotate import Annotation
-from benchside.tables.layout import Atlas
+from benchside.tables.export import Format
 from benchside.tables.options import Mode, Options
-from benchside_infra.local import existing
-from benchside_infra.local.home import Home
+from benchside_infra.cli.atlas_access import atlases
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -36,20 +27,6 @@ _MOST_REPORTED_COLUMNS = 60
 @click.group()
 def atlas() -> None:
     """Import, inspect, change and export tables."""
-
-
-@contextmanager
-def _database() -> Iterator[Database]:
-    settings = Settings.load()
-    home = Home.find(settings)
-    url = settings.database_url if settings.database_url and not home.server() else home.services().database_url
-    address = url.get_secret_value() if url else ""
-    existing.check_postgres(address)
-    try:
-        with closing(Database(address, 2)) as db:
-            yield db
-    except psycopg.OperationalError as error:
-        raise Unavailable(f"The database failed, so the command did not finish: {error}") from None
 
 
 def _checked(model: type[_Model], given: object) -> _Model:
@@ -74,18 +51,17 @@ def _grid(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     _say("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def _show(found: Atlas, as_json: bool, *, tables: bool = True, types: bool = False) -> None:
+def _show(found: wire.AtlasDetail, as_json: bool, *, tables: bool = True, types: bool = False) -> None:
     if as_json:
-        click.echo(wire.AtlasDetail.of(found, LOCAL_USER).model_dump_json())
+        click.echo(found.model_dump_json())
         return
     _say([report.heading(found)])
-    main = [table for table in found.layout.tables if not table.auxiliary]
-    for table, line in zip(main, report.tables(found), strict=True) if tables else ():
+    for table, line in zip(found.tables, report.tables(found), strict=True) if tables else ():
         _say([f"  {line}"])
         if types:
-            typed = [f"{c.name} {c.type}{''.join(f' ({u})' for u in c.units[:1])}" for c in table.columns]
+            typed = [f"{c.name} {c.type}" + f" ({c.unit})" * bool(c.unit) for c in table.columns]
             _say([f"    {', '.join(typed[:_MOST_REPORTED_COLUMNS])}{', …' * (len(typed) > _MOST_REPORTED_COLUMNS)}"])
-    _say(f"- {note}" for note in found.layout.notes)
+    _say(f"- {note}" for note in found.notes)
 
 
 def _reading(command: _Command) -> _Command:
@@ -101,17 +77,13 @@ def _reading(command: _Command) -> _Command:
 def _import(
     name: str, paths: Sequence[Path], mode: Mode, table: str | None, as_json: bool, share: bool = False, **given: object
 ) -> None:
-    from benchside.tables.importing.run import import_files
-
     def progress(text: str) -> None:
         if sys.stderr.isatty():
             click.echo(_printable(text), err=True)
 
     options = _checked(Options, given)
-    with _database() as db:
-        made = import_files(
-            db, LOCAL_USER, name, paths, options, mode=mode, table=table, share=share, progress=progress
-        )
+    with atlases() as server:
+        made = server.load(name, paths, options, mode=mode, table=table, share=share, progress=progress)
     _show(made, as_json, types=mode in ("import", "replace"))
 
 
@@ -145,8 +117,8 @@ _adding("upsert", "Update a table's rows by their key, and add those that are ne
 @_json
 def list_(as_json: bool) -> None:
     """List the atlases."""
-    with _database() as db:
-        found = [wire.AtlasSummary.of(each, LOCAL_USER) for each in versions.visible(db, LOCAL_USER)]
+    with atlases() as server:
+        found = server.summaries().atlases
     if as_json:
         click.echo(wire.Atlases(atlases=found).model_dump_json())
     elif found:
@@ -161,10 +133,10 @@ def list_(as_json: bool) -> None:
 @_json
 def search(text: str, as_json: bool) -> None:
     """Find names, descriptions and values in every atlas."""
-    with _database() as db:
-        found = searching.search(db, LOCAL_USER, text)
+    with atlases() as server:
+        found = server.search(text)
     if as_json:
-        click.echo(wire.Matches.model_validate(asdict(found)).model_dump_json())
+        click.echo(found.model_dump_json())
         return
     if found.matches:
         _grid(["kind", "atlas", "table", "column", "text", "rows"], (list(asdict(m).values()) for m in found.matches))
@@ -178,16 +150,15 @@ def search(text: str, as_json: bool) -> None:
 @_json
 def describe(name: str, table: str | None, as_json: bool) -> None:
     """Show an atlas's tables and how they are related, or what a table's columns mean."""
-    with _database() as db:
-        found = versions.find(db, LOCAL_USER, name)
-    if table is None:
+    with atlases() as server:
+        found = server.atlas(name) if table is None else server.table(name, table)
+    if as_json:
+        click.echo(found.model_dump_json())
+    elif isinstance(found, wire.AtlasDetail):
         _show(found, as_json, types=True)
-        _say(() if as_json else filter(None, [found.layout.description, found.source.credit, found.source.licence]))
-    elif as_json:
-        click.echo(wire.TableDetail.of(found.layout.table(table)).model_dump_json())
+        _say(filter(None, [found.description, found.credit, found.licence]))
     else:
-        columns = found.layout.table(table).columns
-        rows = ([c.name, c.type, "".join(c.units[:1]), c.title, c.description] for c in columns)
+        rows = ([c.name, c.type, c.unit, c.title, c.description] for c in found.columns)
         _grid(["column", "type", "unit", "title", "description"], rows)
 
 
@@ -197,14 +168,12 @@ def describe(name: str, table: str | None, as_json: bool) -> None:
 @_json
 def profile(name: str, table: str | None, as_json: bool) -> None:
     """Show each column's missing and distinct values, and its range or commonest values."""
-    with _database() as db:
-        found = versions.find(db, LOCAL_USER, name)
-    tables = [found.layout.table(table)] if table else [each for each in found.layout.tables if not each.auxiliary]
+    with atlases() as server:
+        found = server.table(name, table) if table else server.atlas(name)
     if as_json:
-        click.echo(
-            (wire.TableDetail.of(tables[0]) if table else wire.AtlasDetail.of(found, LOCAL_USER)).model_dump_json()
-        )
+        click.echo(found.model_dump_json())
     else:
+        tables = found.tables if isinstance(found, wire.AtlasDetail) else [found]
         _grid(report.COLUMNS, (row for each in tables for row in report.profile(each)))
 
 
@@ -214,10 +183,10 @@ def profile(name: str, table: str | None, as_json: bool) -> None:
 @click.option("-n", "--rows", type=click.IntRange(1, 10_000), default=10, show_default=True)
 def preview(name: str, table: str | None, rows: int) -> None:
     """Show a table's first rows."""
-    with _database() as db:
-        found = versions.find(db, LOCAL_USER, name).layout.table(table)
-        _grid([column.name for column in found.columns], exporting.preview(db, found, 0, rows))
-    click.echo(f"{min(rows, found.count):,} of {found.counted(found.count)}")
+    with atlases() as server:
+        found = server.table(name, table)
+        _grid([column.name for column in found.columns], server.rows(name, found.name, rows))
+    click.echo(f"{min(rows, found.rows):,} of {report.size(found)}")
 
 
 @atlas.command()
@@ -225,20 +194,20 @@ def preview(name: str, table: str | None, rows: int) -> None:
 @click.argument("table", required=False)
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Instead of standard output.")
 @click.option("--format", "form", type=click.Choice(["csv", "xlsx"]), help="By default, as the output's name ends.")
-def export(name: str, table: str | None, output: Path | None, form: exporting.Format | None) -> None:
+def export(name: str, table: str | None, output: Path | None, form: Format | None) -> None:
     """Write a table as CSV or Excel, under its file's own headers."""
     form = form or ("xlsx" if output and output.suffix.lower() == ".xlsx" else "csv")
     if form == "xlsx" and not output and sys.stdout.isatty():
         raise click.UsageError("Give --output for a workbook.")
-    with _database() as db:
-        found = versions.find(db, LOCAL_USER, name).layout.table(table)
+    with atlases() as server:
+        found = server.table(name, table).name
         if output is None:
-            exporting.write(db, found, sys.stdout.buffer, form)
+            server.export(name, found, sys.stdout.buffer, form)
             return
         draft = output if output.exists() and not output.is_file() else output.with_name(f".{output.name}.part")
         try:
             with draft.open("wb") as target:
-                exporting.write(db, found, target, form)
+                server.export(name, found, target, form)
             if draft != output:
                 draft.replace(output)
         except OSError as error:
@@ -249,8 +218,8 @@ def export(name: str, table: str | None, output: Path | None, form: exporting.Fo
 
 
 def _annotate(name: str, changes: list[Annotation], as_json: bool) -> None:
-    with _database() as db:
-        _show(annotations.annotate(db, LOCAL_USER, name, changes), as_json, tables=False)
+    with atlases() as server:
+        _show(server.annotate(name, changes), as_json, tables=False)
 
 
 @atlas.command()
@@ -306,14 +275,12 @@ def annotate(name: str, file: Any, labels: Sequence[str], as_json: bool, **given
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 def delete(name: str, table: str | None, yes: bool) -> None:
     """Delete an atlas, or one of its tables."""
-    with _database() as db:
-        found = versions.owned(db, LOCAL_USER, name)
-        what = f"the atlas {found.name}"
-        what = what if table is None else f"the table {found.layout.table(table).name} of {what}"
+    with atlases() as server:
+        found = server.atlas(name)
+        versions.check_mine(found.name, found.mine)
+        table = table if table is None else server.table(name, table).name
+        what = f"the atlas {found.name}" if table is None else f"the table {table} of the atlas {found.name}"
         if not yes:
             click.confirm(f"Delete {what}?", abort=True)
-        if table is None:
-            versions.delete(db, LOCAL_USER, name, found.source.version)
-        else:
-            annotations.delete_table(db, LOCAL_USER, name, table, found.source.version)
+        server.delete(name, table, found.version)
     click.echo(f"Deleted {what}.")

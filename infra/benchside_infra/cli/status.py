@@ -7,12 +7,15 @@ import urllib.request
 import click
 
 from benchside.settings import Settings
+from benchside_infra.cli import remote_status
 from benchside_infra.local.home import Home
 
 
 @click.command()
 def status() -> None:
     """Exit with 0 if the server is ready for questions."""
+    if url := Settings.load().url:
+        sys.exit(0 if remote_status.is_ready(url) else 1)
     home = Home.find(Settings.load())
     server = home.process()
     if server is None:

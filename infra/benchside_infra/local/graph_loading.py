@@ -16,10 +16,12 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from benchside.errors import Problem
+from benchside.errors import BadArguments, Problem
+from benchside.graphs import claims
 from benchside.graphs.catalogue import current, publish
 from benchside.graphs.layout import KIND, GraphLayout
-from benchside.graphs.records import Edge, Graph
+from benchside.graphs.records import Edge, Graph, Progress
+from benchside.settings import Settings
 from benchside.store.database import Database
 from benchside.store.sources import DataSource
 from benchside_infra.local.graph_server import GraphServer
@@ -52,6 +54,23 @@ class Folders:
 Store = GraphServer | Folders
 
 
+@dataclass(frozen=True)
+class FolderStore:
+    db: Database
+    folders: Folders
+
+    def check(self, database: str | None) -> None:
+        if database:
+            raise BadArguments("--database is for an existing Neo4j. This server makes a database for each load.")
+
+    def load(self, source: DataSource, graph: Graph, database: str | None, progress: Progress) -> DataSource:
+        return load(self.db, self.folders, source, graph, stage=progress.begin, advance=progress.advance)
+
+    def sweep(self) -> list[str]:
+        sweep(self.db, self.folders)
+        return []
+
+
 def is_loaded(db: Database, store: Store, source: DataSource, revision: str = "") -> bool:
     """Whether Postgres and the graph folder both have this version. `revision` tells apart two readings of one."""
     found = current(db, source.name, source.owner)
@@ -76,6 +95,12 @@ def offer_only(db: Database, served: Callable[[DataSource], bool]) -> None:
         newest = {(source.owner, source.name.lower()): source.id for source in versions}
         tx.execute("UPDATE sources SET current = false WHERE kind = %s", [KIND])
         tx.execute("UPDATE sources SET current = true WHERE id = ANY(%s::uuid[])", [list(newest.values())])
+
+
+def offer_existing(db: Database, settings: Settings, found: DataSource | None) -> None:
+    """On an existing server: the graph that was found there, and those that were loaded into it."""
+    own = found.id if found else None
+    offer_only(db, lambda source: source.id == own or claims.is_whole(db, settings, source.layout.get("claim")))
 
 
 def load(

@@ -101,6 +101,7 @@ class Stack:
         Config.load(self._settings.config)  # A fault in it is reported before anything is fetched.
         self._launcher.pipelines = self._settings.of_pipelines()
         self._children.stop_all()  # Whatever a killed server left behind.
+        self._gateway.files.discard_drafts()
         self._check_existing()
         self._check_serving()
         try:
@@ -231,7 +232,7 @@ class Stack:
 
             with self._terminal.step("Reading the graph's schema and names"):
                 found = discover.register(platform, platform.settings.neo4j_database)
-            graph_loading.offer_only(platform.db, lambda source: source.id == found.id)
+            graph_loading.offer_existing(platform.db, platform.settings, found)
             return
         graph_loading.offer_only(platform.db, lambda source: graph_loading.is_held(graph, source))
         graph_loading.sweep(platform.db, graph)

@@ -7,6 +7,7 @@ import urllib.request
 from collections.abc import Iterator
 from contextlib import suppress
 from http.client import HTTPException
+from typing import IO
 from urllib.parse import urlsplit
 
 from benchside.errors import BadSettings, Problem, Unavailable
@@ -50,10 +51,14 @@ def check_private(url: str) -> None:
 
 
 def fetch(request: urllib.request.Request) -> bytes:
-    return b"".join(blocks(request))
+    return b"".join(_blocks(request))
 
 
-def blocks(request: urllib.request.Request) -> Iterator[bytes]:
+def download(url: str, target: IO[bytes]) -> None:
+    target.writelines(_blocks(urllib.request.Request(url)))
+
+
+def _blocks(request: urllib.request.Request) -> Iterator[bytes]:
     """The response's body. One that is cut short raises."""
     check_private(request.full_url)
     # A proxy from the environment could not reach loopback, and would be shown the token. It only tunnels HTTPS.

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from benchside.errors import BadSettings, Problem, Unavailable
-from benchside.graphs import bolt, catalogue
+from benchside.graphs import bolt, catalogue, claims
 from benchside.graphs.guard import quote
 from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType, Property, Server
 from benchside.graphs.properties import SAMPLES, Profile
@@ -31,14 +31,20 @@ _ID_PROPERTIES = ("id", "identifier", "curie", "uri", "uid", "uuid")
 _NAME_PROPERTIES = ("name", "title", "label", "symbol")
 
 
-def register(platform: Platform, name: str) -> DataSource:
-    """Publish the database named in the settings, unless it is unchanged.
+def register(platform: Platform, name: str) -> DataSource | None:
+    """Publish the database named in the settings, unless it is unchanged. None if it is empty, or Benchside loaded it.
 
     A change is noticed by the counts of each label and type, so an edit that leaves them all alone is missed.
     """
-    found = Discovery(platform.settings, platform.settings.neo4j_database)
+    settings, database = platform.settings, platform.settings.neo4j_database
+    if claims.find(platform.db, settings.neo4j_uri or "", database):
+        return None
+    if not list(bolt.read(settings, database, "MATCH (n) RETURN 1 LIMIT 1")):
+        return None
+    found = Discovery(settings, database)
     known = catalogue.current(platform.db, name)
-    if known and known.version.endswith(found.state):
+    # A graph that was loaded under this name is not replaced by a start.
+    if known and (known.version.endswith(found.state) or known.layout.get("claim")):
         return known
     return found.publish(platform.db, DataSource(kind=KIND, name=name, title=name, version=found.version), Vocabulary())
 

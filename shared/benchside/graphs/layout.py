@@ -77,6 +77,7 @@ class Server(BaseModel):
 class GraphLayout(BaseModel):
     database: str
     server: Server | None = Field(None, description="None for the server in the settings.")
+    claim: str | None = Field(None, description="For a graph loaded into an existing server, its row of graph_claims.")
     nodes: list[NodeType]
     edges: list[EdgeType]
     description: str = ""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from benchside.errors import Problem
 from benchside.graphs.layout import EdgeType, GraphLayout, NodeType
@@ -15,6 +15,11 @@ CATEGORIES = "categories"
 """The property that lists all the labels of a node that was given several."""
 SCOPE = "::"
 """Parts an id from the group within which it is unique, as in `Gene::1234`."""
+
+
+class Progress(Protocol):
+    def begin(self, title: str, total: int | None) -> None: ...
+    def advance(self, count: int) -> None: ...
 
 
 class Node(NamedTuple):

@@ -63,6 +63,10 @@ def annotate(db: Database, user: str, name: str, changes: Sequence[Annotation], 
     return versions.change(db, user, name, lambda draft: _apply_all(draft, changes), key=key)
 
 
+def shares(changes: Sequence[Annotation]) -> bool:
+    return any(change.visibility == "workspace" for change in changes)
+
+
 def rehearse(db: Database, user: str, name: str, changes: Sequence[Annotation]) -> list[str]:
     """What `annotate` would do, or its refusal."""
 

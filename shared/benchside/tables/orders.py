@@ -8,6 +8,7 @@ from benchside.tables.layout import Atlas
 from benchside.tables.options import Mode, Options
 
 TASK = "benchside.tables.importing.task:run"
+NOTHING_IMPORTED = "Nothing was imported. "
 
 
 class Order(BaseModel):
@@ -18,6 +19,7 @@ class Order(BaseModel):
     options: Options = Options()
     mode: Mode = "import"
     table: str | None = None
+    share: bool = False
 
 
 def made(db: Database, version: str) -> Atlas | None:

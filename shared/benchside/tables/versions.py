@@ -10,7 +10,7 @@ from datetime import timedelta
 import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
-from benchside.errors import BadArguments, BadSettings, Busy, NotFound
+from benchside.errors import BadArguments, BadSettings, Busy, Forbidden, NotFound
 from benchside.ports import Files
 from benchside.store import sources
 from benchside.store.database import Connection, Database
@@ -20,6 +20,7 @@ from benchside.tables.layout import KIND, Atlas, AtlasLayout
 
 GRACE = timedelta(hours=1)
 """How long a version that was replaced or deleted can still be read. No turn takes as long."""
+SHARING = "share an atlas with it, or change one that is shared"
 _PATIENCE = "15s"
 
 
@@ -60,11 +61,24 @@ def find(db: Database, user: str, name: str) -> Atlas:
 
 def owned(db: Database, user: str, name: str) -> Atlas:
     atlas = find(db, user, name)
-    if atlas.source.owner != user:
-        raise BadArguments(
-            f"Only its owner can change the atlas {atlas.name}. To have your own, export it and import the files."
-        )
+    check_mine(atlas.name, atlas.source.owner == user)
     return atlas
+
+
+def check_mine(name: str, mine: bool) -> None:
+    if not mine:
+        raise BadArguments(
+            f"Only its owner can change the atlas {name}. To have your own, export it and import the files."
+        )
+
+
+def check_curator(db: Database, user: str, curator: bool, name: str, *, sharing: bool = False) -> None:
+    """Every route and tool that changes an atlas calls this first. What the workspace sees, only a curator changes."""
+    if not curator:
+        with db.transaction() as tx:
+            own = _current(tx, user, name)
+        if sharing or (own and own.visibility == "workspace"):
+            raise Forbidden.of(user, SHARING)
 
 
 def change(
@@ -214,9 +228,9 @@ def _check_namesakes(draft: Draft) -> None:
         draft.note(f"For you, this atlas hides the workspace's atlas called {source.name}.")
 
 
-def _add_reader(tx: Connection, source: str, name: str, stored: list[str]) -> None:
+def admit_reader(tx: Connection, name: str, password: str) -> None:
     """A login of its own, because a session that only switched role could switch back."""
-    role, password = Identifier(name), secrets.token_urlsafe(32)
+    role = Identifier(name)
     # Hashed here, so that the server's log cannot hold the password.
     hashed = tx.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256").decode()
     try:
@@ -227,6 +241,11 @@ def _add_reader(tx: Connection, source: str, name: str, stored: list[str]) -> No
     tx.execute(SQL("GRANT CONNECT ON DATABASE {} TO {}").format(Identifier(tx.info.dbname), role))
     tx.execute(SQL("GRANT USAGE ON SCHEMA {0} TO {0}").format(role))
     tx.execute(SQL("GRANT SELECT ON ALL TABLES IN SCHEMA {0} TO {0}").format(role))
+
+
+def _add_reader(tx: Connection, source: str, name: str, stored: list[str]) -> None:
+    password = secrets.token_urlsafe(32)
+    admit_reader(tx, name, password)
     tx.execute(
         "INSERT INTO atlas_readers (source, role, password, storage) VALUES (%s, %s, %s, %s)",
         [source, name, password, stored],

@@ -10,6 +10,8 @@ from benchside.tables.layout import Atlas, Column, Join, Scalar, TableLayout
 from benchside.tables.options import Mode, Options, Type
 from benchside.tables.search import Match
 
+MOST_UPLOADS = 200
+
 
 class ValueCount(BaseModel):
     value: Scalar
@@ -32,6 +34,8 @@ class ColumnDetail(BaseModel):
     missing: int
     distinct: int | None
     """None in a large table, if there are hundreds or more."""
+    distinct_over: int | None
+    """Then, how many were counted."""
     low: Scalar | None
     high: Scalar | None
     values: list[ValueCount]
@@ -39,7 +43,8 @@ class ColumnDetail(BaseModel):
     @classmethod
     def of(cls, column: Column) -> Self:
         own = {"unit": "".join(column.units[:1]), "events": column.event_values}
-        return cls.model_validate(column.model_dump() | own | {"distinct": None if column.more else column.distinct})
+        counts = (None, column.distinct - 1) if column.more else (column.distinct, None)
+        return cls.model_validate(column.model_dump() | own | {"distinct": counts[0], "distinct_over": counts[1]})
 
 
 class TableSummary(BaseModel):
@@ -49,14 +54,22 @@ class TableSummary(BaseModel):
 
 
 class TableDetail(TableSummary):
+    row_plural: str
     description: str
     key: str | None
+    coverage: Literal["known", "inferred"] | None
+    """Of gene panels."""
     columns: list[ColumnDetail]
 
     @classmethod
     def of(cls, table: TableLayout) -> Self:
-        columns = [ColumnDetail.of(column) for column in table.columns]
-        return cls(**table.model_dump(include={"name", "row", "description", "key"}), rows=table.count, columns=columns)
+        own = {
+            "rows": table.count,
+            "row_plural": table.plural,
+            "coverage": table.coverage and ("inferred" if table.coverage.inferred else "known"),
+            "columns": [ColumnDetail.of(column) for column in table.columns],
+        }
+        return cls.model_validate(table.model_dump(include={"name", "row", "description", "key"}) | own)
 
 
 class _About(BaseModel):
@@ -105,6 +118,14 @@ class Search(BaseModel):
     q: str
 
 
+class TableSearch(BaseModel):
+    q: str | None = None
+
+
+class Version(BaseModel):
+    version: Short | None = None
+
+
 class Matches(BaseModel):
     matches: list[Match]
     complete: bool
@@ -120,9 +141,10 @@ class NewImport(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     atlas: Short
-    uploads: list[Short] = Field(min_length=1, max_length=200)
+    uploads: list[Short] = Field(min_length=1, max_length=MOST_UPLOADS)
     mode: Mode = "import"
     table: Short | None = None
+    share: bool = False
     options: Options = Options()
 
 

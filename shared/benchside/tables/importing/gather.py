@@ -44,10 +44,13 @@ def gather(given: Sequence[tuple[str, Path]], scratch: Path) -> list[Found]:
     for name, path in given:
         if not path.exists():
             raise NotFound(f"There is no file or folder {path}.")
-        inside = sorted(p for p in path.rglob("*") if p.is_file() and _wanted(p.relative_to(path).as_posix()))
-        for each in inside if path.is_dir() else [path]:
+        for each in inside(path) if path.is_dir() else [path]:
             found += unpacker.open(each.name if path.is_dir() else name, each, not path.is_dir(), 0)
     return found
+
+
+def inside(folder: Path) -> list[Path]:
+    return sorted(p for p in folder.rglob("*") if p.is_file() and _wanted(p.relative_to(folder).as_posix()))
 
 
 def _wanted(path: str) -> bool:

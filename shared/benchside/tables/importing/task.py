@@ -10,7 +10,7 @@ from benchside.sdk.task import Task
 from benchside.settings import Settings
 from benchside.store.database import Database
 from benchside.tables.importing.run import import_files
-from benchside.tables.orders import Order
+from benchside.tables.orders import NOTHING_IMPORTED, Order
 
 
 def run(task: Task) -> dict[str, Any]:
@@ -25,9 +25,9 @@ def run(task: Task) -> dict[str, Any]:
                 with task.files.open(key) as content, path.open("wb") as copy:
                     shutil.copyfileobj(content, copy)
             how: dict[str, Any] = {"mode": order.mode, "table": order.table, "key": task.job, "progress": task.report}
-            atlas = import_files(db, order.user, order.atlas, paths, order.options, **how)
+            atlas = import_files(db, order.user, order.atlas, paths, order.options, share=order.share, **how)
     except Problem as problem:
-        raise Problem(f"Nothing was imported. {problem}") from None
+        raise Problem(f"{NOTHING_IMPORTED}{problem}") from None
     finally:
         db.close()
     return {"id": atlas.source.id, "version": atlas.source.version}
