@@ -45,7 +45,7 @@ agent.offers(offers.offers)
 def search_papers(
     ctx: Context,
     text: Text,
-    source: Literal["corpus", "Europe PMC"] = "corpus",
+    source: Literal["imported", "epmc"] = "imported",
     count: Count = 20,
     since: Year = None,
     until: Year = None,
@@ -53,9 +53,9 @@ def search_papers(
     before: Year = None,
     year: Year = None,
 ) -> Answer:
-    """Find papers on a topic."""
+    """Find papers on a topic. `epmc` is Europe PMC, live."""
     years = Years.of(since, until, after, before, year)
-    if source == "Europe PMC":
+    if source == "epmc":
         return europe_pmc.search(ctx, text, years, count)
     return themes.find(Shelf.of(ctx), text, years, count)
 

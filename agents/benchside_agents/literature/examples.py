@@ -41,6 +41,8 @@ SEARCH = {
         "Find literature on {}",
         "Search the literature for {}",
         "Search the papers for {}",
+        "Search the corpus for {}",
+        "Find papers on {} in the corpus",
         "Search for papers on {}",
         "Look for papers about {}",
         "I'm looking for papers about {}",
@@ -65,7 +67,7 @@ SEARCH = {
         "Find Europe PMC papers on {}",
         "Look up {} in Europe PMC",
         text=_TOPIC,
-        source="Europe PMC",
+        source="epmc",
     ),
 }
 

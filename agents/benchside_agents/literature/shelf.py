@@ -74,7 +74,7 @@ class Shelf:
     def provenance(self, title: str, method: str, operation: str, **parameters: Any) -> Provenance:
         return Provenance(
             title=title[:300],
-            source=Source(name="Literature corpus", version=f"{self.size:,} papers, state {self.fingerprint}"),
+            source=Source(name="Imported papers", version=f"{self.size:,} papers, state {self.fingerprint}"),
             query=Query(
                 language="literature",
                 text=operation,
