@@ -56,6 +56,8 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         exact=bool(worded),
         yields=tool.yields,
         floor=0 if worded else _NEAR,
+        # Unchecked words about an earlier result give way to an agent that knows them from its schema.
+        fallback=bool(pointed) and any(own.is_free_text and own.name in found.spans for own in learnt.parameters),
         # Any words can pass as free text, so such a guess must not rival a reading that explains them.
         form=not _accepts(tool, found.arguments) or bool(guess),
     )

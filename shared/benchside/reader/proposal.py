@@ -39,7 +39,7 @@ class Proposal:
     subsets: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The named subsets of that table, each with the words for it."""
     fallback: bool = False
-    """It can only say that a name is unknown, so it yields to any other reading of the whole clause."""
+    """It takes some words without knowing them, so it yields to any other reading of the whole clause."""
     floor: float = 0
     """For a proposal whose words alone prove little: how near to a paraphrase the clause must be to act on it."""
     form: bool = False
