@@ -30,9 +30,10 @@ RUNAWAYS = {
 
 
 def test_runaway_code_ends_in_a_clear_message_and_the_next_run_works(open_chat, run):
-    chat = open_chat(settings={"seconds": 1, "memory_mb": 64})
+    # Only the cases about time are short of it, so that a busy machine cannot change which limit is met first.
+    brief, chat = (open_chat(settings={"seconds": seconds, "memory_mb": 64}) for seconds in (1, 60))
     for code, message in RUNAWAYS.items():
-        reply = run(chat, code)
+        reply = run(brief if "seconds" in message else chat, code)
         assert reply.status == "failed" and message in reply.text, (code[:80], reply.text[:300])
     assert "42" in run(chat, "6 * 7").text
 

@@ -40,6 +40,49 @@ def offers(ctx: Context) -> list[Offer]:
     ]
 
 
+@agent.tool(
+    examples={
+        "Chart them by year": {"x": "year"},
+        "Plot them by year": {"x": "year"},
+        "Bar chart of them by year": {"x": "year", "kind": "bar"},
+        "Line chart of them by year": {"x": "year", "kind": "line"},
+        "Plot a1's score against length": {"y": "score", "x": "length"},
+        "Plot score against length in a1": {"y": "score", "x": "length"},
+        "Plot score versus length in a1": {"y": "score", "x": "length"},
+        "Plot score vs length in a1": {"y": "score", "x": "length"},
+        "Chart score by group in a1": {"y": "score", "x": "group"},
+        "Bar chart of score by group in a1": {"y": "score", "x": "group", "kind": "bar"},
+        "Chart the mean score by group in a1": {"y": "score", "x": "group", "summary": "mean"},
+        "Scatter plot of score against length in a1": {"y": "score", "x": "length", "kind": "scatter"},
+        "Scatter plot of score vs length in a1": {"y": "score", "x": "length", "kind": "scatter"},
+        "Make a bar chart of a1 by year": {"x": "year", "kind": "bar"},
+        "Make a histogram of length in a1": {"x": "length", "kind": "histogram"},
+        "Histogram of length in a1": {"x": "length", "kind": "histogram"},
+        "Draw a histogram of a1's length": {"x": "length", "kind": "histogram"},
+    }
+)
+def plot(
+    ctx: Context,
+    table: Ref,
+    x: Column,
+    y: Column | None = None,
+    kind: Kind | None = None,
+    summary: Summary | None = None,
+) -> Answer | Ask:
+    """Chart the columns of an earlier table.
+
+    With x alone it counts rows. With y it draws each row, or the `summary` of y for each x. `kind` follows the columns.
+    """
+    given = Input(ctx, table)
+    recipe = charting.choose(ctx, given, x, y, kind, summary)
+    if isinstance(recipe, Ask):
+        return recipe
+    method = f"For the chart of {given.says}, {recipe.says}. Rows with a missing value were left out."
+    made = running.run(ctx, Script(recipe.code), [given], method)
+    text = escape(made.printed) if made.results else f"{escape(made.printed)} Nothing is left to draw."
+    return Answer(text, *made.results, reading=f"Chart {given.says}: {recipe.says}")
+
+
 @agent.tool(examples=[_EXAMPLE, "Run this code on them:\n```\nprint(1)\n```", "Execute the script\n```\nprint(1)\n```"])
 def run_python(
     ctx: Context,
@@ -66,46 +109,6 @@ def run_python(
     elif not (made.results or made.printed.strip()):
         parts.append("It ran, and showed nothing. Use `table(rows)`, `chart(…)` or `print(…)`.")
     return Answer("\n\n".join(parts), *made.results, reading=f"Run Python{over}")
-
-
-@agent.tool(
-    examples={
-        "Chart them by year": {"x": "year"},
-        "Plot them by year": {"x": "year"},
-        "Bar chart of them by year": {"x": "year", "kind": "bar"},
-        "Line chart of them by year": {"x": "year", "kind": "line"},
-        "Plot a1's score against length": {"y": "score", "x": "length"},
-        "Plot score against length in a1": {"y": "score", "x": "length"},
-        "Plot score versus length in a1": {"y": "score", "x": "length"},
-        "Plot score vs length in a1": {"y": "score", "x": "length"},
-        "Chart score by group in a1": {"y": "score", "x": "group"},
-        "Bar chart of score by group in a1": {"y": "score", "x": "group", "kind": "bar"},
-        "Chart the mean score by group in a1": {"y": "score", "x": "group", "summary": "mean"},
-        "Scatter plot of score against length in a1": {"y": "score", "x": "length", "kind": "scatter"},
-        "Histogram of length in a1": {"x": "length", "kind": "histogram"},
-        "Draw a histogram of a1's length": {"x": "length", "kind": "histogram"},
-    }
-)
-def plot(
-    ctx: Context,
-    table: Ref,
-    x: Column,
-    y: Column | None = None,
-    kind: Kind | None = None,
-    summary: Summary | None = None,
-) -> Answer | Ask:
-    """Chart the columns of an earlier table.
-
-    With x alone it counts rows. With y it draws each row, or the `summary` of y for each x. `kind` follows the columns.
-    """
-    given = Input(ctx, table)
-    recipe = charting.choose(ctx, given, x, y, kind, summary)
-    if isinstance(recipe, Ask):
-        return recipe
-    method = f"For the chart of {given.says}, {recipe.says}. Rows with a missing value were left out."
-    made = running.run(ctx, Script(recipe.code), [given], method)
-    text = escape(made.printed) if made.results else f"{escape(made.printed)} Nothing is left to draw."
-    return Answer(text, *made.results, reading=f"Chart {given.says}: {recipe.says}")
 
 
 def _fenced(text: str, language: str) -> str:

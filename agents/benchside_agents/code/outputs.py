@@ -14,6 +14,8 @@ from benchside_agents.code.limits import MOST_POINTS
 Cell = bool | int | float | str | None
 _MOST_UPRIGHT_BARS = 12
 _MOST_TIPS = 8
+# A format of "d" alone would round the tick at 1.5, and label it 2.
+_WHOLE_LABELS = "datum.value % 1 ? '' : format(datum.value, 'd')"
 
 
 class Drawing(BaseModel):
@@ -85,7 +87,7 @@ def _channel(output: Output, column: str) -> dict[str, Any]:
     channel: dict[str, Any] = {"field": _field(column), "type": "quantitative" if numeric else "nominal"}
     # Neither a year nor a count has halves, and a year has no comma.
     whole = numeric and all(isinstance(value, int) for value in values)
-    return channel | {"title": column} | ({"axis": {"format": "d", "tickMinStep": 1}} if whole else {})
+    return channel | {"title": column} | ({"axis": {"tickMinStep": 1, "labelExpr": _WHOLE_LABELS}} if whole else {})
 
 
 def _field(column: str) -> str:
