@@ -2,49 +2,19 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: Benchside, one chat for knowledge graphs, curated tables and pipelines.
 
+# The functions are here, and all else is in infra/stack/. Those templates are plain CloudFormation, since a
+# transform in one would need a capability that `sam deploy --guided` does not offer by default.
+
 Parameters:
-  VpcId:
-    Type: AWS::EC2::VPC::Id
-  SubnetIds:
-    Type: List<AWS::EC2::Subnet::Id>
-    Description: Private subnets in two zones or more, each with a route to a NAT gateway.
-  ComputeImage:
-    Type: String
-    Description: The URI, with a tag or digest, of infra/compute.Dockerfile's image in this region's ECR.
-    MinLength: 1
-  OidcIssuer:
-    Type: String
-    Description: The OpenID Connect issuer whose tokens are accepted.
-    AllowedPattern: https://.+
-  OidcAudience:
-    Type: String
-    Description: The audience that its tokens must name.
-    MinLength: 1
-  PageOrigin:
-    Type: String
-    Description: The origin that serves the web page, with no path.
-    AllowedPattern: https?://[^/]+
-  DatabaseSecret:
+  AlarmEmail:
     Type: String
     Default: ""
-    Description: The ARN of a secret that describes an existing Postgres. Empty creates an Aurora Serverless cluster.
-    AllowedPattern: (arn:.+:secret:.+)?
-  Neo4jUri:
+    Description: Where alarms are sent, once the address confirms.
+    AllowedPattern: (\S+@\S+)?
+  Curators:
     Type: String
     Default: ""
-    Description: An existing Neo4j, as a Bolt URI with no password in it.
-    AllowedPattern: "[^@]*"
-  Neo4jUser:
-    Type: String
-    Default: neo4j
-  Neo4jDatabase:
-    Type: String
-    Default: neo4j
-  Neo4jPasswordSecret:
-    Type: String
-    Default: ""
-    Description: The ARN of a secret whose text is that user's password.
-    AllowedPattern: (arn:.+:secret:.+)?
+    Description: The users who may load and change the workspace's data, with commas between.
   Model:
     Type: String
     Default: ""
@@ -58,6 +28,65 @@ Parameters:
     Default: ""
     Description: The ARN of a secret whose text is the model's API key.
     AllowedPattern: (arn:.+:secret:.+)?
+  Neo4jUri:
+    Type: String
+    Default: ""
+    Description: An existing Neo4j or Aura, as a Bolt URI with no password in it.
+    AllowedPattern: "[^@]*"
+  Neo4jDatabase:
+    Type: String
+    Default: neo4j
+  Neo4jUser:
+    Type: String
+    Default: neo4j
+    Description: The user who answers questions. It needs only to read.
+  Neo4jPasswordSecret:
+    Type: String
+    Default: ""
+    Description: The ARN of a secret whose text is that user's password.
+    AllowedPattern: (arn:.+:secret:.+)?
+  Neo4jLoaderUser:
+    Type: String
+    Default: ""
+    Description: The user who loads graphs. Empty means that none is loaded through Benchside.
+  Neo4jLoaderPasswordSecret:
+    Type: String
+    Default: ""
+    Description: The ARN of a secret whose text is that user's password.
+    AllowedPattern: (arn:.+:secret:.+)?
+  OidcIssuer:
+    Type: String
+    Default: ""
+    Description: The OpenID Connect issuer whose tokens are accepted. Empty creates a Cognito user pool.
+    AllowedPattern: (https://.+|http://127\.0\.0\.1:\d+)?
+  OidcAudience:
+    Type: String
+    Default: ""
+    Description: The audience that its tokens must name. Required with an issuer.
+  OidcClientId:
+    Type: String
+    Default: ""
+    Description: The page's public client at that issuer. Empty means the audience.
+  VpcId:
+    Type: String
+    Default: ""
+    Description: An existing VPC. Empty creates one.
+    AllowedPattern: (vpc-\w+)?
+  SubnetIds:
+    Type: String
+    Default: ""
+    Description: Its private subnets, with commas between, in two zones or more and with a route to a NAT gateway.
+    AllowedPattern: (subnet-\w+(,subnet-\w+)+)?
+  DatabaseSecret:
+    Type: String
+    Default: ""
+    Description: The ARN of a secret that describes an existing Postgres. Empty creates an Aurora Serverless cluster.
+    AllowedPattern: (arn:.+:secret:.+)?
+  DatabaseConnections:
+    Type: String
+    Default: "1600"
+    AllowedValues: ["400", "800", "1600", "3300"]
+    Description: How many connections the database holds. It caps each function, and sizes a new cluster.
   AgentsSecret:
     Type: String
     Default: ""
@@ -87,897 +116,470 @@ Parameters:
     Default: 8
     MinValue: 1
     Description: How many pipeline runs go at once.
-  MostWorkers:
+  LogDays:
     Type: Number
-    Default: 20
-    MinValue: 2
-    MaxValue: 1000
-    Description: How many threads are answered at once.
+    Default: 30
+    AllowedValues: [7, 30, 90, 365, 3653]
+    Description: How long logs are kept.
+  EmulatorUrl:
+    Type: String
+    Default: ""
+    Description: Leave it empty on AWS. In tests it is ministack's address, and leaves out what that cannot create.
+    AllowedPattern: (http://127\.0\.0\.1:\d+)?
+
+Rules:
+  AnIssuerHasAnAudience:
+    RuleCondition: !Not [!Equals [!Ref OidcIssuer, ""]]
+    Assertions:
+      - {Assert: !Not [!Equals [!Ref OidcAudience, ""]], AssertDescription: OidcIssuer needs OidcAudience.}
+  AVpcHasSubnets:
+    RuleCondition: !Not [!Equals [!Ref VpcId, ""]]
+    Assertions:
+      - {Assert: !Not [!Equals [!Ref SubnetIds, ""]], AssertDescription: VpcId needs SubnetIds.}
+  SubnetsHaveAVpc:
+    RuleCondition: !Not [!Equals [!Ref SubnetIds, ""]]
+    Assertions:
+      - {Assert: !Not [!Equals [!Ref VpcId, ""]], AssertDescription: SubnetIds needs VpcId.}
+  ALoaderHasAPassword:
+    RuleCondition: !Not [!Equals [!Ref Neo4jLoaderUser, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref Neo4jLoaderPasswordSecret, ""]]
+        AssertDescription: Neo4jLoaderUser needs Neo4jLoaderPasswordSecret.
+  WesHasAnAddress:
+    RuleCondition: !Equals [!Ref Engine, wes]
+    Assertions:
+      - {Assert: !Not [!Equals [!Ref WesUrl, ""]], AssertDescription: The engine `wes` needs WesUrl.}
+
+Mappings:
+  # Instances at once, by DatabaseConnections. With every pool full they hold under three quarters of it; the rest is
+  # for the instances that a deployment is replacing. Worker is two over Threads, so a wake-up is never throttled.
+  Most:
+    "400": {Threads: 4, Worker: 6, Connect: 4, Message: 8, Api: 10, Feedback: 4, ServiceCpus: 4}
+    "800": {Threads: 10, Worker: 12, Connect: 8, Message: 20, Api: 24, Feedback: 8, ServiceCpus: 8}
+    "1600": {Threads: 24, Worker: 26, Connect: 15, Message: 40, Api: 50, Feedback: 10, ServiceCpus: 8}
+    "3300": {Threads: 56, Worker: 58, Connect: 30, Message: 80, Api: 90, Feedback: 20, ServiceCpus: 16}
 
 Conditions:
   CreatesDatabase: !Equals [!Ref DatabaseSecret, ""]
-  HasNeo4jPassword: !Not [!Equals [!Ref Neo4jPasswordSecret, ""]]
-  HasModelKey: !Not [!Equals [!Ref ModelKeySecret, ""]]
-  HasAgentsSecret: !Not [!Equals [!Ref AgentsSecret, ""]]
-  HasWesToken: !Not [!Equals [!Ref WesTokenSecret, ""]]
-  HasWebhook: !Not [!Equals [!Ref WebhookSecret, ""]]
-  HasModel: !Or [!Condition HasModelKey, !Not [!Equals [!Ref ModelBaseUrl, ""]]]
+  CreatesUsers: !Equals [!Ref OidcIssuer, ""]
+  HasClientId: !Not [!Equals [!Ref OidcClientId, ""]]
+  HasModel: !Or [!Not [!Equals [!Ref ModelKeySecret, ""]], !Not [!Equals [!Ref ModelBaseUrl, ""]]]
+  OnAws: !Equals [!Ref EmulatorUrl, ""]
 
 Globals:
   Function:
+    Runtime: python3.13
+    CodeUri: infra/stack  # Only its Makefile is used.
     Architectures: [x86_64]
     MemorySize: 512
     Timeout: 29
+    LoggingConfig: {LogGroup: !GetAtt Storage.Outputs.FunctionLogs}
     VpcConfig:
-      SecurityGroupIds: [!Ref FunctionGroup]
-      SubnetIds: !Ref SubnetIds
+      SecurityGroupIds: [!GetAtt Network.Outputs.FunctionGroup]
+      SubnetIds: !Split [",", !GetAtt Network.Outputs.SubnetIds]
     Environment:
       Variables:
-        BENCHSIDE_AWS_BUCKET: !Ref Bucket
-        BENCHSIDE_AWS_QUEUE_URL: !Ref Queue
-        BENCHSIDE_AWS_SOCKET_ENDPOINT: !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
-        BENCHSIDE_AWS_JOB_QUEUE: !Ref JobQueue
-        BENCHSIDE_AWS_JOB_DEFINITION: !Ref JobDefinition
-        BENCHSIDE_AWS_SERVICE_JOB_QUEUE: !Ref ServiceJobQueue
-        BENCHSIDE_AWS_SERVICE_JOB_DEFINITION: !Ref ServiceJobDefinition
-        BENCHSIDE_AWS_OMICS_ROLE: !GetAtt OmicsRole.Arn
+        BENCHSIDE_AWS_BUCKET: !GetAtt Storage.Outputs.Bucket
+        BENCHSIDE_AWS_QUEUE_URL: !GetAtt Storage.Outputs.QueueUrl
+        BENCHSIDE_AWS_SOCKET_ENDPOINT: !GetAtt Edge.Outputs.SocketEndpoint
+        BENCHSIDE_AWS_JOB_QUEUE: !Sub ${AWS::StackName}-pipelines
+        BENCHSIDE_AWS_JOB_DEFINITION: !Sub ${AWS::StackName}-pipelines
+        BENCHSIDE_AWS_SERVICE_JOB_QUEUE: !Sub ${AWS::StackName}-services
+        BENCHSIDE_AWS_SERVICE_JOB_DEFINITION: !Sub ${AWS::StackName}-services
+        BENCHSIDE_AWS_OMICS_ROLE: !GetAtt Grants.Outputs.OmicsRole
+        BENCHSIDE_AWS_COMPUTE_FUNCTION: !Sub ${AWS::StackName}-compute
+        BENCHSIDE_AWS_DATABASE_SECRET: !If [CreatesDatabase, !GetAtt Database.Outputs.Secret, !Ref DatabaseSecret]
+        BENCHSIDE_DATABASE_POOL: "4"
         BENCHSIDE_ENGINE: !Ref Engine
         BENCHSIDE_WES_URL: !Ref WesUrl
         BENCHSIDE_MOST_RUNS: !Ref MostRuns
-        BENCHSIDE_AWS_COMPUTE_FUNCTION: !Sub ${AWS::StackName}-compute
-        BENCHSIDE_AWS_DATABASE_SECRET: !If [CreatesDatabase, !Ref DatabaseAddress, !Ref DatabaseSecret]
-        BENCHSIDE_OIDC_ISSUER: !Ref OidcIssuer
-        BENCHSIDE_OIDC_AUDIENCE: !Ref OidcAudience
-        BENCHSIDE_DATABASE_POOL: "10"
+        BENCHSIDE_NEO4J_URI: !Ref Neo4jUri
+        BENCHSIDE_NEO4J_USER: !Ref Neo4jUser
+        BENCHSIDE_NEO4J_DATABASE: !Ref Neo4jDatabase
+        BENCHSIDE_NEO4J_LOADER_USER: !Ref Neo4jLoaderUser
+        BENCHSIDE_OIDC_ISSUER: !If [CreatesUsers, !GetAtt SignIn.Outputs.Issuer, !Ref OidcIssuer]
+        BENCHSIDE_OIDC_AUDIENCE: !If [CreatesUsers, !GetAtt SignIn.Outputs.ClientId, !Ref OidcAudience]
+        BENCHSIDE_CURATORS: !Ref Curators
+        BENCHSIDE_PUBLIC_URL: !GetAtt Edge.Outputs.Api
+        BENCHSIDE_ORIGINS: !GetAtt Edge.Outputs.Page
 
 Resources:
-  # Functions. The bundles are ready to zip, and SAM's own build would drop their bytecode.
-
   Authorizer:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/ingress
+      FunctionName: !Sub ${AWS::StackName}-authorizer
       Handler: benchside_functions.authorizer.handler
+      Role: !GetAtt Roles.Outputs.Authorizer
 
   Connect:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    DependsOn: Migrations
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/ingress
+      FunctionName: !Sub ${AWS::StackName}-connect
       Handler: benchside_functions.connect.handler
-      Policies: [!Ref MayUseDatabase]
+      Role: !GetAtt Roles.Outputs.Connect
+      ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Connect]
 
   Disconnect:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    DependsOn: Migrations
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/ingress
+      FunctionName: !Sub ${AWS::StackName}-disconnect
       Handler: benchside_functions.disconnect.handler
-      Policies: [!Ref MayUseDatabase]
+      Role: !GetAtt Roles.Outputs.Disconnect
+      ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Connect]
 
   Message:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    DependsOn: Migrations
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/ingress
+      FunctionName: !Sub ${AWS::StackName}-message
       Handler: benchside_functions.message.handler
+      Role: !GetAtt Roles.Outputs.Message
+      ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Message]
       Environment:
         Variables:
           BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
-      Policies:
-        - !Ref MayUseDatabase
-        - !Ref MayNotify
-        - !Ref MayFollowJobs
-        - !Ref MayStopJobs
-        - Statement:
-            - Effect: Allow
-              Action: execute-api:ManageConnections
-              Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/live/DELETE/@connections/*
 
   Api:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    DependsOn: Migrations
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/ingress
+      FunctionName: !Sub ${AWS::StackName}-api
       Handler: benchside_functions.api.handler
+      Role: !GetAtt Roles.Outputs.Api
+      ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Api]
       MemorySize: 1024
       EphemeralStorage: {Size: 4096}  # Exports are drafted on disk.
       Environment:
         Variables:
           # Never called. It lets /api/me say that there is a model without this function reading the key.
           OPENAI_BASE_URL: !If [HasModel, https://model.invalid, ""]
+          BENCHSIDE_AWS_LOADER_JOB_DEFINITION: !Sub ${AWS::StackName}-loader
           BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
-      Policies:
-        - !Ref MayUseDatabase
-        - !Ref MayNotify  # A job's callback updates its card and wakes its thread.
-        - !Ref MayUseFiles
-        - !Ref MayStartJobs  # Imports.
-        - !Ref MayFollowJobs
-        - !Ref MayStopJobs
-        - !Ref MayForgetJobs
-        - Statement:
-            - Effect: Allow
-              Action: s3:PutObject
-              Resource: !Sub ${Bucket.Arn}/uploads/*
-            - Effect: Allow
-              Action: s3:DeleteObject
-              Resource: [!Sub "${Bucket.Arn}/threads/*", !Sub "${Bucket.Arn}/uploads/*"]
-      # Not ANY, which would pass a browser's preflight OPTIONS to the handler instead of answering it.
-      Events:
-        Get: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: GET, Path: "/api/{proxy+}"}}
-        Post: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: POST, Path: "/api/{proxy+}"}}
-        Patch: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: PATCH, Path: "/api/{proxy+}"}}
-        Delete: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: DELETE, Path: "/api/{proxy+}"}}
 
   Worker:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    DependsOn: Migrations
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/worker
+      FunctionName: !Sub ${AWS::StackName}-worker
       Handler: benchside_functions.worker.handler
+      Role: !GetAtt Roles.Outputs.Worker
+      ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Worker]
       MemorySize: 2048
       Timeout: 900
       Environment:
         Variables:
-          BENCHSIDE_CONFIG: /var/task/supervisor.yaml
+          BENCHSIDE_CONFIG: supervisor.yaml
+          BENCHSIDE_DATABASE_POOL: "10"
           BENCHSIDE_AWS_AGENTS_SECRET: !Ref AgentsSecret
           BENCHSIDE_AWS_MODEL_KEY_SECRET: !Ref ModelKeySecret
           BENCHSIDE_AWS_NEO4J_PASSWORD_SECRET: !Ref Neo4jPasswordSecret
           BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
-          BENCHSIDE_PUBLIC_URL: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
           BENCHSIDE_MODEL: !Ref Model
-          BENCHSIDE_NEO4J_URI: !Ref Neo4jUri
-          BENCHSIDE_NEO4J_USER: !Ref Neo4jUser
-          BENCHSIDE_NEO4J_DATABASE: !Ref Neo4jDatabase
           OPENAI_BASE_URL: !Ref ModelBaseUrl
           LANGGRAPH_STRICT_MSGPACK: "true"
-      Policies:
-        - !Ref MayUseDatabase
-        - !Ref MayNotify
-        - !Ref MayUseFiles
-        - !Ref MayStartJobs
-        - !Ref MayStartRuns
-        - !Ref MayFollowJobs
-        - !Ref MayStopJobs
-        - !Ref MayForgetJobs
-        - Statement:
-            - Effect: Allow
-              Action: sqs:ChangeMessageVisibility  # Not among what SAM grants for the event below.
-              Resource: !GetAtt Queue.Arn
-            - Effect: Allow
-              Action: s3:PutObject
-              Resource: !Sub ${Bucket.Arn}/workflows/*
-            - Effect: Allow
-              Action: lambda:InvokeFunction
-              Resource: !GetAtt Compute.Arn
-            - !If
-              - HasAgentsSecret
-              - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref AgentsSecret}
-              - !Ref AWS::NoValue
-            - !If
-              - HasModelKey
-              - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref ModelKeySecret}
-              - !Ref AWS::NoValue
-            - !If
-              - HasNeo4jPassword
-              - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref Neo4jPasswordSecret}
-              - !Ref AWS::NoValue
-      Events:
-        WakeUp:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt Queue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref MostWorkers}
 
   Feedback:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    DependsOn: Migrations
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/ingress
+      FunctionName: !Sub ${AWS::StackName}-feedback
       Handler: benchside_functions.feedback.handler
+      Role: !GetAtt Roles.Outputs.Feedback
+      ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Feedback]
       Environment:
         Variables:
           BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
-      Policies: [!Ref MayUseDatabase, !Ref MayNotify, !Ref MayFollowJobs, !Ref MayStopJobs]
-      Events:
-        # AWS's own events are on the default bus.
-        BatchEvent:
-          Type: EventBridgeRule
-          Properties:
-            Pattern:
-              source: [aws.batch]
-              detail-type: [Batch Job State Change]
-              detail:
-                jobQueue: [!Ref JobQueue, !Ref ServiceJobQueue]
-                status: [STARTING, SUCCEEDED, FAILED]
-        OmicsEvent:
-          Type: EventBridgeRule
-          Properties:
-            Pattern:
-              source: [aws.omics]
-              detail-type: [Run Status Change]
-        JobEvent:
-          Type: EventBridgeRule
-          Properties:
-            EventBusName: !Ref Bus
-            Pattern:
-              source: [benchside.jobs]
-              detail-type: [Job State Change]
 
   Sweeper:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    DependsOn: Migrations
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      Runtime: python3.13
-      CodeUri: build/lambda/worker
+      FunctionName: !Sub ${AWS::StackName}-sweeper
       Handler: benchside_functions.sweeper.handler
+      Role: !GetAtt Roles.Outputs.Sweeper
+      ReservedConcurrentExecutions: 2
       MemorySize: 1024
       Timeout: 120
-      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # The next sweep is the retry.
       Environment:
         Variables:
-          BENCHSIDE_CONFIG: /var/task/supervisor.yaml
+          BENCHSIDE_CONFIG: supervisor.yaml
           BENCHSIDE_AWS_AGENTS_SECRET: !Ref AgentsSecret  # Agents poll their own outside jobs.
           BENCHSIDE_AWS_WEBHOOK_SECRET: !Ref WebhookSecret
           BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
-      Policies:
-        - !Ref MayUseDatabase
-        - !Ref MayNotify
-        - !Ref MayStartJobs  # Runs that have waited their turn.
-        - !Ref MayStartRuns
-        - !Ref MayFollowJobs
-        - !Ref MayStopJobs
-        - !Ref MayForgetJobs
-        - Statement:
-            - Effect: Allow
-              Action: s3:DeleteObject  # The exports of an atlas's old versions.
-              Resource: !Sub ${Bucket.Arn}/atlases/*
-        - !If
-          - HasWebhook
-          - Statement: [{Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref WebhookSecret}]
-          - !Ref AWS::NoValue
-        - !If
-          - HasAgentsSecret
-          - Statement: [{Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref AgentsSecret}]
-          - !Ref AWS::NoValue
-      Events:
-        EachMinute:
-          Type: Schedule
-          Properties: {Schedule: rate(1 minute)}
-
-  Migrate:
-    Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
-    Properties:
-      FunctionName: !Sub ${AWS::StackName}-migrate
-      Runtime: python3.13
-      CodeUri: build/lambda/worker
-      Handler: benchside_functions.migrate.handler
-      MemorySize: 1024
-      Timeout: 900
-      Environment:
-        Variables:
-          BENCHSIDE_CONFIG: /var/task/supervisor.yaml
-      Policies: [!Ref MayUseDatabase]
 
   Compute:
     Type: AWS::Serverless::Function
-    Metadata: {SkipBuild: true}
+    IgnoreGlobals: [Runtime, CodeUri, VpcConfig, Environment]
+    Metadata: {DockerContext: ., Dockerfile: infra/compute.Dockerfile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-compute
       PackageType: Image
-      ImageUri: !Ref ComputeImage
       ImageConfig:
         EntryPoint: [/lambda-entrypoint.sh]
         Command: [benchside_functions.compute.handler]
+      Role: !GetAtt Roles.Outputs.Compute
       MemorySize: 2048
       Timeout: 60
+      AutoPublishAlias: deployed
 
-  # What several functions may do.
+  # The deployment's own steps. AutoPublishAlias makes a version when a function's code changes, and a step that
+  # names the version then runs again.
 
-  MayUseDatabase:
-    Type: AWS::IAM::ManagedPolicy
+  Migrate:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: secretsmanager:GetSecretValue
-            Resource: !If [CreatesDatabase, !Ref DatabaseLogin, !Ref DatabaseSecret]
+      FunctionName: !Sub ${AWS::StackName}-migrate
+      Handler: benchside_functions.migrate.handler
+      Role: !GetAtt Roles.Outputs.Migrate
+      ReservedConcurrentExecutions: 1
+      MemorySize: 1024
+      Timeout: 900
+      AutoPublishAlias: deployed
+      Environment:
+        Variables:
+          BENCHSIDE_CONFIG: supervisor.yaml
 
-  MayNotify:
-    Type: AWS::IAM::ManagedPolicy
+  Provision:
+    Type: AWS::Serverless::Function
+    IgnoreGlobals: [VpcConfig, Environment]
+    Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: sqs:SendMessage
-            Resource: !GetAtt Queue.Arn
-          - Effect: Allow
-            Action: execute-api:ManageConnections
-            Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/live/POST/@connections/*
+      FunctionName: !Sub ${AWS::StackName}-provision
+      Handler: benchside_functions.provision.handler
+      Role: !GetAtt Roles.Outputs.Provision
+      Timeout: 180
+      AutoPublishAlias: deployed
 
-  MayUseFiles:
-    Type: AWS::IAM::ManagedPolicy
+  Migrations:
+    Type: Custom::Migrations
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: s3:ListBucket
-            Resource: !GetAtt Bucket.Arn
-          - Effect: Allow
-            Action: s3:GetObject
-            Resource: !Sub ${Bucket.Arn}/*
-          - Effect: Allow
-            Action: [s3:PutObject, s3:AbortMultipartUpload]
-            Resource: [!Sub "${Bucket.Arn}/threads/*", !Sub "${Bucket.Arn}/atlases/*"]
+      ServiceToken: !GetAtt Migrate.Arn
+      ServiceTimeout: 1200
+      Version: !Ref Migrate.Version
+      Database: !If [CreatesDatabase, !GetAtt Database.Outputs.Secret, !Ref DatabaseSecret]
 
-  MayStartJobs:
-    Type: AWS::IAM::ManagedPolicy
+  Image:
+    Type: Custom::Image
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: batch:SubmitJob
-            Resource:
-              - !Ref ServiceJobQueue
-              - !Ref ServiceJobDefinition
-              - !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job/*
+      ServiceToken: !GetAtt Provision.Arn
+      ServiceTimeout: 300
+      Version: !Ref Compute.Version
 
-  MayStartRuns:
-    Type: AWS::IAM::ManagedPolicy
+  GatewayLogging:
+    Type: Custom::GatewayLogging
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: batch:SubmitJob
-            Resource: [!Ref JobQueue, !Ref JobDefinition]
-          - Effect: Allow
-            Action: omics:StartRun
-            Resource:
-              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
-              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:runGroup/*
-              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:workflow/*
-              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}::workflow/*  # Ready2Run.
-          - Effect: Allow
-            Action: iam:PassRole
-            Resource: !GetAtt OmicsRole.Arn
-            Condition: {StringEquals: {iam:PassedToService: omics.amazonaws.com}}
-          # Inputs go to WES and HealthOmics, and outputs come back from WES, through the function.
-          - Effect: Allow
-            Action: s3:GetObject
-            Resource:
-              - !Sub ${Bucket.Arn}/datasets/*
-              - !Sub ${Bucket.Arn}/threads/*/inputs/*
-              - !Sub ${Bucket.Arn}/workflows/*
-          - Effect: Allow
-            Action: [s3:PutObject, s3:AbortMultipartUpload]
-            Resource: !Sub ${Bucket.Arn}/jobs/*
+      ServiceToken: !GetAtt Provision.Arn
+      ServiceTimeout: 300
+      Role: !GetAtt Roles.Outputs.GatewayLogging
 
-  MayFollowJobs:
-    Type: AWS::IAM::ManagedPolicy
+  Page:
+    Type: Custom::Page
+    DependsOn: Routes
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: s3:ListBucket  # Without it, a missing key is a 403.
-            Resource: !GetAtt Bucket.Arn
-          - Effect: Allow
-            Action: [s3:GetObject, s3:PutObject]
-            Resource: !Sub ${Bucket.Arn}/launches/*
-          - Effect: Allow
-            Action: s3:GetObject
-            Resource: !Sub ${Bucket.Arn}/jobs/*
-          - Effect: Allow
-            Action: [batch:DescribeJobs, omics:ListRuns]  # They cannot be limited to a resource.
-            Resource: "*"
-          - Effect: Allow
-            Action: [omics:GetRun, omics:ListRunTasks, omics:GetRunTask]
-            Resource:
-              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
-              - !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:task/*
-          - Effect: Allow
-            Action: logs:GetLogEvents
-            Resource:
-              - !GetAtt JobLogs.Arn
-              - !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/omics/WorkflowLog:*
-          - !If
-            - HasWesToken
-            - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref WesTokenSecret}
-            - !Ref AWS::NoValue
+      ServiceToken: !GetAtt Provision.Arn
+      ServiceTimeout: 300
+      Version: !Ref Provision.Version
+      Bucket: !GetAtt Edge.Outputs.PageBucket
+      Config:
+        socket: !GetAtt Edge.Outputs.Socket
+        api: !GetAtt Edge.Outputs.Api
+        sign_in:
+          issuer: !If [CreatesUsers, !GetAtt SignIn.Outputs.Issuer, !Ref OidcIssuer]
+          client_id:
+            !If [CreatesUsers, !GetAtt SignIn.Outputs.ClientId, !If [HasClientId, !Ref OidcClientId, !Ref OidcAudience]]
+          scope: openid email profile
 
-  MayStopJobs:
-    Type: AWS::IAM::ManagedPolicy
+  # The nested stacks.
+
+  Network:
+    Type: AWS::CloudFormation::Stack
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: batch:TerminateJob
-            Resource: !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job/*
-          - Effect: Allow
-            Action: omics:CancelRun
-            Resource: !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
-
-  MayForgetJobs:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: s3:DeleteObject
-            Resource: [!Sub "${Bucket.Arn}/jobs/*", !Sub "${Bucket.Arn}/launches/*"]
-          - Effect: Allow
-            Action: omics:DeleteRun
-            Resource: !Sub arn:${AWS::Partition}:omics:${AWS::Region}:${AWS::AccountId}:run/*
-
-  # The APIs.
-
-  HttpApi:
-    Type: AWS::Serverless::HttpApi
-    Properties:
-      CorsConfiguration:
-        AllowOrigins: [!Ref PageOrigin]
-        AllowMethods: [GET, POST, PATCH, DELETE]
-        AllowHeaders: [authorization, content-type]
-        MaxAge: 3600
-
-  SocketApi:
-    Type: AWS::ApiGatewayV2::Api
-    Properties:
-      Name: !Sub ${AWS::StackName}-socket
-      ProtocolType: WEBSOCKET
-      RouteSelectionExpression: $request.body.action  # Required. No frame has one, so each takes $default.
-
-  SocketStage:
-    Type: AWS::ApiGatewayV2::Stage
-    DependsOn: [ConnectRoute, DisconnectRoute, MessageRoute]
-    Properties:
-      ApiId: !Ref SocketApi
-      StageName: live
-      AutoDeploy: true
-
-  SocketAuthorizer:
-    Type: AWS::ApiGatewayV2::Authorizer
-    Properties:
-      ApiId: !Ref SocketApi
-      Name: token
-      AuthorizerType: REQUEST
-      IdentitySource: [route.request.querystring.token]
-      AuthorizerUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${Authorizer.Arn}/invocations
-
-  AuthorizerPermission:
-    Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Authorizer
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/authorizers/${SocketAuthorizer}
-
-  ConnectRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref SocketApi
-      RouteKey: $connect
-      Target: !Sub integrations/${ConnectIntegration}
-      AuthorizationType: CUSTOM
-      AuthorizerId: !Ref SocketAuthorizer
-
-  ConnectIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref SocketApi
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${Connect.Arn}/invocations
-
-  ConnectPermission:
-    Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Connect
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/*/$connect
-
-  DisconnectRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref SocketApi
-      RouteKey: $disconnect
-      Target: !Sub integrations/${DisconnectIntegration}
-
-  DisconnectIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref SocketApi
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${Disconnect.Arn}/invocations
-
-  DisconnectPermission:
-    Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Disconnect
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/*/$disconnect
-
-  MessageRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref SocketApi
-      RouteKey: $default
-      Target: !Sub integrations/${MessageIntegration}
-
-  MessageIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref SocketApi
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${Message.Arn}/invocations
-
-  MessagePermission:
-    Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Message
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/*/$default
-
-  # Wake-ups, events and files.
-
-  Queue:
-    Type: AWS::SQS::Queue
-    Properties:
-      FifoQueue: true
-      SqsManagedSseEnabled: true
-      # Lambda requires at least the worker's timeout. The worker's heartbeat shortens it for each message.
-      VisibilityTimeout: 900
-      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 8}
-
-  DeadLetters:
-    Type: AWS::SQS::Queue
-    Properties:
-      FifoQueue: true
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 1209600
-
-  Bus:
-    Type: AWS::Events::EventBus
-    Properties:
-      Name: !Sub ${AWS::StackName}-jobs
-
-  Bucket:
-    Type: AWS::S3::Bucket
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      PublicAccessBlockConfiguration:
-        {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
-      CorsConfiguration:
-        CorsRules:
-          - {AllowedOrigins: [!Ref PageOrigin], AllowedMethods: [GET, PUT], AllowedHeaders: ["*"], MaxAge: 3600}
-      LifecycleConfiguration:
-        Rules:
-          - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}}
-
-  BucketPolicy:
-    Type: AWS::S3::BucketPolicy
-    Properties:
-      Bucket: !Ref Bucket
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Deny
-            Principal: "*"
-            Action: s3:*
-            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
-            Condition: {Bool: {aws:SecureTransport: "false"}}
-
-  # Postgres. There is no RDS Proxy, because each atlas is read through a login of its own.
-
-  FunctionGroup:
-    Type: AWS::EC2::SecurityGroup
-    Properties:
-      GroupDescription: Benchside functions
-      VpcId: !Ref VpcId
-
-  DatabaseGroup:
-    Type: AWS::EC2::SecurityGroup
-    Condition: CreatesDatabase
-    Properties:
-      GroupDescription: Benchside database, open to its functions alone
-      VpcId: !Ref VpcId
-      SecurityGroupIngress:
-        - {IpProtocol: tcp, FromPort: 5432, ToPort: 5432, SourceSecurityGroupId: !Ref FunctionGroup}
-
-  DatabaseSubnets:
-    Type: AWS::RDS::DBSubnetGroup
-    Condition: CreatesDatabase
-    Properties:
-      DBSubnetGroupDescription: Benchside database
-      SubnetIds: !Ref SubnetIds
-
-  # Not one that RDS manages: it would be rotated weekly, and a function reads it only when it starts.
-  DatabaseLogin:
-    Type: AWS::SecretsManager::Secret
-    Condition: CreatesDatabase
-    Properties:
-      GenerateSecretString:
-        SecretStringTemplate: '{"username": "benchside", "dbname": "benchside"}'
-        GenerateStringKey: password
-        PasswordLength: 40
-        ExcludePunctuation: true
-
-  # Adds the host and port to that secret.
-  DatabaseAddress:
-    Type: AWS::SecretsManager::SecretTargetAttachment
-    Condition: CreatesDatabase
-    DependsOn: DatabaseInstance
-    Properties:
-      SecretId: !Ref DatabaseLogin
-      TargetId: !Ref Database
-      TargetType: AWS::RDS::DBCluster
+      TemplateURL: infra/stack/network.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        VpcId: !Ref VpcId
+        SubnetIds: !Ref SubnetIds
 
   Database:
-    Type: AWS::RDS::DBCluster
-    Condition: CreatesDatabase
-    DeletionPolicy: Snapshot
-    UpdateReplacePolicy: Snapshot
-    Properties:
-      Engine: aurora-postgresql
-      EngineVersion: "17.9"
-      DatabaseName: benchside
-      Port: 5432
-      MasterUsername: benchside
-      MasterUserPassword: !Sub "{{resolve:secretsmanager:${DatabaseLogin}:SecretString:password}}"
-      ServerlessV2ScalingConfiguration: {MinCapacity: 0.5, MaxCapacity: 8}
-      StorageEncrypted: true
-      BackupRetentionPeriod: 7
-      DBSubnetGroupName: !Ref DatabaseSubnets
-      VpcSecurityGroupIds: [!Ref DatabaseGroup]
-
-  DatabaseInstance:
-    Type: AWS::RDS::DBInstance
+    Type: AWS::CloudFormation::Stack
     Condition: CreatesDatabase
     Properties:
-      DBClusterIdentifier: !Ref Database
-      DBInstanceClass: db.serverless
-      Engine: aurora-postgresql
-      PubliclyAccessible: false
+      TemplateURL: infra/stack/database.yaml
+      Parameters:
+        VpcId: !GetAtt Network.Outputs.VpcId
+        SubnetIds: !GetAtt Network.Outputs.SubnetIds
+        FunctionGroup: !GetAtt Network.Outputs.FunctionGroup
+        Connections: !Ref DatabaseConnections
 
-  # Pipelines. They can reach neither the database nor any secret.
-
-  JobLogs:
-    Type: AWS::Logs::LogGroup
-    DeletionPolicy: Delete
-    UpdateReplacePolicy: Delete
+  Edge:
+    Type: AWS::CloudFormation::Stack
     Properties:
-      RetentionInDays: 30
+      TemplateURL: infra/stack/edge.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        Unique: !Select [2, !Split [/, !Ref AWS::StackId]]
+        OidcIssuer: !Ref OidcIssuer
+        EmulatorUrl: !Ref EmulatorUrl
 
-  JobGroup:
-    Type: AWS::EC2::SecurityGroup
+  SignIn:
+    Type: AWS::CloudFormation::Stack
+    Condition: CreatesUsers
     Properties:
-      GroupDescription: Benchside jobs
-      VpcId: !Ref VpcId
+      TemplateURL: infra/stack/sign-in.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        Unique: !Select [2, !Split [/, !Ref AWS::StackId]]
+        Page: !GetAtt Edge.Outputs.Page
 
-  JobMachines:
-    Type: AWS::Batch::ComputeEnvironment
+  Storage:
+    Type: AWS::CloudFormation::Stack
     Properties:
-      Type: MANAGED
-      ComputeResources:
-        Type: FARGATE
-        MaxvCpus: 32
-        Subnets: !Ref SubnetIds
-        SecurityGroupIds: [!Ref JobGroup]
+      TemplateURL: infra/stack/storage.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        Unique: !Select [2, !Split [/, !Ref AWS::StackId]]
+        Page: !GetAtt Edge.Outputs.Page
+        LogDays: !Ref LogDays
 
-  JobQueue:
-    Type: AWS::Batch::JobQueue
+  Grants:
+    Type: AWS::CloudFormation::Stack
     Properties:
-      Priority: 1
-      ComputeEnvironmentOrder: [{Order: 1, ComputeEnvironment: !Ref JobMachines}]
+      TemplateURL: infra/stack/grants.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        Bucket: !GetAtt Storage.Outputs.Bucket
+        Queue: !GetAtt Storage.Outputs.Queue
+        SocketApi: !GetAtt Edge.Outputs.SocketApi
+        DatabaseSecret: !If [CreatesDatabase, !GetAtt Database.Outputs.Secret, !Ref DatabaseSecret]
+        WesTokenSecret: !Ref WesTokenSecret
 
-  JobDefinition:
-    Type: AWS::Batch::JobDefinition
+  Roles:
+    Type: AWS::CloudFormation::Stack
     Properties:
-      Type: container
-      PlatformCapabilities: [FARGATE]
-      Timeout: {AttemptDurationSeconds: 86400}
-      # Only a container that never started is tried again.
-      RetryStrategy:
-        Attempts: 3
-        EvaluateOnExit:
-          - {OnStatusReason: ResourceInitializationError*, Action: RETRY}
-          - {OnStatusReason: CannotPullContainerError*, Action: RETRY}
-          - {OnReason: "*", Action: EXIT}
-      ContainerProperties:
-        Image: !Ref ComputeImage
-        Command: [python, -m, benchside_functions.aws.runner, "Ref::job", "Ref::digest"]
-        JobRoleArn: !GetAtt JobRole.Arn
-        ExecutionRoleArn: !GetAtt JobStarterRole.Arn
-        LinuxParameters: {InitProcessEnabled: true}  # As process 1, Python would ignore a cancel's SIGTERM.
-        LogConfiguration: {LogDriver: awslogs, Options: {awslogs-group: !Ref JobLogs}}
-        EphemeralStorage: {SizeInGiB: 100}
-        ResourceRequirements:  # Unless the manifest gives its own.
-          - {Type: VCPU, Value: "4"}
-          - {Type: MEMORY, Value: "16384"}
-        Environment:
-          - {Name: AWS_DEFAULT_REGION, Value: !Ref AWS::Region}
-          - {Name: BENCHSIDE_AWS_BUCKET, Value: !Ref Bucket}
-          - {Name: BENCHSIDE_AWS_BUS, Value: !Ref Bus}
+      TemplateURL: infra/stack/roles.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        Bucket: !GetAtt Storage.Outputs.Bucket
+        Queue: !GetAtt Storage.Outputs.Queue
+        LostEvents: !GetAtt Storage.Outputs.LostEvents
+        SocketApi: !GetAtt Edge.Outputs.SocketApi
+        PageBucket: !GetAtt Edge.Outputs.PageBucket
+        AgentsSecret: !Ref AgentsSecret
+        ModelKeySecret: !Ref ModelKeySecret
+        Neo4jPasswordSecret: !Ref Neo4jPasswordSecret
+        WebhookSecret: !Ref WebhookSecret
+        MayLog: !GetAtt Grants.Outputs.MayLog
+        MayJoinNetwork: !GetAtt Grants.Outputs.MayJoinNetwork
+        MayUseDatabase: !GetAtt Grants.Outputs.MayUseDatabase
+        MayNotify: !GetAtt Grants.Outputs.MayNotify
+        MayUseFiles: !GetAtt Grants.Outputs.MayUseFiles
+        MayStartJobs: !GetAtt Grants.Outputs.MayStartJobs
+        MayStartRuns: !GetAtt Grants.Outputs.MayStartRuns
+        MayFollowJobs: !GetAtt Grants.Outputs.MayFollowJobs
+        MayForgetJobs: !GetAtt Grants.Outputs.MayForgetJobs
 
-  JobStarterRole:
-    Type: AWS::IAM::Role
+  Routes:
+    Type: AWS::CloudFormation::Stack
+    DependsOn: GatewayLogging
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Principal: {Service: ecs-tasks.amazonaws.com}, Action: "sts:AssumeRole"}]
-      ManagedPolicyArns:
-        - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AmazonECSTaskExecutionRolePolicy
+      TemplateURL: infra/stack/routes.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        HttpApi: !GetAtt Edge.Outputs.HttpApi
+        SocketApi: !GetAtt Edge.Outputs.SocketApi
+        LogDays: !Ref LogDays
+        Authorizer: !GetAtt Authorizer.Arn
+        Connect: !GetAtt Connect.Arn
+        Disconnect: !GetAtt Disconnect.Arn
+        Message: !GetAtt Message.Arn
+        Api: !GetAtt Api.Arn
 
-  JobRole:
-    Type: AWS::IAM::Role
+  Triggers:
+    Type: AWS::CloudFormation::Stack
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Principal: {Service: ecs-tasks.amazonaws.com}, Action: "sts:AssumeRole"}]
-      Policies:
-        - PolicyName: job
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: events:PutEvents
-                Resource: !GetAtt Bus.Arn
-              - Effect: Allow
-                Action: s3:ListBucket
-                Resource: !GetAtt Bucket.Arn
-              - Effect: Allow
-                Action: s3:GetObject
-                Resource:
-                  - !Sub ${Bucket.Arn}/datasets/*
-                  - !Sub ${Bucket.Arn}/threads/*/inputs/*
-                  - !Sub ${Bucket.Arn}/workflows/*
-              - Effect: Allow
-                Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
-                Resource: [!Sub "${Bucket.Arn}/jobs/*", !Sub "${Bucket.Arn}/launches/*"]
+      TemplateURL: infra/stack/triggers.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        Queue: !GetAtt Storage.Outputs.Queue
+        Bus: !GetAtt Storage.Outputs.Bus
+        LostEvents: !GetAtt Storage.Outputs.LostEvents
+        LostEventsUrl: !GetAtt Storage.Outputs.LostEventsUrl
+        Threads: !FindInMap [Most, !Ref DatabaseConnections, Threads]
+        Worker: !GetAtt Worker.Arn
+        Feedback: !GetAtt Feedback.Arn
+        Sweeper: !GetAtt Sweeper.Arn
 
-  OmicsRole:
-    Type: AWS::IAM::Role
+  Jobs:
+    Type: AWS::CloudFormation::Stack
+    Condition: OnAws
+    DependsOn: Migrations
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Principal: {Service: omics.amazonaws.com}
-            Action: sts:AssumeRole
-            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
-      Policies:
-        - PolicyName: run
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: s3:ListBucket
-                Resource: !GetAtt Bucket.Arn
-              - Effect: Allow
-                Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
-                Resource: !Sub ${Bucket.Arn}/jobs/*
-              - Effect: Allow
-                Action: [logs:CreateLogGroup, logs:CreateLogStream, logs:DescribeLogStreams, logs:PutLogEvents]
-                Resource: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/omics/WorkflowLog:*
-              - Effect: Allow
-                Action: [ecr:BatchCheckLayerAvailability, ecr:BatchGetImage, ecr:GetDownloadUrlForLayer]
-                Resource: !Sub arn:${AWS::Partition}:ecr:${AWS::Region}:${AWS::AccountId}:repository/*
+      TemplateURL: infra/stack/jobs.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        Image: !GetAtt Image.Uri
+        SubnetIds: !GetAtt Network.Outputs.SubnetIds
+        FunctionGroup: !GetAtt Network.Outputs.FunctionGroup
+        JobGroup: !GetAtt Network.Outputs.JobGroup
+        Bucket: !GetAtt Storage.Outputs.Bucket
+        Bus: !GetAtt Storage.Outputs.Bus
+        LogDays: !Ref LogDays
+        ServiceCpus: !FindInMap [Most, !Ref DatabaseConnections, ServiceCpus]
+        DatabaseSecret: !If [CreatesDatabase, !GetAtt Database.Outputs.Secret, !Ref DatabaseSecret]
+        AgentsSecret: !Ref AgentsSecret
+        Neo4jUri: !Ref Neo4jUri
+        Neo4jDatabase: !Ref Neo4jDatabase
+        Neo4jUser: !Ref Neo4jUser
+        Neo4jPasswordSecret: !Ref Neo4jPasswordSecret
+        Neo4jLoaderUser: !Ref Neo4jLoaderUser
+        Neo4jLoaderPasswordSecret: !Ref Neo4jLoaderPasswordSecret
 
-  # Imports and slow queries. They run only Benchside's own code, in the functions' security group.
-
-  ServiceJobMachines:
-    Type: AWS::Batch::ComputeEnvironment
+  Alarms:
+    Type: AWS::CloudFormation::Stack
+    DependsOn: Triggers
     Properties:
-      Type: MANAGED
-      ComputeResources:
-        Type: FARGATE
-        MaxvCpus: 8
-        Subnets: !Ref SubnetIds
-        SecurityGroupIds: [!Ref FunctionGroup]
-
-  ServiceJobQueue:
-    Type: AWS::Batch::JobQueue
-    Properties:
-      Priority: 1
-      ComputeEnvironmentOrder: [{Order: 1, ComputeEnvironment: !Ref ServiceJobMachines}]
-
-  ServiceJobDefinition:
-    Type: AWS::Batch::JobDefinition
-    Properties:
-      Type: container
-      PlatformCapabilities: [FARGATE]
-      Timeout: {AttemptDurationSeconds: 86400}
-      RetryStrategy:
-        Attempts: 3
-        EvaluateOnExit:
-          - {OnStatusReason: ResourceInitializationError*, Action: RETRY}
-          - {OnStatusReason: CannotPullContainerError*, Action: RETRY}
-          - {OnReason: "*", Action: EXIT}
-      ContainerProperties:
-        Image: !Ref ComputeImage
-        Command: [python, -m, benchside_functions.aws.runner, "Ref::job", "Ref::digest"]
-        JobRoleArn: !GetAtt ServiceJobRole.Arn
-        ExecutionRoleArn: !GetAtt JobStarterRole.Arn
-        LinuxParameters: {InitProcessEnabled: true}
-        LogConfiguration: {LogDriver: awslogs, Options: {awslogs-group: !Ref JobLogs}}
-        ResourceRequirements:
-          - {Type: VCPU, Value: "2"}
-          - {Type: MEMORY, Value: "8192"}
-        Environment:
-          - {Name: AWS_DEFAULT_REGION, Value: !Ref AWS::Region}
-          - {Name: BENCHSIDE_AWS_BUCKET, Value: !Ref Bucket}
-          - {Name: BENCHSIDE_AWS_BUS, Value: !Ref Bus}
-          - {Name: BENCHSIDE_AWS_DATABASE_SECRET, Value: !If [CreatesDatabase, !Ref DatabaseAddress, !Ref DatabaseSecret]}
-          - {Name: BENCHSIDE_AWS_NEO4J_PASSWORD_SECRET, Value: !Ref Neo4jPasswordSecret}
-          - {Name: BENCHSIDE_AWS_AGENTS_SECRET, Value: !Ref AgentsSecret}  # For connected graphs' passwords.
-          - {Name: BENCHSIDE_NEO4J_URI, Value: !Ref Neo4jUri}
-          - {Name: BENCHSIDE_NEO4J_USER, Value: !Ref Neo4jUser}
-          - {Name: BENCHSIDE_NEO4J_DATABASE, Value: !Ref Neo4jDatabase}
-
-  ServiceJobRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Principal: {Service: ecs-tasks.amazonaws.com}, Action: "sts:AssumeRole"}]
-      ManagedPolicyArns: [!Ref MayUseDatabase]
-      Policies:
-        - PolicyName: job
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: events:PutEvents
-                Resource: !GetAtt Bus.Arn
-              - Effect: Allow
-                Action: s3:ListBucket
-                Resource: !GetAtt Bucket.Arn
-              - Effect: Allow
-                Action: s3:GetObject
-                Resource: [!Sub "${Bucket.Arn}/threads/*", !Sub "${Bucket.Arn}/uploads/*"]
-              - Effect: Allow
-                Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
-                Resource: [!Sub "${Bucket.Arn}/jobs/*", !Sub "${Bucket.Arn}/launches/*"]
-              - !If
-                - HasNeo4jPassword
-                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref Neo4jPasswordSecret}
-                - !Ref AWS::NoValue
-              - !If
-                - HasAgentsSecret
-                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref AgentsSecret}
-                - !Ref AWS::NoValue
+      TemplateURL: infra/stack/alarms.yaml
+      Parameters:
+        Name: !Ref AWS::StackName
+        AlarmEmail: !Ref AlarmEmail
+        HttpApi: !GetAtt Edge.Outputs.HttpApi
+        SocketApi: !GetAtt Edge.Outputs.SocketApi
+        QueueName: !GetAtt Storage.Outputs.QueueName
+        LostWakeUpsName: !GetAtt Storage.Outputs.LostWakeUpsName
+        LostEventsName: !GetAtt Storage.Outputs.LostEventsName
+        Cluster: !If [CreatesDatabase, !GetAtt Database.Outputs.Cluster, ""]
+        Connections: !Ref DatabaseConnections
+        EmulatorUrl: !Ref EmulatorUrl
 
 Outputs:
+  Page:
+    Description: What users open, and the BENCHSIDE_URL of commands.
+    Value: !GetAtt Edge.Outputs.Page
+  UserPool:
+    Condition: CreatesUsers
+    Description: Where users are added.
+    Value: !GetAtt SignIn.Outputs.UserPool
+  ClientId:
+    Condition: CreatesUsers
+    Description: The page's client in that pool.
+    Value: !GetAtt SignIn.Outputs.ClientId
+  AlarmTopic:
+    Description: The SNS topic that alarms go to.
+    Value: !GetAtt Alarms.Outputs.Topic
+  FunctionGroup:
+    Description: The security group that a Postgres or Neo4j in the VPC must admit.
+    Value: !GetAtt Network.Outputs.FunctionGroup
   OmicsRole:
     Description: The role of HealthOmics runs. Attach a policy to it for reference data in other buckets.
-    Value: !Ref OmicsRole
-  Socket:
-    Description: The `socket` of the page's config.json.
-    Value: !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/${SocketStage}
-  Api:
-    Description: The `api` of the page's config.json.
-    Value: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
-  FunctionGroup:
-    Description: The security group that an existing Postgres or Neo4j must admit.
-    Value: !Ref FunctionGroup
+    Value: !GetAtt Grants.Outputs.OmicsRole

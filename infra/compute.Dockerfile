@@ -1,4 +1,4 @@
-# The compute image: Batch runs jobs in it, and Lambda the `compute` function. Its context is the checkout.
+# The compute image: Batch runs jobs in it, and Lambda the `compute` function. `sam build` builds it.
 FROM amazon/aws-lambda-python:3.13
 
 WORKDIR /opt/source

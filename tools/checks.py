@@ -17,7 +17,7 @@ CHECKS = [
     (".", "ruff format --check"),
     (".", "mypy"),
     (".", "lint-imports"),
-    (".", "cfn-lint template.yaml"),
+    (".", "cfn-lint template.yaml infra/stack/*.yaml"),
     ("web", "npm ci --no-audit --no-fund && npm run check"),
     ("tools/cypher-lint", "npm ci --no-audit --no-fund --ignore-scripts"),
     (".", "pytest"),

@@ -1,13 +1,16 @@
-"""Builds what Lambda's zips hold. In a checkout: `python -m benchside_infra.bundle [--config FILE]`."""
+"""Builds what Lambda's zips hold. `sam build` runs it for each function, through infra/stack/Makefile."""
 
+import hashlib
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
+import filelock
 from rich.progress import Progress
 
 from benchside.errors import BadSettings, Problem, TooLarge
@@ -21,49 +24,88 @@ PLATFORM = "x86_64-manylinux_2_34"  # Amazon Linux 2023
 FOLDER = Path("build/lambda")
 CONFIG = "supervisor.yaml"
 MB = 1024**2
+PROGRAMS = {"monty"}
+"""What is kept of `bin/`: the code agent's sandbox."""
+SERVICES = {
+    "apigateway", "apigatewaymanagementapi", "batch", "events", "lambda", "logs", "omics", "s3", "secretsmanager",
+    "sqs", "sts",
+}  # fmt: skip
+"""What boto3 can call from a bundle. With botocore's models of every other service, the worker's would not fit."""
 
 
 @dataclass(frozen=True)
 class Bundle:
     extras: tuple[str, ...]
-    leaves_out: tuple[str, ...]
     budget: int
     """Unzipped, of the 250 MB that Lambda allows."""
 
 
-BUNDLES = {
-    "ingress": Bundle(("aws",), ("benchside_infra", "benchside_agents"), 110 * MB),
-    "worker": Bundle(("aws", "worker"), ("benchside_infra",), 220 * MB),
-}
+BUNDLES = {"ingress": Bundle(("aws",), 110 * MB), "worker": Bundle(("aws", "worker"), 245 * MB)}
 
 
 def build(checkout: Path, name: str, target: Path, python: Path, config: Path | None = None) -> int:
     """Returns the bundle's size. It appears only when it is whole, so half of one cannot be deployed."""
-    bundle, lock = BUNDLES[name], checkout / "requirements/dev.txt"
-    if not lock.exists():
+    if not (checkout / "requirements/dev.txt").exists():
         raise BadSettings(f"Bundles are built from a checkout of Benchside, and {checkout} is not one.")
+    if target.exists() and any(target.iterdir()):
+        raise BadSettings(f"A bundle is built in an empty folder, and {target} is not one.")
     Config.load(config)
-    draft = target.resolve().with_name(f"{target.name}.draft")
-    for stale in (draft, target):
-        shutil.rmtree(stale, ignore_errors=True)
-    install = [str(_uv(checkout)), "pip", "install", "-q", f"--python={python}", f"--target={draft}"]
-    install.append("--link-mode=copy")
-    wheels = ["--python-platform", PLATFORM, "--only-binary", ":all:", "--require-hashes", "--constraints", str(lock)]
-    extras = [f"--extra={extra}" for extra in bundle.extras]
-    _run(checkout, *install, *wheels, "--requirements", "pyproject.toml", *extras)
-    _run(checkout, *install, "--no-deps", "--reinstall", "--build-constraints", "requirements/build.txt", ".")
-    for folder in ("bin", *bundle.leaves_out):
-        shutil.rmtree(draft / folder)
-    if "worker" in bundle.extras:
-        (draft / CONFIG).write_bytes(config.read_bytes() if config else b"")
-    # Lambda cannot write bytecode, and a zip does not keep the times by which Python would trust it.
-    options = ["-q", "-f", "-j", "0", "--invalidation-mode", "unchecked-hash", "-s", str(draft), "-p", "/var/task"]
-    _run(checkout, python, "-I", "-W", "ignore", "-m", "compileall", *options, draft)
-    size = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file())
-    if size > bundle.budget:
-        raise TooLarge(f"The {name} bundle has {size // MB} MB, and its budget is {bundle.budget // MB} MB.")
-    draft.rename(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        draft = Path(scratch, name).resolve()
+        _install(checkout, python, draft, "--no-deps", "--reinstall", "--build-constraints=requirements/build.txt", ".")
+        if name == "worker":
+            (draft / CONFIG).write_bytes(config.read_bytes() if config else b"")
+        else:
+            shutil.rmtree(draft / "benchside_agents")
+            (draft / "benchside_infra/page").rename(draft / "page")
+        shutil.rmtree(draft / "benchside_infra")
+        _finish(checkout, python, draft)
+        with filelock.FileLock(checkout / FOLDER / f"{name}.lock"):
+            shutil.copytree(_libraries(checkout, name, python), draft, dirs_exist_ok=True)
+        size, budget = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file()), BUNDLES[name].budget
+        if size > budget:
+            raise TooLarge(f"The {name} bundle has {size // MB} MB, and its budget is {budget // MB} MB.")
+        draft.replace(target)
     return size
+
+
+def _libraries(checkout: Path, name: str, python: Path) -> Path:
+    """Kept between builds, since several functions share a bundle and compiling these is the slow part."""
+    lock = checkout / "requirements/dev.txt"
+    inputs = b"".join(path.read_bytes() for path in (lock, checkout / "pyproject.toml", Path(__file__)))
+    folder = (checkout / FOLDER / f"{name}-{hashlib.sha256(inputs).hexdigest()[:12]}").resolve()
+    if not folder.exists():
+        for stale in folder.parent.glob(f"{name}-*"):
+            shutil.rmtree(stale)
+        draft = folder.with_suffix(".draft")
+        wheels = [f"--python-platform={PLATFORM}", "--only-binary=:all:", "--require-hashes", f"--constraints={lock}"]
+        extras = [f"--extra={extra}" for extra in BUNDLES[name].extras]
+        _install(checkout, python, draft, *wheels, "--requirements=pyproject.toml", *extras)
+        for models in (draft / "botocore/data").iterdir():
+            if models.is_dir() and models.name not in SERVICES:
+                shutil.rmtree(models)
+        _finish(checkout, python, draft)
+        draft.rename(folder)
+    return folder
+
+
+def _install(checkout: Path, python: Path, target: Path, *arguments: str) -> None:
+    options = ["-q", f"--python={python}", f"--target={target}", "--link-mode=copy"]
+    _run(checkout, _uv(checkout), "pip", "install", *options, *arguments)
+
+
+def _finish(checkout: Path, python: Path, folder: Path) -> None:
+    # These record the time and place of a build, so the same code would be uploaded and deployed again.
+    for record in ("RECORD", "direct_url.json", "uv_*.json"):
+        for path in folder.glob(f"*.dist-info/{record}"):
+            path.unlink()
+    for program in folder.glob("bin/*"):
+        if program.name not in PROGRAMS:
+            program.unlink()
+    # Lambda cannot write bytecode, and a zip does not keep the times by which Python would trust it.
+    options = ["-q", "-f", "-j", "0", "--invalidation-mode", "unchecked-hash", "-s", str(folder), "-p", "/var/task"]
+    _run(checkout, python, "-I", "-W", "ignore", "-m", "compileall", *options, folder)
 
 
 def lambda_python(cache: Path) -> Path:
@@ -92,16 +134,16 @@ def _run(checkout: Path, *command: str | Path) -> None:
 
 
 @click.command()
-@click.option("--config", type=click.Path(path_type=Path), help="The supervisor's YAML file, to go with the worker.")
-def main(config: Path | None) -> None:
-    """Build the folders that template.yaml deploys."""
+@click.argument("name", type=click.Choice(list(BUNDLES)))
+@click.argument("target", type=click.Path(path_type=Path, file_okay=False))
+def main(name: str, target: Path) -> None:
+    """Build a bundle in the empty folder TARGET. The worker's takes the YAML file that BENCHSIDE_CONFIG names."""
     try:
-        python = lambda_python(Home.find(Settings.load()).cache)
-        for name, bundle in BUNDLES.items():
-            size = build(Path.cwd(), name, FOLDER / name, python, config)
-            click.echo(f"{FOLDER / name}: {size // MB} MB of a budget of {bundle.budget // MB} MB")
+        settings = Settings.load()
+        size = build(Path.cwd(), name, target, lambda_python(Home.find(settings).cache), settings.config)
     except Problem as problem:
         raise click.ClickException(str(problem)) from None
+    click.echo(f"The {name} bundle has {size // MB} MB, of a budget of {BUNDLES[name].budget // MB} MB.")
 
 
 if __name__ == "__main__":

@@ -3,54 +3,61 @@
 import hashlib
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import boto3
 import filelock
 import pytest
-from tests.aws.stack import properties
+from tests.aws.stack import ROOT, properties
 from tools.environment import uv, uv_environment
 
+from benchside_infra import bundle
 from benchside_infra.local.children import Children, free_port
 
 LOCK = Path(__file__).with_name("ministack.txt")
 
 
-def installed(cache, lock):
-    folder = cache / f"{lock.stem}-{sys.implementation.cache_tag}-{hashlib.sha256(lock.read_bytes()).hexdigest()[:12]}"
+def installed(cache, lock, python=sys.executable):
+    tag = subprocess.check_output([python, "-c", "import sys; print(sys.implementation.cache_tag)"], text=True).strip()
+    folder = cache / f"{lock.stem}-{tag}-{hashlib.sha256(lock.read_bytes()).hexdigest()[:12]}"
     cache.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(f"{folder}.lock"):
         if not (folder / ".complete").exists():
-            command = [uv(), "pip", "install", "-q", "--python", sys.executable, "--target", folder, "--require-hashes"]
+            command = [uv(), "pip", "install", "-q", "--python", python, "--target", folder, "--require-hashes"]
             subprocess.run([*command, "--compile-bytecode", "-r", lock], env=uv_environment(), check=True)
             (folder / ".complete").touch()
     return folder
 
 
-@pytest.fixture(scope="session")
-def ministack(cache, tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("ministack"), free_port()
+@contextmanager
+def emulator(cache, folder, python=sys.executable, **more):
+    """ministack runs functions with its own Python."""
+    port = free_port()
     env = {
         "PATH": os.defpath,
-        "PYTHONPATH": str(installed(cache, LOCK)),
+        "PYTHONPATH": str(installed(cache, LOCK, python)),
         "HOME": str(folder),
         "TMPDIR": str(folder),
         "GATEWAY_PORT": str(port),
         "BIND_HOST": "127.0.0.1",
+        "MINISTACK_HOST": "127.0.0.1",
         "IOT_MTLS_ENABLED": "0",
         "SFTP_ENABLED": "0",
         "AWS_EC2_METADATA_DISABLED": "true",
         # With a Docker daemon in reach, it would remove other ministacks' containers.
         "DOCKER_HOST": f"unix://{folder}/absent",
+        **more,
     }
     children = Children(folder / "logs")
     try:
-        children.start("ministack", [sys.executable, "-S", "-m", "ministack"], env=env, cwd=folder)
+        children.start("ministack", [python, "-S", "-m", "ministack"], env=env, cwd=folder)
         deadline = time.monotonic() + 60
         while True:
             with socket.socket() as probe:
@@ -61,6 +68,27 @@ def ministack(cache, tmp_path_factory):
         yield f"http://127.0.0.1:{port}"
     finally:
         children.close()
+
+
+@pytest.fixture(scope="session")
+def ministack(cache, tmp_path_factory):
+    with emulator(cache, tmp_path_factory.mktemp("ministack")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def python(cache):
+    return bundle.lambda_python(cache)
+
+
+@pytest.fixture(scope="session")
+def built(python, tmp_path_factory):
+    """A folder with each bundle."""
+    folder = tmp_path_factory.mktemp("bundles")
+    for name in bundle.BUNDLES:
+        bundle.build(ROOT, name, folder / name, python)
+    yield folder
+    shutil.rmtree(folder)
 
 
 @pytest.fixture
@@ -100,7 +128,7 @@ def delivered(aws, name):
     events, sqs = aws("events"), aws("sqs")
     url = sqs.create_queue(QueueName=name)["QueueUrl"]
     arn = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["QueueArn"])["Attributes"]["QueueArn"]
-    pattern = properties("Feedback")["Events"]["JobEvent"]["Properties"]["Pattern"]
+    pattern = properties("Triggers.JobEvent")["EventPattern"]
     events.create_event_bus(Name=name)
     events.put_rule(Name=name, EventBusName=name, EventPattern=json.dumps(pattern))
     events.put_targets(Rule=name, EventBusName=name, Targets=[{"Id": "feedback", "Arn": arn}])

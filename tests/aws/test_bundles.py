@@ -2,17 +2,16 @@
 
 import json
 import platform
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from tests.aws.stack import FUNCTIONS, ROOT, handler, variables
+from tests.aws.stack import BUNDLE_OF, ROOT, handler, variables
 
 from benchside.errors import BadSettings
 from benchside_infra import bundle
 
-ZIPPED = {name: Path(each["CodeUri"]) for name, each in FUNCTIONS.items() if each.get("PackageType") != "Image"}
+ZIPPED = {function: Path(name) for function, name in BUNDLE_OF.items()}
 NUMERIC = {"numpy", "scipy", "pandas", "onnxruntime", "tokenizers", "matplotlib", "sklearn", "torch"}
 SUPERVISORS = {"Worker", "Sweeper", "Migrate"}
 
@@ -36,20 +35,6 @@ if platform.settings.config:
         assert agent.tools, f"{agent.name} did not load"
 print(json.dumps(sorted(sys.modules)))
 """
-
-
-@pytest.fixture(scope="module")
-def python(cache):
-    return bundle.lambda_python(cache)
-
-
-@pytest.fixture(scope="module")
-def built(python, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bundles")
-    for name in bundle.BUNDLES:
-        bundle.build(ROOT, name, folder / bundle.FOLDER / name, python)
-    yield folder
-    shutil.rmtree(folder)
 
 
 @pytest.mark.parametrize("code", sorted(set(ZIPPED.values())), ids=str)
@@ -76,7 +61,6 @@ def test_a_handler_imports_from_its_bundle_alone(built, python, ministack, funct
     folder = built / ZIPPED[function]
     # What the template takes from a parameter or a resource is left out, or stood in for.
     env = {name: value for name, value in variables(function).items() if isinstance(value, str)}
-    env = {name: value.replace("/var/task", str(folder)) for name, value in env.items()}
     env |= {name: ministack for name in variables("Authorizer") if name.startswith("BENCHSIDE_AWS_")}
     env |= {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_DEFAULT_REGION": "us-east-1"}
     env |= {"AWS_ENDPOINT_URL": ministack, "AWS_EC2_METADATA_DISABLED": "true", "HOME": str(built)}

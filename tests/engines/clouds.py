@@ -64,7 +64,7 @@ class BatchRig(Rig):
 
     def submit_job(self, jobName, parameters, **_):
         key = f"batch-{len(self._containers)}"
-        _, *command = properties("JobDefinition")["ContainerProperties"]["Command"]
+        _, *command = properties("Jobs.JobDefinition")["ContainerProperties"]["Command"]
         env = {"AWS_BATCH_JOB_ID": key, "BENCHSIDE_AWS_BUCKET": self._bucket, "BENCHSIDE_AWS_BUS": self._bucket}
         with (self._folder / key).open("wb") as log:
             self._containers[key] = subprocess.Popen(

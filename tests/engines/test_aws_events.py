@@ -1,6 +1,7 @@
 """Batch's and HealthOmics' own events, through the template's rules and the feedback handler into a thread."""
 
 import json
+import re
 
 import pytest
 from tests.aws.stack import properties
@@ -12,7 +13,7 @@ from benchside.testing import Chat
 from benchside_functions import feedback, wiring
 from benchside_infra.local import lambdas
 
-QUEUE = "arn:aws:batch:us-east-1:123456789012:job-queue/queue"
+QUEUE = "arn:aws:batch:us-east-1:123456789012:job-queue/lab-pipelines"
 
 
 def omics_event(run, status):
@@ -103,9 +104,11 @@ def test_batchs_event_ends_a_run_whose_container_died_and_no_other_event_does(ba
     ],
 )
 def test_the_rules_are_on_the_default_bus_and_match_the_documented_events(aws, rule, event, matches):
-    given = properties("Feedback")["Events"][rule]["Properties"]
-    pattern = json.dumps(given["Pattern"]).replace('{"Ref": "JobQueue"}', f'"{QUEUE}"')
-    pattern = pattern.replace('{"Ref": "ServiceJobQueue"}', f'"{QUEUE}-services"')
+    given = properties(f"Triggers.{rule}")
+    pattern = re.sub(r'{"Fn::Sub": (".+?")}', r"\1", json.dumps(given["EventPattern"]))
+    for name, value in {"Partition": "aws", "Region": "us-east-1", "AccountId": "123456789012"}.items():
+        pattern = pattern.replace(f"${{AWS::{name}}}", value)
+    pattern = pattern.replace("${Name}", "lab")
     assert "EventBusName" not in given
     assert aws("events").test_event_pattern(EventPattern=pattern, Event=json.dumps(event))["Result"] is matches
 
