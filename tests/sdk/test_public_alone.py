@@ -7,6 +7,14 @@ import pytest
 
 import benchside
 import benchside_agents
+from benchside.sdk.tool import Tool
+
+PRIVATE = {
+    name
+    for owner in [Tool, *(getattr(benchside, name) for name in benchside.__all__)]
+    for name in [*dir(owner), *getattr(owner, "__dataclass_fields__", ())]
+    if name.startswith("_") and not name.endswith("__")
+}
 
 
 def private_uses(source, own):
@@ -17,9 +25,9 @@ def private_uses(source, own):
             yield from (each.name for each in node.names if each.name not in benchside.__all__)
         elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("benchside"):
             yield from [] if f"{node.module}.".startswith(f"benchside_agents.{own}.") else [node.module]
-        elif isinstance(node, ast.Attribute) and node.attr.startswith("_") and not node.attr.endswith("__"):
-            yield from [] if getattr(node.value, "id", "") in ("self", "cls") else [node.attr]
-        elif isinstance(node, ast.keyword) and (node.arg or "").startswith("_"):
+        elif isinstance(node, ast.Attribute) and node.attr in PRIVATE:
+            yield from [] if getattr(node.value, "id", "") == "self" else [node.attr]
+        elif isinstance(node, ast.keyword) and node.arg in PRIVATE:
             yield node.arg
 
 

@@ -9,7 +9,7 @@ from benchside.reader import blocks, examples
 from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside_agents.supervisor import clauses, meanings, pointers
+from benchside_agents.supervisor import clauses, meanings, pointers, summing
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.plan import MOST_STEPS, Call, Step, references
 from benchside_agents.supervisor.turn import Turn
@@ -87,6 +87,10 @@ class Reader:
         # In "import these", the words mean the attached files that the proposal takes.
         if alone.sure and any(references(alone.sure.proposal.arguments.get("files"))):
             return alone
+        # In "export this", the word means all that is there, not the last table.
+        broad = alone.sure and plain.quote(pointer.span).casefold() in ("this", "the results")
+        if broad and alone.sure and summing.sums_up(self.turn.desk.roster.agents[alone.sure.agent]):
+            return alone
         meant = meanings.of(self.turn, pointer, reading.steps)
         pointed = [self._weigh(Clause(text, meaning), reading) for meaning in meant]
         complete = [c for verdict in pointed for c in verdict.candidates if c.complete]
@@ -127,9 +131,7 @@ class Reader:
                 raise Problem(reason)
         if agent._proposer:
             return [] if clause.block else list(agent._proposer(self.turn.context(agent.name, self.on), clause))
-        return [
-            proposal for tool in agent.tools.values() if tool._offered for proposal in examples.propose(tool, clause)
-        ]
+        return examples.propose_among((tool for tool in agent.tools.values() if tool._offered), clause)
 
     def _step(self, candidate: Candidate, before: Sequence[Step], follows: bool) -> Step:
         proposal = candidate.proposal

@@ -51,7 +51,8 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
     complete = [candidate for candidate in distinct.values() if candidate.complete]
     complete = [candidate for candidate in complete if not candidate.proposal.fallback] or complete
     pool = (complete or list(distinct.values()))[:MOST_RANKED]
-    if len(complete) != 1 or complete[0].proposal.floor:
+    # A lone reading needs a score only to be held against its floor, and only if it could then be acted on.
+    if len(complete) != 1 or (complete[0].proposal.floor and (complete[0].proposal.exact or not strict)):
         _score(clause, pool, embed)
     pool.sort(key=lambda candidate: (candidate.proposal.form, len(candidate.unread), -candidate.score))
     if not complete:

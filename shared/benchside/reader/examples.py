@@ -5,7 +5,7 @@ flag's name, a fenced block, or a reference to an earlier result. Free text is w
 example's does, or else the one run of words that nothing else explains, which is only a guess.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -61,6 +61,19 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         # Any words can pass as free text, so such a guess must not rival a reading that explains them.
         form=not _accepts(tool, found.arguments) or bool(guess),
     )
+
+
+def propose_among(tools: Iterable[Tool], clause: Clause) -> list[Proposal]:
+    """One agent's proposals. A clause that is worded as an example is that tool's, or of several, the nearest's."""
+    made = [(tool, proposal) for tool in tools for proposal in propose(tool, clause)]
+
+    def free_words(tool: Tool, proposal: Proposal) -> int:
+        texts = (proposal.arguments.get(own.name) for own in learn(tool).parameters if own.is_free_text)
+        return sum(len(words.split(text)) for text in texts if text)
+
+    worded = [(free_words(*each), each[1]) for each in made if each[1].exact and not each[1].unread(clause)]
+    least = min((size for size, _ in worded), default=0)
+    return [proposal for size, proposal in worded if size == least] or [proposal for _, proposal in made]
 
 
 def _as_worded(tool: Tool, learnt: Learnt, clause: Clause) -> Found | None:

@@ -59,7 +59,10 @@ def learn(tool: Tool) -> Learnt:
         learnt.wordings.append(Wording(parts, implied))
         learnt.phrases += [phrase for phrase in phrases if phrase not in learnt.phrases]
         # What an example implies may be meant by its optional words.
-        bare += [Wording(without)] if phrases and not implied else []
+        # And "Look up X in Scopus" without its choice would claim any "Look up X".
+        chosen = any(isinstance(own, Parameter) and not own.is_number for each in phrases for own in each.parts)
+        is_open = any(isinstance(own, Parameter) and own.is_free_text for own in without)
+        bare += [Wording(without)] if phrases and not implied and not (chosen and is_open) else []
         learnt.paraphrases.append(Proposal("", {}, "", paraphrases=(), masks=found.masks).masked(clause))
         # An example that implies an argument has words that mean it, and those must not pass as mere vocabulary.
         (loaded if implied else plain).update(_affirmed([w for i, w in enumerate(clause.words) if not found.has(i)]))
