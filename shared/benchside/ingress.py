@@ -16,7 +16,8 @@ from benchside.store.database import as_json, storable
 
 logger = logging.getLogger(__name__)
 _FRAME: TypeAdapter[frames.ClientFrame] = TypeAdapter(frames.ClientFrame)
-_KNOWN = """SELECT queued, seq, request FROM (SELECT count(*) AS queued FROM turns WHERE thread = %s AND ending IS NULL) q
+_KNOWN = """SELECT queued, seq, request
+            FROM (SELECT count(*) AS queued FROM turns WHERE thread = %s AND ending IS NULL) q
             LEFT JOIN turns ON id = %s"""
 
 

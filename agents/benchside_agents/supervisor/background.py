@@ -34,6 +34,6 @@ def watched(work: Callable[[], _Value], check: Callable[[], None]) -> _Value:
     """The result of the work, unless `check` raises first."""
     check()
     future = start(work)
-    while not wait([future], timeout=0.05).done:
+    while not wait([future], timeout=0.1).done:
         check()
     return future.result()

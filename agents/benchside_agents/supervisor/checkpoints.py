@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
@@ -16,9 +17,12 @@ _STRICT = JsonPlusSerializer(allowed_msgpack_modules=None)
 class FencedSaver(PostgresSaver):
     """LangGraph also saves as it fails, so a plain saver would leave rows of a thread that was deleted in mid-turn."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Turn, *, new: bool) -> None:
         super().__init__(turn.db.pool, serde=_STRICT)
-        self._turn = turn
+        self._turn, self._new = turn, new
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return None if self._new else super().get_tuple(config)
 
     def put(self, config: RunnableConfig, *arguments: Any, **named: Any) -> RunnableConfig:
         with self._fenced(config) as saver:
@@ -32,8 +36,11 @@ class FencedSaver(PostgresSaver):
     @contextmanager
     def _fenced(self, config: RunnableConfig) -> Iterator[PostgresSaver | None]:
         """None for a plan that has ended or was never stored: nothing will resume it."""
+        if self._turn.plan_is_over:
+            yield None
+            return
         with self._turn.writing() as writer:
             writer.lock()
             plan = config["configurable"]["thread_id"]
-            live = writer.tx.execute("SELECT FROM plans WHERE id = %s AND NOT ended", [plan]).rowcount
+            live = writer.tx.execute("UPDATE plans SET pruned = false WHERE id = %s AND NOT ended", [plan]).rowcount
             yield PostgresSaver(writer.tx, serde=_STRICT) if live else None

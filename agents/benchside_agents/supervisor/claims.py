@@ -162,6 +162,7 @@ class Evidence:
         rows = self.db.all(
             "SELECT DISTINCT key FROM entity_terms WHERE key = ANY(%s) AND kind = 'name' AND term <> upper(term)",
             [[run for run in runs if len(run) > 4 and _phrase(run) not in self._text]],
+            prepare=True,
         )
         return sorted(row["key"] for row in rows)
 

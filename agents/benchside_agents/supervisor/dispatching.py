@@ -9,7 +9,7 @@ from benchside_agents.supervisor.plan import OPEN, Plan, Step
 from benchside_agents.supervisor.turn import Turn
 
 
-def next_move(turn: Turn, plan_id: str) -> list[str] | Literal["wait", "replan", "conclude"]:
+def next_move(turn: Turn, plan_id: str) -> list[str] | Literal["wait", "replan", "conclude", "end"]:
     """The steps that can run now, all at once, or else what to do instead."""
     plan = plans.load(turn.db, plan_id)
     if plan.held:
@@ -21,7 +21,9 @@ def next_move(turn: Turn, plan_id: str) -> list[str] | Literal["wait", "replan",
             asking.withdraw(writer, plan)
             plans.show(writer, plan)
     ready = [step.name for step in plan.steps if _is_ready(plan, step)]
-    return ready or ("wait" if any(step.state in OPEN for step in plan.steps) else "conclude")
+    if ready or any(step.state in OPEN for step in plan.steps):
+        return ready or "wait"
+    return "conclude" if len(plan.steps) > 1 else "end"
 
 
 def _is_ready(plan: Plan, step: Step) -> bool:

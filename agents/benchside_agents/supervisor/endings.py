@@ -7,6 +7,7 @@ from benchside.errors import Cancelled
 from benchside.protocol import events
 from benchside.protocol.events import Ending, TurnStatus
 from benchside.protocol.frames import Thread, ThreadChanged
+from benchside.store import turns
 from benchside.store.database import as_ordered_json, storable
 from benchside.store.log import Writer
 from benchside.store.turns import JobEnded, OpenTurn
@@ -30,10 +31,13 @@ def end(turn: Turn, fault: Fault | None) -> Plan:
         flush()
     with turn.writing() as writer:
         writer.lock()
-        [row] = writer.tx.execute("SELECT plan FROM turns WHERE id = %s", [writer.turn])
+        [row] = writer.tx.execute("SELECT plan FROM turns WHERE id = %s", [writer.turn], prepare=True)
         plan = plans.load(writer.tx, row["plan"]) if row["plan"] else _unplanned(turn, writer)
         if fault:
             _abandon(turn, writer, plan, fault)
+        elif turn.plan_is_over:
+            plan.ended = True
+            plans.save(writer, plan)
         ending = Ending(
             status=_status(plan, fault),
             agents=list(dict.fromkeys(step.agent for step in plan.steps if step.version)),
@@ -43,6 +47,9 @@ def end(turn: Turn, fault: Fault | None) -> Plan:
             usage_by_agent={a: u.model_copy(update={"seconds": round(u.seconds, 3)}) for a, u in turn.usage.items()},
         )
         changed = _close(turn, writer, ending, history.digest(writer, turn.open.seq))
+        # A plan that goes on is tidied under the lease, or a job that its next turn starts could be taken for a stray.
+        released = plan.ended and turns.release_if_idle(writer)
+    turn.was_last = released
     _announce(turn, ending, changed)
     return plan
 
@@ -68,6 +75,7 @@ def _close(turn: Turn, writer: Writer, ending: Ending, digest: str) -> ThreadCha
         """WITH ended AS (UPDATE turns SET ending = %s, digest = %s WHERE id = %s)
            SELECT id, title, show_plans, created_at, now() AS updated_at FROM threads WHERE id = %s""",
         [as_ordered_json(ending), storable(digest), turn.open.id, turn.open.thread],
+        prepare=True,
     )
     return ThreadChanged(thread=Thread(seq=seq, **row))
 

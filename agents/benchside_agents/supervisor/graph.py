@@ -5,6 +5,7 @@ The steps are in Postgres, committed with what they showed, so every node can ru
 
 from typing import NotRequired, TypedDict
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send, interrupt
@@ -29,6 +30,9 @@ def plan(state: State, runtime: Runtime[Turn]) -> Command[str]:
 
 def dispatch(state: State, runtime: Runtime[Turn]) -> Command[str]:
     move = dispatching.next_move(runtime.context, state["plan"])
+    if move == "end":
+        runtime.context.plan_is_over = True
+        return Command(goto=END)
     if isinstance(move, str):
         return Command(goto=move)
     return Command(goto=[Send("step", {**state, "step": name}) for name in move])
@@ -53,7 +57,7 @@ def conclude(state: State, runtime: Runtime[Turn]) -> None:
 
 _builder = StateGraph(State, context_schema=Turn)
 _builder.add_node(plan, destinations=("dispatch", END))
-_builder.add_node(dispatch, destinations=("step", "wait", "replan", "conclude"))
+_builder.add_node(dispatch, destinations=("step", "wait", "replan", "conclude", END))
 _builder.add_node(step).add_node(wait).add_node(replan).add_node(conclude)
 _builder.add_edge(START, "plan").add_edge("conclude", END)
 _builder.add_edge("step", "dispatch").add_edge("wait", "dispatch").add_edge("replan", "dispatch")
@@ -65,11 +69,10 @@ def run(turn: Turn, known: str | None) -> None:
     if known and plans.load(turn.db, known).ended:
         return
     plan_id = known or turn.key("plan")
-    graph = GRAPH.copy({"checkpointer": FencedSaver(turn)}).with_config(
-        configurable={"thread_id": plan_id}, recursion_limit=1000, max_concurrency=plans.MOST_STEPS
-    )
-    parked = known and graph.get_state({"configurable": {"thread_id": plan_id}}).interrupts
+    graph = GRAPH.copy({"checkpointer": FencedSaver(turn, new=not known)})
+    config = RunnableConfig(configurable={"thread_id": plan_id}, recursion_limit=1000, max_concurrency=plans.MOST_STEPS)
+    parked = known and graph.get_state(config).interrupts
     start: Command[str] | State = Command(resume=turn.open.id) if parked else State(plan=plan_id, planned=bool(known))
     if trace := tracing.new_trace():
         turn.db.all("UPDATE turns SET trace = %s WHERE id = %s", [trace, turn.open.id])
-    graph.invoke(start, {"run_id": trace}, context=turn, durability="exit")
+    graph.invoke(start, {**config, "run_id": trace}, context=turn, durability="exit")

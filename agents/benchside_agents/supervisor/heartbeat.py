@@ -32,11 +32,12 @@ class Heartbeat:
 
     def _beat(self) -> None:
         # The first beat is at once: until then, the queue would hide a dead worker's message for a quarter of an hour.
-        due = 0.0
+        due, acquired = 0.0, time.monotonic()
         while not self._done.is_set():
             try:
                 if time.monotonic() >= due:
-                    turns.renew(self._db, self._thread, self._lease)
+                    if time.monotonic() - acquired > _LOOK_SECONDS:
+                        turns.renew(self._db, self._thread, self._lease)
                     due = time.monotonic() + turns.LEASE_SECONDS / 4
                     self._keep(2 * turns.LEASE_SECONDS)
                 if (turn := self._turn) and not turns.is_wanted(self._db, turn.open.id, self._lease):

@@ -35,6 +35,7 @@ def digest(writer: Writer, since: int) -> str:
         """SELECT event FROM events WHERE thread = %s AND seq > %s AND turn = %s
            AND coalesce(event ->> 'activityType', '') IN ('', 'question', 'problem', 'approval') ORDER BY seq""",
         [writer.thread, since, writer.turn],
+        prepare=True,
     )
     for row in rows:
         outcome.add(row["event"])
@@ -47,19 +48,24 @@ def digest(writer: Writer, since: int) -> str:
 
 def recall(turn: Turn, message: str) -> str:
     """A rolling summary of older turns, the old turns that share words with the message, and the latest turns."""
-    where = {"thread": turn.open.thread, "limit": RECENT_TURNS + SUMMARISED_TURNS}
-    rows = turn.db.all(f"{_TURNS} ORDER BY seq DESC LIMIT %(limit)s", where)
+    where = {"thread": turn.open.thread}
+    rows = turn.db.all(f"{_TURNS} ORDER BY seq DESC LIMIT {RECENT_TURNS + SUMMARISED_TURNS}", where, prepare=True)
     recent, older = rows[:RECENT_TURNS], rows[RECENT_TURNS:]
     named = turn.db.all(
         "SELECT name, card FROM artifacts WHERE thread = %(thread)s AND name IS NOT NULL ORDER BY number DESC LIMIT "
         f"{MOST_NAMED}",
         where,
+        prepare=True,
     )
     given = turn.db.all(
-        "SELECT card FROM artifacts WHERE turn = %s AND card ->> 'agent' = %s ORDER BY number", [turn.open.id, USER]
+        "SELECT card FROM artifacts WHERE turn = %s AND card ->> 'agent' = %s ORDER BY number",
+        [turn.open.id, USER],
+        prepare=True,
     )
-    with turn.db.transaction() as tx:
-        unapproved = waiting(tx, turn.open.thread)
+    unapproved = []
+    if turn.open.prompted:
+        with turn.db.transaction() as tx:
+            unapproved = waiting(tx, turn.open.thread)
     sections = {
         "Plans waiting for approval": [_plan(turn, n, card, plan) for n, (card, plan) in enumerate(unapproved, 1)],
         "Saved results": [
@@ -90,12 +96,16 @@ def _plan(turn: Turn, number: int, card: ApprovalCard, plan: Plan) -> str:
 
 def look_up(turn: Turn, text: str, before: int | None = None) -> list[str]:
     """The turns that best match the text. A word that few turns have counts for most."""
+    # The thread's turns are picked first: the index of words would fetch those of every thread.
     rows = turn.db.all(
-        f"""WITH hits AS (
-              SELECT t.id, 1.0 / count(*) OVER (PARTITION BY word) AS weight
-              FROM unnest(tsvector_to_array(to_tsvector('english', %(text)s))) AS word
-              JOIN turns t ON t.words @@ quote_literal(word)::tsquery
-              WHERE thread = %(thread)s AND seq < %(before)s AND ending IS NOT NULL)
+        f"""WITH own AS MATERIALIZED (
+              SELECT id, words FROM turns WHERE thread = %(thread)s AND seq < %(before)s AND ending IS NOT NULL),
+            asked AS MATERIALIZED (
+              SELECT word, quote_literal(word)::tsquery AS query
+              FROM unnest(tsvector_to_array(to_tsvector('english', %(text)s))) AS word),
+            hits AS (
+              SELECT id, 1.0::float8 / count(*) OVER (PARTITION BY word) AS weight
+              FROM asked JOIN own ON words @@ query)
             {_TURNS} AND id IN (SELECT id FROM hits GROUP BY id ORDER BY sum(weight) DESC, id LIMIT {FOUND_TURNS})
             ORDER BY seq""",
         {
@@ -103,6 +113,7 @@ def look_up(turn: Turn, text: str, before: int | None = None) -> list[str]:
             "text": " ".join(re.findall(r"\w+", storable(text))[:60]),
             "before": before or turn.open.seq,
         },
+        prepare=True,
     )
     return [_entry(turn, row) for row in rows]
 

@@ -139,7 +139,7 @@ _LOAD = """SELECT body, (SELECT json_agg(s.body ORDER BY position) FROM steps s 
 
 
 def load(source: Database | Connection, plan: str) -> Plan:
-    [row] = source.all(_LOAD, [plan]) if isinstance(source, Database) else source.execute(_LOAD, [plan])
+    [row] = (source.all if isinstance(source, Database) else source.execute)(_LOAD, [plan], prepare=True)
     return Plan.model_validate({**row["body"], "steps": row["steps"] or []})
 
 
@@ -147,8 +147,12 @@ def save(writer: Writer, plan: Plan) -> None:
     """Store a plan and all its steps as the turn's plan. Never call it while steps run."""
     writer.lock()
     writer.tx.execute(
-        """WITH mine AS (UPDATE turns SET plan = %(id)s WHERE id = %(turn)s)
-           INSERT INTO plans (id, thread, body, ended) VALUES (%(id)s, %(thread)s, %(body)s, %(ended)s)
+        """WITH mine AS (UPDATE turns SET plan = %(id)s WHERE id = %(turn)s),
+           its AS (INSERT INTO steps (plan, name, position, body)
+                   SELECT %(id)s, body ->> 'name', n, body
+                   FROM json_array_elements(%(steps)s) WITH ORDINALITY AS given (body, n)
+                   ON CONFLICT (plan, name) DO UPDATE SET body = excluded.body)
+           INSERT INTO plans (id, thread, body, ended, pruned) VALUES (%(id)s, %(thread)s, %(body)s, %(ended)s, true)
            ON CONFLICT (id) DO UPDATE SET body = excluded.body, ended = excluded.ended""",
         {
             "id": plan.id,
@@ -156,15 +160,10 @@ def save(writer: Writer, plan: Plan) -> None:
             "turn": writer.turn,
             "body": as_ordered_json(plan.model_dump(exclude={"steps"}, exclude_defaults=True)),
             "ended": plan.ended,
+            "steps": as_ordered_json([step.model_dump(exclude_defaults=True) for step in plan.steps]),
         },
+        prepare=True,
     )
-    if plan.steps:
-        writer.tx.execute(
-            """INSERT INTO steps (plan, name, position, body)
-               SELECT %s, body ->> 'name', n, body FROM json_array_elements(%s) WITH ORDINALITY AS given (body, n)
-               ON CONFLICT (plan, name) DO UPDATE SET body = excluded.body""",
-            [plan.id, as_ordered_json([step.model_dump(exclude_defaults=True) for step in plan.steps])],
-        )
 
 
 def save_step(writer: Writer, plan: Plan, step: Step) -> None:
@@ -174,6 +173,7 @@ def save_step(writer: Writer, plan: Plan, step: Step) -> None:
     writer.tx.execute(
         "UPDATE steps SET body = %s WHERE plan = %s AND name = %s",
         [as_ordered_json(step.model_dump(exclude_defaults=True)), plan.id, step.name],
+        prepare=True,
     )
     if len(plan.steps) > 1 and step.state != "pending":
         writer.show(load(writer.tx, plan.id).card())

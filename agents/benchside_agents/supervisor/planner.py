@@ -14,7 +14,8 @@ from benchside.model.types import Item, Request, Said, ToolSpec
 from benchside.reader import grammar
 from benchside.reader.choose import Candidate
 from benchside.reader.words import fold
-from benchside_agents.supervisor import capabilities, digests, history, workflows
+from benchside.sdk.tool import schema_of
+from benchside_agents.supervisor import capabilities, digests, history, summing, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.claims import Evidence
 from benchside_agents.supervisor.plan import Plan, Step
@@ -55,7 +56,7 @@ class Decision(BaseModel):
 
 def _output(turn: Turn) -> ToolSpec:
     """The schema names only what exists, so an endpoint that enforces it cannot choose anything else."""
-    schema = Decision.model_json_schema()
+    schema = schema_of(Decision)
     schema["$defs"]["DraftStep"]["properties"]["agent"]["enum"] = list(turn.desk.roster.agents)
     if not turn.config.workflows:
         schema["properties"]["kind"]["enum"].remove("workflow")
@@ -121,6 +122,10 @@ def _steps(turn: Turn, decision: Decision, earlier: Sequence[Step]) -> list[Step
         return []
     steps = [Step(**draft.model_dump()) for draft in decision.steps]
     plans.check(steps, list(turn.desk.roster.agents), earlier)
+    for position, step in enumerate(steps):
+        # It must tell of a step that fails, not be skipped for it. A step that another needs could close a circle.
+        if summing.sums_up(turn.desk.roster.agents[step.agent]) and not any(step.name in s.needs for s in steps):
+            step.after, step.needs = list(dict.fromkeys([*(s.name for s in steps[:position]), *step.needs])), []
     for label in {label for step in steps for label in re.findall(r"\b(?:in|of|from) (a\d{1,9})\b", step.task)}:
         turn.context(SUPERVISOR).artifact(Ref(artifact=label))
     return steps

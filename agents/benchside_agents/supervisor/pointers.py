@@ -40,7 +40,9 @@ class Pointer:
 
 def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     """`planned` holds the steps for the clauses before this one."""
-    names = turn.db.all("SELECT name FROM artifacts WHERE thread = %s AND name IS NOT NULL", [turn.open.thread])
+    names = turn.db.all(
+        "SELECT name FROM artifacts WHERE thread = %s AND name IS NOT NULL", [turn.open.thread], prepare=True
+    )
     labels = [word.folded for word in clause.words if grammar.label(word.text)]
     named = clause.find([*labels, *(row["name"] for row in names)], exact=True)
     named = [span for span in named if not span.start or clause.words[span.start - 1].folded != "as"]
@@ -70,6 +72,7 @@ def _narrowed(turn: Turn, clause: Clause, planned: Sequence[Step], named: Sequen
         """SELECT DISTINCT (card -> 'subsets')::text AS subsets FROM artifacts
            WHERE thread = %s AND entity_types <> '{}' AND card -> 'subsets' -> 0 IS NOT NULL""",
         [turn.open.thread],
+        prepare=True,
     )
     declared = [(each["name"], each["words"]) for row in rows for each in json.loads(row["subsets"])]
     declared += [item for step in planned for item in step.subsets.items()]

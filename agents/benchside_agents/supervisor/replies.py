@@ -35,6 +35,9 @@ def apply(turn: Turn) -> str | None:
         isinstance(request, Message) and (len(request.text) > 500 or request.uploads or request.call)
     ):
         return None
+    if isinstance(request, Message) and not turn.open.prompted and _verdict(request.text) is None:
+        turn.check()
+        return None
     with turn.writing() as writer:
         if isinstance(request, JobEnded):
             return _job_ended(turn, writer, request.job)
@@ -46,12 +49,18 @@ def apply(turn: Turn) -> str | None:
         return _typed(turn, writer, request.text)
 
 
+def _said(text: str) -> str:
+    return " ".join(re.findall(r"[\w']+", text.casefold().replace("’", "'")))
+
+
+def _verdict(text: str) -> Decision | None:
+    said = "" if "?" in text else _said(text)
+    return "approve" if grammar.YES.fullmatch(said) else "refuse" if grammar.NO.fullmatch(said) else None
+
+
 def _typed(turn: Turn, writer: Writer, text: str) -> str | None:
     """A typed answer counts only for a card that had been shown when it was sent."""
-    said = " ".join(re.findall(r"[\w']+", text.casefold().replace("’", "'")))
-    verdict: Decision | None = None
-    if "?" not in text:
-        verdict = "approve" if grammar.YES.fullmatch(said) else "refuse" if grammar.NO.fullmatch(said) else None
+    said, verdict = _said(text), _verdict(text)
     fresh, decided = _just_before(turn, writer)
     question = next((p for p in reversed(fresh) if isinstance(p.body.card, QuestionCard)), None)
     if question and isinstance(card := question.body.card, QuestionCard):

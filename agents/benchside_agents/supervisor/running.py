@@ -1,6 +1,7 @@
 """Runs one step to an end that is stored, whatever its agent does."""
 
 import logging
+import threading
 import time
 
 from benchside import Problem, Unavailable
@@ -20,6 +21,7 @@ def run(turn: Turn, plan_id: str, name: str) -> None:
     step = plan.step(name)
     began = time.monotonic()
     running: StepRun | None = None
+    stop = threading.Event()
 
     def check() -> None:
         turn.check()
@@ -28,15 +30,19 @@ def run(turn: Turn, plan_id: str, name: str) -> None:
             doing = f" It had got as far as “{running.doing}”." if running and running.doing else ""
             raise TimedOut(f"{limit}{doing} The limit is the setting step_timeout.")
 
-    try:
-        if reason := background.watched(lambda: turn.desk.roster.trouble(step.agent), check):
+    def work() -> None:
+        nonlocal running
+        if reason := turn.desk.roster.trouble(step.agent):
             raise Unavailable(f"The {step.agent} agent is not available. {reason}")
-        running = StepRun(turn, plan, step, turn.desk.roster.agents[step.agent])
+        running = StepRun(turn, plan, step, turn.desk.roster.agents[step.agent], stop)
+        running.check()
         drive = calling.resume if step.parked else calling.call if step.call else tool_loop.drive
-        background.watched(lambda: drive(running), check)
+        drive(running)
+
+    try:
+        background.watched(work, check)
     except (Cancelled, Exception) as error:
-        if running:
-            running.stop.set()
+        stop.set()
         _close(turn, plan_id, name, _problem(turn, step.agent, error) if isinstance(error, Exception) else None)
     finally:
         turn.count(step.agent, Usage(seconds=time.monotonic() - began))

@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from benchside import push
 from benchside.model.types import Listener
@@ -83,16 +84,25 @@ class Speech:
     def _log(self) -> None:
         if self._unlogged:
             with self._turn.writing() as writer:
-                writer.add(events.agent_text(self._key, self._agent, self._unlogged, self._deltas))
+                self._add(writer)
                 self._on_log(writer)
         self._unlogged, self._logged_at = "", time.monotonic()
 
-    def finish(self) -> None:
-        """The model has ended, so what is left is a whole sentence."""
+    def _add(self, writer: Writer) -> None:
+        if self._unlogged:
+            writer.add(events.agent_text(self._key, self._agent, self._unlogged, self._deltas))
+
+    def finish(self, commit: AbstractContextManager[Writer] | None = None) -> None:
+        """The model has ended, so what is left is a whole sentence. It is logged within `commit`, if one is given."""
         self._release(self._unchecked)
         if self._withheld:
             some = "one sentence" if self._withheld == 1 else f"{self._withheld} sentences"
             self._send(f"\n\n*Left out: {some} of the model's, with a number or name that is not in the results.*")
+        if commit:
+            with self._lock:
+                with commit as writer:
+                    self._add(writer)
+                self._unlogged = ""
         self.close()
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ from benchside.protocol.cards import Option
 from benchside.reader.examples import describe
 from benchside.sdk.tool import schema_of, settle
 from benchside.store.log import Writer
-from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards, specs
+from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards, specs, summing
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.claims import Evidence
@@ -156,6 +156,8 @@ class _Loop:
         if step.task != run.plan.message:
             parts.append(f"It is part of this message, given only for its exact wording: {run.plan.message}")
         inputs = [f"Step {name}:\n{digests.results(self.turn, run.plan.step(name).shown)}" for name in step.needs]
+        if not inputs and summing.sums_up(run.agent):
+            inputs = summing.background(run)
         for label in list(dict.fromkeys(re.findall(r"\ba\d{1,9}\b", step.task)))[:5]:
             try:
                 inputs.append(digests.table(self.turn, run.context().artifact(Ref(artifact=label))))
@@ -202,6 +204,7 @@ class _Loop:
             tool = calling.tool_of(self.run, call.name)
             tool.check(arguments)
             safeguards.check(self.run, tool, arguments)
+            summing.check_prose(self.evidence, tool, arguments)
         except ValidationError as error:
             return self._fault(explain(error))
         except (BadArguments, NotFound) as problem:

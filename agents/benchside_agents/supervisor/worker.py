@@ -78,6 +78,8 @@ class Supervisor:
                 while turn := self._next(thread, lease):
                     heartbeat.follow(turn)
                     self._attempt(turn)
+                    if turn.was_last:
+                        return
                     if self._draining or seconds_left() < self.desk.config.turn_timeout + _SPARE_SECONDS:
                         turns.release(platform.db, thread, lease)
                         if turns.unattended(platform.db, thread):

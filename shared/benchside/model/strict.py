@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from benchside.model.types import ToolSpec
@@ -25,8 +26,13 @@ class _CannotBeStrict(Exception):
 
 def declare(spec: ToolSpec, key: str) -> dict[str, Any]:
     """A tool or output format as both APIs take it, with its schema under `key`."""
-    schema = tighten(spec.parameters)
+    schema = _tightened(json.dumps(spec.parameters))
     return {"name": spec.name, "description": spec.description, key: schema or spec.parameters, "strict": bool(schema)}
+
+
+@lru_cache(maxsize=500)
+def _tightened(schema: str) -> Schema | None:
+    return tighten(json.loads(schema))
 
 
 def tighten(schema: Schema) -> Schema | None:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 CHECK_SECONDS = 0.1
 LONGEST_CALL_IN_STALLS = 10
 _CONNECT_SECONDS = 10
+_BURST = 50
 _starting = threading.Lock()
 
 
@@ -76,6 +77,12 @@ def _sdk() -> "AsyncOpenAI":
     return openai.AsyncOpenAI(api_key="unused", base_url=OPENAI_URL, max_retries=0)
 
 
+@cache
+def _sdk_for(base_url: str) -> "AsyncOpenAI":
+    """A copy shares the original's HTTP client and its pool of connections."""
+    return _sdk().with_options(base_url=base_url)
+
+
 def _headers(endpoint: Endpoint) -> dict[str, Any]:
     from openai import omit
 
@@ -91,8 +98,7 @@ async def _pump(endpoint: Endpoint, path: str, body: dict[str, Any], put: Callab
     import httpx2
     import openai
 
-    # A copy shares the original's HTTP client and its pool of connections.
-    sdk = _sdk().with_options(base_url=endpoint.base_url or OPENAI_URL)
+    sdk = _sdk_for(endpoint.base_url or OPENAI_URL)
     silence = endpoint.stall_seconds
     timeout = httpx2.Timeout(silence, connect=min(silence, _CONNECT_SECONDS))
     try:
@@ -110,10 +116,12 @@ async def _pump(endpoint: Endpoint, path: str, body: dict[str, Any], put: Callab
                 kind = events.response.headers.get("content-type", "")
                 if kind.startswith(("text/html", "application/json")):
                     raise faults.Fault(f"sent {kind} instead of a stream of events. Check the base URL")
+                count = 0
                 async for event in events:
                     if isinstance(event, dict):
                         put(event)
-                    await asyncio.sleep(0)  # A flood of events must not keep the loop from other requests.
+                    if (count := count + 1) % _BURST == 0:
+                        await asyncio.sleep(0)  # A flood of events must not keep the loop from other requests.
     except TimeoutError:
         raise faults.Unusable(f"was still answering after {silence * LONGEST_CALL_IN_STALLS:g} s") from None
     except openai.APITimeoutError as error:

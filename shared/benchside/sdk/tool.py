@@ -2,8 +2,10 @@
 
 import asyncio
 import inspect
+import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, Self, TypeVar, cast, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
@@ -25,6 +27,16 @@ def settle(value: _Value | Awaitable[_Value]) -> _Value:
         return await pending
 
     return asyncio.run(wait(value)) if isinstance(value, Awaitable) else value
+
+
+def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    """A copy, which the caller may change. Pydantic takes milliseconds to make one, so it is asked only once."""
+    return cast(dict[str, Any], json.loads(_schema_text(model)))
+
+
+@lru_cache(maxsize=1000)
+def _schema_text(model: type[BaseModel]) -> str:
+    return json.dumps(model.model_json_schema())
 
 
 @dataclass(eq=False)
@@ -68,7 +80,7 @@ class Tool:
         return function
 
     def schema(self) -> dict[str, Any]:
-        return self.parameters.model_json_schema()
+        return schema_of(self.parameters)
 
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as the function takes them."""

@@ -109,15 +109,10 @@ def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callabl
             raise Problem(f"The table has {len(card.columns)} columns, but a row of another length.")
         if card.total + len(page) > MOST_ROWS:
             raise TooLarge(f"The result has more than {MOST_ROWS:,} rows, which is the limit. Narrow the question.")
-        tx.execute("INSERT INTO artifact_pages VALUES (%s, %s, %s)", [card.id, card.total // PAGE_ROWS, _json(page)])
+        stored = [card.id, card.total // PAGE_ROWS, as_ordered_json(page)]
+        tx.execute("INSERT INTO artifact_pages VALUES (%s, %s, %s)", stored, prepare=True)
         card.rows = card.rows if card.total else _preview(page)
         card.total += len(page)
-
-
-def _json(page: Sequence[list[Cell]]) -> str:
-    """Cleaning each cell would be most of the cost of a large result, so only a page that needs it is cleaned."""
-    text = json.dumps(page, ensure_ascii=False, separators=(",", ":"))
-    return as_ordered_json(page) if "\\u0000" in text or storable(text) != text else text
 
 
 def _preview(page: Sequence[list[Cell]]) -> list[list[Cell]]:
@@ -131,7 +126,9 @@ def _preview(page: Sequence[list[Cell]]) -> list[list[Cell]]:
 
 def register(tx: Connection, thread: str, turn: str, card: ArtifactCard, artifact: Artifact, asked: str) -> None:
     """Give the artifact its label. The stored card has no rows, since the pages hold them."""
-    [row] = tx.execute("UPDATE threads SET artifacts = artifacts + 1 WHERE id = %s RETURNING artifacts", [thread])
+    [row] = tx.execute(
+        "UPDATE threads SET artifacts = artifacts + 1 WHERE id = %s RETURNING artifacts", [thread], prepare=True
+    )
     card.label = f"a{row['artifacts']}"
     tx.execute(
         """INSERT INTO artifacts (id, thread, number, turn, entity_types, card, file_key, words)
@@ -146,6 +143,7 @@ def register(tx: Connection, thread: str, turn: str, card: ArtifactCard, artifac
             _file_key(thread, card.id, artifact) if isinstance(artifact, File) else None,
             storable(f"{card.title[:1000]} {asked[:1000]}"),
         ],
+        prepare=True,
     )
 
 
@@ -163,7 +161,8 @@ def owned(db: Database, user: str, artifact: str) -> tuple[ArtifactCard, str | N
 def rows(db: Database, artifact: str, offset: int = 0, limit: int | None = None) -> Iterator[list[Cell]]:
     def every() -> Iterator[list[Cell]]:
         page = offset // PAGE_ROWS
-        while row := db.one("SELECT rows FROM artifact_pages WHERE artifact = %s AND page = %s", [artifact, page]):
+        query = "SELECT rows FROM artifact_pages WHERE artifact = %s AND page = %s"
+        while row := db.one(query, [artifact, page], prepare=True):
             yield from row["rows"]
             if len(row["rows"]) < PAGE_ROWS:
                 return

@@ -2,9 +2,10 @@
 
 import json
 import select
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,7 +15,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg.types.json import Jsonb
 from psycopg.types.string import TextLoader
 from psycopg_pool import ConnectionPool
-from pydantic_core import to_jsonable_python
+from pydantic_core import PydanticSerializationError, to_json, to_jsonable_python
 
 Connection = psycopg.Connection[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -40,11 +41,19 @@ def as_json(value: Any) -> Jsonb:
 
 def as_ordered_json(value: Any) -> str:
     """The same for a json column, which keeps the order of keys and the spelling of numbers."""
+    # Cleaning is most of the cost, and is seldom needed. A lone surrogate is refused here, and a NUL is escaped.
+    with suppress(PydanticSerializationError):
+        if b"\\u0000" not in (text := to_json(value, inf_nan_mode="null")):
+            return text.decode()
     return json.dumps(as_json(value).obj, ensure_ascii=False, separators=(",", ":"))
 
 
 def _configure(connection: Connection) -> None:
     connection.adapters.register_loader("uuid", TextLoader)
+    # Behind a proxy, which makes up the process id that it reports, a prepared statement would be lost or would pin
+    # the connection. Without one, a statement is prepared if it asks to be, and never just for being repeated.
+    [row] = connection.execute("SELECT pg_backend_pid() AS pid")
+    connection.prepare_threshold = sys.maxsize if row["pid"] == connection.info.backend_pid else None
 
 
 class Database:
@@ -54,7 +63,6 @@ class Database:
         self.pool: ConnectionPool[Connection] = ConnectionPool(
             url,
             connection_class=Connection,
-            # Prepared statements would pin connections behind a proxy.
             kwargs={"autocommit": True, "row_factory": dict_row, "prepare_threshold": None, "connect_timeout": 10},
             configure=_configure,
             check=self._check,
@@ -69,10 +77,9 @@ class Database:
         # Lambda, has not been tried for a while.
         waiting = select.poll()
         waiting.register(connection.fileno(), select.POLLIN)
-        if time.time() - self._checked.get(connection, 0) < _TRUSTED_SECONDS and not waiting.poll(0):
-            return
         try:
-            ConnectionPool.check_connection(connection)
+            if time.time() - self._checked.get(connection, 0) > _TRUSTED_SECONDS or waiting.poll(0):
+                ConnectionPool.check_connection(connection)
             self._checked[connection] = time.time()
         except psycopg.OperationalError:
             # The others died with it, and the pool would back off between them for longer than its timeout.
@@ -84,14 +91,18 @@ class Database:
         with self.pool.connection() as connection, connection.transaction():
             yield connection
 
-    def all(self, query: QueryNoTemplate, parameters: Parameters = None) -> list[DictRow]:
-        """Run one statement in a transaction of its own."""
-        with self.pool.connection() as connection:
-            cursor = connection.execute(query, parameters)
-            return cursor.fetchall() if cursor.description else []
+    def all(self, query: QueryNoTemplate, parameters: Parameters = None, *, prepare: bool = False) -> list[DictRow]:
+        """Run one statement in a transaction of its own.
 
-    def one(self, query: QueryNoTemplate, parameters: Parameters = None) -> DictRow | None:
-        return next(iter(self.all(query, parameters)), None)
+        `prepare` saves planning a statement that every turn runs. It must name its columns: with `*`, it would fail
+        once a newer version had added one.
+        """
+        with self.pool.connection() as connection:
+            cursor = connection.execute(query, parameters, prepare=prepare)
+            return [] if cursor.rownumber is None else cursor.fetchall()
+
+    def one(self, query: QueryNoTemplate, parameters: Parameters = None, *, prepare: bool = False) -> DictRow | None:
+        return next(iter(self.all(query, parameters, prepare=prepare)), None)
 
     def close(self) -> None:
         self.pool.close()

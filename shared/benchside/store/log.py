@@ -13,6 +13,14 @@ from benchside.protocol.events import Event
 from benchside.protocol.frames import Logged
 from benchside.store.database import Connection, Database, as_ordered_json, storable
 
+_APPEND = """
+WITH moved AS (UPDATE threads SET seq = %(seq)s, updated_at = now() WHERE id = %(thread)s),
+     added AS (INSERT INTO events (thread, seq, turn, event)
+               SELECT %(thread)s, %(seq)s - %(count)s + n, %(turn)s, event
+               FROM json_array_elements(%(events)s) WITH ORDINALITY AS given (event, n))
+SELECT c.id FROM subscriptions s JOIN connections c ON c.id = s.connection
+WHERE s.thread = %(thread)s AND c.expires_at > now()"""
+
 
 @dataclass
 class Writer:
@@ -23,13 +31,15 @@ class Writer:
     turn: str | None
     lease: str | None
     added: list[Logged] = field(default_factory=list)
+    subscribers: list[str] = field(default_factory=list)
+    """The connections that the added events are pushed to, once they have been flushed."""
     _seq: int | None = None
 
     def lock(self) -> int:
         """Become the thread's only writer until the commit, check the lease, and return the last event's number."""
         if self._seq is None:
             row = self.tx.execute(
-                "SELECT seq, lease FROM threads WHERE id = %s FOR NO KEY UPDATE", [self.thread]
+                "SELECT seq, lease FROM threads WHERE id = %s FOR NO KEY UPDATE", [self.thread], prepare=True
             ).fetchone()
             if self.lease and (row is None or row["lease"] != self.lease):
                 raise LeaseLost
@@ -49,11 +59,8 @@ class Writer:
     def flush(self) -> None:
         seq = self.lock()
         if self.added:
-            self.tx.execute(
-                """WITH moved AS (UPDATE threads SET seq = %(seq)s, updated_at = now() WHERE id = %(thread)s)
-                   INSERT INTO events (thread, seq, turn, event)
-                   SELECT %(thread)s, %(seq)s - %(count)s + n, %(turn)s, event
-                   FROM json_array_elements(%(events)s) WITH ORDINALITY AS added (event, n)""",
+            rows = self.tx.execute(
+                _APPEND,
                 {
                     "thread": self.thread,
                     "seq": seq,
@@ -61,7 +68,9 @@ class Writer:
                     "turn": self.turn,
                     "events": as_ordered_json([logged.event for logged in self.added]),
                 },
+                prepare=True,
             )
+            self.subscribers = [row["id"] for row in rows.fetchall()]
 
 
 @contextmanager
@@ -70,7 +79,7 @@ def writing(platform: Platform, thread: str, turn: str | None = None, lease: str
         writer = Writer(tx, thread, turn, lease)
         yield writer
         writer.flush()
-    push.to_thread(platform, thread, writer.added)
+    push.send(platform, writer.subscribers, writer.added)
 
 
 def read(db: Database, thread: str, after: int, limit: int) -> list[Logged]:

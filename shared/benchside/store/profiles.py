@@ -45,7 +45,7 @@ class Profile:
 
 
 def of(db: Database, card: ArtifactCard) -> list[Profile]:
-    found = {row["place"]: row for row in db.all(_PROFILE, {"id": card.id, "most": COMMONEST})}
+    found = {row["place"]: row for row in db.all(_PROFILE, {"id": card.id, "most": COMMONEST}, prepare=True)}
     profiles = []
     for place, column in enumerate(card.columns, 1):
         row = found.get(place)

@@ -35,7 +35,7 @@ def resolve(db: Database, thread: str, ref: Ref, outputs: Mapping[str, Sequence[
 
 
 def by_ids(db: Database, keys: Sequence[str]) -> list[ArtifactCard]:
-    rows = db.all("SELECT card FROM artifacts WHERE id = ANY(%s::uuid[]) ORDER BY number", [list(keys)])
+    rows = db.all("SELECT card FROM artifacts WHERE id = ANY(%s::uuid[]) ORDER BY number", [list(keys)], prepare=True)
     return [ArtifactCard.model_validate(row["card"]) for row in rows]
 
 

@@ -20,7 +20,9 @@ def create(tx: Connection, user: str, thread: str, first_words: str) -> None:
 def name_after(tx: Connection, thread: str, question: str) -> None:
     """The first question that has a plan names a thread, unless the user has. Files may come with no words."""
     if title := _title(question):
-        tx.execute("UPDATE threads SET title = %s, titled = true WHERE id = %s AND NOT titled", [title, thread])
+        tx.execute(
+            "UPDATE threads SET title = %s, titled = true WHERE id = %s AND NOT titled", [title, thread], prepare=True
+        )
 
 
 def _title(words: str) -> str:
@@ -29,7 +31,8 @@ def _title(words: str) -> str:
 
 
 def get(db: Database, user: str, thread: str) -> Thread:
-    row = db.one("SELECT * FROM threads WHERE id = %s AND owner = %s", [ids.parse(thread), user])
+    query = "SELECT id, title, seq, show_plans, created_at, updated_at FROM threads WHERE id = %s AND owner = %s"
+    row = db.one(query, [ids.parse(thread), user], prepare=True)
     if row is None:
         raise NotFound(_MISSING)
     return Thread.model_validate(row)

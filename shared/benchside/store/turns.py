@@ -33,12 +33,15 @@ class OpenTurn(BaseModel):
     """Attempts that an orderly stop cut short."""
     cancelled: bool
     show_plans: bool
+    prompted: bool
+    """Some approval or question of the thread's is open."""
 
 
 def add(writer: Writer, seq: int, request: BaseModel, said: str) -> None:
     writer.tx.execute(
         "INSERT INTO turns (id, thread, seq, request, said) VALUES (%s, %s, %s, %s, %s)",
         [writer.turn, writer.thread, seq, as_ordered_json(request), storable(said)],
+        prepare=True,
     )
 
 
@@ -61,6 +64,7 @@ def acquire(db: Database, thread: str) -> str | None:
         """UPDATE threads SET lease = %s, lease_until = now() + make_interval(secs => %s)
            WHERE id = %s AND (lease IS NULL OR lease_until < now()) RETURNING lease""",
         [str(uuid.uuid4()), LEASE_SECONDS, thread],
+        prepare=True,
     )
     return row["lease"] if row else None
 
@@ -76,7 +80,7 @@ def is_wanted(db: Database, turn: str, lease: str) -> bool:
     """False once the turn is cancelled, or its thread is deleted or has another worker."""
     query = """SELECT thread FROM turns JOIN threads ON threads.id = thread
                WHERE turns.id = %s AND lease = %s AND NOT cancelled"""
-    return db.one(query, [turn, lease]) is not None
+    return db.one(query, [turn, lease], prepare=True) is not None
 
 
 def release(db: Database, thread: str, lease: str) -> None:
@@ -109,13 +113,24 @@ def take(writer: Writer) -> OpenTurn | None:
         """UPDATE turns SET attempts = attempts + 1 FROM threads
            WHERE threads.id = thread
              AND turns.id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)
-           RETURNING turns.*, owner, show_plans""",
+           RETURNING turns.id, thread, owner, turns.seq, request, reading, plan, attempts, excused, cancelled,
+             EXISTS (SELECT FROM prompts p WHERE p.thread = threads.id AND answered_by IS NULL) AS prompted,
+             show_plans""",
         [writer.thread],
+        prepare=True,
     ).fetchone()
     if row is None:
         writer.tx.execute("UPDATE threads SET lease = NULL WHERE id = %s", [writer.thread])
         return None
     return OpenTurn.model_validate(row)
+
+
+def release_if_idle(writer: Writer) -> bool:
+    """Give the lease up with this commit, unless a turn is open."""
+    writer.lock()
+    query = """UPDATE threads SET lease = NULL
+               WHERE id = %s AND NOT EXISTS (SELECT FROM turns WHERE thread = threads.id AND ending IS NULL)"""
+    return bool(writer.tx.execute(query, [writer.thread], prepare=True).rowcount)
 
 
 def unattended(db: Database, only: str | None = None) -> list[str]:
