@@ -2,6 +2,7 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from benchside.store import uploads
 from benchside.tables import versions
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
@@ -11,4 +12,5 @@ from benchside_functions.invocation import Json, observed
 def handler(event: Json, context: LambdaContext) -> Json:
     woken, platform = wiring.supervisor().sweep(), wiring.platform()
     versions.tidy(platform.db, platform.files)
+    uploads.prune(platform)
     return {"woken": woken}

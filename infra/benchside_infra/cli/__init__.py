@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-COMMANDS = ("up", "status", "ask", "chat", "run", "kg", "atlas", "papers", "new-agent")
+COMMANDS = ("up", "status", "backup", "restore", "ask", "chat", "run", "kg", "atlas", "papers", "new-agent")
 """Each is a click command in the module of the same name."""
 
 

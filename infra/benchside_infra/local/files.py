@@ -44,6 +44,11 @@ class LocalFiles:
         finally:
             draft.unlink(missing_ok=True)
 
+    def discard_drafts(self) -> None:
+        """For a server's start: a killed one leaves the halves of the uploads that it was receiving."""
+        for draft in self.folder.glob("uploads/.*.part"):
+            draft.unlink(missing_ok=True)
+
     def put(self, key: str, content: bytes | Path) -> None:
         with self.staged(key) as draft:
             if isinstance(content, Path):

@@ -26,7 +26,7 @@ _CHILD = "graph"
 _HOST = "127.0.0.1"
 _READER = "reader"
 # An empty database, so that readiness can be tested before any graph is loaded.
-_PROBE = "probe"
+PROBE = "probe"
 _START_SECONDS = 90
 _HASH_ROUNDS = 1000  # The passwords are 256 random bits, so more would only slow each login.
 _GROUPS = {
@@ -71,7 +71,7 @@ class GraphServer:
             "neo4j_uri": f"bolt://{_HOST}:{self._access.port}",
             "neo4j_user": _READER,
             "neo4j_password": SecretStr(self._access.password),
-            "neo4j_database": _PROBE,
+            "neo4j_database": PROBE,
         }
 
     @property
@@ -88,7 +88,7 @@ class GraphServer:
                 raise Unavailable(f"Another program took the graph server's port, {self._access.port}. Start again.")
             self._write_accounts()
             # The server creates this at each start, and exits if it finds one that it has not yet opened.
-            shutil.rmtree(self.databases / _PROBE, ignore_errors=True)
+            shutil.rmtree(self.databases / PROBE, ignore_errors=True)
             # The JVM would take options, such as an agent or a debugging port, from these variables.
             env = {name: value for name, value in os.environ.items() if "JAVA_" not in name}
             self._process = self._children.start(_CHILD, self._command(), env=env, cwd=self.folder)
@@ -133,7 +133,7 @@ class GraphServer:
         options = {
             "server.rootPath": self.folder,
             "server.plugins": "Bolt:com.arcadedb.bolt.BoltProtocolPlugin",
-            "server.defaultDatabases": f"{_PROBE}[]",
+            "server.defaultDatabases": f"{PROBE}[]",
             # Older versions of a graph stay on disk, and cost no memory until they are asked for.
             "server.databaseLoadAtStartup": "false",
             "server.httpIncomingHost": _HOST,
@@ -142,7 +142,7 @@ class GraphServer:
             "server.httpWorkerThreads": 2,
             "bolt.host": _HOST,
             "bolt.port": self._access.port,
-            "bolt.defaultDatabase": _PROBE,
+            "bolt.defaultDatabase": PROBE,
             "opencypher.loadCsv.allowFileUrls": "false",
             "opencypher.loadCsv.allowRemoteUrls": "false",
             "polyglotEngineEnabled": "false",
@@ -164,7 +164,7 @@ class GraphServer:
         reason = "it never opened its port"
         while self.pid and time.monotonic() < deadline:
             try:
-                bolt.check(settings, _PROBE)
+                bolt.check(settings, PROBE)
                 return
             except Problem as error:  # Bolt opens before the databases do.
                 reason = str(error).rstrip(".")

@@ -41,7 +41,7 @@ class JobFolder:
         """How many bytes of the spool have reached the bus."""
         self.closed = path / "closed"
         """The job has ended, and its last event has been relayed."""
-        self._spool = path / "events.jsonl"
+        self.spool = path / "events.jsonl"
 
     @cached_property
     def needs_services(self) -> bool:
@@ -52,13 +52,13 @@ class JobFolder:
         return self.needs_services and LOADER in json.loads(self.request.read_text())["payload"]
 
     def publish(self, event: JobEvent) -> None:
-        with self._spool.open("ab", buffering=0) as spool:
+        with self.spool.open("ab", buffering=0) as spool:
             # The first newline ends any line that a killed writer left unfinished.
             spool.write(b"\n" + event.model_dump_json().encode() + b"\n")
 
     def events(self, offset: int = 0) -> Iterator[tuple[JobEvent, int]]:
         """Each whole event after this offset, with the offset of its end."""
-        with suppress(FileNotFoundError), self._spool.open("rb") as spool:
+        with suppress(FileNotFoundError), self.spool.open("rb") as spool:
             spool.seek(offset)
             for line in spool:
                 offset += len(line)

@@ -10,7 +10,7 @@ from typing import get_args
 
 import psycopg
 from aiohttp import web
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -41,6 +41,7 @@ class Monitor:
         self._token, self._sockets = token, sockets
         self._threads = ThreadPoolExecutor(4, thread_name_prefix="monitor")
         self._checks: dict[Callable[[], bool], tuple[float, asyncio.Future[bool]]] = {}
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         counted = self._counted = CollectorRegistry()
         ProcessCollector(registry=counted)
         self._turns = Counter("benchside_turns", "Turns that ended.", ["status"], registry=counted)

@@ -1,0 +1,1 @@
+CREATE INDEX uploads_unfinished ON uploads (created_at) WHERE NOT complete;
