@@ -47,6 +47,7 @@ def summary(ctx: Context, plan: Summarising) -> Answer:
             query=query,
             entities=entities,
             ranking=plan.ranking,
+            method=tally.method(selected, counts, f"A summary was computed in SQL, for “{plan.says()}”."),
         )
     ]
     if len(plan.by) == 1 and len(shown) > 2 and not (plan.statistics or plan.share):
@@ -83,7 +84,9 @@ def rows(ctx: Context, plan: Listing) -> Answer:
         *([f"Codes. {'; '.join(codes)}."] if codes else []),
     ]
     paragraphs = [" ".join(text), *([funnel(selected, counts)] if len(selected.steps) > 1 else [])]
-    return Answer("\n\n".join(paragraphs), _table(ctx, plan, columns, single), reading=plan.says(), notes=notes)
+    table = _table(ctx, plan, columns, single)
+    table.method = tally.method(selected, counts, f"Records were selected in SQL, for “{plan.says()}”.")
+    return Answer("\n\n".join(paragraphs), table, reading=plan.says(), notes=notes)
 
 
 def members(ctx: Context, selected: Selected) -> Table:

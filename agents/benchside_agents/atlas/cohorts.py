@@ -29,6 +29,8 @@ def save(ctx: Context, name: str, of: Selection) -> Answer:
     text = "\n\n".join([f"{_saved(cohort, selected.table)} {text}", answers.funnel(selected, counts)])
     members = answers.members(ctx, selected)
     members.title = f"The cohort {cohort.name}"
+    defined = f"The cohort {cohort.name} was defined as the {selected.says()}, and fixed at version {cohort.version}."
+    members.method = tally.method(selected, counts, defined)
     reading = f"Save as {cohort.name}: {selected.says()}"
     return Answer(
         text,

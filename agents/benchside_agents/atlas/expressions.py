@@ -49,7 +49,7 @@ class Statement:
 
     def query(self, text: str) -> Query:
         used = {name: value for name, value in self.parameters.items() if f"%({name})s" in text}
-        return Query(language="sql", text=text, parameters=used)
+        return Query(language="sql", text=text, parameters=used, database=self.selected.atlas.layout.schema_name)
 
     def bind(self, name: str, value: Any) -> str:
         taken, number = name, 1

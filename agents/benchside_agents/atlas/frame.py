@@ -34,6 +34,8 @@ class Frame:
     notes: list[str]
     caveats: list[str]
     """Plain sentences that the answer must carry."""
+    filters: str = ""
+    """How many were left after each filter, for a methods section."""
 
     @property
     def source(self) -> Source:
@@ -75,6 +77,7 @@ def frame(ctx: Context, of: Selection, variables: Sequence[Variable]) -> Frame:
         counts.total,
         [*selected.notes, *tally.rules(selected, measures)],
         caveats,
+        tally.filtering(selected, counts),
     )
 
 

@@ -61,7 +61,7 @@ def run(ctx: Context, sql: str, name: str | None) -> Answer | Ask:
     else:
         focus.forget(ctx)
     title = _title(atlas, checked, result.columns)
-    query = Query(language="sql", text=checked.text)
+    query = Query(language="sql", text=checked.text, database=atlas.layout.schema_name)
     shown = Table(result.columns, result.rows, title=title, source=atlas.source.cite(), query=query, entities=entities)
     return Answer(escape(" ".join(text)), shown, reading=f"SQL: {title}", notes=changes)
 

@@ -49,6 +49,19 @@ def steps(selected: Selected, tally: Tally) -> list[tuple[str, int]]:
     return [(start, tally.total), *((sentence(s.says()), n) for s, n in zip(selected.steps, tally.after, strict=True))]
 
 
+def filtering(selected: Selected, tally: Tally) -> str:
+    """The same, as a sentence for a methods section."""
+    left = [f"{n:,} after requiring that {s.says()}" for s, n in zip(selected.steps, tally.after, strict=True)]
+    if not left:
+        return ""
+    return f"Of {selected.table.counted(tally.total)}, there remained {', and then '.join(left)}."
+
+
+def method(selected: Selected, tally: Tally, opening: str) -> str:
+    parts = [opening, filtering(selected, tally), *unknowns(selected, tally), *rules(selected)]
+    return " ".join(filter(None, parts))
+
+
 def unknowns(selected: Selected, tally: Tally) -> list[str]:
     if not tally.unknown:
         return []

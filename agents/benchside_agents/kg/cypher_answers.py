@@ -40,7 +40,8 @@ def answer(graph: Graph, statement: Statement, rows: Iterator[list[Any]], column
     head = list(islice(rows, _MOST_HELD))
     every = chain(head, rows)
     table = network.subgraph(graph, every) if network else cypher_shapes.table(graph, review, columns, every)
-    table.title, table.source, table.query = _title(graph, statement), graph.source.cite(), statement.query
+    table.title, table.source = _title(graph, statement), graph.source.cite()
+    table.query = statement.query.model_copy(update={"database": graph.layout.database})
     causes = [*statement.unknown, *map(escape, review.doubts)]
     if head:
         outcome = "The query ran, but take its result with care." if causes else "The query’s result is below."

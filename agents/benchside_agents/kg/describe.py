@@ -41,6 +41,7 @@ def term(graph: Graph, name: str, label: str | None) -> Answer:
         f"RETURN {', '.join(f'n.{quote(column)} AS {quote(column)}' for column in shown)}\n"
         f"ORDER BY {quote(kind.id_property)}",
         parameters={"start": [node.id for node in nodes]},
+        database=graph.layout.database,
     )
     rows = list(graph.read(query.text, query.parameters))
     meanings = [

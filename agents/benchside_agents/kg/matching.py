@@ -62,7 +62,8 @@ class Writer:
         self.parameters: dict[str, Any] = {}
 
     def query(self, lines: Sequence[str]) -> Query:
-        return Query(language="cypher", text="\n".join(lines), parameters=self.parameters)
+        database = self.graph.layout.database
+        return Query(language="cypher", text="\n".join(lines), parameters=self.parameters, database=database)
 
     def bind(self, value: Any, name: str = "value") -> str:
         stem = re.sub(r"[^a-z]+", "_", name).strip("_") or "ids"

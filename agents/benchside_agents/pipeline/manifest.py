@@ -157,9 +157,9 @@ class Resources(_Part):
 
 
 class Pipeline(_Part):
-    """`heading`, `plan`, `summary` and outputs' titles are templates, filled with a plan's facts.
+    """`heading`, `plan`, `summary`, `method` and outputs' titles are templates, filled with a plan's facts.
 
-    `summary` may also name the values in `results/summary.json`.
+    `summary` and `method` may also name the values in `results/summary.json`.
     """
 
     name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$", max_length=50)]
@@ -185,6 +185,7 @@ class Pipeline(_Part):
     heading: str = ""
     plan: dict[str, str] = {}
     summary: str = ""
+    method: str = ""
 
     _folder: Path = PrivateAttr(Path())
 

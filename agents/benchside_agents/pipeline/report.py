@@ -27,6 +27,8 @@ def remember(plan: Plan) -> dict[str, Any]:
         "namespace": plan.namespace,
         "subsets": {o.file: [each.model_dump() for each in plan.subsets(o)] for o in pipeline.outputs},
         "summary": pipeline.summary,
+        "method": pipeline.method,
+        "version": pipeline.version,
         "outputs": [output.model_dump(mode="json") for output in pipeline.outputs],
         "specs": {o.spec: (pipeline.folder / o.spec).read_text("utf-8") for o in pipeline.outputs if o.spec},
     }
@@ -61,6 +63,7 @@ def _artifact(files: Files, key: str, output: Output, job: Job, facts: Mapping[s
         "title": _filled(output.title, facts),
         "source": Source.model_validate(job.data["source"]),
         "query": _provenance(job),
+        "method": _method(job, facts),
         "ranking": output.ranking,
     }
     header = next(rows)
@@ -87,6 +90,16 @@ def _provenance(job: Job) -> Query:
         text="\n".join([job.data["pipeline"], *(f"{name} = {value}" for name, value in arguments.items())]),
         parameters={**arguments, "run": job.id, **recorded},
     )
+
+
+def _method(job: Job, facts: Mapping[str, Any]) -> str:
+    """The manifest's words, if it has any. The parameters themselves are in the query."""
+    name = f"the {job.data['pipeline']} pipeline (version {job.data['version']})"
+    versions = ", ".join(f"{tool} {version}" for tool, version in (job.result.get("versions") or {}).items())
+    if not job.data["method"]:
+        return f"The data were analysed with {name}{f', using {versions}' if versions else ''}."
+    said = " ".join(_filled(job.data["method"], facts).split())
+    return f"{said} This was run as {name}{f', with {versions}' if versions else ''}."
 
 
 def _markdown(value: Any) -> Any:

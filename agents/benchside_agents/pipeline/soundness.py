@@ -28,6 +28,7 @@ def faults(pipeline: Pipeline) -> Iterator[str]:
     yield from _parameters(pipeline)
     yield from _template("heading", pipeline.heading, _facts(pipeline))
     yield from _template("summary", pipeline.summary, None)
+    yield from _template("method", pipeline.method, None)
     for label, text in pipeline.plan.items():
         if (only := CONDITION.search(label)) and only[1] not in pipeline.parameters:
             yield f"plan.{label}: there is no parameter {only[1]}"

@@ -61,6 +61,8 @@ def show(ctx: Context, table: Ref) -> Table:
     card = _table(ctx, table)
     if subset := references.subset(card, table):
         card.title += f", only {subset.name}: {subset.says}"
+    part = f"The top {table.top:,} rows" if table.top else "The rows"
+    which = f" that are {subset.name} ({subset.says})" if subset else ""
     return Table(
         card.columns,
         ([*row.values()] for row in ctx.rows(table)),
@@ -69,6 +71,8 @@ def show(ctx: Context, table: Ref) -> Table:
         query=card.query,
         entities=card.entities,
         ranking=card.ranking,
+        method=f"{part} of {card.label}{which} were taken." if table.top or subset else "",
+        workings={"kind": "selection", "of": card.label, "top": table.top, "subset": table.subset},
         _subsets=() if table.top or table.subset else card.subsets,
     )
 

@@ -16,12 +16,12 @@ def select(ctx: Context, card: ArtifactCard, view: View, rows: Sequence[int] | N
     if picked and max(picked) >= card.total:
         raise BadArguments(f"{card.label} has no row {max(picked)}: it has {card.total:,}, counted from 0.")
 
-    def kept() -> Iterator[list[Cell]]:
+    def kept() -> Iterator[tuple[int, list[Cell]]]:
         with views.read(db, card, view) as viewed:
-            yield from (row for at, row in viewed.rows if (picked is None or at in picked) and at not in dropped)
+            yield from ((at, row) for at, row in viewed.rows if (picked is None or at in picked) and at not in dropped)
 
-    count = sum(1 for _ in kept())
-    if not count:
+    positions = [at for at, _ in kept()]
+    if not (count := len(positions)):
         raise BadArguments(f"No row of {card.label} was selected.")
     ranking = card.ranking
     if view.sort is not None:
@@ -32,11 +32,13 @@ def select(ctx: Context, card: ArtifactCard, view: View, rows: Sequence[int] | N
     # It has no query: that of the whole table would not give these rows.
     table = Table(
         card.columns,
-        kept(),
+        (row for _, row in kept()),
         title=f"{what}: {card.title}"[:300],
         source=card.source,
         entities=card.entities,
         ranking=ranking,
+        method=f"A selection was made: {what}.",
+        workings={"kind": "selection", "of": card.label, "rows": positions},
         _subsets=card.subsets,
     )
     noun = f"those {escape(card.entities[0].type.lower())}s" if card.entities else "that table"

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from benchside import Problem, Ref, Unavailable
 from benchside.errors import BadArguments, ModelFailed, NotFound, explain
 from benchside.model.types import Item, Listener, Request, Said, ToolCall, ToolResult, ToolSpec
-from benchside.protocol.cards import Option
+from benchside.protocol.cards import Option, ProgressCard
 from benchside.reader.examples import describe
 from benchside.sdk.tool import schema_of, settle
 from benchside.store.log import Writer
@@ -19,13 +19,15 @@ from benchside_agents.supervisor import asking, calling, clarifying, condensing,
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.claims import Evidence
-from benchside_agents.supervisor.plan import Call
+from benchside_agents.supervisor.plan import Call, Step
 from benchside_agents.supervisor.reading import Reader
 from benchside_agents.supervisor.speech import Speech
 from benchside_agents.supervisor.step_run import StepRun
+from benchside_agents.supervisor.turn import Turn
 
 _RULES = Path(__file__).with_name("specialist.md").read_text(encoding="utf-8")
 _MOST_FAULTS = 3
+_WORKING = "Working out how to answer"
 _RESULTS_AGENT = "results"
 
 
@@ -70,6 +72,12 @@ _OF_RESULTS = _OWN | {"read_all": ReadAll}
 
 class Declined(Problem):
     code = "declined"
+
+
+def announce(turn: Turn, writer: Writer, step: Step) -> None:
+    """Say that a step has begun in the commit that stores it, so that its model need not wait for another."""
+    writer.show(ProgressCard(id=turn.key("progress", step.name), agent=step.agent, text=_WORKING))
+    turn.announced.add(step.name)
 
 
 def drive(run: StepRun) -> None:
@@ -125,8 +133,8 @@ class _Loop:
         tools += [ToolSpec(n, k.__doc__ or "", schema_of(k)) for n, k in self.own.items()]
         made = 0
         while made <= self.turn.config.max_tool_calls and len(self.faults) < _MOST_FAULTS:
-            if not run.step.shown:
-                run.progress("Working out how to answer")
+            if not run.step.shown and (self.faults or run.step.name not in self.turn.announced):
+                run.progress(_WORKING)
             # Until a tool has run, the model has only its memory to speak from, so its words are not shown.
             speech = self._speech(made) if self.grounded else None
             request = Request(self.system, list(self.items), tools, require_tool=not self.grounded)

@@ -1,17 +1,20 @@
 """The writer's tools."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from benchside import Agent, Answer, Context, Ref, escape
+from benchside import Agent, Answer, Context, File, Ref, escape
 
 from . import composing, formats
+from .bundled.bundle import route
 from .composing import Summary
 from .document import Document, Figure, Grid, counted, joined
 from .exhibits import Pictures
+from .exporting import Export
 from .formats import Format, markdown
 from .material import Material, gap, gather
 
@@ -32,11 +35,12 @@ agent = Agent(
 @agent.tool(
     examples=[
         "Write a report",
-        "Write a report on this thread in HTML",
-        "Write this up as a Word document",
+        "Write a report on the whole thread in HTML",
+        "Write this as a Word document",
+        "Write up the results",
         "Make a full report of the results as a Markdown file",
         "Create a report on our conversation so far",
-        "Give me a report on those",
+        "Give me a report on a1",
         "Generate a report with figures and tables",
     ]
 )
@@ -55,11 +59,10 @@ def report(
 @agent.tool(
     examples=[
         "Write a one-page brief",
-        "Write a brief on this thread in HTML",
+        "Write a brief on the whole thread in HTML",
         "Make a short brief of the results as a Markdown file",
         "Write a one-page summary",
-        "Give me a one-page report on those",
-        "Create a one-pager",
+        "Turn this into a one-pager",
     ]
 )
 def brief(
@@ -77,9 +80,10 @@ def brief(
 @agent.tool(
     examples=[
         "Write a methods paragraph",
-        "Write the methods section for this thread in HTML",
+        "Write the methods section for the whole thread in HTML",
         "Give me the methods for my paper",
-        "Draft a methods paragraph for those",
+        "Write methods for this",
+        "Draft a methods paragraph for a1",
     ]
 )
 def methods(ctx: Context, results: Results = (), format: Format = "Word", covering: Covering = None) -> Answer:
@@ -88,6 +92,43 @@ def methods(ctx: Context, results: Results = (), format: Format = "Word", coveri
     document, shown = composing.methods_section(material)
     reading = f"Write the methods of {material.says}"
     return Answer(markdown.blocks(shown), formats.file(document, "methods", format), reading=reading)
+
+
+@agent.tool(
+    examples=[
+        "Export this with a methods paragraph",
+        "Export this",
+        "Export the thread",
+        "Export everything with the full tables, queries and versions",
+        "Export our conversation as a zip with a notebook",
+        "Export a1 with its methods",
+        "Make a reproducible bundle of the results",
+    ]
+)
+def export(ctx: Context, results: Results = (), covering: Covering = None) -> Answer:
+    """Export results as a zip. It has whole tables, files, queries, methods, and a notebook that reproduces them."""
+    material = gather(ctx, results, whole_thread=bool(covering) or not results)
+    bundle, target = Export(ctx, material), tempfile.TemporaryFile()  # noqa: SIM115 (closed once it is stored)
+    bundle.write(target)
+    tables = [result for result in bundle.results if result["kind"] != "file"]
+    files = sum("path" in result for result in bundle.results) - len(tables)
+    rows = counted(sum(result["rows"] for result in tables), "row")
+    said = [
+        f"The export has {counted(len(tables), 'table')} in full ({rows}), {counted(files, 'file')}, the queries, "
+        "the methods, a manifest of versions and checksums, and a notebook."
+    ]
+    for routes, fate in (
+        (("statistics", "selection", "python"), "It recomputes {} offline."),
+        (("sql", "cypher"), "Given a connection, it runs the queries of {} again."),
+    ):
+        if labels := [result["label"] for result in tables if route(result) in routes]:
+            said.append(fate.format(joined(labels)))
+            tables = [result for result in tables if result["label"] not in labels]
+    said += [f"It can only load {joined([result['label'] for result in tables])}."] if tables else []
+    said += [result["left_out"] for result in bundle.results if "left_out" in result]
+    text = f"{escape(' '.join(said))}\n\n**Methods.**\n\n{markdown.blocks(composing.methods_section(material)[1])}"
+    file = File("export.zip", target, "application/zip", title=f"Export of {material.says}")
+    return Answer(text, file, reading=f"Export {material.says}, with the methods")
 
 
 def _deliver(

@@ -33,7 +33,7 @@ from .references import References, papers
 REPORT_ROWS = 25
 _BRIEF_ANSWERS = 5
 # From the fullest brief to the barest: rows of its table, items of a list, and its figure's height in centimetres.
-_CUTS = ((8, 8, 8.0), (5, 5, 6.5), (3, 4, 5.5), (0, 4, 5.0))
+_CUTS = ((8, 8, 9.0), (5, 5, 7.5), (3, 4, 6.0), (0, 8, 10.0), (0, 5, 7.5), (0, 4, 5.5))
 # What a page of the Word file holds, in lines of body text.
 _PAGE_LINES, _LINE_CHARACTERS, _LINE_CENTIMETRES = 52, 105, 0.47
 
@@ -58,11 +58,9 @@ def report(pictures: Pictures, material: Material, summary: Summary | None) -> D
         if answer.agent == USER and material.whole_thread:
             continue
         pictures.ctx.check_cancelled()
-        heading = _heading(answer)
         about = [f"Asked: “{shortened(answer.asked, 400)}”"] if answer.asked not in ("", asked) else []
-        about += [sentence(f"Read as: {answer.reading}")] if answer.reading.rstrip(".") not in ("", heading) else []
         asked = answer.asked
-        document.blocks += [Heading(heading, 2), *_note([*about, *map(sentence, answer.notes)])]
+        document.blocks += [Heading(_heading(answer), 2), *_note([*about, *_reading(answer)])]
         document.blocks += answers.blocks(answer.text)
         for card in answer.artifacts:
             document.blocks += exhibits.show(card, rows=REPORT_ROWS, height=11)
@@ -118,7 +116,7 @@ def _brief(
     for answer in kept:
         document.blocks.append(Heading(_heading(answer), 2))
         document.blocks += _abridged(answers.blocks(answer.text), items)
-        document.blocks += _note(list(map(sentence, answer.notes)))
+        document.blocks += _note(_reading(answer))
         for card in answer.artifacts:
             if card is figure or (card is table and (rows or papers(card))):
                 document.blocks += exhibits.show(card, rows=rows or 3, height=height)
@@ -172,6 +170,11 @@ def _left_out(material: Material) -> list[Block]:
 
 def _heading(answer: Exchange) -> str:
     return shortened((answer.artifacts[0].title if answer.artifacts else answer.reading).rstrip("."), 200)
+
+
+def _reading(answer: Exchange) -> list[str]:
+    said = [f"Read as: {answer.reading}"] if answer.reading.rstrip(".") not in ("", _heading(answer)) else []
+    return [sentence(each) for each in (*said, *answer.notes)]
 
 
 def _note(sentences: Sequence[str]) -> list[Block]:

@@ -106,7 +106,7 @@ class Methods:
         blocks: list[Block] = [Heading("Appendix: queries and parameters")] if self.statements else []
         for each in self.statements:
             query, source = each.query, each.cards[0].source
-            about = [f"It gave {joined([card.label for card in each.cards])}."]
+            about = [f"Used for {joined([card.label for card in each.cards])}."]
             if source:
                 about.append(sentence(f"Source: {', version '.join(filter(None, [source.name, source.version]))}"))
             blocks += [

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from benchside import Answer, Chart, Context, Table, escape
 from benchside.statistics.results import Result
+from benchside_agents.atlas.analyses import workings
 from benchside_agents.atlas.analyses.charts import COLOURS
 from benchside_agents.atlas.analyses.sample import Groups, Sample
 from benchside_agents.atlas.selection import sentence
@@ -24,12 +25,14 @@ class Report:
     closing: str = ""
     cautions: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
-    software: str = ""
+    software: dict[str, str] = field(default_factory=dict)
+    calls: list[dict[str, Any]] = field(default_factory=list)
 
     def compute(self, ctx: Context, function: str, kind: type[_Result], **arguments: Any) -> _Result:
         ctx.progress(f"Analysing {self.sample.counted(self.sample.count)}")
         found = kind.model_validate(ctx._platform.compute.run(function, arguments))
-        self.software = ", ".join(f"{name} {version}" for name, version in found.software.items())
+        self.software = found.software
+        self.calls.append(workings.call(function, arguments, found.model_dump()))
         return found
 
     def can_colour(self, groups: Groups) -> bool:
@@ -40,7 +43,8 @@ class Report:
     def answer(self, columns: Sequence[str], rows: list[list[Any]], chart: Chart | None) -> Answer:
         sample, frame = self.sample, self.sample.frame
         cautions = [*sample.cautions, *self.cautions]
-        methods = " ".join([*self.methods, f"Computed with {self.software}."])
+        software = ", ".join(f"{name} {version}" for name, version in self.software.items())
+        methods = " ".join([*self.methods, f"Computed with {software}."])
         paragraphs = [
             self.lead,
             "\n".join(f"- {_item(item)}" for item in self.items),
@@ -53,8 +57,13 @@ class Report:
         remarks = "".join(f"\n-- {' '.join(text.split())}" for text in (sample.accounting, methods))
         query = frame.query.model_copy(update={"text": frame.query.text + remarks})
         table = Table(_distinct(columns), rows, title=self.title, source=frame.source, query=query)
+        table.workings = workings.of(self.calls, self.software)
+        opening = f"{self.title} was computed for the {frame.selected.says()}."
+        used = sample.accounting.replace("Analysed", "The analysis used", 1)
+        told = [opening, frame.filters, used, *self.methods, f"Calculations used {software}."]
+        table.method = " ".join(filter(None, told))
         if chart:
-            chart.source, chart.query = frame.source, query
+            chart.source, chart.query, chart.method = frame.source, query, table.method
         return Answer(
             "\n\n".join(filter(None, paragraphs)),
             *filter(None, [table, chart]),

@@ -82,6 +82,12 @@ plan:
   PCA: "The {top_genes} most variable genes, centred and not scaled"
   Odd samples: Named by library size, detected genes and correlation. None is removed.
 
+method: >-
+  The {sample_count:,} samples of {dataset} were compared by library size, detected genes and correlation, and none was
+  removed. Principal components were computed from the {pca_genes:,} most variable genes, centred and not scaled, after
+  DESeq2's variance-stabilising transform, blind to the groups. Correlations were taken over the {expressed:,} genes
+  with at least 10 reads in at least 2 samples.
+
 summary: |-
   The {sample_count:,} samples of {dataset} have {least_reads:,} to {most_reads:,} reads, and {least_detected:,} to {most_detected:,} detected genes of {genes:,}. **{verdict}**{odd}
 

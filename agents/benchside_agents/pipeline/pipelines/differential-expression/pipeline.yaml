@@ -108,6 +108,13 @@ plan:
   Filter: "Genes with at least {min_count} reads in at least {min_samples} samples"
   Significant: "Adjusted p-value below {alpha} (Wald test, Benjamini-Hochberg)"
 
+method: >-
+  Differential expression in {dataset} was tested with DESeq2's method as implemented in PyDESeq2, comparing {test}
+  with the reference level {reference} of {factor} under the design {design}. The groups were {groups}. Of {genes:,}
+  genes, the {tested:,} with at least {min_count} reads in at least {min_samples} samples were tested. P-values from the
+  Wald test were adjusted by the Benjamini-Hochberg method, and those below {alpha} were called significant. Log2 fold
+  changes were not shrunk, and a positive one means higher in {test}.
+
 summary: |-
   Of {tested:,} genes tested in {dataset}, **{significant:,}** differ between {test} and {reference} at an adjusted p-value below {alpha}: **{up:,} up** and **{down:,} down**. Up, a positive log2 fold change, means higher in {test} than in {reference}.
 

@@ -140,6 +140,11 @@ plan:
   Sets tested: "Those with {min_size} to {max_size} measured genes"
   Enriched: "Adjusted p-value below {alpha} (Benjamini-Hochberg)"
 
+method: >-
+  Gene sets were tested for enrichment by {test}. {how} {matching} Of {sets:,} sets, the {tested:,} with {min_size} to
+  {max_size} measured genes were tested. P-values were adjusted by the Benjamini-Hochberg method, and sets below {alpha}
+  were called enriched.
+
 summary: |-
   **{significant:,}** of {tested:,} gene sets are enriched at an adjusted p-value below {alpha}{directions}.{leaders}
 

@@ -1,0 +1,1 @@
+"""Reads, checks and recomputes an export. Each export has a copy, so nothing here imports Benchside."""
