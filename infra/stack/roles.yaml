@@ -183,8 +183,13 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - Effect: Allow
-                Action: s3:DeleteObject  # The exports of an atlas's old versions.
-                Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/atlases/*
+                Action: s3:DeleteObject  # The exports of an atlas's old versions, and unfinished uploads.
+                Resource:
+                  - !Sub arn:${AWS::Partition}:s3:::${Bucket}/atlases/*
+                  - !Sub arn:${AWS::Partition}:s3:::${Bucket}/uploads/*
+              - Effect: Allow
+                Action: execute-api:ManageConnections  # Sockets that have outlived their tokens.
+                Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/live/DELETE/@connections/*
               - !If
                 - HasAgentsSecret
                 - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref AgentsSecret}

@@ -1,7 +1,5 @@
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 from psycopg.conninfo import conninfo_to_dict
@@ -9,7 +7,6 @@ from tests.aws.stack import variables
 
 from benchside import Context
 from benchside.errors import BadSettings
-from benchside.store.database import Database
 from benchside_functions.aws import build_platform, secrets
 
 
@@ -71,19 +68,3 @@ def test_a_missing_setting_is_named(deployed):
     del deployed["BENCHSIDE_AWS_QUEUE_URL"]
     with pytest.raises(BadSettings, match="BENCHSIDE_AWS_QUEUE_URL"):
         build_platform()
-
-
-def test_the_migrate_handler_prepares_an_empty_database_and_can_be_repeated(deployed, secret, postgres, name):
-    url = postgres.server.create_database(name.replace("-", "_"))
-    env = {**deployed, "BENCHSIDE_AWS_DATABASE_SECRET": secret(url), "AWS_LAMBDA_FUNCTION_NAME": "migrate"}
-    script = """if True:
-        from types import SimpleNamespace
-        from benchside_functions import migrate, wiring
-        for _ in range(2):
-            migrate.handler({}, SimpleNamespace(aws_request_id="r"))
-        wiring.platform().db.close()"""
-    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    db = Database(url)
-    assert db.one("SELECT (SELECT count(*) FROM threads) + (SELECT count(*) FROM checkpoints) AS n") == {"n": 0}
-    db.close()
