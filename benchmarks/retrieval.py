@@ -20,7 +20,7 @@ from benchside import Context
 from benchside.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.literature.agent import agent
-from benchside_agents.literature.search import Method, search
+from benchside_agents.literature.search import LOOSE, Method, search
 from benchside_infra.cli.papers import ENDINGS
 from benchside_infra.local.children import Children
 from benchside_infra.local.home import Home
@@ -78,7 +78,7 @@ def measure(ctx: Context, asked: list[Question]) -> None:
             began = time.perf_counter()
             found = search(ctx, question.title, limit=DEPTH + 1, method=method)
             seconds.append(time.perf_counter() - began)
-            if found.notes:
+            if set(found.notes) - {LOOSE}:
                 raise SystemExit(" ".join(found.notes))
             recalls[method].append(question.recall(hit.paper for hit in found.hits))
         mean, median = statistics.mean(recalls[method]), statistics.median(seconds)

@@ -91,6 +91,13 @@ def test_only_a_curator_changes_the_workspaces_papers(chat):
     assert "Only a curator" in chat.say("Import these papers for the workspace", files=ALL).text
 
 
+def test_a_question_is_not_taken_for_an_order_to_change_the_corpus(chat):
+    chat.say("Import these papers", files=ALL[:1])
+    chat.say("no")
+    for question in ("What is in a1?", "Which papers are in a1?", "What is the paper 10.5555/fin.1?"):
+        assert chat.say(question).cards("approval") == []
+
+
 def test_what_differs_is_kept_aside(ctx):
     first, second = (Paper(title="A", doi="10.5555/a", year=year) for year in (2019, 2020))
     assert "year “2020”" in corpus.add(ctx, ctx.user, [first, second])[1].note
@@ -142,6 +149,7 @@ def test_imports_at_once_add_a_paper_once(ctx):
 
 def test_search_finds_by_meaning_by_words_and_by_year_and_admits_a_miss(filled):
     assert dois(filled, search.search(filled, "cardiac repair in fish"))[0] == "heart.4"
+    assert search.search(filled, "tomato drought genes in Peru").notes == [search.LOOSE]
     assert dois(filled, search.search(filled, "blastema")) == ["fin.1"]
     first = search.search(filled, "zebrafish", limit=1)
     assert (len(first.hits), first.total, first.searched, first.notes) == (1, 2, 5, [])
@@ -175,7 +183,7 @@ def test_another_model_under_the_same_name_is_never_compared_with_the_old(filled
     assert dois(ctx, found) == ["wheat.5"]
     assert "5 of 5 papers were searched by their words alone" in found.notes[0]
     assert vectors.fill(ctx, ctx.user) == 5
-    found = search.search(ctx, "cardiac repair in fish")
+    found = search.search(ctx, "heart regeneration")
     assert (dois(ctx, found)[0], found.notes) == ("heart.4", [])
 
 

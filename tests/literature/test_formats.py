@@ -39,6 +39,11 @@ def test_bibtex_is_read_as_plain_text_even_with_a_repeated_key():
     assert [author.name for author in sites.authors] == ["Fins, Tails and Scales Consortium"]
 
 
+def test_a_comment_or_a_word_processors_dash_costs_no_field():
+    assert read("@article{a, title = {T}, % checked\n year = 2019}")[0].paper.year == 2019
+    assert read("TY  - JOUR\nTI  - T\nPY\xa0 – 2019\nER  -")[0].paper.year == 2019
+
+
 def test_pubmed_tells_a_papers_own_ids_from_those_of_its_references():
     [paper] = (record.paper for record in read(sample("xml")))
     assert (paper.doi, paper.pmid, paper.references) == ("10.5555/insulin.2", "900002", ["doi:10.5555/fin.1"])

@@ -44,6 +44,10 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         guess = _guess_text(learnt, clause, found, known | pointed)
         if all(map(clause.is_filler, known)) and (guess or not found.masks):
             return
+        # "Which papers are in a1?" has only the words of "Import the papers in a1", but gives no order.
+        verbs = openings(tool) if tool.effect == "write" else ()
+        if verbs and clause.text.rstrip().endswith("?") and not clause.find(verbs):
+            return
     yield Proposal(
         tool.name,
         found.arguments,

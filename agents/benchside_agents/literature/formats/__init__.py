@@ -17,7 +17,7 @@ NAMES = {"pubmed": "PubMed XML", "jsonl": "JSON Lines", "ris": "RIS", "bibtex": 
 _SIGNS = {
     "pubmed": r"\A\s*<(?s:.*?)(?:Pubmed(?:Book)?Article|MedlineCitation)",
     "jsonl": r"\A\s*\{\s*[\"}]",
-    "ris": r"(?m)^[ \t]*TY[ \t]+-",
+    "ris": r"(?m)^[ \t]*TY[ \t\xa0]+[-–—]",
     "bibtex": r"(?m)^[ \t]*@[ \t]*[A-Za-z]+[ \t]*[{(]",
 }
 _HINTS = {

@@ -32,7 +32,8 @@ def read(stream: Stream) -> Iterator[Record]:
         elif isinstance(block, Entry):
             fields: dict[str, str] = {}
             for field in block.fields:
-                name, value = field.key.lower(), _value(str(field.value), strings)
+                # The parser takes a comment at the end of a line for part of the next field's name.
+                name, value = "".join(field.key.lower().split()[-1:]), _value(str(field.value), strings)
                 fields[name] = f"{fields[name]}, {value}" if name == "keywords" in fields else fields.get(name) or value
             try:
                 yield _record(fields)

@@ -9,7 +9,8 @@ from benchside_agents.literature import names
 from benchside_agents.literature.formats.records import Record, build, linked_doi
 from benchside_agents.literature.formats.stream import Stream
 
-_TAG = re.compile(r"\s*([A-Z][A-Z0-9])[ \t]{2,}-\s?(.*)|\s*(TY|ER|TI|T1|AU|PY|AB|DO|KW|JO)[ \t]-(?:\s(.*)|$)")
+# With one space before the dash, only a common tag counts, since a wrapped line may start "P2 - ".
+_TAG = re.compile(r"\s*([A-Z][A-Z0-9])\s{2,}[-–—]\s?(.*)|\s*(TY|ER|TI|T1|AU|PY|AB|DO|KW|JO)\s[-–—](?:\s(.*)|$)")
 _VENUES = ("JF", "T2", "JO", "JA", "J2", "BT")
 _USED = ("TY", "TI", "T1", "AB", "N2", "PY", "Y1", "DA", "DO", "AU", "A1", "KW", "UR", "L3", "M3", "AN", "DB", "DP")
 _TAGS = (*_USED, *_VENUES, "CR", "PM", "C2")
