@@ -42,7 +42,9 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         known = {i for i in known if clause.words[i].stem in vocabulary and clause.words[i].folded not in _LOGIC}
         known = {i for i in known - found.unplaced if not found.has(i)}
         guess = _guess_text(learnt, clause, found, known | pointed)
-        if all(map(clause.is_filler, known)) and (guess or not found.masks):
+        # A tool that takes any results at all is not meant by "show a3".
+        only_pointed = bool(pointed) and len(found.masks) == 1 and sums_up(tool, {})
+        if all(map(clause.is_filler, known)) and (guess or only_pointed or not found.masks):
             return
         # "Which papers are in a1?" has only the words of "Import the papers in a1", but gives no order.
         verbs = openings(tool) if tool.effect == "write" else ()
