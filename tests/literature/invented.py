@@ -54,7 +54,7 @@ PAPERS = [
     paper("diet.1", "Diet and gut bacteria", 2020, ["Ada Okafor"], ["Diet", "Humans"], ["bile.2", "pmid:77"]),
     paper("mice.1", HOSTILE, 2020, ["J. Smith"], ["Mice"], ["bile.1", "method.1"], "Gut bacteria ![x](http://a.b)."),
     paper("sleep.1", "Sleep and memory", 2012, ["Wei Chen"], ["Sleep", "Humans"]),
-    paper("sleep.2", "Sleep and memory", 2020, ["Wei Chen"], ["Sleep", "Humans"], ["sleep.1"]),
+    paper("sleep.2", "Sleep and memory", 2020, ["Wei Chen 0002"], ["Sleep", "Humans"], ["sleep.1"]),
     paper("undated.1", "Notes on gut bacteria", None, ["Lena Berg"]),
 ]
 

@@ -183,12 +183,15 @@ def test_a_name_that_may_be_several_people_is_a_question(chat):
     assert ids(chat.choose(1)) == ["mice.1"]
     labels = options(chat.say("List the papers by Jane Smith"))
     assert ids(chat.choose(labels.index("All of these together") + 1)) == ["mice.1", "method.1"]
+    assert options(chat.say("List the papers by Wei Chen"))[:2] == ["Wei Chen (1 paper)", "Wei Chen 0002 (1 paper)"]
+    assert ids(chat.say("List the papers by Wei Chen 0002")) == ["sleep.2"]
     assert options(chat.say("List the papers by Ada Okafur"))[0] == "Ada Okafor (3 papers)"
 
 
 def test_collaborators_are_ranked_by_shared_papers(chat):
     answer = chat.say("Who has Ada Okafor collaborated with?")
     assert [(row["author"], row["shared_papers"]) for row in answer.rows] == [("José Müller", 2), ("John Smith", 1)]
+    assert len(chat.say("Who are José Müller's co-authors?").rows) == 2
 
 
 def test_a_concept_that_is_merely_common_is_not_the_most_related(chat):

@@ -69,23 +69,23 @@ def review_literature(ctx: Context, question: Text) -> Answer:
 @agent.tool(examples=examples.EXPLORE, yields=["Paper"])
 def explore_papers(
     ctx: Context,
-    show: Literal["citers", "references", "network", "similar", "abstracts"],
+    show: Literal["citers", "references", "citation_network", "similar", "abstracts"],
     paper: Text | None = None,
     papers: Ref | None = None,
     generations: Annotated[int, Field(ge=1, le=50)] = 1,
     count: Count | None = None,
 ) -> Answer | Ask:
-    """Start from a paper, or from earlier papers. `network` gives the citations among them."""
+    """Explore a paper, or earlier papers."""
     shelf = Shelf.of(ctx)
     if isinstance(chosen := lookup.papers(shelf, paper, papers), Ask):
         return chosen
     if show in ("citers", "references"):
         return citations.follow(shelf, chosen, generations, count, incoming=show == "citers")
     if generations > 1 or (count and show != "similar"):
-        raise Problem(f"The {show} of papers cannot be limited by generations or a count.")
+        raise Problem("Only citers and references have generations, and only they and similar papers take a count.")
     if show == "similar":
         return themes.similar(shelf, chosen, count or 20)
-    return citations.among(shelf, chosen) if show == "network" else themes.abstracts(shelf, chosen)
+    return citations.among(shelf, chosen) if show == "citation_network" else themes.abstracts(shelf, chosen)
 
 
 @agent.tool(examples=examples.PATH, yields=["Paper"])

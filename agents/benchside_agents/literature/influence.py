@@ -33,7 +33,7 @@ def rank(shelf: Shelf, chosen: Selection, measure: Measure, count: int) -> Answe
     if not known:
         return Answer(f"No citation count was imported for any of {escape(chosen.says)}.", reading=reading, notes=notes)
     top = known[:count]
-    summary = f"Ranked {escape(chosen.says)} by {_MEASURES[measure]}.{listed(len(top), len(known), 'top')}"
+    summary = f"Ranked {escape(chosen.says)}. The measure is {_MEASURES[measure]}.{listed(len(top), len(known), 'top')}"
     if tied := sum(paper[column] == top[-1][column] for paper in known[count:]):
         summary += f" Its last is tied with {tied:,} more."
     if unknown := len(papers) - len(known):
@@ -44,7 +44,7 @@ def rank(shelf: Shelf, chosen: Selection, measure: Measure, count: int) -> Answe
         summary += f"\n\n{place} is {cited(top[0])}, with {counted(best, 'citation')}."
     else:
         summary += " None of them has any."
-    method = f"The ranking of {chosen.says} was by {_MEASURES[measure]}. The top {len(top):,} were kept."
+    method = f"Of {chosen.says}, the top {len(top):,} were kept. The measure was {_MEASURES[measure]}."
     provenance = shelf.provenance(reading, method, "most_cited", papers=chosen.says, measure=measure, count=count)
     table = paper_table(top, list(COLUMNS.values()), f"by {column}, most first", provenance)
     return Answer(summary, table, reading=reading, notes=notes)

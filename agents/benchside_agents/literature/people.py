@@ -15,7 +15,8 @@ from benchside_agents.literature.wording import Years, counted, quoted
 _NEAR = 82
 _EXACT = re.compile(r"“([^”]+)”")
 _COURTESY = re.compile(r"^(?:(?:dr|prof|professor)\b\.?\s+)+|['’]s$", re.IGNORECASE)
-_SUFFIX = re.compile(r" (?:jr|sr|iii)$")
+# Some indexes number namesakes, as in "Wei Chen 0002".
+_SUFFIX = re.compile(r"(?: (?:jr|sr|iii|\d+))+$")
 _BY_NAME = "Authors were matched by name, so namesakes are not told apart."
 
 
@@ -43,7 +44,9 @@ def find(shelf: Shelf, name: str) -> Person | Ask:
     vaguer = [row for row in everyone if row not in exact and any(_abbreviates(_parts(row), f) for f in forms)]
     others = [*fuller, *(row for row in vaguer if row not in fuller)]
     in_full = len(exact) == 1 and len(_parts(exact[0])) > 1 and len(_parts(exact[0])[0]) > 1
-    if len(exact) + len(others) == 1 and not (vaguer and not fuller):
+    if name[-1:].isdigit() and (numbered := [row for row in exact if row["key"] == names.fold(name)]):
+        return _person(numbered, [])
+    if len(exact) + len(fuller) == 1 and others == fuller:
         [row] = exact or fuller
         return _person([row], [] if exact else [f"Read {quoted(name)} as {row['name']}, the only author it fits."])
     if fitting := [*exact, *others]:

@@ -48,11 +48,10 @@ def by_citations(shelf: Shelf, question: str) -> Side:
         return Side(says="No paper matched, so there was nowhere to start.")
     votes = Counter(paper for _, paper in shelf.links(citing=seeds))
     among = f"the {counted(len(seeds), 'paper')} that matched best"
-    # One citation says little, unless there is no more to go on.
-    fewest = min(2, max(votes.values(), default=1))
-    papers = [paper for paper, count in votes.most_common(EACH_SIDE) if count >= fewest]
+    # A paper cites much that is beside its topic, so one citation says little.
+    papers = [paper for paper, count in votes.most_common(EACH_SIDE) if count > 1]
     if not papers:
-        return Side(says=f"No paper of the corpus was cited by {among}.{shelf.unlinked()}")
+        return Side(says=f"No paper of the corpus was cited by more than one of {among}.{shelf.unlinked()}")
     return Side(papers, f"The {counted(len(papers), 'paper')} most cited by {among}.", votes=votes)
 
 
