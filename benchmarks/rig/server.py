@@ -48,6 +48,11 @@ def environment(folder: Path, model_url: str, *paths: Path) -> dict[str, str]:
     }
 
 
+def for_downloads() -> dict[str, str]:
+    """The embedding model may have to be fetched."""
+    return {key: value for key, value in os.environ.items() if _FOR_DOWNLOADS.search(key)}
+
+
 @contextmanager
 def own_postgres() -> Iterator[Postgres]:
     with tempfile.TemporaryDirectory() as folder:
@@ -69,22 +74,23 @@ class Server:
 
 @asynccontextmanager
 async def up(
-    database_url: str, model_url: str, agents: Mapping[str, str] = SPECIALISTS, options: Sequence[str] = ()
+    database_url: str, model_url: str, agents: Mapping[str, str] | None = SPECIALISTS, options: Sequence[str] = ()
 ) -> AsyncIterator[Server]:
-    """`agents` gives the entry point of each."""
+    """`agents` gives the entry point of each. With None, it has its own agents and the demo data."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         home = Home(folder / "home", cache())
         env = environment(folder, model_url, folder) | {
-            # The embedding model may have to be fetched.
-            **{key: value for key, value in os.environ.items() if _FOR_DOWNLOADS.search(key)},
+            **for_downloads(),
             "BENCHSIDE_HOME": str(home.path),
             "BENCHSIDE_CACHE": str(home.cache),
-            "BENCHSIDE_CONFIG": str(_offer_only(agents, folder)),
             "BENCHSIDE_DATABASE_URL": database_url,
             "BENCHSIDE_MODEL": "scripted",
         }
-        command = [sys.executable, "-m", "benchside_infra", "up", "--port", "0", "--no-demo", *options]
+        command = [sys.executable, "-m", "benchside_infra", "up", "--port", "0", *options]
+        if agents is not None:
+            env["BENCHSIDE_CONFIG"] = str(_offer_only(agents, folder))
+            command.append("--no-demo")
         with (folder / "output").open("wb") as output:
             child = await asyncio.create_subprocess_exec(*command, env=env, stdout=output, stderr=output)
         try:
@@ -102,12 +108,16 @@ async def up(
             await child.wait()
 
 
-def _offer_only(agents: Mapping[str, str], folder: Path) -> Path:
+def install(agents: Mapping[str, str], folder: Path) -> None:
     package = folder / "work-0.dist-info"
     package.mkdir()
     (package / "METADATA").write_text("Metadata-Version: 2.1\nName: work\nVersion: 0\n")
     points = "".join(f"{name} = {point}\n" for name, point in agents.items())
     (package / "entry_points.txt").write_text(f"[{ENTRY_POINT_GROUP}]\n{points}")
+
+
+def _offer_only(agents: Mapping[str, str], folder: Path) -> Path:
+    install(agents, folder)
     config = folder / "config.yaml"
     config.write_text(json.dumps({"agents": {agent.name: {"enabled": False} for agent in installed(Config())}}))
     return config

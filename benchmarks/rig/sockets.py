@@ -15,7 +15,7 @@ import aiohttp
 from benchside_infra.local.home import Running
 
 Frame = dict[str, Any]
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 600
 
 
 @dataclass
@@ -36,13 +36,24 @@ class Socket:
         self.link = link
         self.log: dict[int, Frame] = {}
         """The events of the one thread that it follows, by their numbers."""
+        self.resent = 0
+        self._last: Frame = {}
         self._turns: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+
+    async def post(self, frame: Frame) -> None:
+        self._last = frame
+        await self.link.send_json(frame)
 
     async def until(self, wanted: Callable[[Frame], bool]) -> Frame:
         async with asyncio.timeout(PATIENCE_SECONDS):
             while True:
                 frame = await self.link.receive_json()
-                if frame.get("type", "error") == "error":
+                # The gateway's own time-out has no type. As the protocol asks, the frame is sent again.
+                if "type" not in frame or frame.get("code") == "unavailable":
+                    self.resent += 1
+                    await self.post(self._last)
+                    continue
+                if frame["type"] == "error":
                     raise RuntimeError(f"The server refused a frame: {frame}")
                 if frame["type"] == "event":
                     self._note(frame)
@@ -57,10 +68,10 @@ class Socket:
         if event["type"] == "RUN_FINISHED":
             turn |= {"ended": time.monotonic(), "status": event["result"]["status"]}
 
-    async def send(self, text: str, thread: str | None = None) -> Asked:
+    async def send(self, text: str, thread: str | None = None, reader: str = "auto") -> Asked:
         sent, key = time.monotonic(), uuid.uuid4().hex
-        await self.link.send_json({"type": "message", "id": key, "thread": thread, "text": text})
-        ack = await self.until(lambda frame: frame["type"] == "ack")
+        await self.post({"type": "message", "id": key, "thread": thread, "text": text, "reader": reader})
+        ack = await self.until(lambda frame: frame["type"] == "ack" and frame["id"] == key)
         return Asked(sent, ack["thread"], ack["turn"])
 
     async def finish(self, asked: Asked) -> Asked:

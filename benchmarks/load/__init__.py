@@ -1,0 +1,1 @@
+"""Benchside under load."""
