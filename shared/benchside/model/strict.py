@@ -67,10 +67,10 @@ class _Tightener:
         if "pattern" in node and not re.search(r"\(\?[^:]|\\[pP1-9]", node["pattern"]):
             strict["pattern"] = node["pattern"]
         if branches := _branches(node):
-            strict["anyOf"] = [self.convert(branch, depth) for branch in branches]
+            strict |= _either([self.convert(branch, depth) for branch in branches], merge=not strict)
         elif "$ref" not in node:
             strict |= self._contents(node, depth)
-        told = [f"{key}: {json.dumps(node[key])}" for key in _TOLD if node.get(key) is not None and key not in strict]
+        told = [f"{key}: {json.dumps(node[key])}" for key in _TOLD if _is_news(node.get(key)) and key not in strict]
         description = f"{node.get('description', '')} {'(' + '; '.join(told) + ')' if told else ''}".strip()
         if "$ref" in node:
             # A reference may have no siblings, and one that is recursive cannot be written out.
@@ -97,10 +97,26 @@ class _Tightener:
         return contents
 
 
+def _is_news(value: Any) -> bool:
+    """A model takes it for granted that what it leaves out is empty or false."""
+    return value is not False and value not in (None, [], "")
+
+
+def _either(branches: list[Schema], *, merge: bool = True) -> Schema:
+    """A list of types says the same in half the bytes, unless the branches' other keywords would then be mixed."""
+    first, *others = branches
+    kinds = [kind for branch in branches for kind in _kinds(branch)]
+    plain = all(branch.keys() == {"type"} for branch in branches)
+    optional = others == [{"type": "null"}] and "type" in first and not first.keys() & {"enum", "const", "description"}
+    if merge and others and (plain or optional):
+        return {**first, "type": list(dict.fromkeys(kinds))}
+    return {"anyOf": branches}
+
+
 def _nullable(strict: Schema) -> Schema:
     bare = {key: value for key, value in strict.items() if key != "description"}
     described = {key: value for key, value in strict.items() if key == "description"}
-    return {"anyOf": [*bare.get("anyOf", [bare]), {"type": "null"}], **described}
+    return _either([*bare.get("anyOf", [bare]), {"type": "null"}]) | described
 
 
 def loosen(text: str, schema: Schema) -> str:
