@@ -26,7 +26,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def made(start_module_stack, with_gate, tmp_path_factory):
-    """A running server with a graph, an atlas, a pipeline and a thread with a file."""
+    """A running server with a graph, an atlas, a pipeline, a thread and an upload."""
     folder, stack = tmp_path_factory.mktemp("made"), start_module_stack(demo=False, env=with_gate)
     for name, text in FILES.items():
         (folder / name).write_text(text)
@@ -43,7 +43,7 @@ def made(start_module_stack, with_gate, tmp_path_factory):
     (stack.home / "pipelines").mkdir()
     (stack.home / "pipelines/ours").symlink_to(checkout)
     stack.thread = ask(stack, "Which predators eat Aphid?")["thread"]
-    stack.cli("ask", "What can you do?", "--thread", stack.thread, "--attach", folder / "mice.csv")
+    stack.cli("ask", "What can you do?", "--attach", folder / "mice.csv")
     stack.backup = folder / "first.zip"
     assert stack.cli("backup", stack.backup).returncode == 0
     return stack

@@ -1,7 +1,6 @@
 """Where the server is reached, and which hosts and pages it answers."""
 
 import errno
-import ipaddress
 import json
 import socket
 import urllib.request
@@ -27,9 +26,7 @@ def origin(url: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
+    return host in (LOOPBACK, "localhost", "::1")
 
 
 def listen(host: str, port: int) -> list[socket.socket]:
