@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
 from bibtexparser.model import Block, Entry, ParsingFailedBlock, String
 from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
@@ -49,12 +49,12 @@ def _blocks(stream: Stream) -> Iterator[Block]:
     lines: list[str] = []
     for line in stream.lines():
         if _START.match(line):
-            yield from bibtexparser.parse_string("".join(lines), parse_stack=[]).blocks
+            yield from parse_string("".join(lines), parse_stack=[]).blocks
             lines = []
             stream.next_record()
         if not re.match(r"\s*%+\s*(@|\w+\s*=|\}\s*$)", line):  # An entry or a field that is commented out.
             lines.append(line)
-    yield from bibtexparser.parse_string("".join(lines), parse_stack=[]).blocks
+    yield from parse_string("".join(lines), parse_stack=[]).blocks
 
 
 def _value(written: str, strings: dict[str, str]) -> str:
