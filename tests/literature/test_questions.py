@@ -10,6 +10,8 @@ from tests.sdk.service import Service, reply
 from benchside import Context, Problem
 from benchside.model.strict import declare
 from benchside.protocol.cards import QuestionCard
+from benchside.reader.clause import Clause
+from benchside.reader.examples import propose_among
 from benchside.testing import Chat, ScriptedModel, call, check_contract, output, say
 from benchside_agents.literature import research
 from benchside_agents.literature.agent import agent
@@ -209,6 +211,15 @@ def test_a_research_question_credits_each_side_and_cites_only_what_it_found(chat
     assert "“Bile acids changed which gut bacteria grew.”" in answer.text
     assert "sleep" not in answer.text
     assert "no DOI" in chat.say("Show the abstract of PMID 77").text
+
+
+def test_the_vaguest_research_question_gives_way_to_other_agents():
+    def read(text):
+        return [p for p in propose_among(agent.tools.values(), Clause(text)) if not p.form]
+
+    [known] = read("What is known about TP53?")
+    assert (known.tool, known.arguments, known.fallback) == ("review_literature", {"question": "TP53"}, True)
+    assert read("Tell me about TP53") == read("Show the network of TP53") == read("List the ancestors of gout") == []
 
 
 def test_the_two_sides_run_at_once_and_one_may_fail(chat):

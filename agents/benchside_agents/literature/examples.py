@@ -77,6 +77,7 @@ RESEARCH = _each(
     "What does the literature say about {}?",
     "What does the research say about {}?",
     "What do the papers say about {}?",
+    "What is known about {}?",
     "What is known about {} in the literature?",
     "Review the literature on {}",
     "Give me a literature review of {}",

@@ -16,7 +16,7 @@ from benchside.reader.grammar import Span
 from benchside.reader.learning import Learnt, headline_of, learn, type_stems
 from benchside.reader.proposal import Proposal
 from benchside.reader.values import Found
-from benchside.reader.wordings import Alignment
+from benchside.reader.wordings import Alignment, is_vague
 from benchside.sdk.tool import Tool
 
 _NEAR = 0.5
@@ -63,7 +63,9 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         yields=tool.yields,
         floor=0 if worded else _NEAR,
         # Unchecked words about an earlier result give way to an agent that knows them from its schema.
-        fallback=bool(pointed) and any(own.is_free_text and own.name in found.spans for own in learnt.parameters),
+        # So do those after an opening that any agent's question might have.
+        fallback=(bool(pointed) or is_vague(clause, found))
+        and any(own.is_free_text and own.name in found.spans for own in learnt.parameters),
         # Any words can pass as free text, so such a guess must not rival a reading that explains them.
         form=not _accepts(tool, found.arguments) or bool(guess),
     )

@@ -39,17 +39,24 @@ def _stem(clause: Clause, index: int) -> str:
     return _SAME.get(stem, stem)
 
 
+def is_vague(clause: Clause, found: Found) -> bool:
+    """Whether it has one value, and only filler besides."""
+    return len(found.spans) == 1 and all(found.has(i) or clause.is_filler(i) for i in range(len(clause.words)))
+
+
 def learn(clause: Clause, found: Found, parameters: Sequence[Parameter]) -> tuple[list[Part], list[Part], list[Phrase]]:
     """An example's parts, the same without its optional phrases, and those.
 
     Filler counts just before a value, as "to Oslo" is not "from Oslo", and just after free text, which it ends.
+    All of it counts where there is nothing else, or "What is known about X?" would fit "Tell me about X".
     """
     places = {found.spans[own.name].start: own for own in parameters if own.name in found.spans}
     ends = {found.spans[own.name].stop for own in places.values() if own.is_free_text}
+    vague = bool(ends) and is_vague(clause, found)
 
     def counts(i: int) -> bool:
         leads = i + 1 in places and i > 0 and clause.words[i].folded not in _ARTICLES
-        return not clause.is_filler(i) or ((leads or i in ends) and clause.words[i].folded not in _COURTESY)
+        return not clause.is_filler(i) or ((vague or leads or i in ends) and clause.words[i].folded not in _COURTESY)
 
     parts: dict[int, Part] = {
         i: places.get(i) or _stem(clause, i)
