@@ -169,7 +169,6 @@ Conditions:
 Globals:
   Function:
     Runtime: python3.13
-    CodeUri: infra/stack  # Only its Makefile is used.
     Architectures: [x86_64]
     MemorySize: 512
     Timeout: 29
@@ -204,11 +203,14 @@ Globals:
         BENCHSIDE_ORIGINS: !GetAtt Edge.Outputs.Page
 
 Resources:
+  # Of each CodeUri only the Makefile is used. It is not a global, since `sam deploy` would give that to the image too.
+
   Authorizer:
     Type: AWS::Serverless::Function
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-authorizer
+      CodeUri: infra/stack
       Handler: benchside_functions.authorizer.handler
       Role: !GetAtt Roles.Outputs.Authorizer
 
@@ -218,6 +220,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-connect
+      CodeUri: infra/stack
       Handler: benchside_functions.connect.handler
       Role: !GetAtt Roles.Outputs.Connect
       ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Connect]
@@ -228,6 +231,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-disconnect
+      CodeUri: infra/stack
       Handler: benchside_functions.disconnect.handler
       Role: !GetAtt Roles.Outputs.Disconnect
       ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Connect]
@@ -238,6 +242,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-message
+      CodeUri: infra/stack
       Handler: benchside_functions.message.handler
       Role: !GetAtt Roles.Outputs.Message
       ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Message]
@@ -251,6 +256,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-api
+      CodeUri: infra/stack
       Handler: benchside_functions.api.handler
       Role: !GetAtt Roles.Outputs.Api
       ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Api]
@@ -269,6 +275,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-worker
+      CodeUri: infra/stack
       Handler: benchside_functions.worker.handler
       Role: !GetAtt Roles.Outputs.Worker
       ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Worker]
@@ -292,6 +299,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-feedback
+      CodeUri: infra/stack
       Handler: benchside_functions.feedback.handler
       Role: !GetAtt Roles.Outputs.Feedback
       ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Feedback]
@@ -305,6 +313,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-sweeper
+      CodeUri: infra/stack
       Handler: benchside_functions.sweeper.handler
       Role: !GetAtt Roles.Outputs.Sweeper
       ReservedConcurrentExecutions: 2
@@ -319,7 +328,7 @@ Resources:
 
   Compute:
     Type: AWS::Serverless::Function
-    IgnoreGlobals: [Runtime, CodeUri, VpcConfig, Environment]
+    IgnoreGlobals: [Runtime, VpcConfig, Environment]
     Metadata: {DockerContext: ., Dockerfile: infra/compute.Dockerfile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-compute
@@ -340,6 +349,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-migrate
+      CodeUri: infra/stack
       Handler: benchside_functions.migrate.handler
       Role: !GetAtt Roles.Outputs.Migrate
       ReservedConcurrentExecutions: 1
@@ -356,6 +366,7 @@ Resources:
     Metadata: {BuildMethod: makefile, WorkingDirectory: .}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-provision
+      CodeUri: infra/stack
       Handler: benchside_functions.provision.handler
       Role: !GetAtt Roles.Outputs.Provision
       Timeout: 180

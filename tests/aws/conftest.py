@@ -37,7 +37,7 @@ def installed(cache, lock, python=sys.executable):
 
 
 @contextmanager
-def emulator(cache, folder, python=sys.executable, **more):
+def emulator(cache, folder, python=sys.executable):
     """ministack runs functions with its own Python."""
     port = free_port()
     env = {
@@ -53,7 +53,6 @@ def emulator(cache, folder, python=sys.executable, **more):
         "AWS_EC2_METADATA_DISABLED": "true",
         # With a Docker daemon in reach, it would remove other ministacks' containers.
         "DOCKER_HOST": f"unix://{folder}/absent",
-        **more,
     }
     children = Children(folder / "logs")
     try:
