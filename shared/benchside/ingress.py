@@ -65,9 +65,9 @@ def _handle(platform: Platform, connection: str, user: str, frame: frames.Client
     replies: list[BaseModel] = []
     match frame:
         case frames.Message() | frames.Decide() | frames.Choose():
-            ack = _accept(platform, user, frame)
+            ack, told = _accept(platform, user, frame)
             # A sender that was subscribed already has had this event pushed; one that was not gets it now.
-            known = connection in connections.subscribers(db, ack.thread)
+            known = connection in (told or connections.subscribers(db, ack.thread))
             if not known:
                 connections.subscribe(db, connection, ack.thread)
             missed = [] if known else log.read(db, ack.thread, ack.seq - 1, EVENTS_PER_REPLAY)
@@ -97,7 +97,8 @@ def _handle(platform: Platform, connection: str, user: str, frame: frames.Client
     push.send(platform, [connection], replies)
 
 
-def _accept(platform: Platform, user: str, request: frames.Request) -> frames.Ack:
+def _accept(platform: Platform, user: str, request: frames.Request) -> tuple[frames.Ack, list[str]]:
+    """The ack, and the connections that have been told of the request."""
     if isinstance(request, frames.Message):
         if len(request.text) > MESSAGE_CHARACTERS:
             raise TooLarge(f"This message has {len(request.text):,} characters. The limit is {MESSAGE_CHARACTERS:,}.")
@@ -115,7 +116,7 @@ def _accept(platform: Platform, user: str, request: frames.Request) -> frames.Ac
         if known["seq"]:
             if {**known["request"], "thread": None} != {**as_json(request).obj, "thread": None}:
                 raise BadRequest("This id was already used for something else. Give each request an id of its own.")
-            return frames.Ack(id=request.id, thread=thread, turn=turn, seq=known["seq"])
+            return frames.Ack(id=request.id, thread=thread, turn=turn, seq=known["seq"]), []
         if known["queued"] >= QUEUED_PER_THREAD:
             waiting = f"{QUEUED_PER_THREAD} messages are waiting in this thread."
             raise Busy(f"{waiting} Send this once one is answered.", retry_after=limits.TURN_SECONDS)
@@ -125,7 +126,7 @@ def _accept(platform: Platform, user: str, request: frames.Request) -> frames.Ac
         seq = writer.add(events.user_text(turn, said))
         turns.add(writer, seq, request, said)
         uploads.attach(platform, writer, turn, files)
-    return frames.Ack(id=request.id, thread=thread, turn=turn, seq=seq)
+    return frames.Ack(id=request.id, thread=thread, turn=turn, seq=seq), writer.subscribers
 
 
 def _words(writer: log.Writer, request: frames.Request) -> str:

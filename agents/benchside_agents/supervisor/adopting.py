@@ -19,7 +19,8 @@ def adopt(turn: Turn, writer: Writer, plan: Plan) -> str:
     tool = turn.desk.roster.agents[plan.steps[0].agent].tools.get(call.tool) if call else None
     plan.held = turn.open.show_plans and not (tool and tool.effect != "read")
     plans.show(writer, plan)
-    threads.name_after(writer.tx, writer.thread, plan.message)
+    if not turn.open.titled:
+        threads.name_after(writer.tx, writer.thread, plan.message)
     if plan.held:
         hold(writer, plan)
     return plan.id

@@ -3,7 +3,7 @@
 from benchside import escape
 from benchside.errors import TooLarge
 from benchside.protocol.cards import Option, ProgressCard
-from benchside_agents.supervisor import adopting, asking, capabilities, clarifying, planner
+from benchside_agents.supervisor import adopting, asking, capabilities, clarifying, planner, tool_loop
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.plan import Plan, Step
 from benchside_agents.supervisor.reading import Reading
@@ -40,6 +40,8 @@ def by_model(turn: Turn, plan: Plan, reading: Reading, *, forced: bool) -> bool:
         if replaces:
             adopting.supersede(writer, replaces)
         adopting.adopt(turn, writer, plan)
+        if len(plan.steps) == 1 and not plan.held and not plan.steps[0].call:
+            tool_loop.announce(turn, writer, plan.steps[0])
     return True
 
 

@@ -31,8 +31,7 @@ def end(turn: Turn, fault: Fault | None) -> Plan:
         flush()
     with turn.writing() as writer:
         writer.lock()
-        [row] = writer.tx.execute("SELECT plan FROM turns WHERE id = %s", [writer.turn], prepare=True)
-        plan = plans.load(writer.tx, row["plan"]) if row["plan"] else _unplanned(turn, writer)
+        plan = plans.of_turn(writer) or _unplanned(turn, writer)
         if fault:
             _abandon(turn, writer, plan, fault)
         elif turn.plan_is_over:

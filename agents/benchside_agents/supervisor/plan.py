@@ -136,10 +136,20 @@ def references(arguments: Any) -> Iterator[str]:
 
 _LOAD = """SELECT body, (SELECT json_agg(s.body ORDER BY position) FROM steps s WHERE plan = id) AS steps
            FROM plans WHERE id = %s"""
+_OF_TURN = _LOAD % "(SELECT plan FROM turns WHERE id = %s)"
 
 
 def load(source: Database | Connection, plan: str) -> Plan:
     [row] = (source.all if isinstance(source, Database) else source.execute)(_LOAD, [plan], prepare=True)
+    return _read(row)
+
+
+def of_turn(writer: Writer) -> Plan | None:
+    row = writer.tx.execute(_OF_TURN, [writer.turn], prepare=True).fetchone()
+    return _read(row) if row else None
+
+
+def _read(row: Mapping[str, Any]) -> Plan:
     return Plan.model_validate({**row["body"], "steps": row["steps"] or []})
 
 

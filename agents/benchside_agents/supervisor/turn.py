@@ -48,6 +48,8 @@ class Turn:
     usage: defaultdict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
     began: float = field(default_factory=time.monotonic)
     before_ending: list[Callable[[], None]] = field(default_factory=list)
+    announced: set[str] = field(default_factory=set)
+    """Steps whose first report of progress was shown as the plan was stored."""
     plan_is_over: bool = False
     """Its plan has nothing left to do, and ends with the turn if it has not yet."""
     was_last: bool = False

@@ -33,6 +33,7 @@ class OpenTurn(BaseModel):
     """Attempts that an orderly stop cut short."""
     cancelled: bool
     show_plans: bool
+    titled: bool
     prompted: bool
     """Some approval or question of the thread's is open."""
 
@@ -115,7 +116,7 @@ def take(writer: Writer) -> OpenTurn | None:
              AND turns.id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)
            RETURNING turns.id, thread, owner, turns.seq, request, reading, plan, attempts, excused, cancelled,
              EXISTS (SELECT FROM prompts p WHERE p.thread = threads.id AND answered_by IS NULL) AS prompted,
-             show_plans""",
+             show_plans, titled""",
         [writer.thread],
         prepare=True,
     ).fetchone()
