@@ -21,7 +21,12 @@ from benchside.errors import Unauthorized
 Json = dict[str, Any]
 _Result = TypeVar("_Result")
 
-logger = Logger(service="benchside", json_serializer=lambda entry: redaction.hide(json.dumps(entry, default=str)))
+
+def _line(entry: Json) -> str:
+    return redaction.hide(json.dumps(entry, default=str, separators=(",", ":")))
+
+
+logger = Logger(service="benchside", json_serializer=_line)
 redaction.cover_root_logger()
 
 
