@@ -131,6 +131,11 @@ def test_status_says_whether_the_token_is_good(cli):
     assert "Set BENCHSIDE_TOKEN" in cli("status", 1, BENCHSIDE_TOKEN="")
 
 
+def test_a_command_waits_out_the_rate_limit(cli, deployed):
+    deployed.db.all("INSERT INTO allowances VALUES ('oidc:eve', 'requests', now() + interval '64 seconds')")
+    assert "atlases" in json.loads(cli("atlas list --json", user="eve"))
+
+
 class Page(BaseHTTPRequestHandler):
     """Serves a config.json, is a proxy that notes what it is asked for, and redirects the rest."""
 

@@ -26,6 +26,7 @@ _FRAME: TypeAdapter[frames.ServerFrame] = TypeAdapter(frames.ServerFrame)
 _GAP_SECONDS = 0.25
 _RETRY_SECONDS = 0.25
 _MOST_FAULTS = 3
+_THROTTLED_SECONDS = 15
 Update = frames.Logged | frames.Delta
 
 
@@ -115,7 +116,17 @@ class Client:
         server = self._server()
         headers = {"Authorization": f"Bearer {server.token}", "Content-Type": "application/json"}
         content = None if body is None else json.dumps(body).encode()
-        return json.loads(fetch(urllib.request.Request(server.url + path, content, headers, method=method)) or "null")
+        deadline = time.monotonic() + _THROTTLED_SECONDS
+        while True:
+            try:
+                return json.loads(
+                    fetch(urllib.request.Request(server.url + path, content, headers, method=method)) or "null"
+                )
+            except Refused as refused:
+                # So that a command of many requests keeps to the user's rate, and does not fail part way.
+                if not refused.retry_after or time.monotonic() + refused.retry_after > deadline:
+                    raise
+                time.sleep(refused.retry_after)
 
     def _server(self) -> Address:
         if server := self._locate():

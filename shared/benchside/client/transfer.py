@@ -18,9 +18,9 @@ _BLOCK = 1 << 20
 class Refused(Problem):
     """The server turned a frame or a request down."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, retry_after: int | None = None) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.retry_after = code, retry_after
 
 
 class _Stay(urllib.request.HTTPRedirectHandler):
@@ -72,7 +72,7 @@ def _blocks(request: urllib.request.Request) -> Iterator[bytes]:
     except urllib.error.HTTPError as error:
         with error, suppress(ValueError, KeyError, TypeError):
             body = json.load(error)
-            raise Refused(body["code"], body["message"]) from None
+            raise Refused(body["code"], body["message"], body.get("retry_after")) from None
         moved = f" It points to {error.headers['Location']}." if "Location" in error.headers else ""
         raise Unavailable(f"The server answered with status {error.code}.{moved}") from None
     except (OSError, HTTPException) as error:
