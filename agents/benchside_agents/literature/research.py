@@ -43,9 +43,10 @@ def by_text(shelf: Shelf, question: str) -> Side:
 
 def by_citations(shelf: Shelf, question: str) -> Side:
     """What the papers on the question cite, which finds groundwork that is worded differently."""
-    seeds = [hit.paper for hit in search.search(shelf.ctx, question, limit=SEEDS).hits]
-    if not seeds:
-        return Side(says="No paper matched, so there was nowhere to start.")
+    found = search.search(shelf.ctx, question, limit=SEEDS)
+    seeds = [hit.paper for hit in found.hits]
+    if not seeds or search.LOOSE in found.notes:
+        return Side(says="No paper clearly matched, so there was nowhere to start.")
     votes = Counter(paper for _, paper in shelf.links(citing=seeds))
     among = f"the {counted(len(seeds), 'paper')} that matched best"
     # A paper cites much that is beside its topic, so one citation says little.
@@ -72,7 +73,8 @@ def review(shelf: Shelf, question: str, looks: tuple[Look, Look] = (by_text, by_
         summary = f"Nothing is close to {escape(quoted(question))} among the corpus's {counted(shelf.size, 'paper')}."
         return Answer(summary, reading=reading, notes=text.notes)
     papers = _merged(shelf, question, text, graph)
-    parts = [
+    parts = [f"**{search.LOOSE}**"] if search.LOOSE in text.notes else []
+    parts += [
         f"Found {counted(len(papers), 'paper')} for {escape(quoted(question))}. This is a selection from the corpus's "
         f"{shelf.size:,}, and each quotation is from an abstract.",
         f"- **Text search:** {escape(text.says)}\n- **Citation graph:** {escape(graph.says)}",

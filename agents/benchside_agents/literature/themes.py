@@ -31,12 +31,16 @@ def find(shelf: Shelf, text: str, years: Years, count: int) -> Answer:
         count=count,
     )
     table = paper_table(shelf.papers(hit.paper for hit in found.hits), [], "by relevance, best first", provenance)
-    summary = f"Found {counted(found.total, 'paper')} close to {escape(quoted(text))} among {among}."
+    summary = f"Found {counted(found.total, 'paper')} {_nearness(found)} {escape(quoted(text))} among {among}."
     return Answer(summary + listed(len(found.hits), found.total), table, reading=reading, notes=found.notes)
 
 
 def how(found: search.Found) -> str:
     return "by full text (BM25)" + ("" if vectors.NO_PGVECTOR in found.notes else " and by embedding, combined")
+
+
+def _nearness(found: search.Found) -> str:
+    return "only loosely related to" if search.LOOSE in found.notes else "close to"
 
 
 def similar(shelf: Shelf, chosen: Selection, count: int) -> Answer | Ask:
@@ -53,7 +57,7 @@ def similar(shelf: Shelf, chosen: Selection, count: int) -> Answer | Ask:
     )
     provenance = shelf.provenance(reading, method, "similar", paper=paper["key"], count=count)
     table = paper_table(shelf.papers(hit.paper for hit in found.hits), [], "by likeness, closest first", provenance)
-    summary = f"Found {counted(found.total, 'paper')} close to {cited(paper)}."
+    summary = f"Found {counted(found.total, 'paper')} {_nearness(found)} {cited(paper)}."
     return Answer(summary + listed(len(found.hits), found.total, "closest"), table, reading=reading, notes=notes)
 
 
