@@ -36,9 +36,9 @@ def test_another_user_gets_nothing_from_any_route(site, issuer):
     keys = {"threads": turn.thread, "artifacts": turn.give(Table(["a"], [[1]])).id, "uploads": upload["id"]}
     keys["atlases"] = plant(site.db, owner="local", visibility="private").name
     keys["graphs"] = publish_graph(site.db, "mine", owner="local", visibility="private").name
-    keys["atlas-imports"] = site.db.one("INSERT INTO atlas_imports VALUES (gen_random_uuid(), 'local') RETURNING id")[
-        "id"
-    ]
+    for route, kind in (("atlas-imports", "atlas"), ("graph-changes", "graph")):
+        added = "INSERT INTO loads (id, owner, kind) VALUES (gen_random_uuid(), 'local', %s) RETURNING id"
+        keys[route] = site.db.one(added, [kind])["id"]
     keys["runs"] = site.db.one(
         """WITH job AS (INSERT INTO jobs (id, thread, plan, step, agent, title, event)
                         VALUES (gen_random_uuid(), %s, gen_random_uuid(), '', '', '', '{}') RETURNING id)

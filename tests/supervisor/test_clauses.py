@@ -8,6 +8,7 @@ from benchside.reader.clause import Clause
 from benchside.reader.words import fold
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent as atlas
+from benchside_agents.supervisor import clauses
 
 
 @pytest.fixture
@@ -60,3 +61,8 @@ def test_quoted_text_is_not_split(open_chat):
 def test_equal_and_unequal_stay_apart(sign, operator):
     assert [each.operator for each in Clause(f"grade {sign} 2").comparisons] == [operator]
     assert fold("=\N{COMBINING LONG SOLIDUS OVERLAY}") != fold("=")
+
+
+@pytest.mark.parametrize(("text", "parts"), [("In GBSG2, save them as x", 1), ("In GBSG2 list them, save as x", 2)])
+def test_an_opening_is_no_request_of_its_own(text, parts):
+    assert len(clauses.split(text)) == parts

@@ -11,6 +11,7 @@ from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 from benchside_agents.supervisor.plan import Step
 
+_REQUEST = re.compile(r"[.?;\"“]|\b(?:which|what|who|how|list|show|find|give|count|then)\b", re.IGNORECASE)
 _OBJECT = r"(?:an?|the|them|th[eo]se|this|that|it|its|their|me|up|everything|a\d+)\b"
 
 
@@ -25,7 +26,10 @@ def _pattern(verbs: frozenset[str]) -> re.Pattern[str]:
 
 
 def _breaks(text: str, verbs: frozenset[str]) -> Iterator[re.Match[str]]:
-    return (match for match in _pattern(verbs).finditer(text) if not match["quoted"])
+    """An opening such as "In GBSG2," is no request of its own."""
+    scope = grammar.SCOPE.match(text)
+    start = scope.end() if scope and not _REQUEST.search(scope[0]) else 0
+    return (match for match in _pattern(verbs).finditer(text, start) if not match["quoted"])
 
 
 def split(text: str, verbs: frozenset[str] = frozenset()) -> list[tuple[str, bool]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from benchside import Context
 from benchside.errors import BadArguments
-from benchside.graphs import bolt
+from benchside.graphs import bolt, claims
 from benchside.graphs.cypher.tokens import quote
 from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
 from benchside.reader.words import spell_out
@@ -107,6 +107,7 @@ def of_graph(ctx: Context, collection: Collection) -> Origin:
         ctx.progress(f"Reading the gene sets from {graph.name}")
         found = bolt.read(layout.access(ctx._platform.settings), layout.database, collection.cypher, timeout=_SECONDS)
         sets = sorted([str(name or key), str(key), *sorted(map(str, genes))] for name, key, genes in found if genes)
+        claims.check_whole(ctx._platform.db, ctx._platform.settings, layout)
         names = Counter(each[0] for each in sets)
         yield from ([name if names[name] == 1 else f"{name} ({key})", key, *genes] for name, key, *genes in sets)
 
