@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from benchside.errors import BadArguments, BadPlan, BadSettings
+from benchside.errors import BadArguments, BadPlan, BadSettings, NotFound
 from benchside.protocol.cards import Option, ReadBy
 from benchside.reader.examples import describe
 from benchside_agents.supervisor import plan as plans
@@ -24,6 +25,9 @@ def check(config: Config, roster: Roster) -> None:
         try:
             plans.check(_bare_steps(flow), list(roster.agents))
             for step in flow.steps:
+                if learn := roster.agents[step.agent]._learn:
+                    with suppress(NotFound):
+                        learn(roster.context(step.agent), step.tool)
                 tools = roster.agents[step.agent].tools
                 # An agent that learns its tools as it starts has none yet.
                 if tools and step.tool not in tools:
