@@ -1,5 +1,6 @@
 """A scientist's first conversation, on the demo data and with no model."""
 
+import json
 import os
 import re
 import signal
@@ -167,6 +168,26 @@ def test_the_first_conversation_with_its_result_waiting_after_a_closed_tab_and_a
     assert len(number.inner_text()) < len(full)
     table.get_by_label("Full precision").check()
     expect(table.get_by_role("cell", name=full, exact=True)).to_be_visible()
+
+    check_the_export_with_methods_can_go_into_a_paper(tab)
+
+
+def check_the_export_with_methods_can_go_into_a_paper(tab):
+    answer = tab.ask("Export this with a methods paragraph")
+    for words in ("Log-rank test", "reference level untrt", "Benjamini-Hochberg", "pydeseq2 0.", "queried in Cypher"):
+        expect(answer).to_contain_text(words)
+    expect(answer).not_to_contain_text("{")
+    tab.picture("export")
+    with tab.page.expect_download() as download:
+        answer.get_by_role("button", name="Download").click()
+    with zipfile.ZipFile(download.value.path()) as export:
+        results = json.loads(export.read("manifest.json"))["results"]
+        longest = max((each for each in results if "rows" in each), key=lambda each: each["rows"])
+        assert export.read(longest["path"]).count(b"\n") == longest["rows"] + 1 > 10_000
+        assert {each["query"]["language"] for each in results if "query" in each} == {"cypher", "sql", "pipeline"}
+        assert all(each["source"]["version"] for each in results)
+        assert any(each.get("media_type") == "image/png" and export.read(each["path"]) for each in results)
+        assert "MATCH" in export.read("methods.md").decode()
 
 
 def check_the_export_is_whole(tab):

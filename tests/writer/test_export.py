@@ -63,16 +63,26 @@ def study(postgres, cache, embedder, tmp_path_factory):
         demo.install(chat.platform, cache, Progress(disable=True))
         ask(chat, "In GBSG2, compare survival by hormone therapy")
         oldest = ask(chat, "List the 10 oldest patients in GBSG2").artifacts[0].label
-        top = ask(chat, f"Show the top 3 of {oldest}").artifacts[0].label
+        choices = chat.say(f"Show the top 3 of {oldest}").cards("question")[0].options
+        [shown] = [number for number, option in enumerate(choices, 1) if option.label.startswith("Show")]
+        assert not [option for option in choices if option.label.startswith(("Write", "Export"))]
+        top = chat.choose(shown).artifacts[0].label
         ask(chat, SCRIPT % top)
-        ask(chat, "In GBSG2, save patients with age over 60 and tumour size over 20 as older")
+        ask(chat, "Save the patients in GBSG2 with age over 60 and tumour size over 20 as older")
         reply = ask(chat, "Export this with a methods paragraph")
         return url, reply, unpack(chat, reply, tmp_path_factory.mktemp("study"))
 
 
 def test_the_methods_of_an_analysis_have_its_data_tests_filters_and_software(study):
     _, reply, folder = study
-    wanted = ["(version ", "Log-rank test", "used 686 of 686", "statsmodels 0.", "The cohort older", "remained 138"]
+    wanted = [
+        "(version ",
+        "Log-rank test",
+        "used 686 of 686",
+        "statsmodels 0.",
+        "The cohort older",
+        "and then 138 after",
+    ]
     for text in (reply.text, (folder / "methods.md").read_text()):
         assert [words for words in wanted if words not in text] == [], text
     assert "It recomputes a1, a4 and a5 offline." in reply.text

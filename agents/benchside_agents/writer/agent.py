@@ -36,7 +36,7 @@ agent = Agent(
     examples=[
         "Write a report",
         "Write a report on the whole thread in HTML",
-        "Write this as a Word document",
+        "Write a Word document about this",
         "Write up the results",
         "Make a full report of the results as a Markdown file",
         "Create a report on our conversation so far",
@@ -62,7 +62,7 @@ def report(
         "Write a brief on the whole thread in HTML",
         "Make a short brief of the results as a Markdown file",
         "Write a one-page summary",
-        "Turn this into a one-pager",
+        "Create a one-pager from this",
     ]
 )
 def brief(
@@ -113,10 +113,9 @@ def export(ctx: Context, results: Results = (), covering: Covering = None) -> An
     tables = [result for result in bundle.results if result["kind"] != "file"]
     files = sum("path" in result for result in bundle.results) - len(tables)
     rows = counted(sum(result["rows"] for result in tables), "row")
-    said = [
-        f"The export has {counted(len(tables), 'table')} in full ({rows}), {counted(files, 'file')}, the queries, "
-        "the methods, a manifest of versions and checksums, and a notebook."
-    ]
+    held = [f"{counted(len(tables), 'table')} in full ({rows})"] * bool(tables) + [counted(files, "file")] * bool(files)
+    held += ["the queries", "the methods", "a manifest of versions and checksums", "a notebook"]
+    said = [f"The export has {joined(held)}."]
     for routes, fate in (
         (("statistics", "selection", "python"), "It recomputes {} offline."),
         (("sql", "cypher"), "Given a connection, it runs the queries of {} again."),

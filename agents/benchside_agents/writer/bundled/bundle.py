@@ -85,6 +85,8 @@ class Bundle:
                 verdict = DIFFERS, f"its file has {count:,} rows, not {result['rows']:,}"
             else:
                 verdict = ways.get(route(result), _unrepeatable)(result)
+        except sources.Reshaped:
+            verdict = LOADED, "its query ran, but the table was reshaped from the rows, so they cannot be compared"
         except Exception as error:  # The other tables can still be checked.
             verdict = FAILED, f"{type(error).__name__}: {error}"
         self.verdicts[label] = verdict

@@ -4,6 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 
+class Reshaped(Exception):
+    """The saved table was made from the query's rows, in a way that the export does not record."""
+
+
 def sql(url: str, schema: str, text: str, parameters: dict[str, Any]) -> Iterator[Sequence[Any]]:
     import psycopg
     from psycopg.sql import Identifier
@@ -27,10 +31,16 @@ def cypher(
         neo4j.GraphDatabase.driver(server["uri"], auth=(server["user"], server["password"])) as driver,
         driver.session(database=database or None, default_access_mode=neo4j.READ_ACCESS) as session,
     ):
+        seen: set[str] = set()
         for record in session.run(text, parameters):  # type: ignore[arg-type, unused-ignore]
-            # A server may list the columns in another order than the query does.
-            keys = columns if set(columns) == set(record.keys()) else record.keys()
-            yield [_plain(record[key]) for key in keys]
+            if not set(columns) <= set(record.keys()):
+                raise Reshaped
+            row = [_plain(record[key]) for key in columns]
+            if len(record) == len(columns):
+                yield row
+            elif repr(row) not in seen:  # Paths are saved as their edges, each once.
+                seen.add(repr(row))
+                yield row
 
 
 def _plain(value: Any) -> Any:
