@@ -19,7 +19,7 @@ ODD = "a\x00b\ud800c"
 
 def leftovers(chat):
     tables = {row["tablename"] for row in chat.db.all("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")}
-    kept = tables - {"migrations", "checkpoint_migrations", "connections"}
+    kept = tables - {"migrations", "checkpoint_migrations", "connections", "allowances"}
     return [*(table for table in kept if chat.count(table)), *chat.platform.files.contents, *chat.engine.latest]
 
 
