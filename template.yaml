@@ -195,7 +195,6 @@ Globals:
         BENCHSIDE_NEO4J_URI: !Ref Neo4jUri
         BENCHSIDE_NEO4J_USER: !Ref Neo4jUser
         BENCHSIDE_NEO4J_DATABASE: !Ref Neo4jDatabase
-        BENCHSIDE_NEO4J_LOADER_USER: !Ref Neo4jLoaderUser
         BENCHSIDE_OIDC_ISSUER: !If [CreatesUsers, !GetAtt SignIn.Outputs.Issuer, !Ref OidcIssuer]
         BENCHSIDE_OIDC_AUDIENCE: !If [CreatesUsers, !GetAtt SignIn.Outputs.ClientId, !Ref OidcAudience]
         BENCHSIDE_CURATORS: !Ref Curators
@@ -281,6 +280,9 @@ Resources:
       ReservedConcurrentExecutions: !FindInMap [Most, !Ref DatabaseConnections, Worker]
       MemorySize: 2048
       Timeout: 900
+      # It hands a long turn over through its own queue. Lambda would refuse the 17th such wake-up, which would then
+      # block its thread for hours. Each hand-over uses a minute or more of turn_timeout, so they end.
+      RecursiveLoop: Allow
       Environment:
         Variables:
           BENCHSIDE_CONFIG: supervisor.yaml

@@ -164,7 +164,8 @@ def test_everything_at_its_cap_leaves_a_quarter_of_the_databases_connections(siz
 
 def test_a_wake_up_stays_hidden_for_as_long_as_a_worker_may_run():
     worker, queue, source = properties("Worker"), properties("Storage.Queue"), properties("Triggers.WakeUps")
-    assert Config().turn_timeout < worker["Timeout"] <= queue["VisibilityTimeout"]
+    assert Config().step_timeout < worker["Timeout"] <= queue["VisibilityTimeout"]
+    assert worker["RecursiveLoop"] == "Allow"
     assert queue["FifoQueue"] and source["BatchSize"] == 1
     assert source["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
 

@@ -60,8 +60,8 @@ class Config(_Section):
     max_rounds: int = Field(2, ge=1, le=10)
     max_tool_calls: int = Field(8, ge=1, le=50)
     token_budget: int = Field(200_000, ge=1)
-    # A turn must end within the worker's 15 minutes.
-    turn_timeout: float = Field(600, gt=0, le=780)
+    turn_timeout: float = Field(1800, gt=0, le=7200)
+    # A turn may pass from one worker to the next, but a step must end within one's 15 minutes.
     step_timeout: float = Field(180, gt=0, le=780)
     model_timeout: float = Field(60, gt=0)
     retries: RetryConfig = RetryConfig()

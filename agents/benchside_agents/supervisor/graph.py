@@ -33,6 +33,8 @@ def dispatch(state: State, runtime: Runtime[Turn]) -> Command[str]:
     if move == "end":
         runtime.context.plan_is_over = True
         return Command(goto=END)
+    if move != "wait":
+        runtime.context.check_room()
     if isinstance(move, str):
         return Command(goto=move)
     return Command(goto=[Send("step", {**state, "step": name}) for name in move])

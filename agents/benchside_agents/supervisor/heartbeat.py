@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from benchside.store import turns
 from benchside.store.database import Database
@@ -12,36 +12,69 @@ from benchside_agents.supervisor.turn import Turn
 
 logger = logging.getLogger(__name__)
 _LOOK_SECONDS = 0.25
+_LAST_BEAT_SECONDS = 5
 
 
-class Heartbeat:
-    def __init__(self, db: Database, thread: str, lease: str, keep: Callable[[int], None]) -> None:
-        self._db, self._thread, self._lease, self._keep = db, thread, lease, keep
-        self._turn: Turn | None = None
-        self._done = threading.Event()
+@contextmanager
+def beating(db: Database, thread: str, lease: str, keep: Callable[[int], None]) -> Iterator[None]:
+    done = threading.Event()
 
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._beat, daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._done.set()
-
-    def follow(self, turn: Turn) -> None:
-        self._turn = turn
-
-    def _beat(self) -> None:
+    def beat() -> None:
         # The first beat is at once: until then, the queue would hide a dead worker's message for a quarter of an hour.
-        due, acquired = 0.0, time.monotonic()
-        while not self._done.is_set():
+        pause = 0.0
+        while not done.wait(pause):
             try:
-                if time.monotonic() >= due:
-                    if time.monotonic() - acquired > _LOOK_SECONDS:
-                        turns.renew(self._db, self._thread, self._lease)
-                    due = time.monotonic() + turns.LEASE_SECONDS / 4
-                    self._keep(2 * turns.LEASE_SECONDS)
-                if (turn := self._turn) and not turns.is_wanted(self._db, turn.open.id, self._lease):
-                    turn.stop.set()
+                if pause:
+                    turns.renew(db, thread, lease)
+                keep(2 * turns.LEASE_SECONDS)
+                pause = turns.LEASE_SECONDS / 4
             except Exception:
                 logger.warning("Missed a heartbeat", exc_info=True)
-            self._done.wait(_LOOK_SECONDS)
+                pause = _LOOK_SECONDS
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield
+    finally:
+        done.set()
+        heart.join(_LAST_BEAT_SECONDS)  # Or Lambda would freeze it in mid-beat, to finish in a later invocation.
+
+
+class Lookout:
+    """Stops the turns that are no longer wanted. One query serves all of a process's, so a slow turn costs little."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._turns: dict[str, Turn] = {}
+        self._looking = False
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def following(self, turn: Turn) -> Iterator[None]:
+        with self._lock:
+            self._turns[turn.lease] = turn
+            if not self._looking:
+                threading.Thread(target=self._look, daemon=True).start()
+                self._looking = True
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._turns[turn.lease]
+
+    def _look(self) -> None:
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            with self._lock:
+                followed, self._looking = list(self._turns.values()), bool(self._turns)
+            if not followed:
+                return
+            try:
+                wanted = turns.wanted(self._db, [turn.open.id for turn in followed])
+            except Exception:
+                logger.warning("Could not look for cancelled turns", exc_info=True)
+                continue
+            for turn in followed:
+                if wanted.get(turn.open.id) != turn.lease:
+                    turn.stop.set()

@@ -5,7 +5,7 @@ import threading
 import time
 
 from benchside import Problem, Unavailable
-from benchside.errors import BadSettings, Cancelled, ModelFailed, TimedOut
+from benchside.errors import BadSettings, Cancelled, LeaseLost, ModelFailed, TimedOut
 from benchside.protocol.events import Usage
 from benchside_agents.supervisor import asking, background, calling, tool_loop
 from benchside_agents.supervisor import plan as plans
@@ -44,6 +44,9 @@ def run(turn: Turn, plan_id: str, name: str) -> None:
     except (Cancelled, Exception) as error:
         stop.set()
         _close(turn, plan_id, name, _problem(turn, step.agent, error) if isinstance(error, Exception) else None)
+    except LeaseLost:
+        stop.set()
+        raise
     finally:
         turn.count(step.agent, Usage(seconds=time.monotonic() - began))
 

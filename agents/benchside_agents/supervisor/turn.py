@@ -19,9 +19,10 @@ from benchside.protocol.frames import Message
 from benchside.reader.vectors import Vectors
 from benchside.store import log, uploads
 from benchside.store.database import Database
-from benchside.store.turns import OpenTurn
+from benchside.store.turns import OpenTurn, Spent
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.config import Config
+from benchside_agents.supervisor.deadline import Deadline
 from benchside_agents.supervisor.models import Models
 from benchside_agents.supervisor.roster import SUPERVISOR, Roster
 
@@ -44,6 +45,7 @@ class Turn:
     desk: Desk
     open: OpenTurn
     lease: str
+    deadline: Deadline = field(default_factory=Deadline)
     stop: threading.Event = field(default_factory=threading.Event)
     usage: defaultdict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
     began: float = field(default_factory=time.monotonic)
@@ -55,6 +57,12 @@ class Turn:
     was_last: bool = False
     """No turn was waiting when it ended, so its ending gave the lease up."""
     _counting: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self._earlier = self.open.spent or Spent(seconds=0, usage={})
+        self._had_left = self.deadline.seconds_left()
+        self.began -= self._earlier.seconds
+        self.usage.update(self._earlier.usage)
 
     @property
     def db(self) -> Database:
@@ -87,6 +95,19 @@ class Turn:
             raise Cancelled
         if time.monotonic() - self.began > self.config.turn_timeout:
             raise TimedOut(f"The turn took more than its limit of {self.config.turn_timeout:g} seconds.")
+        self.deadline.require(0)
+
+    def check_room(self) -> None:
+        """Before a step: it is begun only by a worker that would outlive its time limit."""
+        left = self.config.turn_timeout - (time.monotonic() - self.began)
+        if left > 0 and not self.stop.is_set():
+            self.deadline.require(min(self.config.step_timeout, left))
+
+    def spent(self) -> Spent:
+        """For the worker that it is handed to."""
+        seconds = self._earlier.seconds + self._had_left - self.deadline.seconds_left()
+        with self._counting:
+            return Spent(seconds=seconds, usage=dict(self.usage))
 
     def count(self, agent: str, spent: Usage) -> None:
         with self._counting:

@@ -15,15 +15,17 @@ from benchside.reader.vectors import Vectors
 from benchside.store import log, migrate, turns
 from benchside_agents.supervisor import endings, errands, graph, replies, sweep, workflows
 from benchside_agents.supervisor.config import Config
+from benchside_agents.supervisor.deadline import Deadline, OutOfTime
 from benchside_agents.supervisor.faults import as_problem, is_lost_connection
-from benchside_agents.supervisor.heartbeat import Heartbeat
+from benchside_agents.supervisor.heartbeat import Lookout, beating
 from benchside_agents.supervisor.models import Models
 from benchside_agents.supervisor.roster import Roster, installed
 from benchside_agents.supervisor.turn import Desk, Turn
 
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 5
-_SPARE_SECONDS = 30
+_TURN_SECONDS = 600
+"""With less left, a worker passes the next turn on whole, which is cheaper than handing it over half done."""
 
 
 class Supervisor:
@@ -33,6 +35,7 @@ class Supervisor:
         workflows.check(config, roster)
         self.desk = Desk(platform, config, roster, Models(platform.settings, config), Vectors(platform))
         self._leases: dict[str, str] = {}
+        self._lookout = Lookout(platform.db)
         self._draining = False
 
     def migrate(self) -> None:
@@ -68,19 +71,23 @@ class Supervisor:
         """Raises only if the database cannot be reached; the turn then stays open for the next delivery."""
         if errands.run(self.desk, thread):
             return
-        platform = self.desk.platform
+        platform, deadline = self.desk.platform, Deadline(seconds_left)
         lease = None
         try:
             if (lease := turns.acquire(platform.db, thread)) is None:
                 return
             self._leases[lease] = thread
-            with Heartbeat(platform.db, thread, lease, keep) as heartbeat:
-                while turn := self._next(thread, lease):
-                    heartbeat.follow(turn)
-                    self._attempt(turn)
+            with beating(platform.db, thread, lease, keep):
+                while turn := self._next(thread, lease, deadline):
+                    try:
+                        with self._lookout.following(turn):
+                            self._attempt(turn)
+                    except OutOfTime:
+                        self._hand_over(turn)
+                        return
                     if turn.was_last:
                         return
-                    if self._draining or seconds_left() < self.desk.config.turn_timeout + _SPARE_SECONDS:
+                    if self._draining or not deadline.allows(min(self.desk.config.turn_timeout, _TURN_SECONDS)):
                         turns.release(platform.db, thread, lease)
                         if turns.unattended(platform.db, thread):
                             push.wake(platform, thread)
@@ -98,13 +105,19 @@ class Supervisor:
         finally:
             self._leases.pop(lease or "", None)
 
+    def _hand_over(self, turn: Turn) -> None:
+        """What the turn left running is told to stop, and without the lease can add nothing to the thread."""
+        turn.stop.set()
+        turns.hand_back(turn.db, turn.open.thread, turn.lease, turn.spent())
+        push.wake(self.desk.platform, turn.open.thread)
+
     @retry(retry=retry_if_exception(is_lost_connection), stop=stop_after_attempt(2), reraise=True)
-    def _next(self, thread: str, lease: str) -> Turn | None:
+    def _next(self, thread: str, lease: str, deadline: Deadline) -> Turn | None:
         with log.writing(self.desk.platform, thread, lease=lease) as writer:
             taken = turns.take(writer)
             if taken and taken.attempts == 1:
                 endings.begin(writer, taken)
-        turn = Turn(self.desk, taken, lease) if taken else None
+        turn = Turn(self.desk, taken, lease, deadline) if taken else None
         if turn and turn.open.cancelled:
             turn.stop.set()
         return turn

@@ -1,11 +1,13 @@
 """The durable queue of turns, and the lease that gives a thread one worker at a time."""
 
 import uuid
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from benchside import ids
+from benchside.protocol.events import Usage
 from benchside.protocol.frames import Choose, Decide, Message
 from benchside.store.database import Database, as_ordered_json, storable
 from benchside.store.log import Writer
@@ -16,6 +18,11 @@ LEASE_SECONDS = 15
 class JobEnded(BaseModel):
     type: Literal["job"] = "job"
     job: str
+
+
+class Spent(BaseModel):
+    seconds: float
+    usage: dict[str, Usage]
 
 
 class OpenTurn(BaseModel):
@@ -31,6 +38,8 @@ class OpenTurn(BaseModel):
     attempts: int
     excused: int
     """Attempts that an orderly stop cut short."""
+    spent: Spent | None
+    """By the workers that handed it over."""
     cancelled: bool
     show_plans: bool
     titled: bool
@@ -77,24 +86,24 @@ def renew(db: Database, thread: str, lease: str) -> None:
     )
 
 
-def is_wanted(db: Database, turn: str, lease: str) -> bool:
-    """False once the turn is cancelled, or its thread is deleted or has another worker."""
-    query = """SELECT thread FROM turns JOIN threads ON threads.id = thread
-               WHERE turns.id = %s AND lease = %s AND NOT cancelled"""
-    return db.one(query, [turn, lease], prepare=True) is not None
+def wanted(db: Database, turns: Sequence[str]) -> dict[str, str | None]:
+    """Those that are neither cancelled nor deleted, each with the lease that its thread has now."""
+    query = """SELECT turns.id, lease FROM turns JOIN threads ON threads.id = thread
+               WHERE turns.id = ANY(%s::uuid[]) AND NOT cancelled"""
+    return {row["id"]: row["lease"] for row in db.all(query, [list(turns)], prepare=True)}
 
 
 def release(db: Database, thread: str, lease: str) -> None:
     db.all("UPDATE threads SET lease = NULL WHERE id = %s AND lease = %s", [thread, lease])
 
 
-def hand_back(db: Database, thread: str, lease: str) -> None:
+def hand_back(db: Database, thread: str, lease: str, spent: Spent | None = None) -> None:
     """Release a thread in mid-turn, without holding the attempt against the turn."""
     db.all(
         """WITH freed AS (UPDATE threads SET lease = NULL WHERE id = %s AND lease = %s RETURNING id)
-           UPDATE turns SET excused = excused + 1
+           UPDATE turns SET excused = excused + 1, spent = coalesce(%s, spent)
            WHERE thread IN (SELECT id FROM freed) AND ending IS NULL AND attempts > excused""",
-        [thread, lease],
+        [thread, lease, as_ordered_json(spent) if spent else None],
     )
 
 
@@ -116,7 +125,7 @@ def take(writer: Writer) -> OpenTurn | None:
              AND turns.id = (SELECT id FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1)
            RETURNING turns.id, thread, owner, turns.seq, request, reading, plan, attempts, excused, cancelled,
              EXISTS (SELECT FROM prompts p WHERE p.thread = threads.id AND answered_by IS NULL) AS prompted,
-             show_plans, titled""",
+             show_plans, titled, spent""",
         [writer.thread],
         prepare=True,
     ).fetchone()
