@@ -411,6 +411,7 @@ Resources:
           issuer: !If [CreatesUsers, !GetAtt SignIn.Outputs.Issuer, !Ref OidcIssuer]
           client_id:
             !If [CreatesUsers, !GetAtt SignIn.Outputs.ClientId, !If [HasClientId, !Ref OidcClientId, !Ref OidcAudience]]
+          audience: !If [CreatesUsers, !GetAtt SignIn.Outputs.ClientId, !Ref OidcAudience]
           scope: openid email profile
 
   # The nested stacks.
