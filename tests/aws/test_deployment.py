@@ -100,7 +100,7 @@ def test_deploying_publishes_the_page_with_its_addresses(deployment):
     script = s3.head_object(Bucket=deployment.page, Key=next(key for key in keys if key.endswith(".js")))
     assert script["ContentType"].startswith("text/javascript") and "immutable" in script["CacheControl"]
     sign_in = deployment.config["sign_in"]
-    assert (sign_in["issuer"], sign_in["client_id"]) == (deployment.issuer.url, "benchside")
+    assert sign_in["issuer"] == deployment.issuer.url and sign_in["client_id"] == sign_in["audience"] == "benchside"
 
 
 def test_deploying_finds_the_image_for_batch_and_lets_the_socket_log(deployment):
