@@ -39,7 +39,8 @@ def visit(browser, start_stack):
     context.on("weberror", lambda error: errors.append(str(error.error)))
     context.on("request", lambda request: addresses.append(request.url))
 
-    def open_tab(stack, *, expecting=()):
+    def open_tab(stack, *, expecting=(), elsewhere=()):
+        origins.extend(f"{origin}/" for origin in elsewhere)
         origins.extend([f"{stack.url}/", f"{stack.url.replace('http', 'ws', 1)}/"])
         expected.extend(expecting)
         page = context.new_page()

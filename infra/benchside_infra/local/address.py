@@ -13,6 +13,7 @@ from benchside.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 _SCOPE = "openid profile email"
+_ENDPOINTS = ("token_endpoint", "revocation_endpoint", "jwks_uri")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -75,8 +76,9 @@ class Address:
     def config(self) -> dict[str, Any]:
         found: dict[str, Any] = {"socket": self._socket, "api": self.public}
         if issuer := self._settings.oidc_issuer:
-            client = self._settings.oidc_client_id or self._settings.oidc_audience
-            found["sign_in"] = {"issuer": issuer, "client_id": client, "scope": _SCOPE}
+            audience = self._settings.oidc_audience
+            client = self._settings.oidc_client_id or audience
+            found["sign_in"] = {"issuer": issuer, "client_id": client, "audience": audience, "scope": _SCOPE}
         return found
 
     def policy(self) -> str:
@@ -89,11 +91,11 @@ class Address:
         )
 
     def ask_issuer(self) -> None:
-        """The page must be let through to the token endpoint, which some issuers keep on another host."""
+        """The page must be let through to these endpoints, which some issuers keep on other hosts."""
         address = f"{str(self._settings.oidc_issuer).rstrip('/')}/.well-known/openid-configuration"
         with suppress(OSError, ValueError, TypeError), urllib.request.urlopen(address, timeout=3) as response:
-            if endpoint := dict(json.load(response)).get("token_endpoint"):
-                self._issuer = self._issuer | {origin(str(endpoint))}
+            named = dict(json.load(response))
+            self._issuer = self._issuer | {origin(str(named[name])) for name in _ENDPOINTS if named.get(name)}
             self.knows_issuer = True
 
 

@@ -1,11 +1,10 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { columnsOf, filtersOf, isBound, type Typed } from "../results/columns";
+import { columnsOf, filtersOf, isBound, rowSizeOf, type Typed } from "../results/columns";
 import { Filter, LONGEST_FILTER } from "../results/Filters";
 import { Grid, type Picking } from "../results/Grid";
 import { Failed } from "../results/loading";
 import { Pages } from "../results/pages";
 import { readRows, tableLink } from "../results/requests";
-import { VISIBLE_ROWS } from "../results/window";
 import { useSession } from "../state/session";
 import { count, counted, legible } from "../text/format";
 import { Download } from "../views/Download";
@@ -39,7 +38,7 @@ export function Table({ card }: { card: ArtifactCard }) {
   const isNarrowed = narrowing !== "{}";
   const view: View = useMemo(() => ({ ...JSON.parse(narrowing), ...order }), [narrowing, order]);
   const asked = useMemo(() => {
-    const read = (offset: number, size: number) => readRows(api, card.id, offset, size, view);
+    const read = (offset: number, most: number) => readRows(api, card.id, offset, most, view);
     return new Pages(read, Object.keys(view).length ? undefined : card);
   }, [api, card.id, view]);
   const isOnline = link.state.value === "open";
@@ -54,6 +53,7 @@ export function Table({ card }: { card: ArtifactCard }) {
   const total = pages.total.value ?? 0;
   const isShort = card.total <= MOST_SHORT_ROWS;
   const columns = useMemo(() => columnsOf(card, exact), [card, exact]);
+  const size = useMemo(() => rowSizeOf(card), [card]);
 
   const { all, marked } = selection;
   const picked = all ? total - marked.size : marked.size;
@@ -104,7 +104,7 @@ export function Table({ card }: { card: ArtifactCard }) {
         </div>
       )}
       <Grid
-        {...{ columns, pages, isShort, isStale, exact, view }}
+        {...{ columns, size, pages, isShort, isStale, exact, view }}
         title={card.label}
         picking={card.total > 1 ? picking : undefined}
         filter={typed ? filter : undefined}
@@ -136,7 +136,7 @@ export function Table({ card }: { card: ArtifactCard }) {
             <div class="pager">
               <span class="extent">
                 {isStale && !asked.problem.value && <Icon name="arc" />}
-                {extent(top, isShort ? total : Math.min(top + VISIBLE_ROWS, total), total, card.total)}
+                {extent(top, isShort ? total : Math.min(top + size.visible, total), total, card.total)}
               </span>
               {(exact || rows.some(({ cells }) => cells.some(isRounded))) && (
                 <label>

@@ -3,6 +3,7 @@ import { FRAME_BYTES } from "../wire/generated";
 import { split } from "./chunks";
 import { type Incoming, Link, PING_MS, SILENCE_MS } from "./link";
 import { Outbox, RESEND_MS, type Request } from "./outbox";
+import { Retries } from "./retries";
 
 class FakeSocket {
   sent: string[] = [];
@@ -89,4 +90,22 @@ test("a second message joins the thread that the first one made, and another new
     ["1", "made"],
     ["2", undefined],
   ]);
+});
+
+test("two frames that are retried together get through a limit that refills one at a time", () => {
+  const retries = new Retries();
+  let freeAt = Date.now() + 5000;
+  let isThrough = false;
+  const send = (name: string) => {
+    const wait = (freeAt - Date.now()) / 1000;
+    if (wait > 0) return refused(Math.ceil(wait));
+    freeAt += 5000;
+    isThrough = name === "ping";
+  };
+  const refused = (wait: number) => {
+    for (const name of ["watch", "ping"]) retries.add(name, wait, () => send(name));
+  };
+  refused(5);
+  vi.advanceTimersByTime(120_000);
+  expect([isThrough, vi.getTimerCount()]).toEqual([true, 0]);
 });

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { batch, signal } from "@preact/signals";
 import type { Chunk, ClientFrame, ServerFrame } from "../wire/generated";
 import { Joiner, split } from "./chunks";
 import { newKey } from "./key";
@@ -55,6 +55,16 @@ export class Link {
     if (this.state.peek() !== "open") return false;
     for (const text of split(JSON.stringify(frame), "id" in frame ? frame.id : newKey())) this.socket?.send(text);
     return true;
+  }
+
+  /** Swaps the socket for a new one, which is not a loss to tell of. */
+  redial(): void {
+    if (this.stopped) return;
+    batch(() => {
+      this.drop();
+      this.state.value = "connecting";
+    });
+    this.connect();
   }
 
   stop(): void {

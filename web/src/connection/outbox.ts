@@ -20,6 +20,7 @@ export const RESEND_MS = 10_000;
  */
 export class Outbox {
   private timer: ReturnType<typeof setTimeout> | undefined;
+  private sent = { id: "", times: 0 };
 
   constructor(
     private readonly send: (frame: Request) => boolean,
@@ -34,7 +35,15 @@ export class Outbox {
   flush(): void {
     clearTimeout(this.timer);
     const [first] = this.waiting.value;
-    if (first && this.send(first.frame)) this.timer = setTimeout(() => this.flush(), RESEND_MS);
+    if (!first || !this.send(first.frame)) return;
+    const { id } = first.frame;
+    this.sent = { id, times: id === this.sent.id ? this.sent.times + 1 : 1 };
+    this.timer = setTimeout(() => this.flush(), RESEND_MS);
+  }
+
+  /** An earlier copy may have been stored, so a limit's refusal of this one does not show that it was not. */
+  isRepeat(id: string): boolean {
+    return id === this.sent.id && this.sent.times > 1;
   }
 
   /** Takes out the request that the server stored (given its ack) or refused, and sends the next. */

@@ -3,12 +3,15 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../text/format";
 import type { View } from "../wire/generated";
 import type { Column } from "./columns";
+import { addressOf } from "./identifiers";
 import type { Pages, Row } from "./pages";
 import { Value } from "./Value";
-import { ROW_PIXELS, VISIBLE_ROWS, windowAt } from "./window";
+import { ONE_LINE, ROW_PIXELS, type RowSize, windowAt } from "./window";
 
 // A scroll bar that is being dragged passes many pages that no one will read.
 const SETTLE_MS = 50;
+// Or a list of a hundred authors would make its row fill the screen.
+const LONGEST_WRAPPED = 200;
 const FILTER_WIDTHS = { text: 10, number: 15, unknown: 26 };
 
 export interface Picking {
@@ -22,6 +25,7 @@ interface GridProps {
   title: string;
   columns: Column[];
   pages: Pages;
+  size?: RowSize;
   /** Its rows are all laid out, and wrap. */
   isShort: boolean;
   isStale: boolean;
@@ -35,13 +39,14 @@ interface GridProps {
 }
 
 export function Grid({ title, columns, pages, isShort, isStale, exact, view, picking, filter, ...rest }: GridProps) {
+  const { size = ONE_LINE } = rest;
   const box = useRef<HTMLElement>(null);
   const [scrolled, setScrolled] = useState(0);
   const [whole, setWhole] = useState<[string, string] | null>(null);
   const total = pages.total.value ?? 0;
   const { first, end, above, below, top } = isShort
     ? { first: 0, end: total, above: 0, below: 0, top: 0 }
-    : windowAt(scrolled, total);
+    : windowAt(scrolled, total, size);
   useEffect(() => {
     const timer = setTimeout(() => pages.need(first, end), SETTLE_MS);
     return () => clearTimeout(timer);
@@ -68,8 +73,8 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
   return (
     <>
       <section
-        class={`grid ${isShort ? "short" : "virtual"}`}
-        style={isShort ? {} : { maxHeight: `${(VISIBLE_ROWS + heads) * ROW_PIXELS}px` }}
+        class={`grid ${isShort ? "short" : size === ONE_LINE ? "virtual" : "virtual tall"}`}
+        style={isShort ? {} : { maxHeight: `${size.visible * size.pixels + heads * ROW_PIXELS}px` }}
         ref={box}
         aria-label={`Rows of ${title}`}
         aria-busy={isStale}
@@ -142,12 +147,13 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
                 {row &&
                   columns.map(({ index: at, name, kind, namespace, width }) => {
                     const cell = row.cells[at] ?? null;
-                    const isLong = typeof cell === "string" && cell.length > Math.max(width, 30);
+                    const isLong =
+                      typeof cell === "string" && cell.length > Math.max(width, 30) && !addressOf(cell, namespace);
                     return (
                       <td key={at} class={isLong ? "long" : kind} title={isShort ? undefined : String(cell ?? "")}>
-                        {isLong && !isShort ? (
+                        {isLong && (!isShort || cell.length > LONGEST_WRAPPED) ? (
                           <button type="button" onClick={() => setWhole([name, cell])}>
-                            {cell}
+                            <span>{cell}</span>
                           </button>
                         ) : (
                           <Value cell={cell} namespace={namespace} exact={exact} />

@@ -3,7 +3,13 @@ import { useSession } from "../state/session";
 import { Icon } from "../views/Icon";
 import type { ArtifactCard, Query } from "../wire/generated";
 
-const NAMES: Record<string, string> = { cypher: "Cypher query", sql: "SQL query", snakemake: "Snakemake run" };
+const NAMES: Record<string, string> = {
+  cypher: "Cypher query",
+  python: "Python code",
+  literature: "Search of the papers",
+  sql: "SQL query",
+  snakemake: "Snakemake run",
+};
 /** Another agent's query ran on a system of its own, so these cannot rerun it. */
 const RUNNERS: Record<string, { agent: string; source: string }> = {
   cypher: { agent: "kg", source: "graph" },
@@ -22,6 +28,8 @@ export function Statement({ card, query }: { card: ArtifactCard; query: Query })
   const [isEditing, setEditing] = useState(false);
   const language = query.language.toLowerCase();
   const runner = RUNNERS[language];
+  // A script's parameters are the scaffolding that replays it in an export.
+  const isScript = language === "python";
   const run = (text: string, parameters: Query["parameters"]) => {
     if (!runner) return;
     const isSame = text === query.text && written(parameters) === written(query.parameters);
@@ -36,8 +44,8 @@ export function Statement({ card, query }: { card: ArtifactCard; query: Query })
         <Editor query={query} onRun={run} onClose={() => setEditing(false)} />
       ) : (
         <>
-          <Copyable name="query" text={query.text} />
-          {written(query.parameters) && <Copyable name="parameters" text={written(query.parameters)} />}
+          <Copyable name={isScript ? "code" : "query"} text={query.text} />
+          {!isScript && written(query.parameters) && <Copyable name="parameters" text={written(query.parameters)} />}
           {runner && [runner.agent, "results"].includes(card.agent) && (
             <div class="actions">
               <button type="button" onClick={() => setEditing(true)}>

@@ -1,6 +1,7 @@
 import { legible } from "../text/format";
 import type { ArtifactCard, ColumnFilter } from "../wire/generated";
 import { namespaceOf } from "./identifiers";
+import { ONE_LINE, type RowSize, THREE_LINES } from "./window";
 
 const WIDEST = 44;
 
@@ -23,6 +24,13 @@ export function columnsOf(card: ArtifactCard, exact: boolean): Column[] {
     const kind = isNumber ? "number" : cells.length ? "text" : "unknown";
     return { index, name, kind, namespace: namespaceOf(card, name), width };
   });
+}
+
+/** Rows are taller where a column is mostly phrases too long for it, such as titles. */
+export function rowSizeOf({ columns, rows }: Pick<ArtifactCard, "columns" | "rows">): RowSize {
+  const isPhrase = (cell: unknown) => typeof cell === "string" && cell.length > WIDEST && cell.includes(" ");
+  const wraps = columns.some((_, at) => rows.filter((row) => isPhrase(row[at])).length > rows.length / 3);
+  return wraps ? THREE_LINES : ONE_LINE;
 }
 
 export type Typed = Partial<Record<"contains" | "low" | "high", string>>;

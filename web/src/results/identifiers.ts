@@ -7,6 +7,8 @@ const PREFIXES = new Set(
    mgi mondo mp ncbigene ncbitaxon ncit omim orpha orphanet pdb pfam pmid pr pubchem.compound pubmed reactome refseq
    rgd so uberon umls uniprot uniprotkb wikipathways zfin`.split(/\s+/),
 );
+export const DOI_RESOLVER = "https://doi.org/";
+const DOI = /^(?:doi:)?(10\.\d{4,9}(?:\.\d+)*\/\S{1,300})$/i;
 const SELF_EVIDENT: [RegExp, string][] = [
   [/^ENS[A-Z]{0,3}[GTP]\d{11}$/, "ensembl"],
   [/^CHEMBL\d+$/, "chembl"],
@@ -16,6 +18,8 @@ const SELF_EVIDENT: [RegExp, string][] = [
 /** The resolver's address for an id, which may be scoped by its type, as in `Disease::DOID:14330`. */
 export function addressOf(value: unknown, namespace = ""): string | null {
   if (typeof value !== "string" && !Number.isInteger(value)) return null;
+  const doi = DOI.exec(String(value))?.[1];
+  if (doi) return DOI_RESOLVER + doi.toWellFormed().split("/").map(encodeURIComponent).join("/");
   const id = String(value).replace(/^[^:]+::/, "");
   const [, given, rest] = /^([A-Za-z][\w.]*):(\S+)$/.exec(id) ?? [];
   const prefix = (given ?? SELF_EVIDENT.find(([shape]) => shape.test(id))?.[1] ?? namespace).toLowerCase();

@@ -21,6 +21,11 @@ describe("identifiers", () => {
     (id) => expect(addressOf(id, "graph:lab")).toBeNull(),
   );
 
+  it.each([
+    ["10.1000/xyz123", "10.1000/xyz123"],
+    ["doi:10.1002/(SICI)17:8<857::AID>3.0;2-#", "10.1002/(SICI)17%3A8%3C857%3A%3AAID%3E3.0%3B2-%23"],
+  ])("links the DOI %s", (doi, path) => expect(addressOf(doi)).toBe(`https://doi.org/${path}`));
+
   it("takes no column of names for ids", () => {
     const entities = [{ type: "Gene", id_column: "gene", name_column: "gene", namespace: "HGNC" }];
     expect(namespaceOf({ entities }, "gene")).toBe("");

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { stored } from "./stored";
 
-export const token = stored("localStorage", "token", "");
+export const linkToken = stored("localStorage", "token", "");
 export const openThread = signal<string | null>(null);
 
 export function addressOf(thread: string | null): string {
@@ -18,7 +18,7 @@ export function followAddress(): void {
   const read = () => {
     const fields = new URLSearchParams(location.hash.slice(1));
     go(fields.get("thread") || null, "replaceState");
-    token.value = fields.get("token") || token.peek();
+    linkToken.value = fields.get("token") || linkToken.peek();
   };
   read();
   addEventListener("popstate", read);

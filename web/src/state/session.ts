@@ -1,14 +1,17 @@
-import { batch, effect, type Signal, signal, untracked } from "@preact/signals";
+import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { type Api, ApiError, messageOf } from "../connection/api";
 import { newKey } from "../connection/key";
-import { type Incoming, Link } from "../connection/link";
+import { type Incoming, Link, SILENCE_MS } from "../connection/link";
 import { Outbox, type Outgoing, type Request } from "../connection/outbox";
-import type { Ack, Choose, Decide, Me, Message, Error as Refusal } from "../wire/generated";
+import { Retries } from "../connection/retries";
+import { clockIn } from "../text/format";
+import type { Ack, Cancel, Choose, Decide, Me, Message, Error as Refusal } from "../wire/generated";
 import { go, openThread } from "./address";
 import { Attachments, type Uploaded } from "./attachments";
 import { Follower } from "./follower";
+import type { Identity } from "./identity";
 import { Notifications } from "./notifications";
 import { Ratings } from "./ratings";
 import { stored } from "./stored";
@@ -30,6 +33,9 @@ export class Session {
   readonly notice = signal("");
   readonly me: Signal<Me>;
   private readonly outbox: Outbox;
+  private readonly retries = new Retries();
+  /** Nothing acknowledges these, and a refusal names only the thread. */
+  private cancels: { frame: Cancel; at: number }[] = [];
   private readonly acknowledged = signal<(Outgoing & { seq: number })[]>([]);
   private readonly drafts: Signal<Record<string, string>>;
   private readonly newPlace = stored("sessionStorage", "new", newKey());
@@ -39,6 +45,7 @@ export class Session {
 
   constructor(
     readonly api: Api,
+    readonly identity: Identity,
     dial: () => WebSocket,
     me: Me,
   ) {
@@ -76,9 +83,14 @@ export class Session {
       const follower = this.follower.value;
       if (follower && this.visible.value) this.threads.markSeen(follower.thread, follower.log.seq.value);
     });
-    this.link.connect();
+    const stopRenewing = this.identity.start();
+    // A socket is served only until the token that opened it expires.
+    const undial = computed(() => this.identity.token).subscribe((token) => token && this.link.redial());
     return () => {
       events.abort();
+      stopRenewing();
+      undial();
+      this.retries.clear();
       unfollow();
       unmark();
       this.link.stop();
@@ -143,15 +155,31 @@ export class Session {
   /** Stops a turn or a run. */
   cancel(what: { turn: string } | { run: string }): void {
     const thread = openThread.value;
-    if (thread && !this.link.send({ type: "cancel", thread, ...what })) {
-      this.notice.value = "Nothing was stopped, because there is no connection. Try again when it is back.";
-    }
+    if (thread) this.sendCancel({ type: "cancel", thread, ...what });
   }
 
   /** Runs work whose failure the user should hear of. */
   attempt(work: Promise<unknown>): Promise<unknown> {
     return work.catch((error) => {
       this.notice.value = messageOf(error);
+    });
+  }
+
+  private sendCancel(frame: Cancel): void {
+    if (this.link.send(frame)) this.cancels = [...this.recentCancels, { frame, at: Date.now() }];
+    else this.notice.value = "Nothing was stopped, because there is no connection. Try again when it is back.";
+  }
+
+  private get recentCancels() {
+    return this.cancels.filter(({ at }) => Date.now() - at < SILENCE_MS);
+  }
+
+  /** Runs work that the user did not ask for, and again if a limit refuses it. */
+  private background(name: string, work: () => Promise<unknown>): void {
+    work().catch((error) => {
+      const wait = error instanceof ApiError ? error.retryAfter : 0;
+      if (wait) this.retries.add(name, wait, () => this.background(name, work));
+      else this.notice.value = messageOf(error);
     });
   }
 
@@ -181,7 +209,9 @@ export class Session {
       this.threads.changed(await this.api.thread(thread));
       if (thread === openThread.value) await this.ratings.load(thread);
     } catch (error) {
-      if (error instanceof ApiError && error.status === 404 && thread === openThread.value) {
+      if (!(error instanceof ApiError) || thread !== openThread.value) return;
+      if (error.retryAfter) this.retries.add("thread", error.retryAfter, () => this.lookUp(thread));
+      if (error.status === 404) {
         this.follower.value?.stop();
         this.follower.value = null;
         this.missing.value = true;
@@ -196,11 +226,11 @@ export class Session {
     this.refresh();
     void this.notifications.look();
     // A restarted server may have gained or lost its model.
-    void this.attempt(this.api.me().then((me) => (this.me.value = me)));
+    this.background("me", () => this.api.me().then((me) => (this.me.value = me)));
   }
 
   private refresh(): void {
-    void this.attempt(this.threads.load());
+    this.background("threads", () => this.threads.load());
     if (openThread.value) void this.lookUp(openThread.value);
   }
 
@@ -231,8 +261,14 @@ export class Session {
     }
   }
 
-  private refused({ id, thread, message }: Refusal): void {
+  private refused({ id, thread, code, message, retry_after: wait }: Refusal): void {
+    // The server closes an expired socket, and the next one sends all again.
+    if (code === "unauthorized" || (wait && id && this.outbox.isRepeat(id))) return;
     const sent = id ? this.outbox.settle(id) : undefined;
+    if (wait && !sent) {
+      if (!id) this.sendAgain(thread, wait);
+      return;
+    }
     if (sent?.frame.type === "message") {
       this.keepDraft(sent.place, [sent.frame.text, this.drafts.value[sent.place]].filter(Boolean).join("\n\n"));
       this.attachments.keep(sent.place, [...(sent.files ?? []), ...this.attachments.ready(sent.place)]);
@@ -241,7 +277,20 @@ export class Session {
       if (thread !== this.follower.value?.thread) return;
       void this.lookUp(thread);
     }
-    this.notice.value = sent ? `Not sent. ${message}` : message;
+    const again = wait ? ` You can send it again at ${clockIn(wait)}.` : "";
+    this.notice.value = sent ? `Not sent. ${message}${again}` : message;
+  }
+
+  /** A refusal does not say which frame it was, and each of these is harmless to repeat. */
+  private sendAgain(thread: string | null, wait: number): void {
+    if (!thread) {
+      for (const type of ["watch", "ping"] as const) this.retries.add(type, wait, () => this.link.send({ type }));
+      return;
+    }
+    for (const { frame } of this.recentCancels.filter(({ frame }) => frame.thread === thread)) {
+      this.retries.add(JSON.stringify(frame), wait, () => this.sendCancel(frame));
+    }
+    if (thread === this.follower.value?.thread) this.retries.add("log", wait, () => this.follower.value?.subscribe());
   }
 }
 

@@ -1,7 +1,7 @@
-import { type Signal, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 
 /** A value that survives a reload and, in localStorage, is shared by tabs. If storage is off or full, it is only held. */
-export function stored<Value>(area: "localStorage" | "sessionStorage", name: string, start: Value): Signal<Value> {
+export function stored<Value>(area: "localStorage" | "sessionStorage", name: string, start: Value) {
   const key = `benchside.${name}`;
   const read = (): Value => {
     try {
@@ -16,8 +16,10 @@ export function stored<Value>(area: "localStorage" | "sessionStorage", name: str
       window[area].setItem(key, JSON.stringify(current));
     } catch {}
   });
-  addEventListener("storage", (event) => {
-    if (event.key === key) value.value = read();
-  });
-  return value;
+  /** Takes up another tab's change without waiting for its event. */
+  const reread = () => {
+    value.value = read();
+  };
+  addEventListener("storage", (event) => event.key === key && reread());
+  return Object.assign(value, { reread });
 }

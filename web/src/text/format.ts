@@ -38,6 +38,10 @@ export function when(moment: string): string {
   return date.toLocaleDateString([], { day: "numeric", month: "short", year });
 }
 
+export function clockIn(seconds: number): string {
+  return new Date(Date.now() + (seconds + 1) * 1000).toLocaleTimeString([], { timeStyle: "medium" });
+}
+
 export function sentenceCase(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }

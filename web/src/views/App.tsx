@@ -1,44 +1,60 @@
-import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { Api, ApiError, loadConfig, messageOf } from "../connection/api";
-import { token } from "../state/address";
+import { Api, ApiError, type Config, loadConfig, messageOf } from "../connection/api";
+import { linkToken } from "../state/address";
+import { type Identity, linkIdentity, SignIn } from "../state/identity";
 import { Session, SessionContext } from "../state/session";
-import { Working } from "./TurnView";
+import { Entrance, Waiting } from "./Door";
 import { Workspace } from "./Workspace";
 
-const RETRY_MS = 3000;
+const RETRY_SECONDS = 3;
 
-export function App() {
-  if (token.value) return <SignedIn key={token.value} secret={token.value} />;
-  return <SignIn title="Open Benchside with its link" />;
+interface Site {
+  config: Config;
+  signIn?: SignIn;
 }
 
-function SignedIn({ secret }: { secret: string }) {
-  const [session, setSession] = useState<Session | null>(null);
-  const [refused, setRefused] = useState(false);
-  const [problem, setProblem] = useState("");
-  useEffect(() => {
-    if (session || refused) return;
-    let retry: ReturnType<typeof setTimeout> | undefined;
-    const attempt = () =>
-      signIn(secret, () => setRefused(true)).then(setSession, (error) => {
-        if (error instanceof ApiError && error.status === 401) return;
-        setProblem(messageOf(error));
-        retry = setTimeout(attempt, RETRY_MS);
-      });
-    void attempt();
-    return () => clearTimeout(retry);
-  }, [secret, session, refused]);
-  useEffect(() => (refused ? undefined : session?.start()), [session, refused]);
+export function App() {
+  const { value: site, problem } = useInsisting(loadSite);
+  if (!site) return <Waiting problem={problem} />;
+  const identity = linkToken.value ? linkIdentity(linkToken.value) : site.signIn?.identity;
+  if (!identity) return <Entrance signIn={site.signIn} />;
+  return <SignedIn key={identity.key} site={site} identity={identity} />;
+}
 
-  if (refused) return <SignIn title="This link is no longer accepted" />;
-  if (!session) {
-    return (
-      <Door>
-        <Working text={problem ? `${problem} Trying again…` : "Connecting"} />
-      </Door>
-    );
+async function loadSite(): Promise<Site> {
+  const config = await loadConfig();
+  return { config, signIn: config.sign_in && (await SignIn.load(config.sign_in)) };
+}
+
+function SignedIn({ site, identity }: { site: Site; identity: Identity }) {
+  const [refused, setRefused] = useState<{ token: string; reason: string }>();
+  // Another tab's sign-in brings a new token, which lets this tab in again.
+  if (refused?.token === identity.token) {
+    return <Entrance signIn={site.signIn} refused={{ identity, reason: refused.reason }} />;
   }
+  const onRefused = (token: string, reason: string) => setRefused({ token, reason });
+  return <Connected config={site.config} identity={identity} wasRefused={!!refused} onRefused={onRefused} />;
+}
+
+interface ConnectedProps {
+  config: Config;
+  identity: Identity;
+  wasRefused: boolean;
+  onRefused(token: string, reason: string): void;
+}
+
+function Connected({ config, identity, wasRefused, onRefused }: ConnectedProps) {
+  const { value: session, problem } = useInsisting(async () => {
+    const api = new Api(config.api, identity, onRefused, wasRefused);
+    const dial = () => {
+      const address = new URL(config.socket);
+      address.searchParams.set("token", identity.token);
+      return new WebSocket(address);
+    };
+    return new Session(api, identity, dial, await api.me());
+  });
+  useEffect(() => session?.start(), [session]);
+  if (!session) return <Waiting problem={problem} />;
   return (
     <SessionContext.Provider value={session}>
       <Workspace />
@@ -46,56 +62,26 @@ function SignedIn({ secret }: { secret: string }) {
   );
 }
 
-async function signIn(secret: string, refused: () => void): Promise<Session> {
-  if (!/^[!-~]+$/.test(secret)) {
-    refused();
-    throw new ApiError("A token is made of ASCII letters, digits and signs.", 401);
-  }
-  const config = await loadConfig();
-  const api = new Api(config.api, secret, refused);
-  const socket = new URL(config.socket);
-  socket.searchParams.set("token", secret);
-  return new Session(api, () => new WebSocket(socket), await api.me());
-}
-
-function SignIn({ title }: { title: string }) {
-  const [pasted, setPasted] = useState("");
-  const submit = (event: Event) => {
-    event.preventDefault();
-    token.value = new URLSearchParams(pasted.split("#")[1]?.trim()).get("token") ?? pasted.trim();
-  };
-  return (
-    <Door>
-      <h1>{title}</h1>
-      <p>
-        When it starts, <code>benchside up</code> prints a link that carries your access token. Open that link, or paste
-        it here.
-      </p>
-      <form class="actions" onSubmit={submit}>
-        <input
-          type="password"
-          aria-label="Link or token"
-          placeholder="Link or token"
-          autocomplete="off"
-          required
-          value={pasted}
-          onInput={(event) => setPasted(event.currentTarget.value)}
-        />
-        <button type="submit" class="primary">
-          Continue
-        </button>
-      </form>
-    </Door>
-  );
-}
-
-function Door({ children }: { children: ComponentChildren }) {
-  return (
-    <main class="door">
-      <p class="brand">
-        <img src="icon.svg" alt="" /> Benchside
-      </p>
-      {children}
-    </main>
-  );
+/** Tries until it works, or the view is gone. */
+function useInsisting<Value>(work: () => Promise<Value>) {
+  const [state, setState] = useState<{ value?: Value; problem?: string }>({});
+  useEffect(() => {
+    let retry: ReturnType<typeof setTimeout> | undefined;
+    let isGone = false;
+    const attempt = () =>
+      work().then(
+        (value) => setState({ value }),
+        (error) => {
+          if (isGone) return;
+          setState({ problem: messageOf(error) });
+          retry = setTimeout(attempt, Math.max(RETRY_SECONDS, error instanceof ApiError ? error.retryAfter : 0) * 1000);
+        },
+      );
+    void attempt();
+    return () => {
+      isGone = true;
+      clearTimeout(retry);
+    };
+  }, []);
+  return state;
 }

@@ -2,10 +2,12 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Artifact } from "../cards/Artifact";
 import type { Item, Turn } from "../state/log";
 import { useSession } from "../state/session";
+import { sends } from "../text/fences";
 import { counted, fileSize } from "../text/format";
 import type { ArtifactCard, Message } from "../wire/generated";
 import { Download } from "./Download";
 import { Icon } from "./Icon";
+import { Said } from "./Said";
 
 export const isAttached = (item: Item): item is ArtifactCard => item.card === "artifact" && item.agent === "user";
 
@@ -15,7 +17,6 @@ export function Asked({ turn }: { turn: Turn }) {
   const [editing, setEditing] = useState<Message | null>(null);
   const [opened, setOpened] = useState<ArtifactCard | null>(null);
   const attached = turn.items.filter(isAttached);
-  const mayScroll = /^(.*\n){8}|^[\s\S]{300}/.test(turn.question ?? "");
   const edit = () => session.attempt(session.messageOf(turn.id).then(setEditing));
   return (
     <>
@@ -28,9 +29,7 @@ export function Asked({ turn }: { turn: Turn }) {
               <Icon name="pencil" />
             </button>
           )}
-          <p class="said verbatim" tabIndex={mayScroll ? 0 : undefined}>
-            {turn.question}
-          </p>
+          <Said text={turn.question ?? ""} />
         </div>
       )}
       {attached.length > 0 && (
@@ -95,7 +94,7 @@ function Editor({ message: { text, uploads, on, reader }, onDone }: { message: M
         onKeyDown={(event) => {
           if (event.isComposing) return;
           if (event.key === "Escape") close();
-          if (event.key === "Enter" && !event.shiftKey) send(event);
+          if (sends(event)) send(event);
         }}
       />
       <div class="actions">

@@ -1,5 +1,6 @@
 import { isLive } from "../cards/Run";
 import { useSession } from "../state/session";
+import { isInFence } from "../text/fences";
 import { count } from "../text/format";
 import { MESSAGE_CHARACTERS } from "../wire/generated";
 import { AttachButton, AttachedFiles, DropZone } from "./Attaching";
@@ -62,9 +63,11 @@ export function Composer() {
         </button>
       </div>
       <small id="limit" class={tooLong() ? "failure" : undefined}>
-        {tooLong() || unfinished() || (
-          <span class="wide">Enter sends · Shift+Enter starts a new line · Tab completes a name</span>
-        )}
+        {tooLong() ||
+          unfinished() ||
+          (isInFence(session.draft) && "Close the code with ``` and Enter will send it.") || (
+            <span class="wide">Enter sends · Shift+Enter starts a new line · Tab completes a name</span>
+          )}
       </small>
     </form>
   );

@@ -24,6 +24,7 @@ const PATHS = {
   graph: "M6.5 2h3v3h-3zM2 11h3v3H2zM11 11h3v3h-3zM7.2 5L4 11M8.8 5l3.2 6M5 12.5h6",
   table: "M2.5 3h11v10h-11zM2.5 6.5h11M6.5 3v10",
   flow: "M2 2.5h5v4H2zM9 9.5h5v4H9zM4.5 6.5v5H9",
+  person: "M8 2.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5M3 13.5c0-5 10-5 10 0",
   left: "M10 3.5L5.5 8l4.5 4.5",
   right: "M6 3.5L10.5 8 6 12.5",
 };

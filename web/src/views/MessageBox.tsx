@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useSession } from "../state/session";
+import { isInFence, sends } from "../text/fences";
 import type { Completion, Completions } from "../wire/generated";
 
 const TYPING_PAUSE_MS = 150;
@@ -58,7 +59,7 @@ export function MessageBox({ isInvalid, onSend }: { isInvalid: boolean; onSend(e
       take(picked ?? options[0]);
     } else {
       offer("");
-      if (key === "Enter" && !shiftKey) onSend(event);
+      if (sends(event)) onSend(event);
     }
   };
   return (
@@ -76,12 +77,14 @@ export function MessageBox({ isInvalid, onSend }: { isInvalid: boolean; onSend(e
         aria-activedescendant={options[active] && `name-${active}`}
         placeholder="Ask a question, or drop a file"
         rows={2}
+        class={draft.includes("```") ? "code" : undefined}
+        spellcheck={!draft.includes("```")}
         value={draft}
         onInput={({ currentTarget: { value, selectionEnd } }) => {
           session.draft = value;
           const before = value.slice(0, selectionEnd);
           const endsWord = /[\p{L}\p{N}]$/u.test(before.slice(-2)) && !/[\p{L}\p{N}]/u.test(value.charAt(selectionEnd));
-          offer(endsWord ? before : "");
+          offer(endsWord && !isInFence(before) ? before : "");
         }}
         onKeyDown={onKeyDown}
         onPointerDown={() => offer("")}

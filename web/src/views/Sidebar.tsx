@@ -3,6 +3,7 @@ import { addressOf, openThread } from "../state/address";
 import { browsing } from "../state/catalogue";
 import { useSession } from "../state/session";
 import { when } from "../text/format";
+import { Account } from "./Account";
 import { Icon } from "./Icon";
 
 const TYPING_PAUSE_MS = 200;
@@ -70,6 +71,7 @@ export function Sidebar({ onLeave }: { onLeave(): void }) {
           </li>
         )}
       </ul>
+      <Account />
       <small class="reader">{session.me.value.has_model ? "Model connected" : "Local reader, no model"}</small>
     </nav>
   );

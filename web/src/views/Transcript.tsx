@@ -4,6 +4,7 @@ import { isExpansion } from "../results/edges";
 import type { Turn } from "../state/log";
 import { useSession } from "../state/session";
 import { counted } from "../text/format";
+import { Said } from "./Said";
 import { TurnView, Working } from "./TurnView";
 import { Welcome } from "./Welcome";
 
@@ -36,7 +37,7 @@ export function Transcript() {
           {unlogged.filter(isNotYetShown).map((frame) => (
             <article key={frame.id} class="turn" data-phase="sending">
               {frame.type === "message" && (
-                <p class="said verbatim">{frame.text || `Attached ${counted(frame.uploads?.length ?? 0, "file")}`}</p>
+                <Said text={frame.text || `Attached ${counted(frame.uploads?.length ?? 0, "file")}`} />
               )}
               <Working text={isOffline ? "This will be sent when the connection is back" : "Sending"} />
             </article>

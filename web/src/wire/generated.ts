@@ -102,6 +102,10 @@ export interface Error {
   message: string;
   id: string | null;
   thread: string | null;
+  /**
+   * With `busy`, the seconds to wait before sending it again.
+   */
+  retry_after: number | null;
 }
 export interface Pong {
   type: "pong";
@@ -573,8 +577,10 @@ export interface TableDetail {
   name: string;
   row: string;
   rows: number;
+  row_plural: string;
   description: string;
   key: string | null;
+  coverage: ("known" | "inferred") | null;
   columns: ColumnDetail[];
 }
 export interface ColumnDetail {
@@ -591,6 +597,7 @@ export interface ColumnDetail {
   events: (boolean | number | string)[];
   missing: number;
   distinct: number | null;
+  distinct_over: number | null;
   low: boolean | number | string | null;
   high: boolean | number | string | null;
   values: ValueCount[];
