@@ -151,6 +151,15 @@ def test_whatever_a_tool_raises_fails_its_step_alone_and_is_not_quoted(chat, lab
     assert "patient" not in reply.text
 
 
+def test_an_agent_is_not_blamed_when_the_servers_own_database_keeps_going_away(chat, lab):
+    def cut(ctx):
+        if lab.calls["mice"] <= 3:
+            ctx.sql("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    lab.hooks["mice"] = cut
+    assert (chat.say("run one").status, lab.calls["mice"]) == ("answered", 4)
+
+
 def test_an_agent_whose_own_database_is_down_is_named(chat, lab):
     lab.hooks["mice"] = failing(psycopg.OperationalError("connection refused"))
     reply = chat.say("run fork")

@@ -52,8 +52,8 @@ def run(turn: Turn, plan_id: str, name: str) -> None:
 
 
 def _problem(turn: Turn, agent: str, error: Exception) -> Problem:
-    # If it were our database that keeps failing, the turn could not have been taken again.
-    if is_lost_connection(error) and turn.open.attempts - turn.open.excused > 2:
+    # While our own connections hold, the one that keeps failing must be the agent's.
+    if is_lost_connection(error) and turn.db.lost_at < turn.began and turn.open.attempts - turn.open.excused > 2:
         logger.error("The %s agent keeps losing a database connection", agent, exc_info=error)
         return Unavailable(f"The {agent} agent cannot reach its database.")
     return as_problem(error, f"The {agent} agent")

@@ -19,7 +19,7 @@ from benchside.store import connections
 from benchside.store.database import Database
 from benchside_functions import wiring
 from benchside_infra.local import lambdas
-from benchside_infra.local.channel import Channel
+from benchside_infra.local.channel import Channel, Closed
 from benchside_infra.local.sockets import measure
 from benchside_infra.local.terminal import start_logging
 
@@ -48,23 +48,30 @@ class _Gateway:
         self.channel.tell("close", connection)
 
     def launch(self, job: str, task: str, payload: dict[str, Any]) -> None:
-        self.channel.call("launch", job, task, payload)
+        self._call("launch", job, task, payload)
 
     def poll(self, job: str) -> JobEvent | None:
-        event: JobEvent | None = self.channel.call("poll", job)
+        event: JobEvent | None = self._call("poll", job)
         return event
 
     def log(self, job: str, lines: int) -> str:
-        return str(self.channel.call("log", job, lines))
+        return str(self._call("log", job, lines))
 
     def stop(self, job: str) -> None:
-        self.channel.call("stop", job)
+        self._call("stop", job)
 
     def forget(self, job: str) -> None:
-        self.channel.call("forget", job)
+        self._call("forget", job)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        return list(self.channel.call("embed", list(texts)))
+        return list(self._call("embed", list(texts)))
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        try:
+            return self.channel.call(name, *arguments)
+        except Closed:
+            # This process is about to hand its turns back and end. An error would fail them for good first.
+            threading.Event().wait()
 
 
 def main(descriptor: int) -> None:

@@ -59,6 +59,8 @@ def _configure(connection: Connection) -> None:
 class Database:
     def __init__(self, url: str, size: int = 20) -> None:
         self.url = url
+        self.lost_at = 0.0
+        """When a connection last broke or could not be had, by `time.monotonic`."""
         self._checked: WeakKeyDictionary[Connection, float] = WeakKeyDictionary()
         self.pool: ConnectionPool[Connection] = ConnectionPool(
             url,
@@ -82,13 +84,25 @@ class Database:
                 ConnectionPool.check_connection(connection)
             self._checked[connection] = time.time()
         except psycopg.OperationalError:
+            self.lost_at = time.monotonic()
             # The others died with it, and the pool would back off between them for longer than its timeout.
             self.pool.check()
             raise
 
     @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        connection = None
+        try:
+            with self.pool.connection() as connection:
+                yield connection
+        except psycopg.OperationalError:
+            if connection is None or connection.closed:
+                self.lost_at = time.monotonic()
+            raise
+
+    @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        with self.pool.connection() as connection, connection.transaction():
+        with self._connection() as connection, connection.transaction():
             yield connection
 
     def all(self, query: QueryNoTemplate, parameters: Parameters = None, *, prepare: bool = False) -> list[DictRow]:
@@ -97,7 +111,7 @@ class Database:
         `prepare` saves planning a statement that every turn runs. It must name its columns: with `*`, it would fail
         once a newer version had added one.
         """
-        with self.pool.connection() as connection:
+        with self._connection() as connection:
             cursor = connection.execute(query, parameters, prepare=prepare)
             return [] if cursor.rownumber is None else cursor.fetchall()
 
