@@ -90,3 +90,10 @@ def test_an_identifier_passes_only_if_a_result_holds_the_whole_of_it(evidence, c
     papers = Evidence(evidence.db)
     papers.add('Columns: title, doi\n["Gut flora", "10.5555/gut.one"]\n["Bile", "10.5555/s01(97)11-0"]')
     assert (papers.unsupported(f"This is shown in {cited}.") == []) is held
+
+
+def test_a_doi_says_which_row_a_number_is_from(evidence):
+    papers = Evidence(evidence.db)
+    papers.add('["Gut flora: a review", "10.5555/gut", 156]\n["Bile", "10.5555/bile", 174]\n["Fat", "10.5555/fat", 9]')
+    assert papers.unsupported("Bile has 174 citations, and the review (10.5555/gut) 156.") == []
+    assert papers.unsupported("The review (10.5555/gut) has 9 citations.") == ["9"]

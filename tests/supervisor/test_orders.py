@@ -20,6 +20,12 @@ def books(ctx: Context, topic: str, since: int | None = None, until: int | None 
     return Table(["topic", "since", "until", "count"], [[topic, since, until, count]], title="Books")
 
 
+@shelf.tool(examples={"Who quotes Darwin?": {"author": "Darwin"}})
+def quoting(ctx: Context, author: str) -> str:
+    """Find who quotes an author."""
+    return f"Many quote {author}."
+
+
 @desk.tool(examples=["Weigh them"])
 def weigh(ctx: Context, table: Ref) -> str:
     """Weigh a table."""
@@ -76,6 +82,11 @@ def test_optional_values_go_with_any_wording_and_the_rest_is_text(chat, text, ro
 @pytest.mark.parametrize("condition", ["after 2001", "in 2001", "by Smith", "of the last 5 years", "but not moss"])
 def test_a_condition_that_no_example_shows_is_not_swallowed_by_the_text(chat, condition):
     assert chat.say(f"find books on ferns {condition}").status == "needs_input"
+
+
+def test_an_order_is_not_the_question_with_the_same_verb(chat):
+    assert "Many quote Mendel." in chat.say("what quotes Mendel").text
+    assert chat.say("quote your sources").status == "needs_input"
 
 
 def test_two_texts_are_told_apart_by_their_places(chat):

@@ -140,11 +140,12 @@ class Evidence:
             if (symbol or (position and token[0].isupper())) and not _numbers(token):
                 odd += [] if token.lower() in _ORDINARY else [token]
         faults = [token for token in [*odd, *self._entities(body)] if _phrase(token) not in self._text]
-        return list(dict.fromkeys([*self._wrong_numbers(body), *faults, *(each.rstrip(".,;") for each in unknown)]))
+        wrong = self._wrong_numbers(body, _IDENTIFIER.findall(sentence))
+        return list(dict.fromkeys([*wrong, *faults, *(each.rstrip(".,;") for each in unknown)]))
 
-    def _wrong_numbers(self, sentence: str) -> Iterable[str]:
-        """A sentence that names rows may take values from those rows only."""
-        said = _phrase(sentence)
+    def _wrong_numbers(self, sentence: str, identifiers: list[str]) -> Iterable[str]:
+        """A sentence that names rows, if only by a DOI, may take values from those rows only."""
+        said = "|".join(map(_phrase, [sentence, *identifiers]))
         shared = set.intersection(*(names for names, _ in self._rows)) if len(self._rows) > 1 else set()
         named = [values for names, values in self._rows if any(name in said for name in names - shared)]
         # A row that names nothing, such as a lone count, cannot be the wrong one.

@@ -59,7 +59,7 @@ def table(turn: Turn, card: ArtifactCard, offset: int = 0, limit: int | None = N
         shown.append(line)
     lines = [outline(turn, card), *about, _heading(card, places)]
     if len(shown) < card.total:
-        lines.append(f"{PARTIAL} {len(shown)} rows from offset {offset} follow. The user has them all.")
+        lines.append(f"{PARTIAL} {len(shown)} rows from offset {offset} follow, as many as fit. The user has them all.")
     return "\n".join([*lines, *shown])
 
 
@@ -102,9 +102,8 @@ def results(turn: Turn, shown: Iterable[Shown]) -> str:
         # A tool's own words may quote values too.
         if not turn.config.private_rows:
             lines += [" ".join([f"Read as: {one.call.says}.", *one.call.notes]), one.text[:1500]]
-        # A chart's points say nothing that its table and text do not.
-        lines += [
-            (outline if card.kind == "chart" else table)(turn, card)
-            for card in references.by_ids(turn.db, one.artifacts)
-        ]
+        cards = references.by_ids(turn.db, one.artifacts)
+        # A chart's points say nothing that a table beside it does not.
+        tabled = any(card.kind == "table" for card in cards)
+        lines += [(outline if card.kind == "chart" and tabled else table)(turn, card) for card in cards]
     return "\n".join(filter(None, lines)) or "The result was shown to the user."

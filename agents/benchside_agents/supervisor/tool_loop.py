@@ -167,6 +167,8 @@ class _Loop:
         if not inputs and summing.sums_up(run.agent):
             inputs = summing.background(run)
         for label in list(dict.fromkeys(re.findall(r"\ba\d{1,9}\b", step.task)))[:5]:
+            if any(re.search(rf"(?m)^{label}: .*\n(?:Over all|Columns)", given) for given in inputs):
+                continue
             try:
                 inputs.append(digests.table(self.turn, run.context().artifact(Ref(artifact=label))))
             except NotFound as missing:

@@ -14,7 +14,7 @@ Part = str | Parameter
 _Taken = list[tuple[Parameter, Span, Any]]
 _COURTESY = frozenset({"please", "thanks"})
 _ARTICLES = frozenset({"a", "an", "the"})
-_SAME = {"about": "on"}
+_SAME = {"about": "on", "what": "who"}
 _MOST_TRIES = 5000
 
 
@@ -56,7 +56,9 @@ def learn(clause: Clause, found: Found, parameters: Sequence[Parameter]) -> tupl
 
     def counts(i: int) -> bool:
         leads = i + 1 in places and i > 0 and clause.words[i].folded not in _ARTICLES
-        return not clause.is_filler(i) or ((vague or leads or i in ends) and clause.words[i].folded not in _COURTESY)
+        # "Who cites X?" is not the order "Cite X".
+        subject = not i and _stem(clause, 0) == "who" and 2 in places and not clause.is_filler(1)
+        return not clause.is_filler(i) or ((vague or leads or subject or i in ends) and clause.words[i].folded not in _COURTESY)
 
     parts: dict[int, Part] = {
         i: places.get(i) or _stem(clause, i)
