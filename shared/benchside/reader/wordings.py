@@ -58,7 +58,9 @@ def learn(clause: Clause, found: Found, parameters: Sequence[Parameter]) -> tupl
         leads = i + 1 in places and i > 0 and clause.words[i].folded not in _ARTICLES
         # "Who cites X?" is not the order "Cite X".
         subject = not i and _stem(clause, 0) == "who" and 2 in places and not clause.is_filler(1)
-        return not clause.is_filler(i) or ((vague or leads or subject or i in ends) and clause.words[i].folded not in _COURTESY)
+        return not clause.is_filler(i) or (
+            (vague or leads or subject or i in ends) and clause.words[i].folded not in _COURTESY
+        )
 
     parts: dict[int, Part] = {
         i: places.get(i) or _stem(clause, i)
