@@ -39,8 +39,9 @@ def sweep(desk: Desk) -> int:
     _prune(desk, [row["id"] for row in rows])
     # All at once, so that a system that does not answer holds up no other's jobs.
     chores: list[Callable[[], None]] = [partial(_follow, desk, job) for job in jobs.unfinished(db)]
+    chores += [partial(_advance, desk)] if chores else []
     chores += [partial(webhook.send, desk.platform, run) for run in webhook.claim(desk.platform)]
-    chores += [partial(_advance, desk), partial(queue.release, desk.platform)]
+    chores += [partial(queue.release, desk.platform)]
     wait([background.start(chore) for chore in chores], _POLL_SECONDS)
     return len(stuck)
 
