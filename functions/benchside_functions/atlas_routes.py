@@ -45,7 +45,8 @@ def change_atlas(call: Call) -> wire.AtlasDetail:
 
 
 def delete_atlas(call: Call) -> None:
-    versions.delete(call.platform.db, call.user, _changeable(call), call.query(wire.Version).version)
+    version = call.query(wire.Version).version
+    versions.delete(call.platform.db, call.user, _changeable(call), version, curator=call.curator)
 
 
 def delete_table(call: Call) -> None:
@@ -79,7 +80,8 @@ def begin_import(call: Call) -> wire.Import:
         table=asked.table,
         share=asked.share,
     )
-    return wire.Import(id=loads.begin(call, "atlas", orders.TASK, order.model_dump(mode="json")), state="QUEUED")
+    job = loads.begin(call, "atlas", orders.TASK, order.model_dump(mode="json"), order.files)
+    return wire.Import(id=job, state="QUEUED")
 
 
 def get_import(call: Call) -> wire.Import:

@@ -29,9 +29,9 @@ def begin_change(call: Call) -> wire.Change:
     change = call.body(wire.NewChange)
     files = dict(zip(change.files(), loads.files(call, change.files()), strict=True))
     payload = orders.Order(change=change, files=files).model_dump(mode="json")
-    # A connection deletes the loaded version that it replaces.
-    job = loads.begin(call, "graph", orders.TASK, payload | ({} if change.action == "update" else {LOADER: True}))
-    return wire.Change(id=job, state="QUEUED")
+    if change.action != "update":  # Connecting, too, deletes the loaded version that it replaces.
+        payload[LOADER] = True
+    return wire.Change(id=loads.begin(call, "graph", orders.TASK, payload, files.values()), state="QUEUED")
 
 
 def get_change(call: Call) -> wire.Change:

@@ -4,7 +4,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from benchside.store import uploads
 from benchside.tables import versions
-from benchside_functions import wiring
+from benchside_functions import loads, wiring
 from benchside_functions.invocation import Json, observed
 
 
@@ -13,4 +13,5 @@ def handler(event: Json, context: LambdaContext) -> Json:
     woken, platform = wiring.supervisor().sweep(), wiring.platform()
     versions.tidy(platform.db, platform.files)
     uploads.prune(platform)
+    loads.prune(platform)
     return {"woken": woken}

@@ -14,7 +14,7 @@ from benchside.store.database import Connection, Database
 _MINUTE, _DAY = 60, 86_400
 _GB = 10**9
 # Nobody can say when a turn or a run will end, so these are only when it is worth asking again.
-TURN_SECONDS, _RUN_SECONDS = 10, 60
+TURN_SECONDS, RUN_SECONDS = 10, 60
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def admit_runs(tx: Connection, settings: Settings, user: str, job: str, runs: in
     query = """SELECT count(*) FROM jobs j JOIN threads t ON t.id = thread
                WHERE NOT ended AND owner = %s AND NOT EXISTS (SELECT FROM jobs WHERE batch = j.id)"""
     if (going := _count(tx, query, user)) + runs > most:
-        raise _busy(f"You have {going:,} runs going or waiting, and the limit is {most:,}.", _RUN_SECONDS)
+        raise _busy(f"You have {going:,} runs going or waiting, and the limit is {most:,}.", RUN_SECONDS)
 
 
 def _count(tx: Connection, query: str, user: str) -> int:

@@ -109,6 +109,8 @@ def test_search_finds_descriptions_and_rare_values_but_not_in_private_atlases(be
     assert search(bench.db, "someone", "zq299").matches == []
     with pytest.raises(NotFound):
         versions.delete(bench.db, "someone", "trial")
+    with pytest.raises(NotFound):
+        versions.delete(bench.db, "someone", "trial", curator=True)
 
 
 def test_rows_beyond_a_sheet_go_on_to_the_next():

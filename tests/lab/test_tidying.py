@@ -1,14 +1,19 @@
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 from tests.fixtures.stack import until
 
+from benchside import Agent
 from benchside.platform import Platform
 from benchside.settings import Settings
 from benchside.store import uploads
 from benchside.store.database import Database
+from benchside_functions import loads
+from benchside_functions.calls import Call
 from benchside_infra.local.children import LOG_BYTES, Children
 from benchside_infra.local.files import LocalFiles
+from benchside_infra.local.launcher import LocalLauncher
 
 
 def test_only_uploads_left_unfinished_for_a_day_are_pruned(database_url, tmp_path):
@@ -22,6 +27,32 @@ def test_only_uploads_left_unfinished_for_a_day_are_pruned(database_url, tmp_pat
         uploads.prune(platform)
         assert {row["id"] for row in db.all("SELECT id FROM uploads")} == {finished, recent}
         assert {path.name for path in (tmp_path / "uploads").iterdir()} == {finished, recent}
+
+
+def test_a_week_old_load_goes_with_its_report_and_the_uploads_that_nothing_else_uses(start_chat, tmp_path):
+    chat = start_chat(Agent("idle", "Does nothing"))
+    (file := tmp_path / "a.txt").write_text("a")
+    chat.say("Keep this", files=[file])
+    launcher = LocalLauncher(tmp_path, tmp_path / "files", None, most_running=0)
+    platform, db = replace(chat.platform, launcher=launcher), chat.platform.db
+    [attached] = db.all("SELECT owner, file_key FROM uploads")
+    user, keys = attached["owner"], {"attached": attached["file_key"]}
+    for name in ("spent", "used again", "awaited", "never loaded"):
+        keys[name] = uploads.file_key(uploads.begin(platform, user, name, 1).id)
+        platform.files.put(keys[name], b"a")
+
+    def begin(*names):
+        return loads.begin(Call(platform, user, "", {}, b""), "graph", "no:task", {}, [(n, keys[n]) for n in names])
+
+    ended, waiting, recent = begin("attached", "spent", "used again"), begin("awaited"), begin("used again")
+    launcher.stop(ended)
+    platform.files.put(f"jobs/{ended}/outcome.json", b"{}")
+    db.all("UPDATE loads SET created_at = now() - interval '8 days' WHERE id <> %s", [recent])
+    loads.prune(platform)
+    assert {row["id"] for row in db.all("SELECT id FROM loads")} == {waiting, recent}
+    assert (launcher.poll(ended), platform.files.size(f"jobs/{ended}/outcome.json")) == (None, None)
+    assert [name for name, key in keys.items() if platform.files.size(key) is None] == ["spent"]
+    assert {row["file_key"] for row in db.all("SELECT file_key FROM uploads")} == {*keys.values()} - {keys["spent"]}
 
 
 def test_a_running_childs_full_log_is_begun_again(tmp_path):

@@ -123,6 +123,9 @@ def test_only_a_curator_shares_an_atlas_or_changes_a_shared_one(cli, deployed, i
     assert refusal in cli("ask 'delete the atlas doses' --yes", 1, "ada")
     assert "Only its owner" in cli("atlas delete doses --yes", 1, "bob")
     assert cli("atlas export doses", user="bob").split() == ["id,dose", "a,1"]
+    assert "Only its owner" in cli("atlas delete doses t --yes", 1, "cora")
+    assert "which is another user's" in cli("atlas delete doses --yes", user="cora")
+    assert "no atlas called doses" in cli("atlas export doses", 1, "ada")
 
 
 def test_status_says_whether_the_token_is_good(cli):

@@ -277,9 +277,12 @@ def delete(name: str, table: str | None, yes: bool) -> None:
     """Delete an atlas, or one of its tables."""
     with atlases() as server:
         found = server.atlas(name)
-        versions.check_mine(found.name, found.mine)
-        table = table if table is None else server.table(name, table).name
-        what = f"the atlas {found.name}" if table is None else f"the table {table} of the atlas {found.name}"
+        if table is None:
+            what = f"the atlas {found.name}" + ("" if found.mine else ", which is another user's")
+        else:
+            versions.check_mine(found.name, found.mine)
+            table = server.table(name, table).name
+            what = f"the table {table} of the atlas {found.name}"
         if not yes:
             click.confirm(f"Delete {what}?", abort=True)
         server.delete(name, table, found.version)

@@ -56,7 +56,7 @@ class LocalAtlases:
 
     def delete(self, name: str, table: str | None, version: str) -> None:
         if table is None:
-            versions.delete(self._db, LOCAL_USER, name, version)
+            versions.delete(self._db, LOCAL_USER, name, version, curator=True)
         else:
             annotate.delete_table(self._db, LOCAL_USER, name, table, version)
 

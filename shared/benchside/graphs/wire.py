@@ -20,7 +20,7 @@ _FIELDS = {
     "remove": set(),
 }
 Text = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
-Files = Annotated[list[Text], Field(max_length=200)]
+Files = Annotated[list[Annotated[Text, Field(min_length=1)]], Field(max_length=200)]
 
 
 class NewChange(BaseModel):

@@ -123,15 +123,21 @@ def change(
         return Atlas.of(publish(tx, source, draft.layout))
 
 
-def delete(db: Database, user: str, name: str, version: str | None = None) -> None:
-    """Withdraw an atlas. With `version`, only if that is still the current one."""
+def delete(db: Database, user: str, name: str, version: str | None = None, *, curator: bool = False) -> None:
+    """Withdraw an atlas. With `version`, only if that is still the current one.
+
+    A curator may withdraw any that is shared, since its owner may have left.
+    """
+    owner = find(db, user, name).source.owner if curator else user
     with db.transaction() as tx:
-        _take_turn(tx, user, name, patient=False)
-        if (current := _current(tx, user, name)) is None:
+        _take_turn(tx, owner, name, patient=False)
+        current = _current(tx, owner, name)
+        if current is None or (owner != user and current.visibility != "workspace"):
             owned(db, user, name)
-        elif version and current.version != version:
+            raise Busy(f"The atlas {name} is being changed. Try again.")
+        if version and current.version != version:
             raise BadArguments(f"The atlas {name} has changed since version {version}, so it was not deleted.")
-        _retire(tx, user, name)
+        _retire(tx, owner, name)
 
 
 def publish(tx: Connection, source: DataSource, layout: AtlasLayout) -> DataSource:
