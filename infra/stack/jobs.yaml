@@ -190,7 +190,7 @@ Resources:
           - {Name: BENCHSIDE_AWS_DATABASE_SECRET, Value: !Ref DatabaseSecret}
           - {Name: BENCHSIDE_DATABASE_POOL, Value: "4"}
           - {Name: BENCHSIDE_AWS_NEO4J_PASSWORD_SECRET, Value: !Ref Neo4jPasswordSecret}
-          - {Name: BENCHSIDE_AWS_AGENTS_SECRET, Value: !Ref AgentsSecret}  # For connected graphs' passwords.
+          - {Name: BENCHSIDE_AWS_AGENTS_SECRET, Value: !Ref AgentsSecret}  # For connected graphs' passwords, and tasks.
           - {Name: BENCHSIDE_NEO4J_URI, Value: !Ref Neo4jUri}
           - {Name: BENCHSIDE_NEO4J_USER, Value: !Ref Neo4jUser}
           - {Name: BENCHSIDE_NEO4J_DATABASE, Value: !Ref Neo4jDatabase}

@@ -110,6 +110,12 @@ class Settings(BaseSettings):
     def has_model(self) -> bool:
         return bool(self.model_api_key or self.model_base_url)
 
+    def database(self) -> str:
+        """The URL, in a process that was given `of_services`."""
+        if self.database_url is None:
+            raise BadSettings("The job was not told where the database is.")
+        return self.database_url.get_secret_value()
+
     def of_services(self) -> dict[str, str]:
         """The variables by which another process reaches the same database and graph server."""
         names = ("home", "cache", "database_url", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database")

@@ -1,8 +1,15 @@
+import os
 import threading
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
+from tests.fixtures.stack import until
 
 from benchside import Agent, Context, Job, Problem, Ref, Wait
+from benchside.protocol.jobs import FINAL_STATES
+from benchside.settings import Settings
+from benchside_infra.local.launcher import LocalLauncher
 
 agent = Agent("counter", "Counts the lines of files")
 began, stopped = threading.Event(), threading.Event()
@@ -60,6 +67,32 @@ def test_cancelling_stops_a_task(launched):
     assert began.wait(30)
     chat.cancel(chat.transcript().cards("run")[-1].id)
     assert stopped.wait(30)
+
+
+@agent.task
+def look_around(ctx: Context):
+    variables = [name for name in os.environ if name.startswith("BENCHSIDE_SECRET_")]
+    return {"secret": ctx.secret("word")[::-1], "variables": variables, "curator": ctx.curator}
+
+
+def test_a_tasks_process_has_the_users_rights_and_its_own_agents_secrets_alone(start_chat, tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCHSIDE_SECRET_COUNTER_WORD", "stressed")
+    monkeypatch.setenv("BENCHSIDE_SECRET_OTHER_WORD", "not for the counter")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    platform = start_chat(agent).platform
+    settings = Settings(database_url=platform.db.url, curators="oidc:cora")
+    launcher = LocalLauncher(tmp_path, tmp_path / "files", None)
+    launcher.services = settings.of_services()
+    ctx = Context(replace(platform, settings=settings), "oidc:cora", "counter")
+    ctx._open_job = lambda title, task, payload: launcher.launch("job", task, payload)
+    try:
+        ctx.launch("Look", look_around)
+        until(lambda: launcher.poll("job").state in FINAL_STATES, 180)
+        seen = {"secret": "desserts", "variables": ["BENCHSIDE_SECRET_COUNTER_WORD"], "curator": True}
+        assert launcher.poll("job").result == seen, launcher.log("job", 30)
+    finally:
+        launcher.shutdown()
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"stressed" in path.read_bytes()]
 
 
 def test_a_task_that_its_process_could_not_import_is_refused():

@@ -57,7 +57,7 @@ def main(job: str, digest: str) -> None:
             folder, services = Path(name, "work"), SERVICES in request.payload
             folder.mkdir()
             if services:
-                os.environ.update(secrets.of_services(ServiceJobSettings.load()))
+                os.environ.update(secrets.of_services(ServiceJobSettings.load(), request.payload))
             elif earlier := request.payload.get(RESUME):
                 _restore(files, LaunchRecord(files, earlier), folder)
             reporter = Reporter(

@@ -1,11 +1,15 @@
 """Reads secrets from Secrets Manager. No error here repeats a secret's content."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from botocore.exceptions import ClientError
 from psycopg import ProgrammingError
 from psycopg.conninfo import make_conninfo
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from benchside.errors import BadSettings
+from benchside.sdk.task import secrets_for
 from benchside.settings import GRAPH_PASSWORD
 from benchside_functions.aws.clients import Client
 from benchside_functions.aws.settings import FunctionSettings, ServiceJobSettings
@@ -33,10 +37,11 @@ def variables(aws: FunctionSettings) -> dict[str, str]:
     return found | {variable: _read(client, secret) for variable, secret in single.items() if secret}
 
 
-def of_services(aws: ServiceJobSettings) -> dict[str, str]:
-    """The variables by which an import or a slow query reaches the database and the graphs."""
+def of_services(aws: ServiceJobSettings, payload: Mapping[str, Any]) -> dict[str, str]:
+    """The variables by which an import or a slow query reaches the database and the graphs, and a task's secrets."""
     client = Client("secretsmanager")
-    found = {name: text for name, text in _object(client, aws.agents_secret).items() if GRAPH_PASSWORD.fullmatch(name)}
+    held = _object(client, aws.agents_secret)
+    found = {name: text for name, text in held.items() if GRAPH_PASSWORD.fullmatch(name)} | secrets_for(payload, held)
     if aws.neo4j_password_secret:
         found["BENCHSIDE_NEO4J_PASSWORD"] = _read(client, aws.neo4j_password_secret)
     if aws.neo4j_loader_password_secret:  # Only the loader's job definition names it.

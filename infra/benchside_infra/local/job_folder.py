@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import psutil
 from pydantic import ValidationError
@@ -45,11 +46,14 @@ class JobFolder:
 
     @cached_property
     def needs_services(self) -> bool:
-        return SERVICES in json.loads(self.request.read_text())["payload"]
+        return SERVICES in self.payload()
 
     @property
     def needs_loader(self) -> bool:
-        return self.needs_services and LOADER in json.loads(self.request.read_text())["payload"]
+        return self.needs_services and LOADER in self.payload()
+
+    def payload(self) -> dict[str, Any]:
+        return dict(json.loads(self.request.read_text())["payload"])
 
     def publish(self, event: JobEvent) -> None:
         with self.spool.open("ab", buffering=0) as spool:

@@ -15,7 +15,7 @@ from typing import Any
 from benchside.errors import BadArguments
 from benchside.ports import Bus
 from benchside.protocol.jobs import FINAL_STATES, JobEvent
-from benchside.sdk.task import RESUME
+from benchside.sdk.task import RESUME, secrets_for
 from benchside.tasks import MOST_LOG_BYTES, last_lines
 from benchside_infra.local.job_folder import MARK, JobFolder
 
@@ -198,6 +198,7 @@ class LocalLauncher:
                     env={name: os.environ[name] for name in INHERITED if name in os.environ}
                     | (self.services if folder.needs_services else self.pipelines)
                     | (self.loader if folder.needs_loader else {})
+                    | secrets_for(folder.payload(), os.environ)
                     | {MARK: folder.job},
                     cwd=folder.path,
                     stdin=subprocess.DEVNULL,

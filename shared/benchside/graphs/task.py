@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from benchside.errors import BadSettings, Problem
+from benchside.errors import Problem
 from benchside.graphs.changes import Changing
 from benchside.graphs.orders import Order, bad_rows_key, outcome_key
 from benchside.sdk.task import Task
@@ -36,10 +36,8 @@ class _Reports:
 
 def run(task: Task) -> dict[str, Any]:
     order, settings = Order.model_validate(task.payload), Settings.load()
-    if settings.database_url is None:
-        raise BadSettings("The job was not told where the database is.")
     with (
-        closing(Database(settings.database_url.get_secret_value(), 4)) as db,
+        closing(Database(settings.database(), 4)) as db,
         tempfile.TemporaryDirectory(dir=task.folder) as name,
     ):
         folder = Path(name)

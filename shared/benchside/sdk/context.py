@@ -19,7 +19,7 @@ from benchside.sdk import launching
 from benchside.sdk.history import Exchange, exchanges
 from benchside.sdk.http import Http
 from benchside.sdk.results import EntitySet, Job, Ref
-from benchside.sdk.task import SERVICES
+from benchside.sdk.task import AGENT, SERVICES, secret_variable
 from benchside.store import artifacts, references, sources, uploads
 from benchside.store.sources import SYSTEM, DataSource
 
@@ -92,7 +92,7 @@ class Context:
 
     def secret(self, name: str) -> str:
         """The value of `BENCHSIDE_SECRET_<AGENT>_<NAME>`."""
-        variable = f"BENCHSIDE_SECRET_{self.agent}_{name}".upper()
+        variable = secret_variable(self.agent, name)
         if value := os.environ.get(variable):
             self._secrets.add(value)
             return value
@@ -237,7 +237,8 @@ class Context:
 
     def launch(self, title: str, task: Callable[..., Any], /, **payload: Any) -> Job:
         """Show a run card, and call an `@agent.task` with this payload in a process of its own. Then return Wait."""
-        return self._launch(title, launching.TASK, launching.order(self, task, payload), services=True)
+        order = launching.order(self, task, payload) | {AGENT: self.agent}
+        return self._launch(title, launching.TASK, order, services=True)
 
     def _launch(self, title: str, task: str, payload: dict[str, Any], *, services: bool = False) -> Job:
         """Run `module:function` as a Task in a process of its own, once. Then return Wait.

@@ -33,6 +33,7 @@ class Order(BaseModel):
     function: str
     arguments: dict[str, Any]
     context: dict[str, Any]
+    curator: bool
 
 
 def register(function: Callable[..., Any]) -> None:
@@ -44,12 +45,13 @@ def register(function: Callable[..., Any]) -> None:
 def order(ctx: "Context", function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     if function not in _registered:
         raise BadSettings(f"{function.__name__} is not a task. Register it with @agent.task.")
-    carried = ("user", "agent", "thread", "on", "key", "settings", "_outputs")
+    carried = ("user", "agent", "thread", "on", "key", "settings", "_outputs", "_private_rows")
     return Order(
         module=function.__module__,
         function=function.__name__,
         arguments=_plain(arguments, f"The payload of {function.__name__}"),
         context=_plain({name: getattr(ctx, name) for name in carried}, "The agent's settings"),
+        curator=ctx.curator,
     ).model_dump()
 
 
@@ -66,10 +68,9 @@ class _Absent:
 
 
 def run(task: Task) -> dict[str, Any]:
-    settings, absent = Settings.load(), cast(Any, _Absent())
-    if settings.database_url is None:
-        raise BadSettings("The job was not told where the database is.")
-    db = Database(settings.database_url.get_secret_value(), 4)
+    ordered, absent = Order.model_validate(task.payload), cast(Any, _Absent())
+    settings = Settings.load().model_copy(update={"curators": ordered.context["user"] if ordered.curator else ""})
+    db = Database(settings.database(), 4)
     embedder = LocalEmbedder(settings.embedding_model, settings.cache)
     try:
         return perform(Platform(settings, db, absent, absent, task.files, absent, embedder), task, threading.Event())

@@ -1,7 +1,7 @@
 """What a launched job's function is given, in its own process."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,21 @@ SERVICES = "_services"
 """The key in a payload that asks for the settings of the database and the graph server."""
 LOADER = "_loader"
 """The key that, beside SERVICES, asks for the credentials that write to the graph server."""
+AGENT = "_agent"
+"""The key that, beside SERVICES, names the agent whose secrets the job's process gets. A payload holds no secret."""
 RESUME = "resume"
 """The key in a payload that names an ended job, with a copy of whose folder this one starts."""
+
+
+def secret_variable(agent: str, name: str) -> str:
+    return f"BENCHSIDE_SECRET_{agent}_{name}".upper()
+
+
+def secrets_for(payload: Mapping[str, Any], variables: Mapping[str, str]) -> dict[str, str]:
+    """Those of the variables that are secrets of the agent whose task this is."""
+    if SERVICES not in payload or AGENT not in payload:
+        return {}
+    return {name: value for name, value in variables.items() if name.startswith(secret_variable(payload[AGENT], ""))}
 
 
 @dataclass

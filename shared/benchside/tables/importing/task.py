@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchside.errors import BadSettings, Problem
+from benchside.errors import Problem
 from benchside.sdk.task import Task
 from benchside.settings import Settings
 from benchside.store.database import Database
@@ -14,10 +14,7 @@ from benchside.tables.orders import NOTHING_IMPORTED, Order
 
 
 def run(task: Task) -> dict[str, Any]:
-    order, url = Order.model_validate(task.payload), Settings.load().database_url
-    if url is None:
-        raise BadSettings("The import job was not told where the database is.")
-    db = Database(url.get_secret_value(), 2)
+    order, db = Order.model_validate(task.payload), Database(Settings.load().database(), 2)
     try:
         with tempfile.TemporaryDirectory(dir=task.folder) as folder:
             paths = [(name, Path(folder) / str(number)) for number, (name, _) in enumerate(order.files)]
