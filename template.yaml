@@ -23,6 +23,11 @@ Parameters:
     Type: String
     Default: ""
     Description: An OpenAI-compatible endpoint. Empty means OpenAI's if there is a key, and otherwise no model.
+  ModelApi:
+    Type: String
+    Default: ""
+    Description: responses or chat. Empty means responses for OpenAI, and chat for any other endpoint.
+    AllowedPattern: (responses|chat)?
   ModelKeySecret:
     Type: String
     Default: ""
@@ -116,6 +121,31 @@ Parameters:
     Default: 8
     MinValue: 1
     Description: How many pipeline runs go at once.
+  UserRequestsPerMinute:
+    Type: Number
+    Default: 1200
+    MinValue: 1
+    Description: Each user's connections, frames and calls of routes.
+  UserOpenTurns:
+    Type: Number
+    Default: 100
+    MinValue: 1
+    Description: Each user's unanswered messages.
+  UserOpenRuns:
+    Type: Number
+    Default: 100
+    MinValue: 1
+    Description: Each user's runs and other jobs, going or waiting.
+  UserUploadGbPerDay:
+    Type: Number
+    Default: 50
+    MinValue: 1
+    Description: Each user's uploads.
+  UserTokensPerDay:
+    Type: Number
+    Default: 5000000
+    MinValue: 1
+    Description: Each user's model tokens, in and out.
   LogDays:
     Type: Number
     Default: 30
@@ -198,6 +228,11 @@ Globals:
         BENCHSIDE_OIDC_ISSUER: !If [CreatesUsers, !GetAtt SignIn.Outputs.Issuer, !Ref OidcIssuer]
         BENCHSIDE_OIDC_AUDIENCE: !If [CreatesUsers, !GetAtt SignIn.Outputs.ClientId, !Ref OidcAudience]
         BENCHSIDE_CURATORS: !Ref Curators
+        BENCHSIDE_USER_REQUESTS_PER_MINUTE: !Ref UserRequestsPerMinute
+        BENCHSIDE_USER_OPEN_TURNS: !Ref UserOpenTurns
+        BENCHSIDE_USER_OPEN_RUNS: !Ref UserOpenRuns
+        BENCHSIDE_USER_UPLOAD_GB_PER_DAY: !Ref UserUploadGbPerDay
+        BENCHSIDE_USER_TOKENS_PER_DAY: !Ref UserTokensPerDay
         BENCHSIDE_PUBLIC_URL: !GetAtt Edge.Outputs.Api
         BENCHSIDE_ORIGINS: !GetAtt Edge.Outputs.Page
 
@@ -292,6 +327,7 @@ Resources:
           BENCHSIDE_AWS_NEO4J_PASSWORD_SECRET: !Ref Neo4jPasswordSecret
           BENCHSIDE_AWS_WES_TOKEN_SECRET: !Ref WesTokenSecret
           BENCHSIDE_MODEL: !Ref Model
+          BENCHSIDE_MODEL_API: !Ref ModelApi
           OPENAI_BASE_URL: !Ref ModelBaseUrl
           LANGGRAPH_STRICT_MSGPACK: "true"
 

@@ -44,6 +44,12 @@ def test_a_function_has_the_settings_it_needs_and_no_secret(function):
     assert "resolve:" not in str(variables(function))
 
 
+def test_each_limit_on_a_user_is_a_parameter_with_the_settings_default():
+    limits = {name: field.default for name, field in Settings.model_fields.items() if name.startswith("user_")}
+    given = {name: variables("Api")[f"BENCHSIDE_{name.upper()}"]["Ref"] for name in limits}
+    assert limits and {name: TEMPLATE["Parameters"][given[name]]["Default"] for name in limits} == limits
+
+
 def grants(function):
     return {each["Ref"] for each in properties(f"Roles.{function}")["ManagedPolicyArns"]}
 
