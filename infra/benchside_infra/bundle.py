@@ -31,6 +31,8 @@ SERVICES = {
     "sqs", "sts",
 }  # fmt: skip
 """What boto3 can call from a bundle. With botocore's models of every other service, the worker's would not fit."""
+UNUSED = ("_cffi.cpython-*.so", "*.h", "*.pxd", "*.pxi", "*.pyi", "*.pyx")
+"""zstandard's backend for PyPy, which has 12 MB, and what only compilers and type checkers read."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Bundle:
     """Unzipped, of the 250 MB that Lambda allows."""
 
 
-BUNDLES = {"ingress": Bundle(("aws",), 110 * MB), "worker": Bundle(("aws", "worker"), 245 * MB)}
+BUNDLES = {"ingress": Bundle(("aws",), 110 * MB), "worker": Bundle(("aws", "worker"), 235 * MB)}
 
 
 def build(checkout: Path, name: str, target: Path, python: Path, config: Path | None = None) -> int:
@@ -62,7 +64,8 @@ def build(checkout: Path, name: str, target: Path, python: Path, config: Path | 
         shutil.rmtree(draft / "benchside_infra")
         _finish(checkout, python, draft)
         with filelock.FileLock(checkout / FOLDER / f"{name}.lock"):
-            shutil.copytree(_libraries(checkout, name, python), draft, dirs_exist_ok=True)
+            libraries = _libraries(checkout, name, python)
+            shutil.copytree(libraries, draft, ignore=shutil.ignore_patterns(*UNUSED), dirs_exist_ok=True)
         size, budget = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file()), BUNDLES[name].budget
         if size > budget:
             raise TooLarge(f"The {name} bundle has {size // MB} MB, and its budget is {budget // MB} MB.")

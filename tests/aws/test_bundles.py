@@ -6,14 +6,23 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from ag_ui import core
 from tests.aws.stack import BUNDLE_OF, ROOT, handler, variables
 
 from benchside.errors import BadSettings
+from benchside.protocol import events
 from benchside_infra import bundle
 
 ZIPPED = {function: Path(name) for function, name in BUNDLE_OF.items()}
 NUMERIC = {"numpy", "scipy", "pandas", "onnxruntime", "tokenizers", "matplotlib", "sklearn", "torch"}
 SUPERVISORS = {"Worker", "Sweeper", "Migrate"}
+ELSEWHERE = (
+    # In the compute image.
+    *("benchside.compute", "benchside.drawing", "benchside.embedding", "benchside.statistics."),
+    *("benchside.tables.importing.", "benchside_agents.literature.formats."),
+    # On a user's machine.
+    *("benchside.client.", "benchside_agents._template.", "benchside_agents.writer.bundled."),
+)
 
 # Goes on to what a handler imports only when it is called.
 IMPORTS = """
@@ -36,6 +45,51 @@ if platform.settings.config:
 print(json.dumps(sorted(sys.modules)))
 """
 
+# Imports the given modules, and whatever any of ours imports only inside a function. Prints those that cannot.
+LAZY_IMPORTS = """
+import ast, importlib, json, pathlib, sys
+sys.path.insert(0, sys.argv[1])
+lacking, read = {}, set()
+
+def load(name, importer):
+    try:
+        importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        lacking[importer] = error.name
+
+for name in sys.argv[2:]:
+    load(name, name)
+while unread := {name for name in sys.modules if name.startswith("benchside")} - read:
+    for name in unread:
+        for node in ast.walk(ast.parse(pathlib.Path(sys.modules[name].__file__).read_text())):
+            if isinstance(node, ast.ImportFrom):
+                load(node.module, name)
+            for alias in node.names if isinstance(node, ast.Import) else ():
+                load(alias.name, name)
+    read |= unread
+print(json.dumps(lacking))
+"""
+
+SANDBOX = """
+import sys, types
+sys.path.insert(0, sys.argv[1])
+from benchside_agents.code import limits, sandbox, script
+ctx = types.SimpleNamespace(check_cancelled=lambda: None)
+code = script.Script("print(sum(row['n'] for row in a1))")
+print(sandbox.run(ctx, code, {"a1": [{"n": 40}, {"n": 2}]}, limits.Limits(seconds=60)).printed)
+"""
+
+on_linux = pytest.mark.skipif(
+    (platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="Bundles are for Linux x86-64"
+)
+
+
+def run_alone(python, folder, code, *arguments, env=None):
+    command = [python, "-I", "-S", "-B", "-c", code, folder, *arguments]
+    done = subprocess.run(command, env=env or {"HOME": str(folder.parent)}, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip().splitlines()[-1]
+
 
 @pytest.mark.parametrize("code", sorted(set(ZIPPED.values())), ids=str)
 def test_a_bundle_is_within_its_budget_with_bytecode_and_no_numeric_library(built, code):
@@ -53,9 +107,7 @@ def test_only_functions_that_run_the_supervisor_carry_its_libraries(built):
         assert {function for function, code in ZIPPED.items() if (built / code / library).exists()} == SUPERVISORS
 
 
-@pytest.mark.skipif(
-    (platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="Bundles are for Linux x86-64"
-)
+@on_linux
 @pytest.mark.parametrize("function", ZIPPED)
 def test_a_handler_imports_from_its_bundle_alone(built, python, ministack, function):
     folder = built / ZIPPED[function]
@@ -64,10 +116,36 @@ def test_a_handler_imports_from_its_bundle_alone(built, python, ministack, funct
     env |= {name: ministack for name in variables("Authorizer") if name.startswith("BENCHSIDE_AWS_")}
     env |= {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_DEFAULT_REGION": "us-east-1"}
     env |= {"AWS_ENDPOINT_URL": ministack, "AWS_EC2_METADATA_DISABLED": "true", "HOME": str(built)}
-    command = [python, "-I", "-S", "-B", "-c", IMPORTS, folder, handler(function)]
-    done = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert ("langgraph" in json.loads(done.stdout.splitlines()[-1])) == (function in SUPERVISORS)
+    loaded = json.loads(run_alone(python, folder, IMPORTS, handler(function), env=env))
+    assert ("langgraph" in loaded) == (function in SUPERVISORS)
+    assert function in SUPERVISORS or not {"ag_ui", "rapidfuzz"} & set(loaded), "These would slow ingress's start"
+
+
+@on_linux
+def test_all_that_ingress_may_import_later_is_in_its_bundle(built, python):
+    handlers = [handler(function).rpartition(".")[0] for function in ZIPPED.keys() - SUPERVISORS]
+    lacking = json.loads(run_alone(python, built / "ingress", LAZY_IMPORTS, "benchside_functions.aws", *handlers))
+    assert lacking == {"benchside.compute": "numpy", "benchside_functions.wiring": "benchside_agents"}
+
+
+@on_linux
+def test_every_module_imports_from_the_workers_bundle_unless_it_runs_elsewhere(built, python):
+    folder = built / "worker"
+    sources = [path for package in folder.glob("benchside*/**/__init__.py") for path in package.parent.glob("*.py")]
+    modules = [".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__") for path in sources]
+    lacking = json.loads(run_alone(python, folder, LAZY_IMPORTS, *modules))
+    assert "benchside_agents.writer.agent" in modules and "benchside.embedding" in lacking
+    assert {module: library for module, library in lacking.items() if not module.startswith(ELSEWHERE)} == {}
+
+
+@on_linux
+def test_the_code_sandbox_runs_from_the_workers_bundle(built, python):
+    assert run_alone(python, built / "worker", SANDBOX) == "42"
+
+
+def test_the_event_that_ingress_spells_out_is_the_librarys():
+    made = core.TextMessageChunkEvent(message_id="m", role="user", delta="Hello")
+    assert events.user_text("m", "Hello") == made.model_dump(mode="json", by_alias=True)
 
 
 def test_a_faulty_supervisor_file_stops_the_build(python, tmp_path):

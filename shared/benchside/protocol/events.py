@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from ag_ui import core
 from pydantic import BaseModel, Field
 
 from benchside.protocol.cards import Card
@@ -29,30 +28,33 @@ class Ending(BaseModel):
     usage_by_agent: dict[str, Usage] = {}
 
 
-def _wire(event: BaseModel) -> Event:
+def _wire(kind: str, **fields: Any) -> Event:
+    from ag_ui import core  # It would be a fifth of the time that ingress takes to start.
+
+    event: BaseModel = getattr(core, kind)(**fields)
     return event.model_dump(mode="json", by_alias=True)
 
 
 def user_text(message: str, text: str) -> Event:
-    return _wire(core.TextMessageChunkEvent(message_id=message, role="user", delta=text))
+    """Spelt out, since it is the one event that ingress writes as it takes a message."""
+    return {"type": "TEXT_MESSAGE_CHUNK", "messageId": message, "role": "user", "delta": text}
 
 
 def agent_text(message: str, agent: str, text: str, deltas: int | None = None) -> Event:
     """Text to append to a message. `deltas` says how many of its streamed deltas the log now covers."""
     metadata = None if deltas is None else {"deltas": deltas}
-    return _wire(
-        core.TextMessageChunkEvent(message_id=message, role="assistant", name=agent, delta=text, metadata=metadata)
-    )
+    chunk = {"message_id": message, "role": "assistant", "name": agent, "delta": text, "metadata": metadata}
+    return _wire("TextMessageChunkEvent", **chunk)
 
 
 def card(content: Card) -> Event:
     body = content.model_dump(mode="json")
-    return _wire(core.ActivitySnapshotEvent(message_id=content.id, activity_type=content.card, content=body))
+    return _wire("ActivitySnapshotEvent", message_id=content.id, activity_type=content.card, content=body)
 
 
 def turn_started(thread: str, turn: str) -> Event:
-    return _wire(core.RunStartedEvent(thread_id=thread, run_id=turn))
+    return _wire("RunStartedEvent", thread_id=thread, run_id=turn)
 
 
 def turn_ended(thread: str, turn: str, ending: Ending) -> Event:
-    return _wire(core.RunFinishedEvent(thread_id=thread, run_id=turn, result=ending.model_dump(mode="json")))
+    return _wire("RunFinishedEvent", thread_id=thread, run_id=turn, result=ending.model_dump(mode="json"))
