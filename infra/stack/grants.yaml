@@ -81,9 +81,7 @@ Resources:
             Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/*
           - Effect: Allow
             Action: [s3:PutObject, s3:AbortMultipartUpload]
-            Resource:
-              - !Sub arn:${AWS::Partition}:s3:::${Bucket}/threads/*
-              - !Sub arn:${AWS::Partition}:s3:::${Bucket}/atlases/*
+            Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/threads/*
 
   MayStartJobs:
     Type: AWS::IAM::ManagedPolicy
@@ -111,6 +109,7 @@ Resources:
               - !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job-queue/${Name}-pipelines
               - !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job-definition/${Name}-pipelines
               - !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job-definition/${Name}-pipelines:*
+              - !Sub arn:${AWS::Partition}:batch:${AWS::Region}:${AWS::AccountId}:job/*
           - Effect: Allow
             Action: omics:StartRun
             Resource:

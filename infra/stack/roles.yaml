@@ -68,6 +68,9 @@ Resources:
               - Effect: Allow
                 Action: execute-api:ManageConnections
                 Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/live/DELETE/@connections/*
+              - Effect: Allow
+                Action: s3:GetObject  # For the size of a file that a message attaches.
+                Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/uploads/*
 
   Api:
     Type: AWS::IAM::Role
@@ -97,6 +100,9 @@ Resources:
               - Effect: Allow
                 Action: s3:PutObject
                 Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/uploads/*
+              - Effect: Allow
+                Action: [s3:PutObject, s3:AbortMultipartUpload]
+                Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/atlases/*
               - Effect: Allow
                 Action: s3:DeleteObject
                 Resource:
@@ -130,6 +136,9 @@ Resources:
               - Effect: Allow
                 Action: s3:PutObject
                 Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/workflows/*
+              - Effect: Allow
+                Action: s3:DeleteObject  # What a step stored just after its thread was deleted.
+                Resource: !Sub arn:${AWS::Partition}:s3:::${Bucket}/threads/*
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${Name}-compute
@@ -173,7 +182,6 @@ Resources:
         - !Ref MayJoinNetwork
         - !Ref MayUseDatabase
         - !Ref MayNotify
-        - !Ref MayStartJobs
         - !Ref MayStartRuns
         - !Ref MayFollowJobs
         - !Ref MayForgetJobs
