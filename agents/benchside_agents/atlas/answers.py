@@ -7,13 +7,14 @@ from typing import Any
 
 from benchside import Answer, Context, EntityColumn, Table, escape
 from benchside.tables.cohorts import MOST_MEMBERS
+from benchside.wording import capitalised
 from benchside_agents.atlas import compile, tally
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.asking import Unsure, placing
 from benchside_agents.atlas.expressions import spelt_two_ways
 from benchside_agents.atlas.resolve import run
 from benchside_agents.atlas.routes import Route
-from benchside_agents.atlas.selection import Listing, Measure, Rows, Selected, Statistic, Summarising, sentence
+from benchside_agents.atlas.selection import Listing, Measure, Rows, Selected, Statistic, Summarising
 from benchside_agents.atlas.tally import Tally
 
 MOST_GROUPS_IN_TEXT = 10
@@ -114,7 +115,7 @@ def matched(selected: Selected, counts: Tally, bold: bool = True) -> str:
 
 def funnel(selected: Selected, counts: Tally) -> str:
     lines = [f"- {escape(said)}: {left:,}" for said, left in tally.steps(selected, counts)]
-    return "\n".join([f"{escape(sentence(selected.table.plural))} left after each filter:\n", *lines])
+    return "\n".join([f"{escape(capitalised(selected.table.plural))} left after each filter:\n", *lines])
 
 
 def _one_value_each(plan: Summarising, counts: Tally) -> None:
@@ -125,7 +126,7 @@ def _one_value_each(plan: Summarising, counts: Tally) -> None:
         if (averaged and gaps.disagreeing) or (overlapping and gaps.repeated):
             child = statistic.measure.rows.table
             raise Unsure(
-                f"{sentence(statistic.measure.says())} is recorded for each {child.row}, and "
+                f"{capitalised(statistic.measure.says())} is recorded for each {child.row}, and "
                 f"there are several for {selected.table.counted(gaps.repeated)}. "
                 f"Shall I take it over the {child.plural}?",
                 {f"Over the {child.plural}": placing(selected.atlas.name, child.name)},
@@ -155,7 +156,7 @@ def _caveats(plan: Summarising | Listing, counts: Tally) -> list[str]:
                     "count once in each."
                 )
         if gaps.missing and not (isinstance(plan, Summarising) and plan.share):
-            said.append(f"{sentence(tally.lacking(measure))} for {table.counted(gaps.missing)}{fate}.")
+            said.append(f"{capitalised(tally.lacking(measure))} for {table.counted(gaps.missing)}{fate}.")
     tested = [c for step in selected.steps for test in step.tests for c in test.rows.conditions]
     gappy = any(gaps.missing for gaps in counts.gaps) or any(measure.by_gene for measure in plan.measures)
     if (tested or plan.measures) and not (counts.unknown or gappy):
@@ -193,7 +194,7 @@ def _entities(selected: Selected, measures: Sequence[Measure], heads: Sequence[s
     for measure, head in zip(measures, heads, strict=False):
         column, table = measure.column, measure.rows.table
         if column and column.name == table.key:
-            found.append(EntityColumn(type=sentence(table.row), id_column=head, namespace=atlas.namespace(table)))
+            found.append(EntityColumn(type=capitalised(table.row), id_column=head, namespace=atlas.namespace(table)))
         elif column and column.entity:
             found.append(EntityColumn(type=column.entity, id_column=head, name_column=head, namespace=atlas.name))
     return found
@@ -225,8 +226,8 @@ def _bars(plan: Summarising, groups: Sequence[Sequence[Any]], more: bool, table:
     return charts.bars(
         [absent if row[0] is None else str(row[size - 1] or row[0]) for row in groups],
         [row[size] for row in groups],
-        category=sentence(measure.says()),
-        quantity=sentence(plan.selected.table.plural),
+        category=capitalised(measure.says()),
+        quantity=capitalised(plan.selected.table.plural),
         title=table.title + (f" (the first {len(groups)})" if more else ""),
         source=table.source,
         query=table.query,
@@ -249,7 +250,7 @@ def _group(plan: Summarising, row: Sequence[Any]) -> str:
     else:
         said = [escape(table.counted(size))]
     said += [f"{escape(statistic.says())} {_amount(statistic, next(cells))}" for statistic in plan.statistics]
-    return f"{escape(sentence(', '.join(names)))}: {', '.join(said)}"
+    return f"{escape(capitalised(', '.join(names)))}: {', '.join(said)}"
 
 
 def _amount(statistic: Statistic, value: Any) -> str:

@@ -6,9 +6,9 @@ from benchside import Answer, Ask, Offer, Table, escape
 from benchside.errors import NotFound
 from benchside.tables.layout import Atlas, Column, TableLayout
 from benchside.tables.search import Matches
+from benchside.wording import capitalised
 from benchside_agents.atlas import check
 from benchside_agents.atlas.check import listed
-from benchside_agents.atlas.selection import sentence
 from benchside_agents.atlas.tally import censoring
 
 FEW_VALUES = 8
@@ -87,7 +87,7 @@ def describe_column(atlas: Atlas, table: TableLayout, column: Column) -> Answer:
         f"in {atlas.place(table)} ({column.type}{unit}). {_meaning(column)} It is missing for {column.missing:,} of "
         f"{table.counted(table.count)}, and has {column.distinct:,} distinct values: {_values(column)}."
     )
-    title = f"{sentence(column.shown)} in {atlas.place(table)}"
+    title = f"{capitalised(column.shown)} in {atlas.place(table)}"
     if column.listed:
         heads = [column.name, "label", table.plural]
         rows = [[value.value, value.label or None, value.count] for value in column.present]
@@ -128,7 +128,7 @@ def _about(atlas: Atlas) -> str:
 
 
 def _meaning(column: Column) -> str:
-    return f"{sentence(column.shown)}. {column.description}".strip()
+    return f"{capitalised(column.shown)}. {column.description}".strip()
 
 
 def _values(column: Column) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from benchside.errors import BadArguments, NotFound
 from benchside.tables.layout import Atlas, Column, Scalar, TableLayout, plain
+from benchside.wording import capitalised, some
 from benchside_agents.atlas.request import Criterion, Filter, Selection, Summary, Variable
 from benchside_agents.atlas.routes import Route, routes, table_named
 from benchside_agents.atlas.selection import (
@@ -17,17 +18,13 @@ from benchside_agents.atlas.selection import (
     Step,
     Summarising,
     Test,
-    sentence,
 )
 
-MOST_NAMED = 20
 _VALUES_TAKEN = {"missing": 0, "present": 0, "between": 2, "not between": 2}
 
 
 def listed(names: Iterable[str]) -> str:
-    every = list(names)
-    more = f" and {len(every) - MOST_NAMED:,} more" if len(every) > MOST_NAMED else ""
-    return ", ".join(name[:100] for name in every[:MOST_NAMED]) + more or "none"
+    return some(name[:100] for name in names) or "none"
 
 
 def table(atlas: Atlas, name: str) -> TableLayout:
@@ -93,7 +90,7 @@ def variable(selected: Selected, given: Variable) -> Measure:
     if given.where and (given.has or given.cohorts):
         raise BadArguments("A variable's `where` goes with a column or a table, not with has or cohorts.")
     if given.cut and not found.quantity:
-        raise BadArguments(f"{sentence(found.says())} is not a quantity, so it cannot be split at a number.")
+        raise BadArguments(f"{capitalised(found.says())} is not a quantity, so it cannot be split at a number.")
     found.cut = sorted(set(given.cut)) or None if isinstance(given.cut, list) else given.cut
     found.levels = list(given.levels)
     return found
@@ -169,12 +166,12 @@ def _statistic(selected: Selected, given: Summary) -> Statistic:
     found, function = measure.column, given.function
     if found and found.censored_by and function in ("mean", "median", "sd") and not given.as_recorded:
         raise BadArguments(
-            f"{sentence(found.shown)} is a censored time, so its plain {function} is not an estimate of survival. "
+            f"{capitalised(found.shown)} is a censored time, so its plain {function} is not an estimate of survival. "
             "Ask for its Kaplan-Meier curve and median survival."
         )
     dated = found is not None and found.type == "date" and function in ("min", "max")
     if not (measure.quantity or function == "distinct" or dated):
-        raise BadArguments(f"{sentence(measure.says())} is not a quantity, so it has no {function}. Count by it.")
+        raise BadArguments(f"{capitalised(measure.says())} is not a quantity, so it has no {function}. Count by it.")
     return Statistic(function, measure)
 
 

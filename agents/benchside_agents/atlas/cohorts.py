@@ -9,9 +9,9 @@ from benchside.errors import BadArguments, Problem
 from benchside.tables import cohorts as store
 from benchside.tables.cohorts import Cohort
 from benchside.tables.layout import Atlas, TableLayout
+from benchside.wording import capitalised
 from benchside_agents.atlas import answers, focus, resolve, tally
 from benchside_agents.atlas.request import Selection
-from benchside_agents.atlas.selection import sentence
 
 Operation = Literal["and", "or", "minus"]
 _JOINED = {"and": "and in", "or": "or in", "minus": "but not in"}
@@ -63,14 +63,14 @@ def combine(ctx: Context, operation: Operation, names: Sequence[str], name: str 
     said = f"{table.plural} {' '.join(step for step, _ in steps).replace('In', 'in', 1)}"
     text = f"**{len(kept):,}** of {escape(table.counted(table.count))} in {escape(atlas.name)}: {escape(said)}."
     source = atlas.source.cite()
-    entity = EntityColumn(type=sentence(table.row), id_column=table.key or "", namespace=atlas.namespace(table))
+    entity = EntityColumn(type=capitalised(table.row), id_column=table.key or "", namespace=atlas.namespace(table))
     members_table = Table(
-        [entity.id_column], [[key] for key in sorted(kept)], title=sentence(said), source=source, entities=[entity]
+        [entity.id_column], [[key] for key in sorted(kept)], title=capitalised(said), source=source, entities=[entity]
     )
     text = " ".join([text, *map(escape, warnings)])
     if name is None:
         focus.remember(ctx, Selection(atlas=atlas.name, table=table.name), listed=True)
-        return Answer(text, members_table, reading=sentence(said))
+        return Answer(text, members_table, reading=capitalised(said))
     cohort = _keep(ctx, name, atlas, table, sorted(kept), steps)
     return Answer(
         f"{_saved(cohort, table)} {text}",

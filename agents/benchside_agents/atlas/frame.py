@@ -11,9 +11,10 @@ from typing import Any
 from benchside import Context, Query, Source
 from benchside.errors import TooLarge
 from benchside.tables.layout import Scalar, plain
+from benchside.wording import capitalised
 from benchside_agents.atlas import check, compile, focus, resolve, tally
 from benchside_agents.atlas.request import Selection, Variable
-from benchside_agents.atlas.selection import Listing, Measure, Selected, sentence
+from benchside_agents.atlas.selection import Listing, Measure, Selected
 
 MOST_UNITS = 500_000
 
@@ -63,7 +64,7 @@ def frame(ctx: Context, of: Selection, variables: Sequence[Variable]) -> Frame:
     for measure, gaps in zip(measures, counts.gaps, strict=True):
         if gaps.disagreeing:
             caveats.append(
-                f"{sentence(measure.says())} differs among the {measure.rows.table.plural} of "
+                f"{capitalised(measure.says())} differs among the {measure.rows.table.plural} of "
                 f"{table.counted(gaps.disagreeing)}, so it counts as missing for them."
             )
     focus.remember(ctx, selected.given)

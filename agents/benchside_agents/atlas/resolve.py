@@ -9,6 +9,7 @@ from benchside.errors import BadArguments, NotFound
 from benchside.tables import cohorts, read
 from benchside.tables.cohorts import Cohort
 from benchside.tables.layout import KIND, Atlas, Column, Scalar, TableLayout, plain
+from benchside.wording import MOST_NAMED
 from benchside_agents.atlas import check, compile, names
 from benchside_agents.atlas.asking import Unsure, placing, replacing
 from benchside_agents.atlas.check import listed
@@ -210,7 +211,7 @@ def _meant(ctx: Context, selected: Selected, rows: Rows, column: Column, given: 
     absent: dict[Scalar, names.Meaning] = {}
     for value in stored:
         meaning = names.Meaning(stored[value])
-        if not meaning.values and len(absent) < check.MOST_NAMED:
+        if not meaning.values and len(absent) < MOST_NAMED:
             meaning = names.meanings(ctx, atlas, table, column, value)
         selected.notes += [meaning.note] if meaning.note else []
         if meaning.values:
@@ -249,7 +250,7 @@ def _absent(
         return f"{said}. The values present are {listed(shown)}."
     if column.type != "text":
         return f"{said}. Its values run from {column.low} to {column.high}."
-    common = listed(names.commonest(ctx, atlas, table, column)[: check.MOST_NAMED])
+    common = listed(names.commonest(ctx, atlas, table, column)[:MOST_NAMED])
     return f"{said}. Its commonest values are {common}."
 
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from benchside.tables.layout import Atlas, Column, Coverage, Scalar, TableLayout
+from benchside.wording import capitalised
 from benchside_agents.atlas.request import Filter, Function, Operator, Selection
 from benchside_agents.atlas.routes import Route
 
@@ -26,10 +27,6 @@ _OPERATORS = {
     "missing": "is missing",
     "present": "is recorded",
 }
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def one(noun: str) -> str:
@@ -273,7 +270,7 @@ class Summarising:
         what = " and ".join(statistic.says() for statistic in self.statistics) or ("share" if self.share else "number")
         by = ", by " + " and ".join(measure.says() for measure in self.by) if self.by else ""
         top = f": the {'lowest' if self.ascending else 'top'} {self.top:,}" if self.top else ""
-        return sentence(f"{what} of {self.selected.says()}{by}{top}")
+        return capitalised(f"{what} of {self.selected.says()}{by}{top}")
 
 
 @dataclass
@@ -295,4 +292,4 @@ class Listing:
     def says(self) -> str:
         shown = ", ".join(measure.says() for measure in self.columns) + " of " if self.columns else ""
         order = f", {self.ranking}" if self.sort else ""
-        return sentence(f"{shown}{self.selected.says()}{order}" + (f": the first {self.top:,}" if self.top else ""))
+        return capitalised(f"{shown}{self.selected.says()}{order}" + (f": the first {self.top:,}" if self.top else ""))

@@ -8,10 +8,10 @@ from benchside import Answer, Ask, Context, EntityColumn, Query, Table, escape
 from benchside.errors import BadArguments, NotFound
 from benchside.tables import guard, read
 from benchside.tables.layout import Atlas, Column, TableLayout
+from benchside.wording import capitalised
 from benchside_agents.atlas import focus, names, repair, resolve, tally
 from benchside_agents.atlas.check import listed
 from benchside_agents.atlas.request import Selection
-from benchside_agents.atlas.selection import sentence
 
 MOST_HINTED_CHARACTERS = 3000
 _LONGEST_TITLE = 160
@@ -45,7 +45,7 @@ def run(ctx: Context, sql: str, name: str | None) -> Answer | Ask:
     plain = [head for head in result.columns if result.columns.count(head) == 1 and head not in checked.aliases]
     keyed = [table for table in tables if table.key in plain]
     entities = [
-        *(EntityColumn(type=sentence(t.row), id_column=t.key or "", namespace=atlas.namespace(t)) for t in keyed),
+        *(EntityColumn(type=capitalised(t.row), id_column=t.key or "", namespace=atlas.namespace(t)) for t in keyed),
         *(
             EntityColumn(type=column.entity, id_column=column.name, name_column=column.name, namespace=atlas.name)
             for table in tables
@@ -82,7 +82,7 @@ def _title(atlas: Atlas, checked: guard.Checked, columns: Sequence[str]) -> str:
     tree = checked.tree
     what = "Rows" if tree.is_star or len(columns) > 5 else ", ".join(columns).replace("?column?", "a value")
     tables = " and ".join(sorted(checked.tables - {atlas.name}))
-    title = sentence(f"{what} from {f'{tables} in ' if tables else ''}{atlas.name}")
+    title = capitalised(f"{what} from {f'{tables} in ' if tables else ''}{atlas.name}")
     if isinstance(condition := tree.args.get("where"), exp.Where):
         title += f" where {condition.this.sql('postgres', comments=False)}"
     return title if len(title) <= _LONGEST_TITLE else title[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"

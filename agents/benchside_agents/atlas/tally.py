@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from benchside import Context
 from benchside.tables.layout import Column
+from benchside.wording import capitalised
 from benchside_agents.atlas import compile
 from benchside_agents.atlas.resolve import run
-from benchside_agents.atlas.selection import Measure, Rows, Selected, Step, one, sentence
+from benchside_agents.atlas.selection import Measure, Rows, Selected, Step, one
 
 
 class Gaps(NamedTuple):
@@ -45,8 +46,11 @@ def count(ctx: Context, selected: Selected, measures: Sequence[Measure] = ()) ->
 
 def steps(selected: Selected, tally: Tally) -> list[tuple[str, int]]:
     """How many there were at the start, and after each filter."""
-    start = f"{sentence(selected.table.plural)} in {selected.atlas.name}{selected.among()}"
-    return [(start, tally.total), *((sentence(s.says()), n) for s, n in zip(selected.steps, tally.after, strict=True))]
+    start = f"{capitalised(selected.table.plural)} in {selected.atlas.name}{selected.among()}"
+    return [
+        (start, tally.total),
+        *((capitalised(s.says()), n) for s, n in zip(selected.steps, tally.after, strict=True)),
+    ]
 
 
 def filtering(selected: Selected, tally: Tally) -> str:
@@ -77,7 +81,7 @@ def rules(selected: Selected, measures: Sequence[Measure] = ()) -> list[str]:
     if not (several := [rows for rows in every if rows.route.several]):
         return []
     plurals = " or ".join(dict.fromkeys(rows.table.plural for rows in several))
-    said = [f"{sentence(one(selected.table.row))} counts once, however many {plurals} match."]
+    said = [f"{capitalised(one(selected.table.row))} counts once, however many {plurals} match."]
     if covered := next((rows for rows in several if rows.coverage), None):
         parent = next(t for t in selected.atlas.layout.tables if t.name == covered.route.down[-1].parent)
         whose = f"the panel of at least one of its {parent.plural}" if len(covered.route.down) > 1 else "its panel"
@@ -92,7 +96,7 @@ def rules(selected: Selected, measures: Sequence[Measure] = ()) -> list[str]:
 
 def censoring(column: Column) -> str:
     return (
-        f"{sentence(column.shown)} ({column.name}) is censored: where {column.censored_by} shows no event, the true "
+        f"{capitalised(column.shown)} ({column.name}) is censored: where {column.censored_by} shows no event, the true "
         "time is longer than the one recorded. Plain counts and averages of it are not estimates of survival."
     )
 

@@ -7,8 +7,9 @@ from benchside import Context
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import RELATED, Span
 from benchside.reader.proposal import Proposal
+from benchside.wording import plural
 from benchside_agents.kg import queries
-from benchside_agents.kg.graph import Graph, noun, plural
+from benchside_agents.kg.graph import Graph, noun
 
 _MEANING = ("mean", "meaning", "explain", "define", "definition", "stand for", "represent")
 _PARTS = ("label", "node", "relationship", "relation", "edge", "type", "kind", "graph", "schema")

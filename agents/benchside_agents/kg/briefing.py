@@ -7,7 +7,8 @@ from benchside import Context, ids
 from benchside.graphs.layout import EdgeType, Example, NodeType, Property
 from benchside.reader.grammar import FILLER
 from benchside.reader.words import split, stems
-from benchside_agents.kg.graph import Graph, is_mutual, noun, plural
+from benchside.wording import plural
+from benchside_agents.kg.graph import Graph, is_mutual, noun
 from benchside_agents.kg.matching import quote
 
 BUDGET = 32_000

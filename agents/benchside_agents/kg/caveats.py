@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from benchside import escape
 from benchside.errors import TimedOut
+from benchside.wording import counted, listed, plural
 from benchside_agents.kg import compile, matching
 from benchside_agents.kg.checking import Part, Plan, Tie
-from benchside_agents.kg.graph import Graph, Step, counted, listed, noun, plural
+from benchside_agents.kg.graph import Graph, Step, noun
 from benchside_agents.kg.grounding import Grounding, distinct_names
 from benchside_agents.kg.pattern import Things
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from benchside.errors import BadArguments
 from benchside.graphs.layout import EdgeType, NodeType
+from benchside.wording import listed, plural
 from benchside_agents.kg import filters
 from benchside_agents.kg.filters import Field, Test
-from benchside_agents.kg.graph import Graph, Step, listed, nearest, noun, pattern, plural
+from benchside_agents.kg.graph import Graph, Step, nearest, noun, pattern
 from benchside_agents.kg.pattern import Link, Order, Things, Wanted, check_size
 
 

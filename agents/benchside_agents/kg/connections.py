@@ -6,10 +6,11 @@ from typing import Any
 
 from benchside import Answer, Subgraph, escape
 from benchside.errors import BadArguments, TooLarge
+from benchside.wording import counted, listed
 from benchside_agents.kg import checking, compile, finding, grounding
 from benchside_agents.kg.checking import Plan
 from benchside_agents.kg.compile import Compiled
-from benchside_agents.kg.graph import Graph, counted, is_mutual, listed, noun
+from benchside_agents.kg.graph import Graph, is_mutual, noun
 from benchside_agents.kg.grounding import Grounded
 from benchside_agents.kg.pattern import Things
 

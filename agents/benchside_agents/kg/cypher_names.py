@@ -4,7 +4,8 @@ from benchside import escape
 from benchside.entities import linking, lookup
 from benchside.entities.lookup import How, Match
 from benchside.graphs.cypher.repair import Review
-from benchside_agents.kg.graph import Graph, listed, noun
+from benchside.wording import listed
+from benchside_agents.kg.graph import Graph, noun
 
 _MOST_EXPLAINED = 5
 _MOST_NAMED = 50

@@ -9,7 +9,8 @@ from benchside.graphs.cypher.outline import Item, Projection
 from benchside.graphs.cypher.repair import Review
 from benchside.graphs.cypher.tokens import edited, written
 from benchside.graphs.layout import EdgeType, NodeType
-from benchside_agents.kg.graph import Graph, listed, noun, plural
+from benchside.wording import capitalised, listed, plural
+from benchside_agents.kg.graph import Graph, noun
 
 _EDGES = ("path", "relationship", "relationships")
 
@@ -34,7 +35,7 @@ def subject(review: Review) -> str:
     naming = {key for node in review.layout.nodes for key in (node.id_property, node.name_property)}
     names = [text.value for use in review.outline.properties if use.key.value in naming for text in use.strings]
     text += f", given {listed(list(dict.fromkeys(names)), most=3)}" if names else ""
-    return text[0].upper() + text[1:] if labels else text
+    return capitalised(text) if labels else text
 
 
 def table(graph: Graph, review: Review, columns: Sequence[str], rows: Iterable[list[Any]]) -> Table:

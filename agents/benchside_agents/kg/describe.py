@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from benchside import Answer, Offer, Query, Table, escape
 from benchside.entities import lookup
+from benchside.wording import counted, listed, plural
 from benchside_agents.kg import explaining, grounding
 from benchside_agents.kg.compile import quote
-from benchside_agents.kg.graph import Graph, counted, listed, noun, plural
+from benchside_agents.kg.graph import Graph, noun
 
 MOST_EXAMPLES = 4
 _DEFINITIONS = ("definition", "description", "summary")

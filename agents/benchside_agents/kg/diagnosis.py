@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from benchside import escape
 from benchside.errors import TimedOut
+from benchside.wording import capitalised, counted, listed, plural
 from benchside_agents.kg import caveats, compile, wording
 from benchside_agents.kg.checking import Part, Plan, Tie
 from benchside_agents.kg.filters import Test
-from benchside_agents.kg.graph import Graph, counted, listed, noun, plural
+from benchside_agents.kg.graph import Graph, noun
 from benchside_agents.kg.grounding import Grounding
 from benchside_agents.kg.pattern import Things
 from benchside_agents.kg.wording import Subjects
@@ -26,7 +27,7 @@ def why_empty(graph: Graph, plan: Plan, grounded: Grounding) -> str:
             text = _why(graph, root, subjects)
     except TimedOut:
         return "The search for the reason ran out of time."
-    return escape(text[:1].upper() + text[1:])
+    return escape(capitalised(text))
 
 
 def unknown_values(graph: Graph, root: Part) -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from benchside import Answer, Table, escape
 from benchside.errors import BadArguments
 from benchside.graphs.layout import EdgeType, NodeType
-from benchside_agents.kg.graph import Graph, counted, is_mutual, listed, nearest, noun, plural
+from benchside.wording import counted, listed, plural
+from benchside_agents.kg.graph import Graph, is_mutual, nearest, noun
 
 _MOST_SAID = 12
 

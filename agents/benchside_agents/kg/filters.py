@@ -7,7 +7,8 @@ from typing import Any
 
 from benchside.errors import BadArguments
 from benchside.graphs.layout import EdgeType, NodeType
-from benchside_agents.kg.graph import listed, nearest
+from benchside.wording import listed
+from benchside_agents.kg.graph import nearest
 from benchside_agents.kg.pattern import Filter, Operator
 
 Value = str | int | float | bool

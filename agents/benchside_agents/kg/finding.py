@@ -6,10 +6,11 @@ from typing import Any
 
 from benchside import Answer, Subgraph, Table, escape
 from benchside.entities import keys
+from benchside.wording import counted, listed, plural
 from benchside_agents.kg import caveats, compile, diagnosis, grounding, wording
 from benchside_agents.kg.checking import Plan
 from benchside_agents.kg.compile import Compiled
-from benchside_agents.kg.graph import Graph, counted, listed, noun, plural
+from benchside_agents.kg.graph import Graph, noun
 from benchside_agents.kg.grounding import MOST_ASKED_ABOUT, MOST_MISSING_NAMED, Grounded, Grounding, distinct_names
 from benchside_agents.kg.spool import spool
 

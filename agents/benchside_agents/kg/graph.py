@@ -14,6 +14,7 @@ from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
 from benchside.reader.words import spell_out, stems
 from benchside.store.database import Database
 from benchside.store.sources import DataSource
+from benchside.wording import listed
 
 Direction = Literal["forward", "backward", "either"]
 
@@ -33,22 +34,6 @@ class Question(Exception):
 
 def noun(label: str) -> str:
     return spell_out(label.rpartition(":")[2])
-
-
-def plural(word: str) -> str:
-    if word.endswith("y") and word[-2:-1] not in "aeiou":
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
-
-
-def counted(number: int, word: str) -> str:
-    return f"{number:,} {word if number == 1 else plural(word)}"
-
-
-def listed(items: Sequence[str], joint: str = "and", most: int = 12) -> str:
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
-    comma = "; " if any(", " in item for item in items[:most]) else ", "
-    return f" {joint} ".join(filter(None, [comma.join(shown[:-1]), *shown[-1:]]))
 
 
 def nearest(name: str, known: Mapping[str, Sequence[str]], what: str, notes: list[str]) -> str | None:

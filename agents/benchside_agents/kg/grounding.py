@@ -12,9 +12,10 @@ from benchside.errors import BadArguments
 from benchside.graphs.records import unscoped
 from benchside.reader.words import stems
 from benchside.store.references import AS_TYPED
+from benchside.wording import counted, listed, plural
 from benchside_agents.kg import checking, wording
 from benchside_agents.kg.checking import Part, Plan
-from benchside_agents.kg.graph import Graph, Question, counted, listed, noun, plural
+from benchside_agents.kg.graph import Graph, Question, noun
 from benchside_agents.kg.pattern import Things
 
 MOST_MISSING_NAMED = 50

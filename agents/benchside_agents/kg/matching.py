@@ -12,9 +12,10 @@ from typing import Any, Literal
 
 from benchside import Query
 from benchside.graphs import guard
+from benchside.wording import plural
 from benchside_agents.kg.checking import Part, Tie
 from benchside_agents.kg.filters import Test
-from benchside_agents.kg.graph import Graph, Step, noun, plural
+from benchside_agents.kg.graph import Graph, Step, noun
 
 _ARROWS = {"forward": "-[{}]->", "backward": "<-[{}]-", "either": "-[{}]-"}
 # Up to this many named nodes, visiting their edges costs less than starting from the other end.

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from benchside import Answer, Ask, Context, JobEvent, Table, escape, ids, jobs
 from benchside.errors import NotFound
 from benchside.store.database import storable
-from benchside_agents.kg.graph import Graph, counted
+from benchside.wording import counted
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.query_job import OUT_OF_TIME
 
 MOST_LISTED = 100

@@ -5,9 +5,10 @@ from typing import Any
 
 from benchside.errors import BadArguments
 from benchside.graphs.cypher.repair import Review, review
+from benchside.wording import listed
 from benchside_agents.kg import cypher_names, cypher_shapes, grounding
 from benchside_agents.kg.cypher_answers import Statement
-from benchside_agents.kg.graph import Graph, is_mutual, listed
+from benchside_agents.kg.graph import Graph, is_mutual
 from benchside_agents.kg.pattern import Input, Things
 
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from benchside.wording import capitalised, listed, plural
 from benchside_agents.kg import phrasing
 from benchside_agents.kg.checking import Part, Plan, Tie, check
 from benchside_agents.kg.filters import Test
-from benchside_agents.kg.graph import Graph, Step, is_mutual, listed, noun, plural
+from benchside_agents.kg.graph import Graph, Step, is_mutual, noun
 from benchside_agents.kg.pattern import Order, Things, Wanted
 
 Subjects = Mapping[tuple[int, ...], str]
@@ -42,7 +43,7 @@ def sentence(plan: Plan, subjects: Subjects | None = None) -> str:
         text += f", {f'the top {plan.order.top:,} with ties, ' if plan.order.top else ''}{ranking(plan)}"
     lead = {"list": "", "count": "number of ", "yes_no": "whether there are ", "evidence": "the evidence for "}
     text = lead[plan.wanted] + text
-    return text[0].upper() + text[1:]
+    return capitalised(text)
 
 
 def ranking(plan: Plan) -> str | None:

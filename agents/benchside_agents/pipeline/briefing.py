@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from benchside import Context, Problem, Ref
-from benchside_agents.pipeline import design
+from benchside.wording import some
 from benchside_agents.pipeline.datasets import Layout
 from benchside_agents.pipeline.inputs import gene_sets, origins, recognise, samples
 from benchside_agents.pipeline.manifest import Input
@@ -29,7 +29,7 @@ def briefing(ctx: Context) -> str:
     tables = [f"{atlas.name}/{table.name}" for atlas in known.atlases for table in atlas.layout.tables]
     sets = [each.name for each in gene_sets.collections(ctx)]
     for what, names in {"Atlas tables": tables, "Cohorts": known.cohorts, "Gene sets of graphs": sets}.items():
-        lines += [f"{what}: {design.listing(names)}."] if names else []
+        lines += [f"{what}: {some(names)}."] if names else []
     return "\n".join(lines) or "There are no data sets, and no file is attached."
 
 
@@ -37,6 +37,6 @@ def _columns(ctx: Context, layout: Layout) -> Iterator[str]:
     for column in layout.columns[:_MOST_COLUMNS]:
         line = f"- {column.say()}{', a quantity' if column.numeric else ''}. {column.description}"
         if column.comparable and not ctx._private_rows:
-            line += f" Levels: {design.listing(f'{column.say(level)} n={n}' for level, n in column.sizes.items())}."
+            line += f" Levels: {some(f'{column.say(level)} n={n}' for level, n in column.sizes.items())}."
             line += f" The usual reference is {column.reference}." if column.reference else ""
         yield line

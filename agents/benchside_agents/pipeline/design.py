@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from operator import mul
 
 from benchside.errors import BadArguments
+from benchside.wording import some
 from benchside_agents.pipeline.datasets import Column, Layout
 from benchside_agents.pipeline.inputs.grids import is_number
-
-MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,6 @@ def spell_design(columns: Iterable[Column]) -> str:
     return "~ " + " + ".join(map(term, columns))
 
 
-def listing(names: Iterable[str]) -> str:
-    every = list(names)
-    more = f" and {len(every) - MOST_LISTED} more" if len(every) > MOST_LISTED else ""
-    return ", ".join(every[:MOST_LISTED]) + more
-
-
 def match(text: str, names: Mapping[str, Sequence[str]], what: str) -> str:
     """By its exact name, else its name in any case, else a declared word. Never by resemblance."""
     folded = text.casefold()
@@ -66,7 +59,7 @@ def match(text: str, names: Mapping[str, Sequence[str]], what: str) -> str:
     if len(found) > 1:
         raise BadArguments(f"“{text}” could mean {' or '.join(found)}. Give its exact name.")
     if not found:
-        raise BadArguments(f"“{text[:100]}” is not {what}, which has: {listing(names)}.")
+        raise BadArguments(f"“{text[:100]}” is not {what}, which has: {some(names)}.")
     return found[0]
 
 
@@ -137,7 +130,7 @@ def check(columns: Sequence[Column], names: Sequence[str] = ()) -> None:
     """Refuse a design whose effects cannot be told apart, or that leaves nothing to estimate variance from."""
     for each in columns:
         if missing := each.values.count(""):
-            which = listing(name for name, value in zip(names, each.values, strict=False) if not value)
+            which = some(name for name, value in zip(names, each.values, strict=False) if not value)
             raise BadArguments(f"{each.name} has no value for {missing} of the {len(each.values)} samples: {which}.")
         spellings = {level.casefold(): level for level in each.sizes}
         # Short ones may differ by case alone, as the genotypes Aa and aa do.
@@ -187,7 +180,7 @@ def _vectors(each: Column) -> list[list[float]]:
     except ValueError:
         numbers = [math.nan]
     if not all(map(math.isfinite, numbers)):
-        words = listing(value for value in each.sizes if not is_number(value))
+        words = some(value for value in each.sizes if not is_number(value))
         raise BadArguments(f"{each.name} is a quantity, but some of its values are not numbers: {words}.")
     return [numbers]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from benchside import Ask, escape
 from benchside.errors import BadArguments
+from benchside.wording import some
 from benchside_agents.pipeline import design
 from benchside_agents.pipeline.datasets import Column, Layout
 from benchside_agents.pipeline.design import Contrast
@@ -68,7 +69,7 @@ def _require(inputs: Inputs, needed: str, opening: str) -> None:
     has = inputs.files[name].columns
     if columns and not set(columns.split("|")) & set(has):
         raise BadArguments(
-            f"{opening} needs a column {' or '.join(columns.split('|'))} in {name}, which has: {design.listing(has)}."
+            f"{opening} needs a column {' or '.join(columns.split('|'))} in {name}, which has: {some(has)}."
         )
 
 
@@ -119,7 +120,7 @@ def _contrast(layout: Layout, name: str, text: str | None, columns: list[Column]
         # Unless there is room for all, those of a second column would crowd the first's.
         if len(possible) > MOST_CHOICES:
             possible = [contrast for contrast in possible if contrast.column is possible[0].column]
-    columns_hint = design.listing(column.say() for column in layout.columns if column.comparable)
+    columns_hint = some(column.say() for column in layout.columns if column.comparable)
     return Ask(
         "Which groups should be compared? The second is the reference. Choose, or ask again and name two groups of: "
         f"{escape(columns_hint)}.",
@@ -149,7 +150,7 @@ def _set_design(found: Settled, name: str, layout: Layout, columns: list[Column]
     found.arguments[name] = found.facts["design"] = design.spell_design(columns)
     found.parameters[name] = [{"column": column.name, "numeric": column.numeric} for column in columns]
     found.facts["adjustment"] = f"adjusting for {' and '.join(said)}" if said else "with no covariates"
-    found.facts["unadjusted"] = f" Not adjusted for: {design.listing(unused)}." if unused else ""
+    found.facts["unadjusted"] = f" Not adjusted for: {some(unused)}." if unused else ""
 
 
 def _taken_as(column: Column) -> str:

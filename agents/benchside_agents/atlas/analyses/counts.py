@@ -5,6 +5,7 @@ from typing import Any
 
 from benchside import Answer, Chart, Context, escape
 from benchside.statistics.results import Association, Proportions
+from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.report import Report
 from benchside_agents.atlas.analyses.sample import Groups, Sample
@@ -18,7 +19,6 @@ from benchside_agents.atlas.analyses.wording import (
     outcome,
     percent,
 )
-from benchside_agents.atlas.selection import sentence
 
 MOST_VALUES = 1000
 MOST_SAID = 8
@@ -30,7 +30,7 @@ def crosstab(ctx: Context, sample: Sample, test: str) -> Answer:
     report = Report(sample, f"Cross-tabulation of {down.name} and {across.name}")
     ordered = [[counts[i][j] for j in across.reference_last] for i in down.reference_last]
     found = report.compute(ctx, "association", Association, counts=ordered, test=test)
-    report.lead = f"{escape(sentence(f'{down.name} and {across.name}'))}. {outcome(found.test)}"
+    report.lead = f"{escape(capitalised(f'{down.name} and {across.name}'))}. {outcome(found.test)}"
     report.items = _lines(sample, down, across, counts)
     report.methods.append(method(found.test))
     report.cautions += found.test.doubts

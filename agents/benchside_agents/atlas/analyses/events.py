@@ -6,6 +6,7 @@ from typing import Any
 from benchside import Answer, Context, escape
 from benchside.errors import BadArguments
 from benchside.statistics.results import Cox, Curve, Survival, Term
+from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.follow_up import Followed
 from benchside_agents.atlas.analyses.report import Report
@@ -21,7 +22,6 @@ from benchside_agents.atlas.analyses.wording import (
     outcome,
     p_value,
 )
-from benchside_agents.atlas.selection import sentence
 
 FEW_EVENTS = 10
 
@@ -54,7 +54,7 @@ def survival(ctx: Context, followed: Followed, at: list[float]) -> Answer:
     columns += [name for when in at for name in bounded(f"Survival at {when:.10g}{suffix}")]
     rows = [row(label, curve) for label, curve in zip(groups.labels, found.curves, strict=True)]
     if by and found.test:
-        report.lead = f"{escape(sentence(f'{followed.name} by {by.name}'))}. {outcome(found.test)}"
+        report.lead = f"{escape(capitalised(f'{followed.name} by {by.name}'))}. {outcome(found.test)}"
         for code, curve in enumerate(found.curves):
             term = ratios.get(code)
             against = f"; hazard ratio {interval(term.ratio, 'ratio')} against {by.baseline}" if term else ""
@@ -120,7 +120,7 @@ def cox(ctx: Context, followed: Followed) -> Answer:
     for term in found.terms:
         covariate = given[term.covariate]
         contrast, sizes, members = _contrast(covariate, term)
-        labels.append(f"{sentence(covariate.name)}: {contrast}")
+        labels.append(f"{capitalised(covariate.name)}: {contrast}")
         p = "" if term.p is None else f", {p_value(term.p)}"
         report.items.append(f"{labels[-1]}{sizes}: {interval(term.ratio, 'ratio')}{p}")
         report.cautions += _doubts(f"{covariate.name}, {contrast}", term)

@@ -8,11 +8,12 @@ from benchside import Ask, Context
 from benchside.errors import BadArguments
 from benchside.tables.importing.meaning import may_be_time, names_status
 from benchside.tables.layout import Column, Scalar, plain
+from benchside.wording import capitalised
 from benchside_agents.atlas import check
 from benchside_agents.atlas.analyses.sample import Sample, Series
 from benchside_agents.atlas.request import Filter, Variable
 from benchside_agents.atlas.routes import routes, table_named
-from benchside_agents.atlas.selection import Selected, sentence
+from benchside_agents.atlas.selection import Selected
 
 MOST_CHOICES = 8
 _DECLARE = "The atlas’s owner can declare which column says whether the event happened, and by which values."
@@ -50,7 +51,7 @@ def follow(
     timed = measure.column and (measure.column.censored_by or event or may_be_time(measure.column))
     if not (measure.column and timed and measure.quantity) or measure.levels:
         here = check.listed(_times(selected, may_be_time))
-        raise BadArguments(f"{sentence(measure.says())} is not a time to an event. Here: {here}. {_DECLARE}")
+        raise BadArguments(f"{capitalised(measure.says())} is not a time to an event. Here: {here}. {_DECLARE}")
     if measure.several:
         raise BadArguments(
             f"One {selected.table.row} may have several values of {measure.says()}. "
@@ -65,7 +66,9 @@ def follow(
     sample = Sample.of(ctx, selected, [time, status, *others])
     times_seen, statuses, *rest = sample.series
     if any(each.measure.column in (measure.column, column) for each in rest):
-        raise BadArguments(f"{sentence(measure.says())} and {column.shown} are the outcome, so they cannot explain it.")
+        raise BadArguments(
+            f"{capitalised(measure.says())} and {column.shown} are the outcome, so they cannot explain it."
+        )
     sample.exclude(times_seen, lambda value: value < 0, f"with a negative value of {times_seen.name}")
     flags = {value: plain(_whole(value)) in happened for value in sorted(set(statuses.values))}
     if not any(flags.values()):

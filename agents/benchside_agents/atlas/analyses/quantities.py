@@ -5,6 +5,7 @@ from typing import Any
 from benchside import Answer, Context, escape
 from benchside.errors import BadArguments
 from benchside.statistics.results import Comparison, Correlation, Description, Spread
+from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.report import Report
 from benchside_agents.atlas.analyses.sample import Sample, Series
@@ -19,7 +20,6 @@ from benchside_agents.atlas.analyses.wording import (
     outcome,
     p_value,
 )
-from benchside_agents.atlas.selection import sentence
 
 _SPREAD = ["Median", "Lower quartile", "Upper quartile", *bounded("Mean"), "SD", "Minimum", "Maximum"]
 _BOXES = "Boxes show the median and quartiles, and whiskers the last value within 1.5 box lengths."
@@ -36,7 +36,7 @@ def distribution(ctx: Context, sample: Sample) -> Answer:
     report.lead = escape(report.title) + (":" if by else f": the median is **{middle}**.")
     if value.censored:
         report.lead = (
-            f"{escape(sentence(value.name))} is a censored time. These figures describe the times as recorded, and "
+            f"{escape(capitalised(value.name))} is a censored time. These figures describe the times as recorded, and "
             "**are not estimates of survival**: for those, ask for a Kaplan-Meier curve."
         )
     for label, group in named:
@@ -71,12 +71,12 @@ def compare(ctx: Context, sample: Sample, test: str) -> Answer:
         report.items.append(f"{by.marked(code)}: {_says(sample, value, group)}{said}")
         rows.append([by.labels[code], *_cells(group), *(size.cells if size else [None] * 3), *[None] * 4])
     rows.append([sample.everyone, sample.count, *[None] * (len(_SPREAD) + 3), *cells(found.test)])
-    report.lead = f"{escape(sentence(f'{value.name} by {by.name}'))}. {outcome(found.test)}"
+    report.lead = f"{escape(capitalised(f'{value.name} by {by.name}'))}. {outcome(found.test)}"
     how = "Brunner and Munzel’s (0.5 means no difference; ties count half)" if found.ranked else "Welch’s"
     several = ", and are not adjusted for multiple comparisons" if len(by.labels) > 2 else ""
     report.methods += [method(found.test), f"The effects’ intervals are {how}{several}.", _BOXES]
     report.cautions += found.test.doubts
-    columns = [by.head, sample.heading, *_SPREAD, *bounded(sentence(effect)), *TEST_COLUMNS]
+    columns = [by.head, sample.heading, *_SPREAD, *bounded(capitalised(effect)), *TEST_COLUMNS]
     return report.answer(columns, rows, charts.boxes(by.labels, found.groups, by.head, value.titled, report.title))
 
 
@@ -101,12 +101,12 @@ def correlate(ctx: Context, sample: Sample, how: str) -> Answer:
 def _measured(sample: Sample, series: Series) -> Series:
     if series.censored:
         raise BadArguments(
-            f"{sentence(series.name)} is a censored time, which this test would take for the time of the event. "
+            f"{capitalised(series.name)} is a censored time, which this test would take for the time of the event. "
             "Ask for survival by group (a log-rank test) or for a Cox model."
         )
     if not series.quantity:
         raise BadArguments(
-            f"{sentence(series.name)} is not a quantity. Cross-tabulate it with other groups, or compare a quantity "
+            f"{capitalised(series.name)} is not a quantity. Cross-tabulate it with other groups, or compare a quantity "
             "between its groups."
         )
     return sample.varying(series)

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from benchside import Answer, Chart, Context, Table, escape
 from benchside.statistics.results import Result
+from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import workings
 from benchside_agents.atlas.analyses.charts import COLOURS
 from benchside_agents.atlas.analyses.sample import Groups, Sample
-from benchside_agents.atlas.selection import sentence
 
 _Result = TypeVar("_Result", bound=Result)
 
@@ -67,7 +67,7 @@ class Report:
         return Answer(
             "\n\n".join(filter(None, paragraphs)),
             *filter(None, [table, chart]),
-            reading=sentence(f"{self.title}, for {frame.selected.says()}"),
+            reading=capitalised(f"{self.title}, for {frame.selected.says()}"),
             notes=frame.notes,
         )
 

@@ -7,11 +7,12 @@ from typing import Any
 from benchside import Context
 from benchside.errors import BadArguments
 from benchside.tables.layout import plain
+from benchside.wording import capitalised
 from benchside_agents.atlas.asking import Rewrite, Unsure
 from benchside_agents.atlas.check import listed
 from benchside_agents.atlas.frame import Frame, frame
 from benchside_agents.atlas.request import Selection, Variable
-from benchside_agents.atlas.selection import Measure, Selected, sentence
+from benchside_agents.atlas.selection import Measure, Selected
 
 MOST_GROUPS = 20
 # A quantity with no more values than this, such as a score, may stand for groups.
@@ -53,7 +54,7 @@ class Series:
 
     @property
     def titled(self) -> str:
-        return sentence(self.name) + (
+        return capitalised(self.name) + (
             f" ({self.unit})" if self.unit and f"({self.unit})" not in self.name.lower() else ""
         )
 
@@ -75,7 +76,7 @@ class Groups:
 
     @property
     def head(self) -> str:
-        return sentence(self.name)
+        return capitalised(self.name)
 
     @property
     def baseline(self) -> str:
@@ -134,7 +135,7 @@ class Sample:
 
     @property
     def heading(self) -> str:
-        return sentence(self.frame.selected.table.plural)
+        return capitalised(self.frame.selected.table.plural)
 
     @property
     def everyone(self) -> str:
@@ -173,13 +174,13 @@ class Sample:
         levels += sorted(present.difference(levels))
         if series.quantity and not series.measure.levels and len(levels) > MOST_SCORES:
             raise Unsure(
-                f"{sentence(series.name)} is a quantity with {len(levels):,} values, not a set of groups. "
+                f"{capitalised(series.name)} is a quantity with {len(levels):,} values, not a set of groups. "
                 "Where should it be split? You can also ask again with a number.",
                 {"At the median": _splitting(series.given)},
             )
         if len(levels) > most:
             raise BadArguments(
-                f"{sentence(series.name)} has {len(levels):,} groups, and this analysis takes at most {most:,}. "
+                f"{capitalised(series.name)} has {len(levels):,} groups, and this analysis takes at most {most:,}. "
                 "Name those that you want."
             )
         if len(levels) < least:
@@ -195,7 +196,9 @@ class Sample:
         return Groups(series.name, labels, [codes[value] for value in series.values], reference)
 
     def _constant(self, series: Series) -> str:
-        return f"{sentence(series.name)} is {series.label(series.values[0])} in all of the {self.counted(self.count)}"
+        return (
+            f"{capitalised(series.name)} is {series.label(series.values[0])} in all of the {self.counted(self.count)}"
+        )
 
 
 def _splitting(given: Variable) -> Rewrite:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from benchside.graphs.layout import EdgeType, Property
 from benchside.reader import words
+from benchside.wording import plural
 from benchside_agents.kg import phrasing
-from benchside_agents.kg.graph import Graph, Step, noun, plural
+from benchside_agents.kg.graph import Graph, Step, noun
 from benchside_agents.kg.reader import english
 
 Key = tuple[str, ...]

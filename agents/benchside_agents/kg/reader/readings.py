@@ -9,7 +9,8 @@ from benchside.entities import nearness
 from benchside.entities.lookup import How
 from benchside.errors import BadArguments
 from benchside.reader.clause import Clause
-from benchside_agents.kg.graph import Graph, listed, noun, plural
+from benchside.wording import listed, plural
+from benchside_agents.kg.graph import Graph, noun
 from benchside_agents.kg.reader import conditions, followups, idioms, plain, sentence, shapes, tagging, tidying
 from benchside_agents.kg.reader import lexicon as lexicons
 from benchside_agents.kg.reader.english import Kind

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from benchside_agents.kg.graph import Step, noun, plural
+from benchside.wording import plural
+from benchside_agents.kg.graph import Step, noun
 from benchside_agents.kg.pattern import Filter
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.items import Said, Slot, Verb

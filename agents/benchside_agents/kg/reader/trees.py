@@ -6,7 +6,8 @@ from itertools import pairwise, product
 from typing import Any
 
 from benchside import Ref
-from benchside_agents.kg.graph import Step, listed, noun
+from benchside.wording import listed
+from benchside_agents.kg.graph import Step, noun
 from benchside_agents.kg.pattern import Direction, Filter, Link, Order, Things
 from benchside_agents.kg.reader import routes
 from benchside_agents.kg.reader.english import Kind

@@ -9,7 +9,7 @@ from itertools import islice
 
 from benchside import Context
 from benchside.errors import BadArguments
-from benchside_agents.pipeline.design import listing
+from benchside.wording import some
 from benchside_agents.pipeline.inputs import frozen, grids, identifiers
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.grids import Row
@@ -55,11 +55,11 @@ def survey(origin: Origin) -> Matrix:
         > 0.2 * sum(bool(r[place]) for r in head)
     ]
     if not places:
-        raise BadArguments(f"{origin.name} has no column of counts. It has: {listing(header)}.")
+        raise BadArguments(f"{origin.name} has no column of counts. It has: {some(header)}.")
     if identifiers.namespace([header[key]]) == identifiers.ENSEMBL or not all(header[place] for place in places):
-        raise BadArguments(f"{origin.name} needs a header that names each sample. It starts: {listing(header[:6])}.")
+        raise BadArguments(f"{origin.name} needs a header that names each sample. It starts: {some(header[:6])}.")
     if twice := [name for name, times in Counter(header[place] for place in places).items() if times > 1]:
-        raise BadArguments(f"These samples are in {origin.name} twice: {listing(twice)}.")
+        raise BadArguments(f"These samples are in {origin.name} twice: {some(twice)}.")
     samples = {header[place]: place for place in places}
     return Matrix(header, key, identifiers.symbol_column(header, key), samples, [row[key] for row in head])
 
@@ -98,11 +98,11 @@ def _convert(ctx: Context, origin: Origin, matrix: Matrix, samples: dict[str, st
             yield [gene, *cells]
         if twice := [gene for gene, times in Counter(genes).items() if times > 1]:
             raise BadArguments(
-                f"{len(twice):,} ids are in {origin.name} more than once: {listing(twice)}. Sum their rows, or use "
+                f"{len(twice):,} ids are in {origin.name} more than once: {some(twice)}. Sum their rows, or use "
                 f"ids that are unique. {' '.join(identifiers.date_warning(twice))}".strip()
             )
         if silent:
-            raise BadArguments(f"These samples have no reads: {listing(columns[place] for place in sorted(silent))}.")
+            raise BadArguments(f"These samples have no reads: {some(columns[place] for place in sorted(silent))}.")
 
     ctx.progress(f"Checking {origin.name}")
     made = frozen.write(ctx, ["gene_id", *samples], checked())
@@ -111,9 +111,9 @@ def _convert(ctx: Context, origin: Origin, matrix: Matrix, samples: dict[str, st
     made.notes += identifiers.date_warning(genes)
     used = {matrix.id, matrix.symbol, *matrix.samples.values()}
     if others := [name for place, name in enumerate(matrix.header) if name and place not in used]:
-        made.notes.append(f"Columns left out as not samples: {listing(others)}.")
+        made.notes.append(f"Columns left out as not samples: {some(others)}.")
     if skipped:
-        made.notes.append(f"Rows left out as not genes: {listing(skipped)}.")
+        made.notes.append(f"Rows left out as not genes: {some(skipped)}.")
     _name_genes(ctx, origin, made, genes, symbols)
     return made
 

@@ -7,6 +7,7 @@ from typing import Any
 from benchside import Ask, Context, Ref, escape
 from benchside.errors import BadArguments
 from benchside.protocol.cards import ArtifactCard
+from benchside.wording import capitalised
 from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.inputs import counts, frozen, gene_sets, genes, origins, recognise, samples
 from benchside_agents.pipeline.inputs.frozen import Frozen
@@ -76,16 +77,12 @@ def _find(ctx: Context, name: str, spec: Input, given: str | Ref) -> Origin | As
     if spec.kind == "gene_sets" and isinstance(given, str) and (fitting := gene_sets.matching(ctx, given)):
         if len(fitting) == 1:
             return gene_sets.of_graph(ctx, fitting[0])
-        return Ask("Which gene sets?", {_sentence(each.says): {name: each.name} for each in fitting[:MOST_CHOICES]})
+        return Ask("Which gene sets?", {capitalised(each.says): {name: each.name} for each in fitting[:MOST_CHOICES]})
     if origin := origins.find(ctx, name, spec, given):
         return origin
     if spec.kind == "genes" and isinstance(given, str) and (names := genes.typed(given)):
         return origins.of_names(names)
     raise origins.unknown(ctx, name, given)
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _ask(ctx: Context, name: str, spec: Input) -> Ask:
@@ -104,7 +101,7 @@ def _ask(ctx: Context, name: str, spec: Input) -> Ask:
         if origins.file_of(data, name, spec) and spec.kind != "samples":
             choices[f"{data.name}: {data.source.title}"] = data.name
     for each in gene_sets.collections(ctx) if spec.kind == "gene_sets" else ():
-        choices[_sentence(each.says)] = each.name
+        choices[capitalised(each.says)] = each.name
     question = f"What should it use as **{escape(name)}**? {spec.description}".strip()
     how = _HOW.get(spec.kind, "Attach a file")
     return Ask(

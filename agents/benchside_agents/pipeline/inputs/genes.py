@@ -8,7 +8,7 @@ from itertools import islice
 from benchside import Context
 from benchside.errors import BadArguments
 from benchside.store.references import AS_TYPED
-from benchside_agents.pipeline.design import listing
+from benchside.wording import some
 from benchside_agents.pipeline.inputs import frozen, grids, identifiers
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.grids import Row
@@ -55,7 +55,7 @@ def _places(origin: Origin, header: Row) -> tuple[int, int | None, str]:
     known = (*identifiers.ID_HEADERS, "gene", *([""] if not names[0] else []), *identifiers.SYMBOL_HEADERS)
     key = next((names.index(name) for name in known if name in names), None)
     if key is None and origin.headed and len(header) > 1:
-        raise BadArguments(f"{origin.says} has no column of genes. It has: {listing(header)}.")
+        raise BadArguments(f"{origin.says} has no column of genes. It has: {some(header)}.")
     return key or 0, identifiers.symbol_column(header, key or 0), ""
 
 
@@ -90,11 +90,11 @@ def freeze_names(ctx: Context, origin: Origin, counted: Sequence[str]) -> Frozen
     header, *rows = _grid(origin)
     key, symbol, _ = _places(origin, header)
     if symbol is None and len(header) != 2:
-        raise BadArguments(f"{origin.name} needs a column of gene ids and one of symbols. It has: {listing(header)}.")
+        raise BadArguments(f"{origin.name} needs a column of gene ids and one of symbols. It has: {some(header)}.")
     known = {identifiers.unversioned(row[key]): row[1 - key if symbol is None else symbol] for row in rows}
     pairs = [(gene, name) for gene in counted or known if (name := known.get(identifiers.unversioned(gene)))]
     if not pairs:
-        raise BadArguments(f"{origin.name} names none of the counts' genes, such as {listing(counted[:3])}.")
+        raise BadArguments(f"{origin.name} names none of the counts' genes, such as {some(counted[:3])}.")
     return frozen.write(ctx, ["gene_id", "symbol"], pairs)
 
 
@@ -112,7 +112,7 @@ def renamed(origin: Origin, header: Row, needed: Sequence[str]) -> Row:
     for name in (name for name in needed if name not in header):
         places = [at for at, each in enumerate(header) if grids.plain(each) == grids.plain(name)]
         if len(places) != 1:
-            raise BadArguments(f"{origin.name} needs a column {name}. It has: {listing(header)}.")
+            raise BadArguments(f"{origin.name} needs a column {name}. It has: {some(header)}.")
         header[places[0]] = name
     return header
 

@@ -17,9 +17,9 @@ from benchside.store import artifacts, references, uploads
 from benchside.store.sources import DataSource
 from benchside.tables import export, versions
 from benchside.tables.layout import Atlas, TableLayout
+from benchside.wording import some
 from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.datasets import DataSet, StoredFile
-from benchside_agents.pipeline.design import listing
 from benchside_agents.pipeline.inputs import grids, recognise
 from benchside_agents.pipeline.inputs.grids import Opener, Rows
 from benchside_agents.pipeline.manifest import Input
@@ -89,7 +89,7 @@ def unknown(ctx: Context, name: str, given: str | Ref) -> NotFound:
     there = [data.name for data in datasets.visible(ctx)] + [card.title for card in attached(ctx)]
     return NotFound(
         f"For {name}, there is no data set, attached file, earlier result or atlas called “{text[:100]}”."
-        + (f" There is: {listing(there)}." if there else "")
+        + (f" There is: {some(there)}." if there else "")
     )
 
 
@@ -202,4 +202,4 @@ def of_names(names: list[str]) -> Origin:
         yield from (["gene_id"], *([name] for name in names))
 
     text = ", ".join(names)
-    return Origin(text, text, "your list", f"your list: {listing(names)}", Source(name="A typed list of genes"), rows)
+    return Origin(text, text, "your list", f"your list: {some(names)}", Source(name="A typed list of genes"), rows)

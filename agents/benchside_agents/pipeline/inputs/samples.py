@@ -10,8 +10,8 @@ from itertools import islice
 from benchside import Context, Problem
 from benchside.errors import BadArguments, TooLarge
 from benchside.tables import cohorts
+from benchside.wording import some
 from benchside_agents.pipeline.datasets import Column, Layout
-from benchside_agents.pipeline.design import listing
 from benchside_agents.pipeline.inputs import grids, origins
 from benchside_agents.pipeline.inputs.counts import Matrix
 from benchside_agents.pipeline.inputs.origins import Origin
@@ -58,9 +58,9 @@ def read(origin: Origin, counted: Sequence[str] = ()) -> Samples:
     key = fits.index(max(fits)) if counted or max(fits)[1] else 0
     if "" in columns[key]:
         row = rows[columns[key].index("")]
-        raise BadArguments(f"A row of {origin.name} names no sample: {listing(filter(None, row))}.")
+        raise BadArguments(f"A row of {origin.name} names no sample: {some(filter(None, row))}.")
     if twice := [name for name, times in Counter(columns[key]).items() if times > 1]:
-        raise BadArguments(f"These samples are in {origin.name} twice: {listing(twice)}.")
+        raise BadArguments(f"These samples are in {origin.name} twice: {some(twice)}.")
     others = [
         _column(origin, place, name, columns[place]) for place, name in enumerate(header) if name and place != key
     ]
@@ -120,9 +120,9 @@ def insist_on_pairs(samples: Samples, matrix: Matrix, counts: Origin, sheet: Ori
         raise BadArguments(f"{counts.name} has a row for each sample. It needs a column for each: transpose it.")
     faults = []
     if uncounted and not (paired and (narrowed or sheet.table)):
-        faults.append(f"In the sample sheet ({sheet.name}) but not in the counts: {listing(uncounted)}.")
+        faults.append(f"In the sample sheet ({sheet.name}) but not in the counts: {some(uncounted)}.")
     if unlisted:
-        faults.append(f"In the counts ({counts.name}) but not in the sample sheet: {listing(unlisted)}.")
+        faults.append(f"In the counts ({counts.name}) but not in the sample sheet: {some(unlisted)}.")
     if faults:
         raise BadArguments(" ".join(["The two inputs do not have the same samples.", *faults]))
     if uncounted:
@@ -150,6 +150,6 @@ def narrow(ctx: Context, samples: Samples, given: str) -> tuple[str, str]:
                 f"matched by {header}. That keeps {len(samples.layout.samples):,} of {before:,} samples."
             )
     raise BadArguments(
-        f"None of the {len(members):,} members of {cohort.name} (such as {listing(sorted(members)[:3])}) is among the "
-        f"samples (such as {listing(samples.layout.samples[:3])}). Give the sample sheet a column {cohort.key}."
+        f"None of the {len(members):,} members of {cohort.name} (such as {some(sorted(members)[:3])}) is among the "
+        f"samples (such as {some(samples.layout.samples[:3])}). Give the sample sheet a column {cohort.key}."
     )

@@ -8,6 +8,7 @@ from typing import Any
 from benchside.reader import grammar, words
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
+from benchside.wording import some
 from benchside_agents.pipeline import design
 from benchside_agents.pipeline.catalogue import Pipeline
 from benchside_agents.pipeline.datasets import Column, Layout
@@ -153,7 +154,7 @@ def _contrast(request: Request, layout: Layout, name: str) -> Column | None:
     trial, column, levels = readings[0]
     request.read, request.doubt = trial.read, trial.doubt
     if rivals := [other.name for each, other, _ in readings[1:] if each.read == trial.read]:
-        request.doubt = f"These groups are in {column.name}, but also in {design.listing(rivals)}."
+        request.doubt = f"These groups are in {column.name}, but also in {some(rivals)}."
     request.arguments[name] = design.spell_contrast(column.name, *levels)
     request.says.insert(0, design.Contrast(column, *levels).says if levels else f"by {column.say()}")
     return column

@@ -10,6 +10,7 @@ from benchside.graphs.cypher.outline import Element, Hop, Outline, Property, Var
 from benchside.graphs.cypher.spelling import meant
 from benchside.graphs.cypher.tokens import Edit, Token, edited, written
 from benchside.graphs.layout import EdgeType, GraphLayout, NodeType
+from benchside.wording import some
 
 _MOST_LISTED = 40
 
@@ -87,8 +88,7 @@ def _spell(found: Review, token: Token, known: Collection[str], what: str) -> li
 
 
 def _listed(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return (", ".join(items[:_MOST_LISTED]) or "none") + more
+    return some(items, _MOST_LISTED) or "none"
 
 
 def _labels(found: Review) -> list[Edit]:

@@ -102,9 +102,3 @@ def singular(noun: str) -> str | None:
     if len(noun) < 4 or not noun.isalpha() or not noun.endswith("s") or noun.endswith(("ss", "us", "is", "ics", "tes")):
         return noun[:-1] if noun.endswith(("ates", "ites", "otes", "ytes")) else None
     return re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|s$", "", noun)
-
-
-def plural(noun: str) -> str:
-    if irregular := {"mouse": "mice", "person": "people", "child": "children", "diagnosis": "diagnoses"}.get(noun):
-        return irregular
-    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|s|x)$", r"\1e", noun)) + "s"

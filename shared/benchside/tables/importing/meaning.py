@@ -6,6 +6,7 @@ from benchside.store.database import Connection
 from benchside.tables import storage
 from benchside.tables.importing import headers
 from benchside.tables.layout import Column, Scalar, TableLayout, plain
+from benchside.wording import plural
 
 ENDPOINTS = {
     "os": "overall survival",
@@ -84,7 +85,7 @@ def choose_key(tx: Connection, table: TableLayout, notes: list[str]) -> None:
 
 def name_rows(table: TableLayout, noun: str) -> None:
     table.row = noun
-    table.row_plural = "" if headers.plural(noun) == f"{noun}s" else headers.plural(noun)
+    table.row_plural = "" if plural(noun) == f"{noun}s" else plural(noun)
     others = ("patient", "person", "people", "participant", "subject", "case")
     table.row_words = [word for word in others if word != noun] if noun in ("patient", "participant") else []
 

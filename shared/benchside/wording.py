@@ -1,0 +1,33 @@
+"""Plurals, counts and lists, as answers and errors say them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+MOST_NAMED = 20
+_IRREGULAR = {"mouse": "mice", "person": "people", "child": "children", "diagnosis": "diagnoses"}
+
+
+def plural(noun: str) -> str:
+    return _IRREGULAR.get(noun) or re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|s|x)$", r"\1e", noun)) + "s"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves "TP53" as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def listed(items: Sequence[str], joint: str = "and", most: int = 12) -> str:
+    """For the middle of a sentence: "a, b and c"."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    comma = "; " if any(", " in item for item in items[:most]) else ", "
+    return f" {joint} ".join(filter(None, [comma.join(shown[:-1]), *shown[-1:]]))
+
+
+def some(names: Iterable[str], most: int = MOST_NAMED) -> str:
+    """For after a colon: "a, b, c and 5 more"."""
+    every = list(names)
+    return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if len(every) > most else "")
