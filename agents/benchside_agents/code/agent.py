@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from benchside import Agent, Answer, Ask, Code, Context, Offer, Problem, Ref, escape
+from benchside import Agent, Answer, Ask, Chart, Code, Context, Offer, Problem, Ref, Table, escape
 from benchside_agents.code import charting, running
 from benchside_agents.code.charting import Kind, Summary
 from benchside_agents.code.failures import Failed
@@ -77,8 +77,10 @@ def plot(
     recipe = charting.choose(ctx, given, x, y, kind, summary)
     if isinstance(recipe, Ask):
         return recipe
-    method = f"For the chart of {given.says}, {recipe.says}. Rows with a missing value were left out."
+    method = f"For the chart of {given.says} ({given.card.title}), {recipe.says}. Rows that lack a value were left out."
     made = running.run(ctx, Script(recipe.code), [given], method)
+    for chart in made.results:
+        _name_origin(chart, given)
     text = escape(made.printed) if made.results else f"{escape(made.printed)} Nothing is left to draw."
     return Answer(text, *made.results, reading=f"Chart {given.says}: {recipe.says}")
 
@@ -109,6 +111,17 @@ def run_python(
     elif not (made.results or made.printed.strip()):
         parts.append("It ran, and showed nothing. Use `table(rows)`, `chart(…)` or `print(…)`.")
     return Answer("\n\n".join(parts), *made.results, reading=f"Run Python{over}")
+
+
+def _name_origin(chart: Table, given: Input) -> None:
+    """The table's title may say that it is only a part, such as the best 20 of 700.
+
+    It stays out of the code, which a model is shown on failure even when titles are private.
+    """
+    origin = f"{given.label}: {given.card.title}"
+    if isinstance(chart, Chart):
+        chart.spec = {**chart.spec, "title": {"text": chart.title, "subtitle": textwrap.wrap(origin, 80)}}
+    chart.title += f" ({given.card.title})"
 
 
 def _fenced(text: str, language: str) -> str:

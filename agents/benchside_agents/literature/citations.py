@@ -5,7 +5,7 @@ from itertools import pairwise
 from benchside import Answer, Problem, escape
 from benchside_agents.literature.lookup import Selection
 from benchside_agents.literature.shelf import Link, Row, Shelf, network, paper_table
-from benchside_agents.literature.wording import cited, counted, listed, named
+from benchside_agents.literature.wording import cited, counted, listed, named, titled
 
 _ONLY = "Only citations between papers of the corpus were followed."
 
@@ -44,7 +44,7 @@ def follow(shelf: Shelf, chosen: Selection, generations: int, count: int | None,
     kept = start | {paper["id"] for paper in found}
     links = [link for link in links if kept.issuperset(link)]
     provenance = shelf.provenance(
-        reading,
+        titled(reading, len(found), len(reached), "first"),
         f"{reading} were listed. {_ONLY}",
         "citers" if incoming else "references",
         papers=chosen.paper["key"] if chosen.paper else chosen.says,

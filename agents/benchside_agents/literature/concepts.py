@@ -8,7 +8,7 @@ from benchside import Answer, Ask, EntityColumn, Problem, Subgraph, Table, escap
 from benchside_agents.literature import names
 from benchside_agents.literature.lookup import MOST_CHOICES, Selection
 from benchside_agents.literature.shelf import Row, Shelf
-from benchside_agents.literature.wording import counted, listed, quoted
+from benchside_agents.literature.wording import counted, listed, quoted, titled
 
 _CONCEPTS = EntityColumn(type="Concept", id_column="id", namespace="concept name", name_column="concept")
 _NEAR = 80
@@ -49,7 +49,9 @@ def topics(shelf: Shelf, chosen: Selection, count: int) -> Answer:
         [(r["concept"], r["papers"], round(100 * r["papers"] / len(chosen.ids), 1), r["id"]) for r in rows[:count]],
         entities=[_CONCEPTS],
         ranking="by number of papers, most first",
-        **shelf.provenance(reading, method, "topics", papers=chosen.says, count=count),
+        **shelf.provenance(
+            titled(reading, count, len(rows), "first"), method, "topics", papers=chosen.says, count=count
+        ),
     )
     summary = f"Found {counted(len(rows), 'topic')} (index terms and author keywords) in {escape(chosen.says)}."
     return Answer(summary + listed(count, len(rows), "commonest"), table, reading=reading, notes=chosen.notes)
@@ -73,7 +75,8 @@ def related(shelf: Shelf, name: str, count: int) -> Answer | Ask:
         return Answer(f"No concept shares {escape(rule)}.", reading=reading)
     measure = "Dunning's log-likelihood ratio (G²); lift is the shared papers over the number expected by chance"
     method = f"Concepts that shared {rule} were ranked by {measure}."
-    provenance = shelf.provenance(reading, method, "related_concepts", concept=concept["concept"], count=count)
+    title = titled(reading, count, len(rows), "strongest")
+    provenance = shelf.provenance(title, method, "related_concepts", concept=concept["concept"], count=count)
     top = rows[:count]
     table = Table(
         ["concept", "shared_papers", "papers_in_corpus", "lift", "g_squared", "id"],

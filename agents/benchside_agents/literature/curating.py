@@ -6,6 +6,7 @@ from pydantic import Field
 
 from benchside import Agent, Answer, Context, Job, Preview, Problem, Ref, Table, Wait
 from benchside_agents.literature import corpus, formats, importing, names, vectors
+from benchside_agents.literature.wording import counted
 
 Files = Annotated[list[Ref], Field(min_length=1, max_length=100, description="Files that the user attached.")]
 Workspace = Annotated[bool, Field(description="The papers that everyone sees, not the user's own. For curators.")]
@@ -55,10 +56,6 @@ def _whose(workspace: bool) -> str:
     return "the workspace's papers" if workspace else "your private papers"
 
 
-def _counted(count: int, noun: str = "paper") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _size(ctx: Context, owner: str) -> int:
     return int(ctx.sql("SELECT count(*) FROM literature_papers WHERE owner = %s", [owner])[0]["count"])
 
@@ -79,7 +76,7 @@ def _preview_import(ctx: Context, files: list[Ref], workspace: bool = False) -> 
         name = ctx.artifact(file).title
         with ctx.open(file) as content:
             listed.append(f"{name} ({formats.recognise(name, content)})")
-    return Preview(f"Import {_counted(len(files), 'file')} into {_whose(workspace)}", {"Files": ", ".join(listed)})
+    return Preview(f"Import {counted(len(files), 'file')} into {_whose(workspace)}", {"Files": ", ".join(listed)})
 
 
 def papers_imported(ctx: Context, job: Job) -> Answer:
@@ -92,7 +89,7 @@ def papers_imported(ctx: Context, job: Job) -> Answer:
     workspace = job.data["workspace"]
     size = _size(ctx, corpus.WORKSPACE if workspace else ctx.user)
     text = (
-        f"Read {_counted(len(rows), 'record')}: {count['added']:,} added, {count['merged']:,} merged into another, "
+        f"Read {counted(len(rows), 'record')}: {count['added']:,} added, {count['merged']:,} merged into another, "
         f"{count['unchanged']:,} already there and {count['skipped']:,} skipped. "
         f"{_whose(workspace).capitalize()} now number {size:,}."
     )
@@ -116,7 +113,9 @@ def remove_papers(
         corpus.lock(ctx, owner)
         chosen = _chosen(ctx, owner, _keys(ctx, identifiers, papers, everything))
         ctx.sql("DELETE FROM literature_papers WHERE id = ANY(%s)", [[row["id"] for row in chosen]])
-    return f"Removed {_counted(len(chosen))}. {_whose(workspace).capitalize()} now number {_size(ctx, owner):,}."
+    return (
+        f"Removed {counted(len(chosen), 'paper')}. {_whose(workspace).capitalize()} now number {_size(ctx, owner):,}."
+    )
 
 
 def _preview_removal(
@@ -131,7 +130,7 @@ def _preview_removal(
     titles = {row["key"]: row["title"] for row in chosen}
     absent = [key for key in keys or () if key not in titles]
     details = {"Papers": _some(list(titles.values())), f"Not among {_whose(workspace)}": _some(absent)}
-    summary = f"Remove {_counted(len(chosen))} from {_whose(workspace)}"
+    summary = f"Remove {counted(len(chosen), 'paper')} from {_whose(workspace)}"
     if not chosen:
         summary = f"Remove nothing: no such paper is among {_whose(workspace)}"
     return Preview(summary, {label: text for label, text in details.items() if text})
@@ -172,4 +171,4 @@ def _preview_index(ctx: Context) -> Preview:
 
 def papers_indexed(ctx: Context, job: Job) -> Answer:
     notes = [] if vectors.has_pgvector(ctx) else [vectors.NO_PGVECTOR]
-    return Answer(f"Indexed {_counted(job.result['papers'])} by meaning.", notes=notes)
+    return Answer(f"Indexed {counted(job.result['papers'], 'paper')} by meaning.", notes=notes)

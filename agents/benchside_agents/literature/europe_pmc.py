@@ -9,7 +9,7 @@ from typing import Any
 from benchside import Answer, Context, Http, Problem, Query, Source, Table, Unavailable, escape
 from benchside_agents.literature import names
 from benchside_agents.literature.shelf import PAPERS
-from benchside_agents.literature.wording import Years, counted, listed, quoted
+from benchside_agents.literature.wording import Years, counted, listed, quoted, titled
 
 ADDRESS = "https://www.ebi.ac.uk/europepmc/webservices/rest"
 PAGE = 100
@@ -41,7 +41,7 @@ def search(ctx: Context, text: str, years: Years, count: int) -> Answer:
     table = Table(
         _COLUMNS,
         [_row(record) for record in records],
-        title=f"Europe PMC: {text}{years.says}",
+        title=titled(f"Europe PMC: {text}{years.says}", len(records), total),
         source=Source(name="Europe PMC", version=f"searched {datetime.now(UTC):%Y-%m-%d}", credit="EMBL-EBI"),
         query=Query(language="Europe PMC", text=query, parameters={"count": count}),
         entities=[PAPERS],

@@ -266,6 +266,7 @@ TOPICS = {
     **_each(
         "What are the main topics in the corpus?",
         "What are the main topics in the literature?",
+        "What are the main topics in my library?",
         "What are the main topics of the papers?",
         "What are the most common topics in the corpus?",
         "Which topics does the corpus cover?",
@@ -304,6 +305,7 @@ TREND = {
         "How has research on {} changed over the years?",
         "How has research on {} changed over time?",
         "How has interest in {} changed over time?",
+        "How has interest in {} changed over the years?",
         "How has the topic {} developed over time?",
         "Is research on {} growing?",
         "How did research on {} evolve?",

@@ -13,6 +13,7 @@ from benchside_agents.literature.wording import Years, counted, named, quoted
 MOST_CHOICES = 8
 _NEAR = 75
 _ARTICLE = re.compile(r"^(?:an?|the) ")
+_NOUN = re.compile(r" (?:paper|article|study|review)$")
 _AUTHOR_AND_YEAR = re.compile(r"(.+?)(?: et al)? (\d{4})")
 
 
@@ -50,7 +51,7 @@ def one(shelf: Shelf, name: str, parameter: str) -> Row | Ask:
     exact = [row["id"] for row in titles if wanted and _title(row["title"]) == wanted]
     if len(exact) == 1:
         return shelf.papers(exact)[0]
-    near = exact or _near(wanted, titles)
+    near = exact or _near(wanted, titles) or _near(_NOUN.sub("", wanted), titles)
     if not near:
         raise Problem(f"No title in the corpus is like {quoted(name)}. Give a DOI, or search for papers on it.")
     choices = {

@@ -86,7 +86,8 @@ def review(shelf: Shelf, question: str, looks: tuple[Look, Look] = (by_text, by_
     method = (
         f"Papers on {quoted(question)} were sought in two ways. Text search: {text.says} Citation graph: {graph.says}"
     )
-    provenance = shelf.provenance(reading, method, "research", question=question, each_side=EACH_SIDE, seeds=SEEDS)
+    title = f"A selection of {counted(len(papers), 'paper')} on {quoted(question)}"
+    provenance = shelf.provenance(title, method, "research", question=question, each_side=EACH_SIDE, seeds=SEEDS)
     ranking = "with papers found both ways first, then by their best rank in either"
     shown: list[Table] = [paper_table(papers, ["found_by", "cited_by_matches", "excerpt"], ranking, provenance)]
     by_id = {paper["id"]: paper for paper in papers}

@@ -41,6 +41,8 @@ class Found:
     """The best of those that match, best first. Empty if nothing is close."""
     total: int
     """How many match."""
+    complete: int
+    """How many of those have every word."""
     searched: int
     """How many papers the user has in those years."""
     notes: list[str]
@@ -91,6 +93,7 @@ _RANKING: LiteralString = """
     matching AS (
         SELECT id, score FROM scored, best WHERE complete OR score > CASE WHEN clear THEN %(floor)s ELSE %(loose)s END)
     SELECT (SELECT clear FROM best), count(*) AS searched, count(*) FILTER (WHERE unindexed) AS unindexed,
+           count(*) FILTER (WHERE complete) AS complete,
            (SELECT count(*) FROM visible WHERE year IS NULL) AS undated, (SELECT count(*) FROM matching) AS total,
            ARRAY(SELECT json_build_array(id, score) FROM matching ORDER BY score DESC, id LIMIT %(limit)s) AS hits
     FROM scored
@@ -148,4 +151,4 @@ def _rank(ctx: Context, words: str, meaning: str | None, weights: _Weights, with
         notes.append(LOOSE)
     if found["undated"] and (within["since"], within["until"]) != (None, None):
         notes.append(f"Papers with no year were left out: {found['undated']:,}.")
-    return Found([Hit(*hit) for hit in found["hits"]], found["total"], found["searched"], notes)
+    return Found([Hit(*hit) for hit in found["hits"]], found["total"], found["complete"], found["searched"], notes)

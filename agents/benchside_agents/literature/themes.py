@@ -4,7 +4,7 @@ from benchside import Answer, Ask, Chart, Problem, escape
 from benchside_agents.literature import lookup, search, vectors
 from benchside_agents.literature.lookup import Selection
 from benchside_agents.literature.shelf import Shelf, paper_table
-from benchside_agents.literature.wording import Years, cited, counted, listed, named, quoted
+from benchside_agents.literature.wording import Years, cited, counted, listed, named, quoted, titled
 
 MOST_ABSTRACTS = 10
 _SHARE = "percent_of_year"
@@ -22,7 +22,7 @@ def find(shelf: Shelf, text: str, years: Years, count: int) -> Answer:
         f"The best {len(found.hits):,} of {found.total:,} matches were kept."
     )
     provenance = shelf.provenance(
-        reading,
+        titled(reading, len(found.hits), found.total),
         " ".join([method, *found.notes]),
         "search",
         text=text,
@@ -32,7 +32,18 @@ def find(shelf: Shelf, text: str, years: Years, count: int) -> Answer:
     )
     table = paper_table(shelf.papers(hit.paper for hit in found.hits), [], "by relevance, best first", provenance)
     summary = f"Found {counted(found.total, 'paper')} {_nearness(found)} {escape(quoted(text))} among {among}."
-    return Answer(summary + listed(len(found.hits), found.total), table, reading=reading, notes=found.notes)
+    summary += _by_words(found) + listed(len(found.hits), found.total)
+    return Answer(summary, table, reading=reading, notes=found.notes)
+
+
+def _by_words(found: search.Found) -> str:
+    """Closeness has no sharp edge, so its count comes with one that anybody can repeat."""
+    if search.LOOSE in found.notes or found.complete == found.total:
+        return ""
+    if not found.complete:
+        return " **None has every one of those words**, so they may be on only a part of it."
+    have = "has" if found.complete == 1 else "have"
+    return f" Of them, {found.complete:,} {have} every word, and the rest are only near it."
 
 
 def how(found: search.Found) -> str:
@@ -55,7 +66,8 @@ def similar(shelf: Shelf, chosen: Selection, count: int) -> Answer | Ask:
     method = (
         f"Papers were ranked by their likeness to {chosen.says} {how(found)}; the best {len(found.hits)} were kept."
     )
-    provenance = shelf.provenance(reading, method, "similar", paper=paper["key"], count=count)
+    title = titled(reading, len(found.hits), found.total, "closest")
+    provenance = shelf.provenance(title, method, "similar", paper=paper["key"], count=count)
     table = paper_table(shelf.papers(hit.paper for hit in found.hits), [], "by likeness, closest first", provenance)
     summary = f"Found {counted(found.total, 'paper')} {_nearness(found)} {cited(paper)}."
     return Answer(summary + listed(len(found.hits), found.total, "closest"), table, reading=reading, notes=notes)

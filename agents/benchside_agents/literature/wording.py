@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 from benchside import Problem, escape
 
+MOST_TITLE = 300
+
 
 @dataclass(frozen=True)
 class Years:
@@ -41,6 +43,12 @@ def counted(number: int, noun: str) -> str:
 def listed(shown: int, total: int, best: str = "best") -> str:
     """So that a cut list is never taken for the whole."""
     return "" if shown >= total else f" The table has only the {best} {shown:,}."
+
+
+def titled(title: str, shown: int, total: int, best: str = "best") -> str:
+    """A cut list says so in its title, which is all that a chart, a follow-up or a report knows of it."""
+    cut = "" if shown >= total else f": the {best} {shown:,} of {total:,}"
+    return title[: MOST_TITLE - len(cut)] + cut
 
 
 def quoted(text: str) -> str:
