@@ -263,3 +263,24 @@ def test_an_empty_corpus_says_how_to_fill_it_and_one_without_references_says_so(
         invented.load(chat, [each.model_copy(update={"references": []}) for each in invented.PAPERS])
         assert "no citations at all" in chat.say("Who cites 10.5555/bile.1?").text
         assert ids(chat.say("What are the most cited papers?"))[0] == "method.1"
+
+
+@pytest.mark.parametrize("condition", [" in the 2010s", " published in Nature", ", newest first"])
+def test_a_condition_that_no_tool_has_is_not_searched_for(chat, condition):
+    answer = chat.say(f"Find papers on gut bacteria{condition}")
+    assert (answer.status, answer.artifacts) == ("needs_input", [])
+
+
+def test_a_search_says_when_no_paper_has_every_word(chat):
+    assert "None has every one of those words" in chat.say("Find papers on gut bacteria composition").text
+
+
+def test_a_paper_may_be_called_by_a_part_of_its_title(chat):
+    assert "Bile acids shape gut bacteria" in options(chat.say("What does the acids shape paper cite?"))[0]
+
+
+@pytest.mark.parametrize("text", ["Show those papers", "Translate those papers", "I need 5 cheap papers"])
+def test_a_change_to_the_corpus_is_not_offered_unless_it_was_asked_for(chat, text):
+    chat.say("Find papers on gut bacteria")
+    answer = chat.say(text)
+    assert not any(verb in answer.text for verb in ("Remove", "Import", "Index"))

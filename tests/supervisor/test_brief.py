@@ -50,7 +50,7 @@ def test_it_is_one_plan_with_no_model(chat, text):
     years = [row[papers.columns.index("year")] for row in papers.rows]
     assert {year: count for year, count in chart.rows if count} == {y: years.count(y) for y in years if y}
     document, words = brief(chat, reply)
-    assert len(document.inline_shapes) == 1 and "10.5555/bile.1" in words
+    assert len(document.inline_shapes) == 1 and papers.rows[0][papers.columns.index("doi")] in words
 
 
 @pytest.mark.parametrize(
@@ -94,3 +94,19 @@ def test_a_model_hands_the_results_on_by_reference(library, embedder):
     ):
         reply = chat.say(ASKED, use_model=True)
     assert made(reply) == [("literature", "table"), ("code", "chart"), ("writer", "file")]
+
+
+def test_a_chart_of_a_cut_list_says_that_it_is_of_a_part(chat):
+    reply = chat.say("find 2 papers on gut bacteria, chart them by year and write a one-page brief")
+    assert "the best 2 of 6" in reply.artifacts[1].title
+    assert any(line.startswith("Figure 1") and "the best 2 of 6" in line for line in brief(chat, reply)[1].splitlines())
+
+
+def test_a_bare_import_of_a_file_that_may_be_no_table_is_a_choice(chat, tmp_path):
+    (papers := tmp_path / "mine.ris").write_text("TY  - JOUR\nTI  - Kinases of the retina\nER  - \n")
+    (table := tmp_path / "mine.csv").write_text("id,age\n1,50\n")
+    [question] = chat.say("import these", files=[papers]).cards("question")
+    assert [option.label.split()[:2] for option in question.options] == [["Import", "mine.ris"], ["Import", "papers"]]
+    assert chat.choose(2).agents == ["literature"]
+    chat.thread = None
+    assert chat.say("import these", files=[table]).agents == ["atlas"]

@@ -57,6 +57,7 @@ _SAID = {
     r"(?:a )?decimal commas?": {"decimal": "comma"},
     r"(?:a )?decimal points?": {"decimal": "point"},
 }
+_TABLE_WORDS = rf"(?i)\b(?:{_KINDS}|tables?|rows|(?:spread)?sheets?|workbook|csvs?|excel)\b"
 _TABULAR = re.compile(r"(?i)\.(csv|tsv|tab|txt|maf|xls[xm]?|parquet|pq|zip|tar|tgz)(\.(gz|bz2|xz))?$")
 
 
@@ -67,7 +68,13 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
     calls = [*_with_files(ctx, clause, text), *_without_files(ctx, text)]
     for tool, arguments, says in calls:
         whole = {Span(0, len(clause.words)): says} if clause.words else {}
-        yield Proposal(tool, arguments, says, paraphrases=[says], masks=whole)
+        # A bare "import these" may be meant for another agent, if nothing says that they are tables.
+        bare = tool == "import_files" and arguments.keys() == {"files"} and not re.search(_TABLE_WORDS, text)
+        odd = bare and clause.files and not any(_TABULAR.search(file.file_name or "") for file in clause.files)
+        doubt = f"{_listing(list(clause.files))} may not hold tables." if odd else ""
+        yield Proposal(
+            tool, arguments, says, paraphrases=[says], masks=whole, doubt=doubt, settled="files" in arguments
+        )
     if not calls and (files := [file for file in clause.files if _TABULAR.search(file.file_name or "")]):
         # Offered whatever the words are, and never assumed.
         says, doubt = f"Import {_listing(files)} as a new atlas", "Attached tables are imported before they are used."

@@ -37,6 +37,11 @@ class Pointer:
     """The words reach past the last answer, as "from before" does."""
     subset: str | None = None
 
+    @property
+    def is_label(self) -> bool:
+        """It says "a3", which unlike a saved name is hardly the name of anything in the data."""
+        return bool(self.name and grammar.label(self.name))
+
 
 def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     """`planned` holds the steps for the clauses before this one."""

@@ -1,6 +1,5 @@
 """Reads a message with the local reader: one step for each clause, as far as each has one clear reading."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -82,10 +81,7 @@ class Reader:
             reading.remarks.append(f"I did not understand {', '.join(f'“{word}”' for word in unknown[:8])}.")
         if alone.sure and clauses.may_continue(plain, alone.sure, first, reading.steps):
             alone = _doubted(alone, "This takes no condition from the words before it. For that, say “of those”.")
-        if pointer is None or (alone.sure and alone.sure.proposal.settled and not (pointer.back or reading.steps)):
-            return alone
-        # In "import these", the words mean the attached files that the proposal takes.
-        if alone.sure and any(references(alone.sure.proposal.arguments.get("files"))):
+        if pointer is None or self._is_settled(alone, reaches_back=pointer.back or bool(reading.steps)):
             return alone
         # In "export this", the word means all that is there, not the last table.
         broad = alone.sure and plain.quote(pointer.span).casefold() in ("this", "the results")
@@ -103,13 +99,19 @@ class Reader:
                 return alone
             reading.remarks.append(f"No earlier result in this thread fits “{plain.quote(pointer.span)}”.")
             return Verdict(None, [])
-        # A label that fits is meant as one, though an agent may offer to look it up as a name.
-        is_label = bool(complete and re.fullmatch(r"a\d+", pointer.name or ""))
-        rival = [alone.sure] if alone.sure and optional and not is_label else []
+        rival = [alone.sure] if alone.sure and optional and not pointer.is_label else []
         if len(pointed) == 1 and not rival:
             doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0])
             return _doubted(pointed[0], doubt) if doubt else pointed[0]
         return Verdict(None, ([*complete, *rival] or pointed[0].candidates)[:MOST_OFFERED])
+
+    def _is_settled(self, alone: Verdict, *, reaches_back: bool) -> bool:
+        """Whether an agent has itself worked out what the pointer means: its last answer, or the attached files."""
+        attached = {file.label for file in self.turn.files}
+        settled = (c.proposal for c in alone.candidates if c.complete and c.proposal.settled)
+        if any(attached.intersection(references(proposal.arguments)) for proposal in settled):
+            return True
+        return bool(alone.sure and alone.sure.proposal.settled and not reaches_back)
 
     def _weigh(self, clause: Clause, reading: Reading) -> Verdict:
         proposals, clause.files, clause.follows = {}, self.turn.files, bool(reading.steps)

@@ -48,8 +48,8 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
     for candidate in sorted(found, key=lambda c: (c.proposal.form, len(c.unread), bool(c.proposal.doubt))):
         call = [candidate.agent, candidate.proposal.tool, candidate.proposal.arguments, candidate.proposal.form]
         distinct.setdefault(json.dumps(call, sort_keys=True, default=repr), candidate)
-    complete = [candidate for candidate in distinct.values() if candidate.complete]
-    complete = [candidate for candidate in complete if not candidate.proposal.fallback] or complete
+    whole = [candidate for candidate in distinct.values() if candidate.complete]
+    complete = [candidate for candidate in whole if not candidate.proposal.fallback] or whole
     pool = (complete or list(distinct.values()))[:MOST_RANKED]
     # A lone reading needs a score only to be held against its floor, and only if it could then be acted on.
     if len(complete) != 1 or (complete[0].proposal.floor and (complete[0].proposal.exact or not strict)):
@@ -61,6 +61,9 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
     clear = not rivals or (not strict and best.score - rivals[0].score >= MARGIN)
     near = not best.proposal.floor or best.score >= best.proposal.floor
     sure = clear and near and not best.proposal.doubt and (best.proposal.exact or not strict)
+    if best.proposal.doubt:
+        # Another agent's reading gave way to one that is only offered, so it is offered too.
+        pool += [candidate for candidate in whole if all(candidate.agent != other.agent for other in complete)]
     return Verdict(best if sure else None, pool[:MOST_OFFERED])
 
 

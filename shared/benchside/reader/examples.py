@@ -21,6 +21,7 @@ from benchside.sdk.tool import Tool
 
 _NEAR = 0.5
 _LOGIC = frozenset(("and", "or", "but", "only", *grammar.NEGATION, *grammar.OTHER))
+_EMPTY = grammar.LIMITING.union(grammar.ASKING, ["many"])
 _LOADED = _LOGIC.union(grammar.POINTERS, grammar.LIMITING)
 
 
@@ -46,10 +47,15 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         only_pointed = bool(pointed) and len(found.masks) == 1 and sums_up(tool, {})
         if all(map(clause.is_filler, known)) and (guess or only_pointed or not found.masks):
             return
-        # "Which papers are in a1?" has only the words of "Import the papers in a1", but gives no order.
-        verbs = openings(tool) if tool.effect == "write" else ()
-        if verbs and clause.text.rstrip().endswith("?") and not clause.find(verbs):
+        # Nor does "by" or "how many" say which tool is to take all the other words as its text.
+        if guess and all(clause.is_filler(i) or clause.words[i].folded in _EMPTY for i in known):
             return
+        if _lacks_order(tool, clause, found, known | pointed):
+            return
+        _take_attachments(learnt, clause, found)
+    takers = {own.name for own in learnt.parameters if own.takes_attachments}
+    attached = bool(clause.files and takers - found.spans.keys())
+    has_text = any(own.is_free_text and own.name in found.spans for own in learnt.parameters)
     yield Proposal(
         tool.name,
         found.arguments,
@@ -64,11 +70,29 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         floor=0 if worded else _NEAR,
         # Unchecked words about an earlier result give way to an agent that knows them from its schema.
         # So do those after an opening that any agent's question might have.
-        fallback=(bool(pointed) or is_vague(clause, found))
-        and any(own.is_free_text and own.name in found.spans for own in learnt.parameters),
+        # And so do files that the words do not say are this tool's.
+        fallback=((bool(pointed) or is_vague(clause, found)) and has_text) or (attached and not worded),
         # Any words can pass as free text, so such a guess must not rival a reading that explains them.
         form=not _accepts(tool, found.arguments) or bool(guess),
+        settled=attached,
     )
+
+
+def _take_attachments(learnt: Learnt, clause: Clause, found: Found) -> None:
+    for own in learnt.parameters:
+        if own.takes_attachments and clause.files:
+            found.arguments.setdefault(own.name, [{"artifact": file.label} for file in clause.files])
+
+
+def _lacks_order(tool: Tool, clause: Clause, found: Found, explained: set[int]) -> bool:
+    """Whether a tool with an effect shares only nouns with the clause, as "Remove those papers" and "Show those" do."""
+    verbs = openings(tool) if tool.effect != "read" else ()
+    if not verbs or clause.find([*verbs, words.spell_out(tool.name).split()[0]]):
+        return False
+    no_value = all(span.words <= explained for span in found.spans.values())
+    if tool.effect == "write":
+        return no_value or clause.text.rstrip().endswith("?")
+    return no_value and not all(i in explained or clause.is_filler(i) for i in range(len(clause.words)))
 
 
 def propose_among(tools: Iterable[Tool], clause: Clause) -> list[Proposal]:
@@ -90,8 +114,7 @@ def _as_worded(tool: Tool, learnt: Learnt, clause: Clause) -> Found | None:
     texts = [own.name for own in learnt.parameters if own.is_free_text]
     for wording in learnt.wordings:
         for found in alignment.of(wording):
-            if clause.files and any(own.takes_attachments for own in learnt.parameters):
-                found.arguments.setdefault("files", [{"artifact": file.label} for file in clause.files])
+            _take_attachments(learnt, clause, found)
             agreed = all(found.arguments.setdefault(name, value) == value for name, value in wording.implied.items())
             if agreed and _accepts(tool, found.arguments):
                 ways.append(found)
@@ -176,8 +199,12 @@ def _may_be_more(learnt: Learnt, clause: Clause, found: Found, span: Span) -> bo
     unused = [own for own in learnt.parameters if own.name not in found.arguments and not own.is_reference]
     starts = [fit.start for own in unused for fit, _ in own.fitting(clause) if fit.overlaps(span)]
     led_in = any(start > span.start and clause.is_filler(start - 1) for start in starts)
-    loaded = any(clause.words[i].folded in _LOADED for i in span.words)
-    return bool(compared or led_in or loaded or grammar.THEN.search(text) or grammar.AND_ALSO.search(text))
+    folded = [clause.words[i].folded for i in span.words]
+    loaded = any(word in _LOADED or grammar.DECADE.fullmatch(word) for word in folded)
+    # One of the tool's own verbs that leads on to more, as in "X published in Nature".
+    inner = (i for i in range(span.start + 1, span.stop - 2) if clause.is_filler(i + 1))
+    qualified = any(clause.words[i].folded.endswith("ed") and clause.words[i].stem in learnt.vocabulary for i in inner)
+    return bool(compared or led_in or loaded or qualified or grammar.THEN.search(text) or grammar.AND_ALSO.search(text))
 
 
 def _doubt(learnt: Learnt, clause: Clause, found: Found, guess: Span | None) -> str:

@@ -25,7 +25,10 @@ FILLER = _set(
 ASKING = _set("how where when why whose")
 
 # In free text, these may bring in a condition.
-LIMITING = _set("before after since until during by between last past recent latest older newer")
+LIMITING = _set(
+    "before after since until during by between last past recent recently ago latest earliest older newer oldest newest"
+)
+DECADE = re.compile(r"(?:1[89]|20)\d0'?s")
 
 COUNT = _phrases("how many, number of, count of, count, total number of")
 GROUP = _phrases("by, per, for each, in each, for every, grouped by, broken down by, split by, stratified by")

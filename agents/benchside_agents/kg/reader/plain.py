@@ -1,7 +1,7 @@
 """The questions that need no tree: a term's meaning, the schema, and the paths between two things."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 from benchside.entities.lookup import How
 from benchside_agents.kg.graph import Graph, noun
@@ -69,7 +69,7 @@ def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, 
         return []
     arguments = {"name": name.name, "graph": graph.source.name} | ({"label": labels[0]} if typed else {})
     label = labels[0] if labels else "thing"
-    again = not asked and "about" in said and bool(said & {"what", "how"})
+    again = not asked and ("what", "about") in pairwise(tag.said for tag in rest)
     doubt = "I found no question to repeat with this name: ask it in full." if again else ""
     says = f"Look up {name.name} in {graph.source.title}"
     return [Reading("look_up", arguments, says, cost=-1, doubt=doubt, named=((name, label),), yields=tuple(labels))]
