@@ -101,7 +101,7 @@ def test_a_message_typed_while_the_server_is_down_is_answered_once_it_is_back(vi
 
 
 @pytest.mark.parametrize("limit", ["idle_seconds", "connection_seconds"])
-def test_an_answer_goes_on_across_the_gateways_own_closes(visit, site, limit):  # noqa: F811
+def test_an_answer_goes_on_across_the_gateways_own_closes(site, visit, limit):  # noqa: F811
     site.start(limits=Limits(**{limit: 2}))
     tab, closed = visit(SimpleNamespace(url=site.gateway.url, token=TOKEN)), []
     tab.page.on("websocket", lambda socket: socket.on("close", lambda _: closed.append(socket)))

@@ -119,10 +119,11 @@ def test_a_sign_in_that_has_ended_comes_back_to_its_thread_and_draft(arrive, iss
     issuer.seconds = -1
     account(tab)
     expect(tab.page.get_by_role("alert")).to_contain_text("The token has expired")
-    tab.picture("sign-in-again")
-    issuer.seconds = 3600
     issuer.refresh_tokens.clear()
     tab.page.reload()
+    expect(tab.page.get_by_role("alert")).to_contain_text("The token has expired")
+    tab.picture("sign-in-again")
+    issuer.seconds = 3600
     tab.button("Sign in").click()
     expect(tab.message).to_have_value("Half a thought")
     expect(tab.turns).to_have_count(1)
@@ -180,7 +181,7 @@ def test_at_a_limit_a_message_is_given_back_and_the_page_catches_up_by_itself(ar
 
     owe(3600)
     tab.send("One more")
-    alert = tab.page.get_by_role("alert")
+    alert = tab.page.locator(".notice")
     expect(alert).to_contain_text(re.compile(r"Not sent\. .*requests a minute.*send it again at \d"))
     expect(tab.message).to_have_value("One more")
     tab.picture("limit")

@@ -82,6 +82,7 @@ export class Api {
       } catch (error) {
         if (!(error instanceof ApiError && error.status === 401)) throw error;
         if (mayRenew && (await this.bearer.renew(token))) return attempt(false);
+        this.isDoubted = true;
         this.refused(token, error.message);
         throw error;
       }

@@ -148,7 +148,9 @@ export function Grid({ title, columns, pages, isShort, isStale, exact, view, pic
                   columns.map(({ index: at, name, kind, namespace, width }) => {
                     const cell = row.cells[at] ?? null;
                     const isLong =
-                      typeof cell === "string" && cell.length > Math.max(width, 30) && !addressOf(cell, namespace);
+                      typeof cell === "string" &&
+                      cell.length > Math.max(width, size === ONE_LINE ? 30 : 0) &&
+                      !addressOf(cell, namespace);
                     return (
                       <td key={at} class={isLong ? "long" : kind} title={isShort ? undefined : String(cell ?? "")}>
                         {isLong && (!isShort || cell.length > LONGEST_WRAPPED) ? (

@@ -4,6 +4,8 @@ import { namespaceOf } from "./identifiers";
 import { ONE_LINE, type RowSize, THREE_LINES } from "./window";
 
 const WIDEST = 44;
+// Where rows wrap, only the first wide column keeps its whole width, so that more of the others are in sight.
+const WIDEST_WRAPPED = 26;
 
 export interface Column {
   index: number;
@@ -16,21 +18,28 @@ export interface Column {
 }
 
 export function columnsOf(card: ArtifactCard, exact: boolean): Column[] {
+  const [, ...narrowed] = wrapping(card);
   return card.columns.map((name, index) => {
     const cells = card.rows.map((row) => row[index] ?? null).filter((cell) => cell !== null);
     const isNumber = cells.some((cell) => typeof cell === "number");
     const lengths = cells.map((cell) => (typeof cell === "number" && !exact ? legible(cell) : String(cell)).length);
-    const width = Math.min(Math.max(name.length + 2, isNumber ? 9 : 8, ...lengths), WIDEST);
+    const width = Math.min(
+      Math.max(name.length + 2, isNumber ? 9 : 8, ...lengths),
+      narrowed.includes(index) ? WIDEST_WRAPPED : WIDEST,
+    );
     const kind = isNumber ? "number" : cells.length ? "text" : "unknown";
     return { index, name, kind, namespace: namespaceOf(card, name), width };
   });
 }
 
-/** Rows are taller where a column is mostly phrases too long for it, such as titles. */
-export function rowSizeOf({ columns, rows }: Pick<ArtifactCard, "columns" | "rows">): RowSize {
+export function rowSizeOf(card: ArtifactCard): RowSize {
+  return wrapping(card).length > 0 ? THREE_LINES : ONE_LINE;
+}
+
+/** The columns that often have phrases too long for one line, such as titles. */
+function wrapping({ columns, rows }: ArtifactCard): number[] {
   const isPhrase = (cell: unknown) => typeof cell === "string" && cell.length > WIDEST && cell.includes(" ");
-  const wraps = columns.some((_, at) => rows.filter((row) => isPhrase(row[at])).length > rows.length / 3);
-  return wraps ? THREE_LINES : ONE_LINE;
+  return [...columns.keys()].filter((at) => rows.filter((row) => isPhrase(row[at])).length > rows.length / 3);
 }
 
 export type Typed = Partial<Record<"contains" | "low" | "high", string>>;

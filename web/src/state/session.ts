@@ -277,8 +277,11 @@ export class Session {
       if (thread !== this.follower.value?.thread) return;
       void this.lookUp(thread);
     }
-    const again = wait ? ` You can send it again at ${clockIn(wait)}.` : "";
-    this.notice.value = sent ? `Not sent. ${message}${again}` : message;
+    // The notice stays, so a time of day serves better than the server's count of seconds.
+    const why = wait
+      ? `${message.replace(/ Try again in [^.]*\.$/, "")} You can send it again at ${clockIn(wait)}.`
+      : message;
+    this.notice.value = sent ? `Not sent. ${why}` : why;
   }
 
   /** A refusal does not say which frame it was, and each of these is harmless to repeat. */
