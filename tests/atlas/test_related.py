@@ -12,7 +12,7 @@ from benchside.store import artifacts
 from benchside.store.database import Database
 from benchside.tables import cohorts, versions
 from benchside.tables.layout import Atlas, AtlasLayout
-from benchside_agents.atlas import briefing, focus, resolve
+from benchside_agents.atlas import briefing, focus, grounding
 
 ROWS = invent()
 PATIENTS = {row["patient"]: row for row in ROWS["patients"]}
@@ -249,7 +249,7 @@ def test_a_join_that_may_inflate_a_number_is_warned_of(ctx, selected, warned):
 
 
 def test_a_briefing_shows_joins_and_stays_small(ctx):
-    [atlas] = resolve.atlases(ctx)
+    [atlas] = grounding.atlases(ctx)
     columns = [{"name": f"marker_{n}", "type": "number", "description": "word " * 40} for n in range(1500)]
     wide = Atlas(
         atlas.source.model_copy(update={"name": "wide"}), AtlasLayout(tables=[{"name": "t", "columns": columns}])

@@ -19,7 +19,7 @@ from benchside.store.database import Database
 from benchside.store.migrate import migrate
 from benchside.tables import guard, read, storage
 from benchside.tables.layout import Atlas
-from benchside_agents.atlas import resolve
+from benchside_agents.atlas import grounding
 from benchside_agents.atlas.agent import agent
 from benchside_infra.demo import tables
 
@@ -50,7 +50,7 @@ def test_installing_the_demo_again_changes_nothing(studies, cache):
 
 def test_the_role_alone_keeps_a_query_inside_its_atlas(studies):
     db = studies._platform.db
-    [lung], [other] = resolve.atlases(studies, "lung"), resolve.atlases(studies, "gbsg2")
+    [lung], [other] = grounding.atlases(studies, "lung"), grounding.atlases(studies, "gbsg2")
     private = Atlas.of(plant(db, "walled", owner="bo", visibility="private"))
     own = db.one("SELECT current_user AS name")["name"]
     with read.connect(db, lung) as connection:
@@ -92,7 +92,7 @@ def test_a_user_who_is_not_a_superuser_needs_only_createrole(studies, right):
 
 
 def test_rows_stream_and_a_slow_query_is_stopped(studies):
-    db, [orchard] = studies._platform.db, resolve.atlases(studies, "orchard")
+    db, [orchard] = studies._platform.db, grounding.atlases(studies, "orchard")
     endless = "FROM crates a, crates b, crates c"
     assert next(read.read(db, orchard, f"SELECT 1 {endless}").rows) == (1,)
     assert sum(1 for _ in read.read(db, orchard, "SELECT * FROM crates").rows) == 5000

@@ -8,7 +8,7 @@ from pydantic import Field
 from benchside import Agent, Answer, Ask, Context, Offer, Preview, escape
 from benchside.tables import cohorts as saved
 from benchside.tables import search as searching
-from benchside_agents.atlas import answers, briefing, catalogue, changes, check, focus, names, resolve
+from benchside_agents.atlas import answers, briefing, catalogue, changes, checking, focus, grounding, names
 from benchside_agents.atlas.analyses import tools as analyses
 from benchside_agents.atlas.asking import asking
 from benchside_agents.atlas.cohorts import Operation, combine, compare, overview, save
@@ -31,7 +31,7 @@ CohortNames = Annotated[list[str], Field(min_length=2, max_length=10)]
 @agent.tool()
 def list_atlases(ctx: Context) -> Answer:
     """List the atlases, with their tables, sizes and credit."""
-    return catalogue.overview(resolve.atlases(ctx))
+    return catalogue.overview(grounding.atlases(ctx))
 
 
 @agent.tool()
@@ -39,7 +39,7 @@ def describe(
     ctx: Context, atlas: AtlasName = None, table: str | None = None, column: str | None = None
 ) -> Answer | Ask:
     """Describe an atlas's tables and columns, or one of them: type, meaning, missing count, and values or range."""
-    return catalogue.describe(resolve.atlases(ctx, atlas), table, column)
+    return catalogue.describe(grounding.atlases(ctx, atlas), table, column)
 
 
 @agent.tool()
@@ -65,15 +65,15 @@ def summarise(
 
     Groups rank by the first statistic, the share or the count. By a gene column, it gives each gene's frequency.
     """
-    plan = resolve.fit(
+    plan = grounding.fit(
         ctx,
-        check.with_denominator(of, share_of),
-        lambda atlas, placed: check.summary(atlas, placed, by, statistics, top, ascending, share_of),
+        checking.with_denominator(of, share_of),
+        lambda atlas, placed: checking.summary(atlas, placed, by, statistics, top, ascending, share_of),
         [name for given in by for name in given.cohorts],
     )
-    resolve.ground(ctx, plan.selected, plan.measures)
+    grounding.ground(ctx, plan.selected, plan.measures)
     answer = answers.summary(ctx, plan)
-    focus.remember(ctx, check.within(plan.selected.given, share_of))
+    focus.remember(ctx, checking.within(plan.selected.given, share_of))
     return answer
 
 
@@ -88,13 +88,13 @@ def list_rows(
     top: Top = None,
 ) -> Answer | Ask:
     """List patients, samples or rows, sorted or cut to the top few if asked."""
-    plan = resolve.fit(
+    plan = grounding.fit(
         ctx,
         of,
-        lambda atlas, placed: check.listing(atlas, placed, columns, sort, descending, top),
+        lambda atlas, placed: checking.listing(atlas, placed, columns, sort, descending, top),
         [name for given in columns for name in given.cohorts],
     )
-    resolve.ground(ctx, plan.selected, plan.measures)
+    grounding.ground(ctx, plan.selected, plan.measures)
     answer = answers.rows(ctx, plan)
     if top and plan.selected.table.key is None:
         focus.forget(ctx)
@@ -158,7 +158,7 @@ def rerun_query(ctx: Context, text: str, parameters: dict[str, Any], atlas: Atla
     from benchside_agents.atlas import placeholders, statements
 
     # A result cites its atlas by title, which two may share.
-    named = [each.name for each in resolve.atlases(ctx) if atlas in (each.name, each.source.cite().name)]
+    named = [each.name for each in grounding.atlases(ctx) if atlas in (each.name, each.source.cite().name)]
     return statements.run(
         ctx, placeholders.filled(text, parameters), named[0] if len(named) == 1 else None if named else atlas
     )
@@ -171,11 +171,11 @@ rerun_query._offered = False
 def decline(ctx: Context, request: Literal["change"], atlas: AtlasName = None) -> Ask:
     """Say that a question cannot delete or edit rows, and offer to leave them out of the cohort instead."""
     of = focus.current(ctx)
-    found = resolve.atlases(ctx, atlas or (of.atlas if of else None))
+    found = grounding.atlases(ctx, atlas or (of.atlas if of else None))
     row = "row"
     if len(found) == 1:
         here = of and of.table and of.atlas == found[0].name
-        row = (check.table(found[0], of.table or "") if of and here else check.units(found[0])[0]).row
+        row = (checking.table(found[0], of.table or "") if of and here else checking.units(found[0])[0]).row
     cohort = f"the cohort {of.cohort}" if of and of.cohort else "your cohort"
     return Ask(
         f"I do not delete or edit a study's rows on a question, and nothing was changed. I can exclude a {row} from "
@@ -186,13 +186,13 @@ def decline(ctx: Context, request: Literal["change"], atlas: AtlasName = None) -
 
 @agent.offers
 def offers(ctx: Context) -> list[Offer]:
-    return [catalogue.offer(atlas) for atlas in resolve.atlases(ctx)]
+    return [catalogue.offer(atlas) for atlas in grounding.atlases(ctx)]
 
 
 @agent.briefing
 def brief(ctx: Context) -> str:
     return briefing.of(
-        resolve.atlases(ctx), saved.owned(ctx._platform.db, ctx.user), focus.current(ctx), ctx._private_rows
+        grounding.atlases(ctx), saved.owned(ctx._platform.db, ctx.user), focus.current(ctx), ctx._private_rows
     )
 
 

@@ -12,7 +12,7 @@ from benchside_agents.atlas import compile, tally
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.asking import Unsure, placing
 from benchside_agents.atlas.expressions import spelt_two_ways
-from benchside_agents.atlas.resolve import run
+from benchside_agents.atlas.grounding import run
 from benchside_agents.atlas.routes import Route
 from benchside_agents.atlas.selection import Listing, Measure, Rows, Selected, Statistic, Summarising
 from benchside_agents.atlas.tally import Tally

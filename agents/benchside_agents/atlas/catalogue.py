@@ -7,8 +7,8 @@ from benchside.errors import NotFound
 from benchside.tables.layout import Atlas, Column, TableLayout
 from benchside.tables.search import Matches
 from benchside.wording import capitalised
-from benchside_agents.atlas import check
-from benchside_agents.atlas.check import listed
+from benchside_agents.atlas import checking
+from benchside_agents.atlas.checking import listed
 from benchside_agents.atlas.tally import censoring
 
 FEW_VALUES = 8
@@ -45,7 +45,7 @@ def describe(atlases: list[Atlas], table: str | None, column: str | None) -> Ans
     places: list[tuple[Atlas, TableLayout]] = []
     for atlas in atlases:
         with suppress(NotFound):
-            tables = [check.table(atlas, table)] if table else [t for t in atlas.layout.tables if not t.auxiliary]
+            tables = [checking.table(atlas, table)] if table else [t for t in atlas.layout.tables if not t.auxiliary]
             places += [(atlas, each) for each in tables]
     if not places:
         have = listed(t.name for atlas in atlases for t in atlas.layout.tables)
@@ -61,7 +61,7 @@ def describe(atlases: list[Atlas], table: str | None, column: str | None) -> Ans
     if not fitting and len(places) > 1:
         raise NotFound(f"No table has a column {column[:100]}. Search for it, or describe an atlas.")
     atlas, found = (fitting or places)[0]
-    return describe_column(atlas, found, check.column(found, column))
+    return describe_column(atlas, found, checking.column(found, column))
 
 
 def describe_tables(atlas: Atlas, tables: list[TableLayout]) -> Answer:
@@ -107,7 +107,7 @@ def offer(atlas: Atlas) -> Offer:
 
 
 def examples(atlas: Atlas) -> list[str]:
-    table = check.units(atlas)[0]
+    table = checking.units(atlas)[0]
     columns = [c for c in table.columns if c.name != table.key and not c.censored_by and len(table.named(c.shown)) == 1]
     group = next((c for c in columns if not c.quantity and 1 < c.distinct <= FEW_VALUES), None)
     amount = next((c for c in columns if c.quantity and c.distinct > 1), None)

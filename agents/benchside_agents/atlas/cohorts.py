@@ -10,7 +10,7 @@ from benchside.tables import cohorts as store
 from benchside.tables.cohorts import Cohort
 from benchside.tables.layout import Atlas, TableLayout
 from benchside.wording import capitalised
-from benchside_agents.atlas import answers, focus, resolve, tally
+from benchside_agents.atlas import answers, focus, grounding, tally
 from benchside_agents.atlas.request import Selection
 
 Operation = Literal["and", "or", "minus"]
@@ -18,12 +18,12 @@ _JOINED = {"and": "and in", "or": "or in", "minus": "but not in"}
 
 
 def save(ctx: Context, name: str, of: Selection) -> Answer:
-    selected = resolve.place(ctx, of)
-    resolve.ground(ctx, selected)
+    selected = grounding.place(ctx, of)
+    grounding.ground(ctx, selected)
     counts = tally.count(ctx, selected)
     text = answers.matched(selected, counts, bold=False)
     steps = tally.steps(selected, counts)
-    cohort = _keep(ctx, name, selected.atlas, selected.table, resolve.keys(ctx, selected), steps)
+    cohort = _keep(ctx, name, selected.atlas, selected.table, grounding.keys(ctx, selected), steps)
     if cohort.steps != steps:
         text = f"You had it already, with the same members. The table shows how it was first made. {text}"
     text = "\n\n".join([f"{_saved(cohort, selected.table)} {text}", answers.funnel(selected, counts)])
@@ -45,7 +45,7 @@ def overview(ctx: Context) -> Answer:
     owned = store.owned(ctx._platform.db, ctx.user)
     if not owned:
         return Answer("You have no cohorts. Ask about some patients, then say “save as” and a name.")
-    atlases = resolve.atlases(ctx)
+    atlases = grounding.atlases(ctx)
     heads = ["cohort", "members", "one member is", "atlas", "version", "still there", "filters"]
     rows = [[c.name, c.size, c.row, c.atlas, c.version, _still_there(ctx, atlases, c), _history(c)] for c in owned]
     text = f"You have **{len(owned):,}** cohort{'s' * (len(owned) != 1)}."
@@ -104,9 +104,9 @@ def _comparable(ctx: Context, names: Sequence[str]) -> tuple[Atlas, TableLayout,
         raise BadArguments(f"Cohorts go together only within one table of one atlas: {kinds}.")
     sets, warnings = {}, []
     for name in found:
-        selected = resolve.place(ctx, Selection(cohort=name))
-        resolve.ground(ctx, selected)
-        sets[name] = set(resolve.keys(ctx, selected))
+        selected = grounding.place(ctx, Selection(cohort=name))
+        grounding.ground(ctx, selected)
+        sets[name] = set(grounding.keys(ctx, selected))
         warnings += selected.warnings
     return selected.atlas, selected.table, sets, warnings
 
@@ -152,8 +152,8 @@ def _still_there(ctx: Context, atlases: Sequence[Atlas], cohort: Cohort) -> int 
     if any(atlas.source.id == cohort.source for atlas in atlases):
         return cohort.size
     try:
-        selected = resolve.place(ctx, Selection(cohort=cohort.name))
-        resolve.ground(ctx, selected)
+        selected = grounding.place(ctx, Selection(cohort=cohort.name))
+        grounding.ground(ctx, selected)
     except Problem:
         return None
     return tally.count(ctx, selected).total

@@ -12,7 +12,7 @@ from benchside import Context, Query, Source
 from benchside.errors import TooLarge
 from benchside.tables.layout import Scalar, plain
 from benchside.wording import capitalised
-from benchside_agents.atlas import check, compile, focus, resolve, tally
+from benchside_agents.atlas import checking, compile, focus, grounding, tally
 from benchside_agents.atlas.request import Selection, Variable
 from benchside_agents.atlas.selection import Listing, Measure, Selected
 
@@ -48,15 +48,15 @@ class Frame:
 
 
 def frame(ctx: Context, of: Selection, variables: Sequence[Variable]) -> Frame:
-    selected = resolve.place(ctx, of, variables)
-    measures, table = [check.variable(selected, given) for given in variables], selected.table
-    resolve.ground(ctx, selected, measures)
+    selected = grounding.place(ctx, of, variables)
+    measures, table = [checking.variable(selected, given) for given in variables], selected.table
+    grounding.ground(ctx, selected, measures)
     counts = tally.count(ctx, selected, measures)
     if counts.matched > MOST_UNITS:
         raise TooLarge(f"An analysis takes up to {MOST_UNITS:,} {table.plural}. Narrow it.")
-    key = [check.variable(selected, Variable(column=table.key))] if table.key else []
+    key = [checking.variable(selected, Variable(column=table.key))] if table.key else []
     query = compile.rows(Listing(selected), [*key, *measures], one_value=True)
-    found = list(islice(resolve.run(ctx, selected, query).rows, MOST_UNITS))
+    found = list(islice(grounding.run(ctx, selected, query).rows, MOST_UNITS))
     columns = [_column(measure, [row[at] for row in found]) for at, measure in enumerate(measures, len(key))]
     caveats = [*selected.warnings]
     if selected.steps:

@@ -9,8 +9,8 @@ from benchside.errors import BadArguments, NotFound
 from benchside.tables import guard, read
 from benchside.tables.layout import Atlas, Column, TableLayout
 from benchside.wording import capitalised
-from benchside_agents.atlas import focus, names, repair, resolve, tally
-from benchside_agents.atlas.check import listed
+from benchside_agents.atlas import focus, grounding, names, repair, tally
+from benchside_agents.atlas.checking import listed
 from benchside_agents.atlas.request import Selection
 
 MOST_HINTED_CHARACTERS = 3000
@@ -18,7 +18,7 @@ _LONGEST_TITLE = 160
 
 
 def run(ctx: Context, sql: str, name: str | None) -> Answer | Ask:
-    wanted, found = guard.check(sql).tables, resolve.atlases(ctx, name)
+    wanted, found = guard.check(sql).tables, grounding.atlases(ctx, name)
     fitting = [a for a in found if wanted <= {table.name for table in a.layout.tables}] or [
         a for a in found if all("." not in table and repair.table_meant(a, table) for table in wanted)
     ]

@@ -9,7 +9,7 @@ from benchside import Context
 from benchside.tables.layout import Column
 from benchside.wording import capitalised
 from benchside_agents.atlas import compile
-from benchside_agents.atlas.resolve import run
+from benchside_agents.atlas.grounding import run
 from benchside_agents.atlas.selection import Measure, Rows, Selected, Step, one
 
 

@@ -9,7 +9,7 @@ from benchside.errors import BadArguments
 from benchside.tables.importing.meaning import may_be_time, names_status
 from benchside.tables.layout import Column, Scalar, plain
 from benchside.wording import capitalised
-from benchside_agents.atlas import check
+from benchside_agents.atlas import checking
 from benchside_agents.atlas.analyses.sample import Sample, Series
 from benchside_agents.atlas.request import Filter, Variable
 from benchside_agents.atlas.routes import routes, table_named
@@ -47,10 +47,10 @@ def follow(
             choices = {label: {"time": each.model_dump(exclude_defaults=True)} for label, each in times.items()}
             return Ask("Which time do you mean?", choices)
         [time] = times.values()
-    measure = check.variable(selected, time)
+    measure = checking.variable(selected, time)
     timed = measure.column and (measure.column.censored_by or event or may_be_time(measure.column))
     if not (measure.column and timed and measure.quantity) or measure.levels:
-        here = check.listed(_times(selected, may_be_time))
+        here = checking.listed(_times(selected, may_be_time))
         raise BadArguments(f"{capitalised(measure.says())} is not a time to an event. Here: {here}. {_DECLARE}")
     if measure.several:
         raise BadArguments(
@@ -58,7 +58,7 @@ def follow(
             f"Ask about {measure.rows.table.plural} instead."
         )
     table, named = measure.rows.table, event.column if event else measure.column.censored_by
-    column = check.column(table, named) if named else None
+    column = checking.column(table, named) if named else None
     if column is None or not (event or column.event_values):
         return _which_event(measure.column, [column] if column else table.columns, others)
     happened = {plain(value) for value in _event_values(column, event)}
@@ -113,7 +113,7 @@ def _event_values(status: Column, event: Filter | None) -> list[Scalar]:
         return [_whole(status.parse(value)) for value in status.event_values]
     found = [status.matching(value) for value in event.values]
     if event.operator not in ("=", "in") or not found or not all(found):
-        present = check.listed(str(value.value) for value in status.present)
+        present = checking.listed(str(value.value) for value in status.present)
         raise BadArguments(f"Give the event as values that {status.shown} has: {present}.")
     return [_whole(value.value) for values in found for value in values]
 

@@ -9,7 +9,7 @@ from benchside.errors import BadArguments
 from benchside.tables.layout import plain
 from benchside.wording import capitalised
 from benchside_agents.atlas.asking import Rewrite, Unsure
-from benchside_agents.atlas.check import listed
+from benchside_agents.atlas.checking import listed
 from benchside_agents.atlas.frame import Frame, frame
 from benchside_agents.atlas.request import Selection, Variable
 from benchside_agents.atlas.selection import Measure, Selected

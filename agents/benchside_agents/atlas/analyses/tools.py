@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from benchside import Agent, Answer, Ask, Context
-from benchside_agents.atlas import resolve
+from benchside_agents.atlas import grounding
 from benchside_agents.atlas.analyses import counts, events, quantities
 from benchside_agents.atlas.analyses.follow_up import follow
 from benchside_agents.atlas.analyses.sample import Sample
@@ -36,19 +36,19 @@ def survival(
     ctx: Context, of: Selection, time: Time = None, by: Variable | None = None, at: Times = None, event: Event = None
 ) -> Answer | Ask:
     """Kaplan-Meier curves and median survival. By group, also a log-rank test and hazard ratios."""
-    followed = follow(ctx, resolve.place(ctx, of, _given(time, by)), time, event, _given(by))
+    followed = follow(ctx, grounding.place(ctx, of, _given(time, by)), time, event, _given(by))
     return followed if isinstance(followed, Ask) else events.survival(ctx, followed, sorted(set(at or [])))
 
 
 def follow_up(ctx: Context, of: Selection, time: Time = None, event: Event = None) -> Answer | Ask:
     """Median follow-up, both as recorded and by reverse Kaplan-Meier."""
-    followed = follow(ctx, resolve.place(ctx, of, _given(time)), time, event, [])
+    followed = follow(ctx, grounding.place(ctx, of, _given(time)), time, event, [])
     return followed if isinstance(followed, Ask) else events.follow_up(ctx, followed)
 
 
 def cox(ctx: Context, of: Selection, covariates: Covariates, time: Time = None, event: Event = None) -> Answer | Ask:
     """Cox regression: the hazard ratio of each covariate, adjusted for the others."""
-    followed = follow(ctx, resolve.place(ctx, of, _given(time, *covariates)), time, event, covariates)
+    followed = follow(ctx, grounding.place(ctx, of, _given(time, *covariates)), time, event, covariates)
     return followed if isinstance(followed, Ask) else events.cox(ctx, followed)
 
 
@@ -92,4 +92,4 @@ def _given(*variables: Variable | None) -> list[Variable]:
 
 
 def _sample(ctx: Context, of: Selection, *variables: Variable | None) -> Sample:
-    return Sample.of(ctx, resolve.place(ctx, of, _given(*variables)), _given(*variables))
+    return Sample.of(ctx, grounding.place(ctx, of, _given(*variables)), _given(*variables))

@@ -4,8 +4,9 @@ import re
 from typing import Any, cast
 
 from benchside.tables.layout import Scalar, TableLayout, plain
-from benchside_agents.atlas.reader import conditions, english, groups
+from benchside_agents.atlas.reader import english, groups
 from benchside_agents.atlas.reader.analyses import Call
+from benchside_agents.atlas.reader.criteria import to_criteria
 from benchside_agents.atlas.reader.fields import FEW_LEVELS
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Filter, Function, Summary, Variable
@@ -54,7 +55,7 @@ def row_counts(s: Sentence, unit: TableLayout) -> None:
         if (counts and not adjective and (token.close or s[at + 1].close)) or (
             plural and s[at - 1].kind in ("extreme", "statistic")
         ):
-            [made, *more] = conditions.criteria(s.family, unit, [rows])
+            [made, *more] = to_criteria(s.family, unit, [rows])
             if not more:
                 token.kind, token.which, token.condition = "variable", "rows", None
                 token.variable = Variable(table=rows.table.name, where=made.filters)
@@ -297,7 +298,7 @@ def _within(s: Sentence, unit: TableLayout, token: Token) -> Variable:
         raise Unreadable
     if field.column.entity and len(family.genes(field.table)) > 1:
         s.wonder(f"This looks only at {field.column.shown}, and each {field.table.row} names two genes.")
-    made = conditions.criteria(family, unit, found)
+    made = to_criteria(family, unit, found)
     if any(criterion.either for criterion in made):
         raise Unreadable
     s.drop(*own)

@@ -2,6 +2,7 @@
 
 from benchside.tables.layout import Scalar, TableLayout
 from benchside_agents.atlas.reader import conditions
+from benchside_agents.atlas.reader.criteria import to_criteria
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Variable
@@ -28,7 +29,7 @@ def as_variable(s: Sentence, unit: TableLayout, token: Token) -> Variable:
         if len(chosen) == len(others) == 1:
             levels = [*others, *chosen] if condition.negated else [*chosen, *others]
             return of_column(field).model_copy(update={"levels": levels})
-    made = conditions.criteria(s.family, unit, [condition])
+    made = to_criteria(s.family, unit, [condition])
     if len(made) != 1:
         raise Unreadable
     return Variable(has=made[0].model_copy(update={"negated": False}) if condition.genes else made[0])

@@ -16,6 +16,7 @@ from benchside_agents.atlas.reader import (
     thread,
     units,
 )
+from benchside_agents.atlas.reader.criteria import to_criteria
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
 from benchside_agents.atlas.reader.thread import Thread
 from benchside_agents.atlas.request import Selection
@@ -96,7 +97,7 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
         arguments["share_of"] = _selection(s, base, unit, denominator)
         taken = [each.either or 0 for each in arguments["share_of"].where]
         own = [t.condition for t in chosen if t not in denominator and t.condition]
-        where = [*arguments["share_of"].where, *conditions.criteria(s.family, unit, own, max(taken, default=0))]
+        where = [*arguments["share_of"].where, *to_criteria(s.family, unit, own, max(taken, default=0))]
         arguments["of"] = arguments["of"].model_copy(update={"where": where})
     units.people(s, unit, tool, arguments)
     _tidy(s)
@@ -166,7 +167,7 @@ def _nouns(s: Sentence, unit: TableLayout) -> bool:
 
 def _selection(s: Sentence, base: Selection, unit: TableLayout, chosen: list[Token]) -> Selection:
     taken = max((criterion.either or 0 for criterion in base.where), default=0)
-    where = conditions.criteria(s.family, unit, [t.condition for t in chosen if t.condition], taken)
+    where = to_criteria(s.family, unit, [t.condition for t in chosen if t.condition], taken)
     return base.model_copy(update={"table": unit.name, "where": [*base.where, *where]})
 
 

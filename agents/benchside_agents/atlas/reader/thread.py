@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 from benchside import Ref
 from benchside.tables.cohorts import Cohort
 from benchside.tables.layout import Atlas, TableLayout
-from benchside_agents.atlas.reader import conditions
 from benchside_agents.atlas.reader.analyses import Call
+from benchside_agents.atlas.reader.criteria import to_criteria
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Criterion, Filter, Selection, Summary, Variable
 
@@ -130,7 +130,7 @@ def again(s: Sentence, past: Thread, base: Selection, unit: TableLayout) -> Call
     )
     arguments = {key: _PARTS[key].validate_python(value) if key in _PARTS else value for key, value in given.items()}
     taken = max((criterion.either or 0 for criterion in base.where), default=0)
-    made = conditions.criteria(s.family, unit, [t.condition for t in s.take("condition") if t.condition], taken)
+    made = to_criteria(s.family, unit, [t.condition for t in s.take("condition") if t.condition], taken)
     by = [token.variable for token in s.take("variable")]
     if not made and not by:
         raise Unreadable

@@ -3,7 +3,7 @@
 from typing import Any
 
 from benchside.tables.layout import Atlas
-from benchside_agents.atlas import check
+from benchside_agents.atlas import checking
 from benchside_agents.atlas.request import Variable
 
 _ANALYSES = {
@@ -20,15 +20,15 @@ _ANALYSES = {
 def says(atlas: Atlas, tool: str, arguments: dict[str, Any]) -> str:
     """Raises a Problem if the call does not fit the atlas."""
     if tool == "summarise":
-        return check.summary(atlas, **arguments).says()
+        return checking.summary(atlas, **arguments).says()
     if tool == "list_rows":
-        return check.listing(atlas, **arguments).says()
-    selected = check.selection(atlas, arguments["of"])
+        return checking.listing(atlas, **arguments).says()
+    selected = checking.selection(atlas, arguments["of"])
     if tool == "save_cohort":
         return f"Save as {arguments['name']}: {selected.says()}"
     said = {
         key: " and ".join(
-            check.variable(selected, each).says() for each in (part if isinstance(part, list) else [part])
+            checking.variable(selected, each).says() for each in (part if isinstance(part, list) else [part])
         )
         for key, part in arguments.items()
         if isinstance(part, Variable) or key == "covariates"

@@ -10,9 +10,9 @@ from benchside.tables import cohorts, read
 from benchside.tables.cohorts import Cohort
 from benchside.tables.layout import KIND, Atlas, Column, Scalar, TableLayout, plain
 from benchside.wording import MOST_NAMED
-from benchside_agents.atlas import check, compile, names
+from benchside_agents.atlas import checking, compile, names
 from benchside_agents.atlas.asking import Unsure, placing, replacing
-from benchside_agents.atlas.check import listed
+from benchside_agents.atlas.checking import listed
 from benchside_agents.atlas.request import Selection, Variable
 from benchside_agents.atlas.routes import routes
 from benchside_agents.atlas.selection import (
@@ -67,10 +67,10 @@ def fit(ctx: Context, of: Selection, build: Callable[[Atlas, Selection], _Plan],
     fitting: list[tuple[Atlas, TableLayout, _Plan]] = []
     faults: list[Problem] = []
     for atlas in found:
-        for name in [unit] if unit else [table.name for table in check.units(atlas)]:
+        for name in [unit] if unit else [table.name for table in checking.units(atlas)]:
             try:
                 plan = build(atlas, of.model_copy(update={"atlas": atlas.name, "table": name}))
-                fitting.append((atlas, check.table(atlas, name), plan))
+                fitting.append((atlas, checking.table(atlas, name), plan))
             except Problem as fault:
                 faults.append(fault)
     if len(fitting) > 1:
@@ -89,9 +89,9 @@ def place(ctx: Context, of: Selection, variables: Sequence[Variable] = ()) -> Se
     """The atlas and unit, checked against the layout alone."""
 
     def build(atlas: Atlas, placed: Selection) -> Selected:
-        selected = check.selection(atlas, placed)
+        selected = checking.selection(atlas, placed)
         for given in variables:
-            check.variable(selected, given)
+            checking.variable(selected, given)
         return selected
 
     return fit(ctx, of, build, [name for given in variables for name in given.cohorts])
@@ -127,7 +127,7 @@ def keys(ctx: Context, selected: Selected) -> list[str]:
     if table.key is None:
         raise BadArguments(f"The {table.plural} of {selected.atlas.name} have no key, so they cannot form a cohort.")
     plan = Listing(selected, top=cohorts.MOST_MEMBERS + 1)
-    query = compile.rows(plan, [check.variable(selected, Variable(column=table.key))])
+    query = compile.rows(plan, [checking.variable(selected, Variable(column=table.key))])
     return [str(key) for (key,) in run(ctx, selected, query).rows]
 
 
@@ -149,7 +149,7 @@ def _members(selected: Selected, table: TableLayout, members: Sequence[str], lab
     route = routes(selected.atlas, selected.table).get(table.name)
     if route is None or table.key is None:
         raise BadArguments(f"{selected.table.name} is not joined to {table.name}, which {label} is from.")
-    key = check.column(table, table.key)
+    key = checking.column(table, table.key)
     try:
         return Test(Rows(table, route, [Condition(key, "in", list(map(key.parse, members)))]), label=label)
     except ValueError:
