@@ -58,6 +58,8 @@ def read_types(path: Path, report: Report) -> dict[str, Relation]:
     relations: dict[str, Relation] = {}
     for line, row in sheet.rows(report):
         pattern, code = " ".join(sheet.cell(row, "pattern").split()), sheet.cell(row, "code")
+        if max(len(pattern), len(code)) > 4 * LONGEST:
+            raise Problem(f"{path}, line {line}: a pattern or code may have {4 * LONGEST} characters.")
         parts = _PATTERN.fullmatch(pattern)
         if not parts or not plain(parts[3]):
             raise Problem(f"{path}, line {line}: {pattern!r} is not like 'Drug - treats - Disease' or 'A > verb > B'.")

@@ -6,7 +6,7 @@ import gzip
 import io
 import re
 import zlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +18,9 @@ from benchside.errors import Problem
 from benchside.graphs.tabular.report import Report
 
 LONGEST_CELL = 1_000_000
+LONGEST_LINE = 4_000_000
+MOST_COLUMNS = 2000
+_LONGEST_NAME = 500
 _HEADER_WITHIN = 100
 _CELL_LINES = 50
 _TICK = 5000
@@ -45,7 +48,7 @@ class Column:
     @classmethod
     def of(cls, place: int, header: str) -> "Column":
         header = header.strip().lstrip("#").strip()
-        if typed := _TYPED.fullmatch(header):
+        if len(header) <= _LONGEST_NAME and (typed := _TYPED.fullmatch(header)):
             return cls(place, typed["name"], typed["type"].lower(), bool(typed["list"]), typed["group"] or "")
         return cls(place, header)
 
@@ -57,7 +60,7 @@ class Sheet:
         self.path = path
         self.stem = path.name.partition(".")[0]
         with self._open() as file:
-            top = list(islice(iter(lambda: file.readline(LONGEST_CELL), ""), _HEADER_WITHIN))
+            top = [text[:LONGEST_CELL] for text in islice(file, _HEADER_WITHIN)]
         found = [
             (line, delimiter, columns, _assign(columns, roles))
             for line, text in enumerate(top, 1)
@@ -74,8 +77,12 @@ class Sheet:
             seen = ", ".join(column.name for column in columns)[:200]
             raise Problem(f"{path} needs a header with a column for the {role}, such as {names}. It has: {seen!r}.")
         self._line, self.delimiter, self.columns, self.roles = max(fitting, key=lambda each: len(each[3]))
-        names_used = [column.name for column in self.columns if column.name and column.declared != "ignore"]
-        if twice := [name for name in names_used if names_used.count(name) > 1]:
+        if len(self.columns) > MOST_COLUMNS:
+            raise Problem(f"{path} has more than {MOST_COLUMNS:,} columns.")
+        used = Counter(column.name for column in self.columns if column.name and column.declared != "ignore")
+        if long := [name for name in used if len(name) > _LONGEST_NAME]:
+            raise Problem(f"{path} has a column whose name is over {_LONGEST_NAME} characters: {long[0][:60]}…")
+        if twice := [name for name, times in used.items() if times > 1]:
             raise Problem(f"{path} has two columns named {twice[0]}. Rename one of them.")
         self.others = [c for c in self.columns if c not in self.roles.values() and c.name and c.declared != "ignore"]
 
@@ -104,7 +111,7 @@ class Sheet:
         if not count:
             report.note(f"{self.path} has a header and no rows.")
 
-    def _records(self, file: TextIO) -> Iterator[tuple[int, list[str]]]:
+    def _records(self, file: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
         if self.delimiter == "\t":
             yield from _tabbed(enumerate(file, self._line + 1), len(self.columns))
             return
@@ -118,14 +125,22 @@ class Sheet:
         except csv.Error as error:
             raise Problem(f"{self.path}, line {line}: {error}. Check the quotes in that row.") from None
 
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        for line, text in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
+            if len(text) > LONGEST_LINE:
+                raise Problem(f"{self.path}, line {line} has more than {LONGEST_LINE:,} characters.")
+            if "\0" in text:
+                raise Problem(f"{self.path}, line {line} has a NUL character. Save it as CSV or TSV in UTF-8.")
+            yield text
+
     @contextmanager
-    def _open(self) -> Iterator[TextIO]:
+    def _open(self) -> Iterator[Iterator[str]]:
         try:
             with self.path.open("rb") as raw:
                 data = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
                 wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
                 with io.TextIOWrapper(data, "utf-16" if wide else "utf-8-sig") as text:
-                    yield text
+                    yield self._lines(text)
         except UnicodeError:
             raise Problem(f"{self.path} is not UTF-8 text. Save it as CSV or TSV in UTF-8.") from None
         except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -162,7 +177,8 @@ def _split(text: str, delimiter: str) -> list[str]:
 
 
 def _columns(text: str, delimiter: str) -> list[Column]:
-    return [Column.of(*each) for each in enumerate(_split(text, delimiter))] if text.strip() else []
+    cells = _split(text, delimiter)[: MOST_COLUMNS + 1] if text.strip() else []
+    return [Column.of(*each) for each in enumerate(cells)]
 
 
 def _assign(columns: list[Column], roles: Mapping[str, Sequence[str]]) -> dict[str, Column]:

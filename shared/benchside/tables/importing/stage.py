@@ -46,6 +46,8 @@ def stage(
         kept = [n for n, survey in enumerate(surveys) if sheet.headers[n] or survey.gaps[""] < survey.rows]
         if not surveys[0].rows:
             raise NoRows(f"{sheet.origin} has a header and no rows.")
+        if not kept:
+            raise NoRows(f"{sheet.origin} has no header and no value.")
         deciding = Forms(sheet, surveys, options, required)
         forms = {n: deciding.of(n) for n in kept}
         columns: dict[int, Column] = {}

@@ -13,12 +13,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from benchside.errors import BadArguments
+from benchside.errors import BadArguments, TooLarge
 from benchside.tables.importing.gather import Found
 from benchside.tables.importing.sheet import HEAD_ROWS, Batch, Sheet, batched, find_header
 from benchside.tables.options import Options
 
 LONGEST_CELL = 10_000_000
+LONGEST_LINE = 2 * LONGEST_CELL
 _CHUNK = 1 << 21
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -153,7 +154,8 @@ class _Body:
         with self._path.open("rb") as content:
             content.seek(self._offset)
             while chunk := content.read(max(_CHUNK, self._width * 2000)) + content.readline(LONGEST_CELL):
-                if (batch := self._regular(chunk)) is None:
+                whole = chunk.endswith(b"\n") or not content.peek(1)
+                if (batch := self._regular(chunk) if whole else None) is None:
                     content.seek(-len(chunk), io.SEEK_CUR)
                     rest = io.TextIOWrapper(content, "utf-8", newline="")
                     yield from batched(self._strictly(rest), self._width)
@@ -181,8 +183,15 @@ class _Body:
             return None
         return [cells.combine_chunks() for cells in table.columns] if self._delimiter != " " else None
 
+    def _lines(self, content: io.TextIOBase) -> Iterator[str]:
+        for number, line in enumerate(iter(lambda: content.readline(LONGEST_LINE + 1), ""), self._line + 1):
+            if len(line) > LONGEST_LINE:
+                raise TooLarge(f"Line {number:,} of {self._sheet.origin} has over {LONGEST_LINE:,} characters.")
+            yield line
+
     def _strictly(self, content: io.TextIOBase) -> Iterator[list[str]]:
-        reader = csv.reader(content, delimiter=self._delimiter, strict=True, skipinitialspace=self._delimiter != "\t")
+        lines = self._lines(content)
+        reader = csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._delimiter != "\t")
         width, line, padded = self._width, self._line + 1, False
         remarks: list[tuple[int, str]] = []
         try:

@@ -17,6 +17,7 @@ from benchside.tables.importing.gather import Found
 from benchside.tables.importing.sheet import HEAD_ROWS, Sheet, batched, find_header
 from benchside.tables.options import Options
 
+_LAST_ROW = 2**20
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -71,7 +72,9 @@ def _has_uncalculated(path: Path) -> bool:
 
 def _rows(page: Any, file: Found) -> Iterator[list[str]]:
     try:
-        for cells in page.iter_rows():
+        for number, cells in enumerate(page.iter_rows(), 1):
+            if number > _LAST_ROW:  # openpyxl makes up every row before the next one that is stored.
+                raise ValueError(f"it has a row beyond Excel's last, {_LAST_ROW:,}")
             row = [_text(cell) for cell in cells]
             while row and not row[-1]:
                 row.pop()
