@@ -116,7 +116,7 @@ Parameters:
     Default: ""
     Description: The ARN of a secret that is a JSON object with the `url` and the `secret` of the webhook for ended runs.
     AllowedPattern: (arn:.+:secret:.+)?
-  MostRuns:
+  MaxRuns:
     Type: Number
     Default: 8
     MinValue: 1
@@ -221,7 +221,7 @@ Globals:
         BENCHSIDE_DATABASE_POOL: "4"
         BENCHSIDE_ENGINE: !Ref Engine
         BENCHSIDE_WES_URL: !Ref WesUrl
-        BENCHSIDE_MOST_RUNS: !Ref MostRuns
+        BENCHSIDE_MAX_RUNS: !Ref MaxRuns
         BENCHSIDE_NEO4J_URI: !Ref Neo4jUri
         BENCHSIDE_NEO4J_USER: !Ref Neo4jUser
         BENCHSIDE_NEO4J_DATABASE: !Ref Neo4jDatabase

@@ -7,13 +7,12 @@ class Problem(Exception):
     """A failure whose message can be shown as it is. Raise it from a tool to refuse bad input."""
 
     code = "problem"
+    retry_after: int | None = None
 
     def __init__(self, *message: object, without_values: str = "") -> None:
         """`without_values` says the same with nothing from the data, for a model that may be sent no rows."""
         super().__init__(*message)
         self.without_values = without_values
-
-    retry_after: int | None = None
 
 
 class Unavailable(Problem):

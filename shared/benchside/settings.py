@@ -48,7 +48,7 @@ class Settings(BaseSettings):
     user_upload_gb_per_day: float = Field(50, gt=0, description="Each user's uploads.")
     user_tokens_per_day: int = Field(5_000_000, ge=1, description="Each user's model tokens, in and out.")
 
-    most_runs: int = Field(2, ge=1, description="The most pipeline runs at once, of all users. Others wait.")
+    max_runs: int = Field(2, ge=1, description="The most pipeline runs at once, of all users. Others wait.")
     webhook_url: SecretStr | None = Field(None, description="Where to POST a signed notice when a run ends.")
     webhook_secret: SecretStr | None = Field(
         None, validate_default=True, description="Signs the notices: `whsec_`, then 24 to 64 random bytes in base64."

@@ -70,7 +70,7 @@ def toured(postgres, embedder, tmp_path_factory):
             ModelBaseUrl=server.url,
             WesUrl=server.url,
             Neo4jLoaderUser="loader",
-            MostRuns=1,
+            MaxRuns=1,
         )
         secrets = {secret: texts.get(name, "made-up") for name, secret in named.items()}
         cloud = Cloud(boto3.DEFAULT_SESSION, secrets, stack.value(variables("Api"))["BENCHSIDE_AWS_SOCKET_ENDPOINT"])

@@ -84,7 +84,7 @@ def test_a_failed_run_is_resumed_once_as_it_was(chat, engine):
 
 
 def test_a_rerun_shows_what_changed_and_reads_the_same_inputs(bench, engine):
-    first, second = bench(most_runs=9), bench(most_runs=9)
+    first, second = bench(max_runs=9), bench(max_runs=9)
     first.start()
     [approval] = second.say("rerun r1 with FDR 0.01").cards("approval")
     assert approval.details["Changed"] == "alpha: 0.05 → 0.01"

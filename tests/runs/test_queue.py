@@ -22,7 +22,7 @@ def later(chat):
 
 
 def test_priority_and_then_age_decide_who_takes_a_free_place_across_users(bench, engine):
-    ada, bob = bench(most_runs=1), bench("bob", most_runs=1)
+    ada, bob = bench(max_runs=1), bench("bob", max_runs=1)
     ada.start()
     assert "It waits its turn: the limit is 1 at once" in ada.start(", low priority").text
     ada.start()
@@ -53,7 +53,7 @@ def test_workers_at_once_and_repeated_events_never_pass_the_limit(chat, engine):
 
 
 def test_a_crash_between_admission_and_launch_neither_loses_the_run_nor_frees_its_place(bench, engine):
-    chat = bench(most_runs=1)
+    chat = bench(max_runs=1)
     chat.start(CUTOFFS)
     engine.finish("r1")
     engine.faults["launch"] = [SystemExit()]
@@ -85,7 +85,7 @@ def test_an_engine_that_is_down_is_tried_again_but_not_for_ever(chat, engine):
 
 
 def test_a_run_that_is_cancelled_while_queued_never_starts(bench, engine):
-    chat = bench(most_runs=1)
+    chat = bench(max_runs=1)
     chat.start()
     chat.start()
     assert "Cancelled **r2**" in chat.say("stop r2").text

@@ -71,7 +71,7 @@ OF_NO_RUN = ["how do I run a pipeline?", "what steps does differential expressio
 
 
 def test_words_about_runs_are_read_in_full_or_not_acted_on(bench, engine):
-    chat = bench(most_runs=3)
+    chat = bench(max_runs=3)
     for words in ("", "", ", tagged pilot"):
         chat.start(words)
     chat.wait(engine.fail("r1").job)

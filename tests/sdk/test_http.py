@@ -222,7 +222,7 @@ def test_pages_follow_a_cursor_and_keep_the_filter(ctx, serve):
 )
 def test_a_list_that_cannot_be_completed_is_an_error(ctx, serve, pages, fault):
     with pytest.raises(Problem, match=fault):
-        list(ctx.http(serve(*map(reply, pages)).url).paged("x", items="rows", most_pages=3))
+        list(ctx.http(serve(*map(reply, pages)).url).paged("x", items="rows", max_pages=3))
 
 
 def test_a_next_page_at_another_origin_is_not_fetched(ctx, serve):

@@ -241,7 +241,7 @@ def rename(names: Sequence[str], as_json: bool) -> None:
 @click.option("--description")
 @click.option("--word", "words", multiple=True, help="Another word for it. These replace the earlier ones.")
 @click.option("--credit")
-@click.option("--licence")
+@click.option("--licence", "--license", "licence")
 @click.option("--visibility", type=click.Choice(["private", "workspace"]))
 @click.option("--row", help="What one row of the table is, such as patient.")
 @click.option("--row-plural")

@@ -51,7 +51,7 @@ class Conversation:
         uploads = [Client(self._locate).upload(Path(file)) for file in files]
         return self._send(message(text, self.thread, on, False, uploads), yes, wait)
 
-    def choose(self, number: int, *, yes: bool = False, wait: bool = True, **values: Any) -> Response:
+    def choose(self, number: int, /, *, yes: bool = False, wait: bool = True, **values: Any) -> Response:
         """Answer the last response's question. Options count from 1, and `values` fills in a form."""
         if self._question is None or self.thread is None or not 1 <= number <= len(self._question.options):
             raise BadRequest(f"The last response has no option {number}.")

@@ -75,7 +75,7 @@ def advance(platform: Platform) -> None:
                UPDATE runs SET launch_due = now() WHERE id IN (
                    SELECT id FROM open WHERE launch_due IS NULL ORDER BY priority DESC, arrival
                    LIMIT greatest(0, %s - (SELECT count(launch_due) FROM open)))""",
-            [platform.settings.most_runs],
+            [platform.settings.max_runs],
         )
     while claimed := platform.db.one(
         """UPDATE runs SET launch_due = now() + make_interval(secs => %s), launch_attempts = launch_attempts + 1

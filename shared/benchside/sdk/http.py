@@ -66,7 +66,7 @@ class Http:
         items: str | None = None,
         next_page: str = "next",
         cursor: str | None = None,
-        most_pages: int = 1000,
+        max_pages: int = 1000,
     ) -> Iterator[Any]:
         """Every item of every page, or a Problem: never a part of them passed off as all.
 
@@ -93,8 +93,8 @@ class Http:
                 url = first.copy_set_param(cursor, onward)
             if url in seen:
                 raise Problem(f"{transport.name} sent pages that lead round in a circle, so the list is not complete.")
-            if len(seen) >= most_pages:
-                raise TooLarge(f"{transport.name} has more than {most_pages:,} pages of this. Ask for less.")
+            if len(seen) >= max_pages:
+                raise TooLarge(f"{transport.name} has more than {max_pages:,} pages of this. Ask for less.")
             seen.add(url)
 
     def _json(self, response: Response) -> Any:

@@ -132,7 +132,7 @@ class Chat:
         self.platform.files.put(uploads.file_key(upload), file)
         return uploads.complete(self.platform, self.user, upload).id
 
-    def choose(self, number: int, **values: Any) -> Reply:
+    def choose(self, number: int, /, **values: Any) -> Reply:
         """Answer the latest question. Options count from 1, as they are shown."""
         question = self._latest(QuestionCard).id
         return self.reply(self._request(frames.Choose, question=question, option=number - 1, values=values))

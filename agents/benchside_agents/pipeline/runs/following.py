@@ -60,7 +60,7 @@ def run_status(ctx: Context, run: Meant = None) -> Answer:
 def _status(ctx: Context, record: Record) -> str:
     run, said = record.run, [finding.headline(record.run)]
     if (ahead := queue.ahead(ctx._platform.db, run.id)) is not None:
-        said.append(f"It is number {ahead + 1} in line: the limit is {ctx._platform.settings.most_runs} at once.")
+        said.append(f"It is number {ahead + 1} in line: the limit is {ctx._platform.settings.max_runs} at once.")
     elif run.state not in ("COMPLETE", "CANCELED"):
         said.append(escape(run.message))
     if run.outputs_deleted_at:

@@ -116,7 +116,7 @@ def submit(ctx: Context, title: str, orders: Sequence[Order]) -> Wait:
         text = f"The runs are submitted as **{runs[0].name}** to **{runs[-1].name}**."
         who = "One waits its turn" if waiting == 1 else f"{waiting} wait their turn"
     if waiting:
-        text += f" {who}: the limit is {ctx._platform.settings.most_runs} at once."
+        text += f" {who}: the limit is {ctx._platform.settings.max_runs} at once."
     return Wait(job, "finished", text=f"{text} You can go on asking, or leave: the result will appear in this thread.")
 
 
