@@ -59,10 +59,10 @@ def load(name, importer):
 
 for name in sys.argv[2:]:
     load(name, name)
-while unread := {name for name in sys.modules if name.startswith("benchside")} - read:
+while unread := {name for name, each in sys.modules.items() if name.startswith("benchside") and each.__file__} - read:
     for name in unread:
         for node in ast.walk(ast.parse(pathlib.Path(sys.modules[name].__file__).read_text())):
-            if isinstance(node, ast.ImportFrom):
+            if isinstance(node, ast.ImportFrom) and not node.level:
                 load(node.module, name)
             for alias in node.names if isinstance(node, ast.Import) else ():
                 load(alias.name, name)
@@ -123,9 +123,10 @@ def test_a_handler_imports_from_its_bundle_alone(built, python, ministack, funct
 
 @on_linux
 def test_all_that_ingress_may_import_later_is_in_its_bundle(built, python):
+    """But for the compute image's adapters and the supervisor, which it never builds."""
     handlers = [handler(function).rpartition(".")[0] for function in ZIPPED.keys() - SUPERVISORS]
     lacking = json.loads(run_alone(python, built / "ingress", LAZY_IMPORTS, "benchside_functions.aws", *handlers))
-    assert lacking == {"benchside.compute": "numpy", "benchside_functions.wiring": "benchside_agents"}
+    assert lacking.keys() == {"benchside.compute", "benchside.embedding", "benchside_functions.wiring"}, lacking
 
 
 @on_linux
