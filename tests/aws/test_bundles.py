@@ -19,7 +19,7 @@ SUPERVISORS = {"Worker", "Sweeper", "Migrate"}
 ELSEWHERE = (
     # In the compute image.
     *("benchside.compute", "benchside.drawing", "benchside.embedding", "benchside.statistics."),
-    *("benchside.tables.importing.", "benchside_agents.literature.formats."),
+    *("benchside.tables.importing.", "benchside_agents.literature.formats.", "benchside_agents.pipeline.plugins."),
     # On a user's machine.
     *("benchside.client.", "benchside_agents._template.", "benchside_agents.writer.bundled."),
 )

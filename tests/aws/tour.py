@@ -244,8 +244,10 @@ def sweeps(aws):
     ticket = aws.http("POST", "/api/uploads", {"name": "half.txt", "size": 9})
     aws.cloud.objects[half := (aws.bucket, f"uploads/{ticket['id']}")] = b"half"
     aws.db.all("UPDATE uploads SET created_at = now() - interval '2 days'")
+    aws.db.all("UPDATE loads SET created_at = now() - interval '8 days'")
     aws.db.all("UPDATE connections SET expires_at = now() - interval '1 minute'")
     assert aws.frame("ping")["code"] == "unauthorized"
     aws.sweep()
     assert half not in aws.cloud.objects and not [key for _, key in aws.cloud.objects if key.startswith("atlases/")]
+    assert not aws.db.all("SELECT id FROM loads")
     aws.invoke("Disconnect", lambdas.socket_event("$disconnect", "socket", 0, {}))
