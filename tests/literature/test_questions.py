@@ -58,10 +58,10 @@ def test_the_tools_cost_a_model_little():
 def test_a_cut_list_says_so_and_has_its_provenance(chat):
     answer = chat.say("Find 2 papers on gut bacteria")
     [table] = answer.artifacts
-    assert "Found 6 papers" in answer.text
+    assert table.title.endswith("the best 2 of 6")
     assert "only the best 2" in answer.text
     assert (table.total, table.entities[0].type, table.query.parameters["text"]) == (2, "Paper", "gut bacteria")
-    assert table.source.version.startswith("9 papers")
+    assert table.source.version.endswith("with 9 papers")
 
 
 @pytest.mark.parametrize(
@@ -272,7 +272,7 @@ def test_a_condition_that_no_tool_has_is_not_searched_for(chat, condition):
 
 
 def test_a_search_says_when_no_paper_has_every_word(chat):
-    assert "None has every one of those words" in chat.say("Find papers on gut bacteria composition").text
+    assert "No paper has every word" in chat.say("Find papers on gut bacteria composition").text
 
 
 def test_a_paper_may_be_called_by_a_part_of_its_title(chat):

@@ -98,7 +98,7 @@ def test_a_model_hands_the_results_on_by_reference(library, embedder):
 
 def test_a_chart_of_a_cut_list_says_that_it_is_of_a_part(chat):
     reply = chat.say("find 2 papers on gut bacteria, chart them by year and write a one-page brief")
-    assert "the best 2 of 6" in reply.artifacts[1].title
+    assert reply.artifacts[1].title == "Papers in a1 by year (Papers on “gut bacteria”: the best 2 of 6)"
     assert any(line.startswith("Figure 1") and "the best 2 of 6" in line for line in brief(chat, reply)[1].splitlines())
 
 

@@ -94,7 +94,17 @@ def _of_one(
         choices = {column: {"y": column} for column in measures} | {"The number of rows": {"summary": "count"}}
         return Ask(f"{table.label} has one row for each {x}. What shall I draw?", choices)
     recipe = recipes.tally if years or few else recipes.categories
-    return recipe(table.label, x, "line" if kind == "line" else "bar", f"Rows of {table.says} by {x}")
+    return recipe(table.label, x, "line" if kind == "line" else "bar", f"{_things(ctx, table)} by {x}")
+
+
+def _things(ctx: Context, table: Input) -> str:
+    """Rows go by the name of what they list, if each is a different one and its plural is plain."""
+    kind = next((entity.type for entity in table.card.entities), "")
+    column = next((entity.id_column for entity in table.card.entities), "")
+    plain = kind.istitle() and not kind.endswith(("h", "s", "x", "y"))
+    if plain and len({row[column] for row in ctx.rows(table.ref)} - {None}) == table.count():
+        return f"{kind}s in {table.says}"
+    return f"Rows of {table.says}"
 
 
 def _measures(ctx: Context, table: Input, x: str) -> list[str]:

@@ -37,7 +37,7 @@ from collections import Counter
 counts = Counter(int(row[{x!r}]) for row in rows)
 first, last = min(counts), max(counts)
 bars = [{{{x!r}: value, {n!r}: counts[value]}} for value in range(first, last + 1)]
-print(f"Counted {{len(rows):,}} of them, from {{first}} to {{last}}.")
+print(f"The chart counts {{len(rows):,}} in all, from {{first}} to {{last}}.")
 chart(bars, {kind!r}, x={x!r}, y={n!r}, title={title!r})"""
     return Recipe(code, f"rows were counted by {x}, with zero where there are none")
 

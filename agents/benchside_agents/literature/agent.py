@@ -30,6 +30,7 @@ Text = Annotated[str, Field(min_length=1, max_length=1000)]
 # A model is sent every tool's schema with every request, so the bounds of a year are checked but not spelt out.
 Year = Annotated[int | None, Field(ge=1000, le=2999), WithJsonSchema({"type": "integer"})]
 Count = Annotated[int, Field(ge=1, le=1000)]
+Measure = Annotated[influence.Measure, Field(description="Citations by imported papers, or from anywhere.")]
 
 agent = Agent(
     "literature",
@@ -103,7 +104,7 @@ def most_cited_papers(
     ctx: Context,
     text: Text | None = None,
     papers: Ref | None = None,
-    measure: influence.Measure = "corpus",
+    measure: Measure = "corpus",
     count: Count = 20,
     since: Year = None,
     until: Year = None,

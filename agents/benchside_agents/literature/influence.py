@@ -6,7 +6,7 @@ from typing import Literal
 from benchside import Answer, escape
 from benchside_agents.literature.lookup import Selection
 from benchside_agents.literature.shelf import Shelf, paper_table
-from benchside_agents.literature.wording import cited, counted, listed, titled
+from benchside_agents.literature.wording import cited, counted, kept, listed, titled
 
 Measure = Literal["corpus", "worldwide"]
 COLUMNS = {"corpus": "citations_in_corpus", "worldwide": "imported_citation_count"}
@@ -44,7 +44,7 @@ def rank(shelf: Shelf, chosen: Selection, measure: Measure, count: int) -> Answe
         summary += f"\n\n{place} is {cited(top[0])}, with {counted(best, 'citation')}."
     else:
         summary += " None of them has any."
-    method = f"Of {chosen.says}, the top {len(top):,} were kept. The measure was {_MEASURES[measure]}."
+    method = f"The ranking of {chosen.says} was by {_MEASURES[measure]}. {kept(len(top), len(known))}"
     title = titled(reading, len(top), len(known), "top")
     provenance = shelf.provenance(title, method, "most_cited", papers=chosen.says, measure=measure, count=count)
     table = paper_table(top, list(COLUMNS.values()), f"by {column}, most first", provenance)

@@ -35,7 +35,7 @@ def by_text(shelf: Shelf, question: str) -> Side:
     papers = [hit.paper for hit in found.hits]
     if not papers:
         return Side(says="Nothing was close.", notes=found.notes)
-    says = f"The best {len(papers)} of {counted(found.total, 'paper')} that matched {themes.how(found)}."
+    says = f"The best {len(papers)} of {counted(found.total, 'paper')} that matched {themes.how(shelf, found)}."
     if typical := concepts.typical(shelf, papers)[:5]:
         says += f" Their distinctive topics are: {'; '.join(row['concept'] for row in typical)}."
     return Side(papers, says, found.notes)

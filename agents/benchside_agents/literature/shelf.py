@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, LiteralString, Self, TypedDict
 
 from benchside import Context, EntityColumn, Problem, Query, Source, Subgraph, Table
-from benchside_agents.literature.wording import MOST_TITLE
+from benchside_agents.literature.wording import MOST_TITLE, counted
 
 Row = dict[str, Any]
 Link = tuple[int, int]
@@ -75,7 +75,7 @@ class Shelf:
     def provenance(self, title: str, method: str, operation: str, **parameters: Any) -> Provenance:
         return Provenance(
             title=title[:MOST_TITLE],
-            source=Source(name="Imported papers", version=f"{self.size:,} papers, state {self.fingerprint}"),
+            source=Source(name="Imported papers", version=f"{self.fingerprint}, with {counted(self.size, 'paper')}"),
             query=Query(
                 language="literature",
                 text=operation,

@@ -4,7 +4,7 @@ from benchside import Answer, Ask, Chart, Problem, escape
 from benchside_agents.literature import lookup, search, vectors
 from benchside_agents.literature.lookup import Selection
 from benchside_agents.literature.shelf import Shelf, paper_table
-from benchside_agents.literature.wording import Years, cited, counted, listed, named, quoted, titled
+from benchside_agents.literature.wording import Years, cited, counted, kept, listed, named, quoted, titled
 
 MOST_ABSTRACTS = 10
 _SHARE = "percent_of_year"
@@ -18,8 +18,8 @@ def find(shelf: Shelf, text: str, years: Years, count: int) -> Answer:
     if not found.hits:
         return Answer(f"Nothing is close to {escape(quoted(text))} among {among}.", reading=reading, notes=found.notes)
     method = (
-        f"The titles, abstracts and keywords of {among} were searched for {quoted(text)} {how(found)}. "
-        f"The best {len(found.hits):,} of {found.total:,} matches were kept."
+        f"The titles, abstracts and keywords of {among} were searched for {quoted(text)} {how(shelf, found)}. "
+        f"The matches were ranked by relevance. {kept(len(found.hits), found.total)}"
     )
     provenance = shelf.provenance(
         titled(reading, len(found.hits), found.total),
@@ -31,27 +31,23 @@ def find(shelf: Shelf, text: str, years: Years, count: int) -> Answer:
         count=count,
     )
     table = paper_table(shelf.papers(hit.paper for hit in found.hits), [], "by relevance, best first", provenance)
-    summary = f"Found {counted(found.total, 'paper')} {_nearness(found)} {escape(quoted(text))} among {among}."
-    summary += _by_words(found) + listed(len(found.hits), found.total)
+    summary = _tally(found, f"{escape(quoted(text))} among {among}") + listed(len(found.hits), found.total)
     return Answer(summary, table, reading=reading, notes=found.notes)
 
 
-def _by_words(found: search.Found) -> str:
-    """Closeness has no sharp edge, so its count comes with one that anybody can repeat."""
-    if search.LOOSE in found.notes or found.complete == found.total:
-        return ""
+def _tally(found: search.Found, what: str) -> str:
+    """Closeness has no sharp edge, so the count that leads is one that anybody can repeat."""
+    if search.LOOSE in found.notes:
+        return f"Found {counted(found.total, 'paper')} only loosely related to {what}."
     if not found.complete:
-        return " **None has every one of those words**, so they may be on only a part of it."
-    have = "has" if found.complete == 1 else "have"
-    return f" Of them, {found.complete:,} {have} every word, and the rest are only near it."
+        return f"**No paper has every word** of {what}. Found {counted(found.total, 'paper')} that may be related."
+    more = f" Another {found.total - found.complete:,} may be related." * (found.total > found.complete)
+    return f"Found {counted(found.complete, 'paper')} with every word of {what}.{more}"
 
 
-def how(found: search.Found) -> str:
-    return "by full text (BM25)" + ("" if vectors.NO_PGVECTOR in found.notes else " and by embedding, combined")
-
-
-def _nearness(found: search.Found) -> str:
-    return "only loosely related to" if search.LOOSE in found.notes else "close to"
+def how(shelf: Shelf, found: search.Found) -> str:
+    meaning = f" and by embedding ({shelf.ctx.embedding_model}), combined"
+    return "by full text (BM25)" + ("" if vectors.NO_PGVECTOR in found.notes else meaning)
 
 
 def similar(shelf: Shelf, chosen: Selection, count: int) -> Answer | Ask:
@@ -63,13 +59,12 @@ def similar(shelf: Shelf, chosen: Selection, count: int) -> Answer | Ask:
     reading, notes = f"Papers similar to {chosen.says}", [*chosen.notes, *found.notes]
     if not found.hits:
         return Answer(f"No paper in the corpus is close to {cited(paper)}.", reading=reading, notes=notes)
-    method = (
-        f"Papers were ranked by their likeness to {chosen.says} {how(found)}; the best {len(found.hits)} were kept."
-    )
+    method = f"Papers were ranked by their likeness to {chosen.says} {how(shelf, found)}. "
+    method += kept(len(found.hits), found.total)
     title = titled(reading, len(found.hits), found.total, "closest")
     provenance = shelf.provenance(title, method, "similar", paper=paper["key"], count=count)
     table = paper_table(shelf.papers(hit.paper for hit in found.hits), [], "by likeness, closest first", provenance)
-    summary = f"Found {counted(found.total, 'paper')} {_nearness(found)} {cited(paper)}."
+    summary = f"Found {counted(found.total, 'paper')} that may be related to {cited(paper)}."
     return Answer(summary + listed(len(found.hits), found.total, "closest"), table, reading=reading, notes=notes)
 
 

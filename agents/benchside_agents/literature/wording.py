@@ -45,6 +45,11 @@ def listed(shown: int, total: int, best: str = "best") -> str:
     return "" if shown >= total else f" The table has only the {best} {shown:,}."
 
 
+def kept(shown: int, total: int) -> str:
+    """For a method."""
+    return "All were kept." if shown >= total else f"The first {shown:,} of {total:,} were kept."
+
+
 def titled(title: str, shown: int, total: int, best: str = "best") -> str:
     """A cut list says so in its title, which is all that a chart, a follow-up or a report knows of it."""
     cut = "" if shown >= total else f": the {best} {shown:,} of {total:,}"

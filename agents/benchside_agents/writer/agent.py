@@ -106,7 +106,10 @@ def methods(ctx: Context, results: Results = (), format: Format = "Word", coveri
     ]
 )
 def export(ctx: Context, results: Results = (), covering: Covering = None) -> Answer:
-    """Export results as a zip. It has whole tables, files, queries, methods, and a notebook that reproduces them."""
+    """Export results as a zip. It has whole tables, files, queries, methods, and a notebook.
+
+    The notebook recomputes the tables that it can, and only loads those of pipelines and papers.
+    """
     material = gather(ctx, results, whole_thread=bool(covering) or not results)
     bundle, target = Export(ctx, material), tempfile.TemporaryFile()  # noqa: SIM115 (closed once it is stored)
     bundle.write(target)
