@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("--database", required=True, metavar="URL")
     parser.add_argument("--topic", default="volume rendering")
     options = parser.parse_args()
-    tokenizer = Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json")).compile()
     for count in (20, 200):
         totals = []
         for way in (nullcontext(), patch.object(digests, "results", in_full)):

@@ -46,11 +46,16 @@ def test_another_user_gets_nothing_from_any_route(site, issuer):
         [turn.thread],
     )["id"]
     other = site.http_as(issuer.token(sub="local"))
+    bodies = {
+        "/api/threads/<key>": {"title": "Mine"},
+        "/api/atlases/<key>": {"changes": {"title": "Mine"}},
+        "/api/graphs/<key>/links": {"mentions": ["asthma"]},
+    }
     for method, path in ROUTES:
         if "<key>" in path:
             address = path.replace("<key>", keys[path.split("/")[2]]).replace("<part>", "trees")
-            response = other.request(method, address, json={"title": "Mine"})
-            assert (response.status_code, response.json()["code"]) == (404, "not_found")
+            response = other.request(method, address, json=bodies.get(path, {}))
+            assert (response.status_code, response.json()["code"]) == (404, "not_found"), (method, path)
     assert other.get("/api/atlases").json() == {"atlases": []}
     assert other.get("/api/threads").json() == {"threads": []}
     assert other.get("/api/uploads").json() == {"uploads": []}

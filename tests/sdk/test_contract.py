@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ import pytest
 from click.testing import CliRunner
 from psycopg.conninfo import conninfo_to_dict
 from rich.progress import Progress
+from tests.literature import invented
+from tests.sdk.service import Service, reply
 
 import benchside_agents
 from benchside import Agent, Ask, Offer, Preview, Problem
@@ -22,7 +25,13 @@ BUILT_IN = [path.parent.name for path in sorted(Path(benchside_agents.__file__).
 # Names that begin alike, or that the built-in agents have a use for.
 MADE = ["widgets", "widgets_old", "genes", "lung"]
 # For an agent that only follows up: a question to ask first, and then its own.
-FOLLOW_UPS = {"results": ("Which genes are linked to Marfan syndrome?", "show those again", "save that as marfan")}
+FOLLOW_UPS = {
+    "results": ("Which genes are linked to Marfan syndrome?", "show those again", "save that as marfan"),
+    "writer": ("Which genes are linked to Marfan syndrome?",),
+    "code": (
+        "```python\n[{'year': 2020 + n // 2, 'group': f'g{n}', 'score': n, 'length': n / 3} for n in range(4)]\n```",
+    ),
+}
 
 
 @pytest.fixture(scope="module")
@@ -55,10 +64,16 @@ def demo(agents, graph, postgres, cache, embedder):
     return open_chat
 
 
+def searching(url):
+    return {"agents": {"literature": {"settings": {"europe_pmc": url, "searxng": url}}}}
+
+
 @pytest.mark.parametrize("name", dict.fromkeys([*BUILT_IN, *MADE]))
 def test_each_agent_keeps_the_contract_among_all_the_others(demo, agents, name):
     first, *questions = FOLLOW_UPS.get(name, [None])
-    with demo() as chat:
+    with closing(Service(reply({"hitCount": 0, "results": []}))) as live, demo(config=searching(live.url)) as chat:
+        if name == "literature":
+            invented.load(chat)
         if first:
             chat.say(first)
         check_contract(chat, agents[name], *questions)

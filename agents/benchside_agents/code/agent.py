@@ -36,7 +36,7 @@ def check_settings(ctx: Context) -> None:
 def offers(ctx: Context) -> list[Offer]:
     return [
         Offer("Charts", "Draws the columns of an earlier table: “chart them by year”, “histogram of age in a2”."),
-        Offer("Python", "Runs a fenced block of Python, in which an earlier table is a list such as a3.", [_EXAMPLE]),
+        Offer("Python", "Runs a fenced block of Python, in which an earlier table is a list such as a3."),
     ]
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from benchside import Agent, Answer, Context, File, Ref, escape
+from benchside import Agent, Answer, Context, File, Offer, Ref, escape
 
 from . import composing, formats
 from .bundled.bundle import route
@@ -30,6 +30,17 @@ agent = Agent(
     "or Markdown, and exports a thread with a notebook that reproduces it",
     prompt=Path(__file__).with_name("prompt.md"),
 )
+
+
+@agent.offers
+def offers(ctx: Context) -> list[Offer]:
+    """With no examples, since none works before there is a result."""
+    return [
+        Offer(
+            "Documents", "Writes up a thread: “write a report”, “write a one-page brief”, “write a methods paragraph”."
+        ),
+        Offer("Export", "“Export this” gives the whole tables, the queries, the methods and a notebook."),
+    ]
 
 
 @agent.tool(

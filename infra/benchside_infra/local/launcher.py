@@ -21,7 +21,7 @@ from benchside_infra.local.job_folder import MARK, JobFolder
 
 log = logging.getLogger(__name__)
 
-MOST_RUNNING = 2
+MOST_RUNNING = max(2, os.cpu_count() or 0)
 TICK_SECONDS = 0.2
 # Named one by one, so that no key or password of the server's reaches a pipeline.
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
