@@ -48,7 +48,7 @@ def test_another_user_gets_nothing_from_any_route(site, issuer):
     other = site.http_as(issuer.token(sub="local"))
     bodies = {
         "/api/threads/<key>": {"title": "Mine"},
-        "/api/atlases/<key>": {"changes": {"title": "Mine"}},
+        "/api/atlases/<key>": {"changes": [{"title": "Mine"}]},
         "/api/graphs/<key>/links": {"mentions": ["asthma"]},
     }
     for method, path in ROUTES:
