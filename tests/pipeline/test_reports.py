@@ -74,7 +74,12 @@ def answered(tmp_path, content, summary=""):
     files.put("run/a.tsv", content)
     outputs = [{"file": "a.tsv", "numbers": ["n"]}, {"file": "b.png"}, {"file": "c.png", "optional": True}]
     data = {"pipeline": "own", "arguments": {}, "facts": {}, "source": {"name": "x"}, "summary": summary}
-    return report.answer(files, Job("j", {"folder": "run"}, data | {"outputs": outputs, "subsets": {"a.tsv": []}}))
+    return report.answer(
+        files,
+        Job(
+            "j", {"folder": "run"}, data | {"version": "1", "method": "", "outputs": outputs, "subsets": {"a.tsv": []}}
+        ),
+    )
 
 
 def test_a_run_without_a_summary_gives_what_it_made_and_names_what_it_did_not(tmp_path):
