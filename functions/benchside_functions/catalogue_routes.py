@@ -2,7 +2,6 @@
 
 from urllib.parse import unquote
 
-from benchside.entities import completion
 from benchside.errors import NotFound
 from benchside.graphs.layout import KIND, GraphLayout
 from benchside.protocol import catalogue as wire
@@ -23,6 +22,8 @@ def graph_schema(call: Call) -> wire.GraphSchema:
 
 
 def completions(call: Call) -> wire.Completions:
+    from benchside.entities import completion  # Slow to import, and no other route needs it.
+
     return wire.Completions(completions=completion.complete(call.platform.db, call.user, call.query(wire.Typing).q))
 
 

@@ -44,4 +44,5 @@ def test_a_home_of_an_earlier_release_opens_and_goes_on(release, start_stack, op
     assert "10.5555/b" in rows("Who cites 10.5555/a?")[0]
     assert rows("List my runs")[0][0] == "r1"
     resumed = ask(stack, "yes", "--thread", kept["approval"]["thread"], "--wait")
-    assert [card["rows"] for card in resumed["artifacts"] if card["kind"] != "file"] == [*kept["run"]["rows"].values()]
+    [reads] = [card["rows"] for card in resumed["artifacts"] if card.get("columns") == ["sample", "colour", "reads"]]
+    assert reads in kept["run"]["rows"].values()

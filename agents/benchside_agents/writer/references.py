@@ -10,6 +10,7 @@ from benchside import ArtifactCard, EntityColumn, Source
 from .document import Line, Paragraph, Span, sentence, shortened
 
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
+_MOST_AUTHORS = 6
 
 
 @dataclass
@@ -34,7 +35,7 @@ class References:
             value(column) if entity.name_column == "title" else "" for column in ("authors", "year", "venue", "doi")
         )
         doi = _DOI.search(given or key)
-        parts = [shortened(authors, 120), title or key, ", ".join(filter(None, [venue, year]))]
+        parts = [_first(authors), title or key, ", ".join(filter(None, [venue, year]))]
         spans = [Span(" ".join(sentence(part) for part in parts if part) + (" " if doi else ""))]
         if doi:
             spans.append(Span(f"doi:{doi[0]}", link=f"https://doi.org/{quote(doi[0])}"))
@@ -50,3 +51,8 @@ class References:
 
 def papers(card: ArtifactCard) -> list[EntityColumn]:
     return [entity for entity in card.entities if entity.type.casefold() == "paper"]
+
+
+def _first(authors: str) -> str:
+    names = authors.split("; ")
+    return shortened("; ".join(names[:_MOST_AUTHORS]), 300) + " et al." * (len(names) > _MOST_AUTHORS)
