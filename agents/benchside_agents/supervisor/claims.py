@@ -120,9 +120,8 @@ class Evidence:
 
     def trim(self, text: str) -> str:
         """The text without its unsupported statements. A question states nothing, so it stays."""
-        sentences = SENTENCE.findall(text := text[:1000])
-        sentences.append(text[sum(map(len, sentences)) :])
-        return "".join(s for s in sentences if s.rstrip().endswith("?") or not self.unsupported(s)).strip()
+        kept = (s for s in sentences(text[:1000]) if s.rstrip().endswith("?") or not self.unsupported(s))
+        return "".join(kept).strip()
 
     def unsupported(self, sentence: str) -> list[str]:
         """The numbers, names and identifiers in a sentence that the results do not bear out."""
@@ -166,6 +165,12 @@ class Evidence:
             prepare=True,
         )
         return sorted(row["key"] for row in rows)
+
+
+def sentences(text: str) -> list[str]:
+    """All of a finished text: the last is whatever follows the last break."""
+    ended: list[str] = SENTENCE.findall(text)
+    return [*ended, text[sum(map(len, ended)) :]]
 
 
 def cites(sentence: str) -> list[str]:

@@ -8,7 +8,7 @@ from benchside.errors import BadArguments
 from benchside.reader import examples
 from benchside.sdk.tool import Tool
 from benchside_agents.supervisor import digests
-from benchside_agents.supervisor.claims import SENTENCE, Evidence
+from benchside_agents.supervisor.claims import Evidence, sentences
 from benchside_agents.supervisor.plan import Call, Shown
 from benchside_agents.supervisor.step_run import StepRun
 
@@ -36,8 +36,7 @@ def background(run: StepRun) -> list[str]:
 def check_prose(evidence: Evidence, tool: Tool, arguments: Mapping[str, Any]) -> None:
     faults = []
     for text in tool._prose(arguments):
-        sentences = SENTENCE.findall(text)
-        for sentence in [*sentences, text[sum(map(len, sentences)) :]]:
+        for sentence in sentences(text):
             if unsupported := evidence.unsupported(sentence):
                 faults.append(f"{', '.join(unsupported[:10])} in “{sentence.strip()[:200]}”")
     if faults:
