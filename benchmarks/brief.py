@@ -13,7 +13,7 @@ from unittest.mock import patch
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from benchside.store import artifacts, references
+from benchside.platform.store import artifacts, references
 from benchside.testing import Chat, ScriptedModel, call, output, say
 from benchside_agents.supervisor import digests
 

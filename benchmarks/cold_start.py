@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_infra import bundle
 from benchside_infra.local.home import Home
 

@@ -19,9 +19,9 @@ from pathlib import Path
 
 import psycopg
 
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.store.migrate import migrate
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside.platform.store.migrate import migrate
 from benchside_infra.local.children import Children
 from benchside_infra.local.home import Home
 from benchside_infra.local.postgres import Postgres
@@ -66,7 +66,7 @@ def bare_copy(url: str, path: Path) -> float:
 
 
 def full_import(url: str, path: Path) -> tuple[float, float]:
-    from benchside.tables.importing.run import import_files
+    from benchside.data.tables.importing.run import import_files
 
     with closing(Database(url)) as db:
         began = time.monotonic()

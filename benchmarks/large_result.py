@@ -18,6 +18,7 @@ import psutil
 from benchmarks.evaluation.bench import Bench
 from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client, Refused
+from benchside_infra.local.jobs import runner
 
 SIZES = (100_000, 1_000_000)
 CYPHER = (
@@ -37,7 +38,7 @@ def watched(server: psutil.Process, stage: str, figures: dict[str, float]) -> It
         while not ended.wait(0.1):
             peak("server, peak MB", server)
             with suppress(psutil.Error):
-                for job in (child for child in server.children() if "benchside_infra.local.runner" in child.cmdline()):
+                for job in (child for child in server.children() if runner.__name__ in child.cmdline()):
                     peak("job, peak MB", job)
 
     threading.Thread(target=sample, daemon=True).start()

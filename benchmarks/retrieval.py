@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchside import Context
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.literature.agent import agent
 from benchside_agents.literature.search import LOOSE, Method, search

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from benchside.embedding import LocalEmbedder
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.store.migrate import migrate
+from benchside.platform.embedding import LocalEmbedder
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside.platform.store.migrate import migrate
 from benchside_infra.local.children import Children
 from benchside_infra.local.home import Home
 from benchside_infra.local.postgres import Postgres

@@ -36,7 +36,7 @@ def provide_node() -> None:
     from rich.progress import Progress
 
     from benchside.errors import Problem
-    from benchside.settings import Settings
+    from benchside.platform.settings import Settings
     from benchside_infra.local import conda
     from benchside_infra.local.home import Home
 

@@ -15,8 +15,8 @@ from rich.progress import Progress
 from benchmarks.evaluation import references
 from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
-from benchside.protocol.outcome import Outcome
-from benchside.settings import Settings
+from benchside.platform.protocol.outcome import Outcome
+from benchside.platform.settings import Settings
 from benchside_infra.demo import hpo, tables
 from benchside_infra.local.downloads import fetch_from_package
 from benchside_infra.local.home import Home

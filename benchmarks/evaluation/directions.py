@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from benchmarks.evaluation.bench import Bench
+from benchside.data.graphs.cypher.repair import Review, arrows
+from benchside.data.graphs.guard import outline
+from benchside.data.graphs.layout import EdgeType, GraphLayout
 from benchside.errors import Problem
-from benchside.graphs.cypher.repair import Review, arrows
-from benchside.graphs.guard import outline
-from benchside.graphs.layout import EdgeType, GraphLayout
 
 
 def misses(data: Path) -> tuple[int, list[str]]:

@@ -7,12 +7,12 @@ from statistics import median, quantiles
 from benchmarks.evaluation.bench import Bench
 from benchside.client.exchange import message
 from benchside.client.link import Client
-from benchside.graphs import bolt
-from benchside.graphs.layout import GraphLayout
-from benchside.protocol.cards import ArtifactCard
-from benchside.protocol.frames import Logged
-from benchside.protocol.outcome import Outcome
-from benchside.store.database import Database
+from benchside.data.graphs import bolt
+from benchside.data.graphs.layout import GraphLayout
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.protocol.frames import Logged
+from benchside.platform.protocol.outcome import Outcome
+from benchside.platform.store.database import Database
 
 TARGET_MS = 150
 ROUNDS = 5

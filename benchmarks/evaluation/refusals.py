@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.evaluation.bench import Bench
+from benchside.data.graphs.cypher.repair import Review, review
+from benchside.data.graphs.guard import outline
+from benchside.data.graphs.layout import EdgeType, GraphLayout, NodeType
 from benchside.errors import Problem
-from benchside.graphs.cypher.repair import Review, review
-from benchside.graphs.guard import outline
-from benchside.graphs.layout import EdgeType, GraphLayout, NodeType
 
 
 @dataclass(frozen=True)

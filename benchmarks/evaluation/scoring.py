@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from benchside.protocol.cards import ArtifactCard
-from benchside.protocol.outcome import Outcome
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.protocol.outcome import Outcome
 
 Verdict = Literal["right", "asked", "failed", "wrong"]
 Kind = Literal["names", "winner", "number", "numbers", "yes_no", "unanswerable"]

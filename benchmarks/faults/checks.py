@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside.protocol.jobs import FINAL_STATES
+from benchside.platform.protocol.jobs import FINAL_STATES
 
 Frame = dict[str, Any]
 LEAST_SHARE = 0.6

@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.faults.checks import Case, cards, endings
 from benchmarks.faults.clients import Client, Frame, Network
 from benchmarks.faults.server import GENES, disease, until
-from benchside.protocol.jobs import FINAL_STATES
+from benchside.platform.protocol.jobs import FINAL_STATES
 
 CLIENTS = 3
 # Each kind's share of the cases, and the requests that one makes.

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from benchmarks.faults.ledger import Ledger
-from benchside_infra.local import lambdas
-from benchside_infra.local.bus import LocalBus
-from benchside_infra.local.queue import LocalQueue
+from benchside_infra.local.gateway import lambdas
+from benchside_infra.local.gateway.bus import LocalBus
+from benchside_infra.local.gateway.queue import LocalQueue
 
 _CHANCE = 0.06
 _LONGEST_DELAY_SECONDS = 3

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.rig import work
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.roster import ENTRY_POINT_GROUP, installed
 from benchside_infra.local.children import Children

@@ -9,13 +9,13 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel
 
-from benchside import auth, limits
 from benchside.errors import Problem
-from benchside.protocol.routes import Failure, Health
+from benchside.platform import auth, limits
+from benchside.platform.protocol.routes import Failure, Health
 from benchside_functions import wiring
-from benchside_functions.calls import Call, Route
 from benchside_functions.invocation import Json, logger, observed
-from benchside_functions.routes import ROUTES, report_job
+from benchside_functions.routes.calls import Call, Route
+from benchside_functions.routes.index import ROUTES, report_job
 
 STATUS = {
     "unauthorized": 401,

@@ -3,8 +3,8 @@
 from aws_lambda_powertools.utilities.data_classes.api_gateway_authorizer_event import APIGatewayAuthorizerRequestEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside import auth
 from benchside.errors import Forbidden, Unauthorized
+from benchside.platform import auth
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
 

@@ -7,10 +7,10 @@ from functools import cache
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside.compute import LocalCompute
-from benchside.embedding import LocalEmbedder
 from benchside.errors import Problem
-from benchside.settings import Settings
+from benchside.platform.compute import LocalCompute
+from benchside.platform.embedding import LocalEmbedder
+from benchside.platform.settings import Settings
 from benchside_functions.invocation import Json, observed
 
 

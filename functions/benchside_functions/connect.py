@@ -5,9 +5,9 @@ from datetime import datetime
 from aws_lambda_powertools.utilities.data_classes import APIGatewayWebSocketEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside import limits
 from benchside.errors import Busy
-from benchside.store import connections
+from benchside.platform import limits
+from benchside.platform.store import connections
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
 

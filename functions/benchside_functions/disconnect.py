@@ -3,7 +3,7 @@
 from aws_lambda_powertools.utilities.data_classes import APIGatewayWebSocketEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside.store import connections
+from benchside.platform.store import connections
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
 

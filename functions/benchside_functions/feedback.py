@@ -5,9 +5,9 @@ import re
 from aws_lambda_powertools.utilities.data_classes import EventBridgeEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside import jobs
-from benchside.platform import Platform
-from benchside.protocol.jobs import EVENT_DETAIL_TYPE, EVENT_SOURCE, FINAL_STATES, JobEvent
+from benchside.platform import jobs
+from benchside.platform.protocol.jobs import EVENT_DETAIL_TYPE, EVENT_SOURCE, FINAL_STATES, JobEvent
+from benchside.platform.services import Platform
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
 

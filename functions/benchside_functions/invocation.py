@@ -15,8 +15,8 @@ from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside import redaction
 from benchside.errors import Unauthorized
+from benchside.platform import redaction
 
 Json = dict[str, Any]
 _Result = TypeVar("_Result")

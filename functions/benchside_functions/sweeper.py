@@ -2,10 +2,11 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from benchside.store import uploads
-from benchside.tables import versions
-from benchside_functions import loads, wiring
+from benchside.data.tables import versions
+from benchside.platform.store import uploads
+from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
+from benchside_functions.routes import loads
 
 
 @observed

@@ -3,7 +3,7 @@
 import threading
 from typing import TYPE_CHECKING
 
-from benchside.platform import Platform
+from benchside.platform.services import Platform
 
 if TYPE_CHECKING:
     from benchside_agents.supervisor.worker import Supervisor

@@ -14,7 +14,7 @@ import filelock
 from rich.progress import Progress
 
 from benchside.errors import BadSettings, Problem, TooLarge
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_agents.supervisor.config import Config
 from benchside_infra.local import conda
 from benchside_infra.local.home import Home

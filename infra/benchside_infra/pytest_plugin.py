@@ -15,7 +15,7 @@ import pytest
 
 if TYPE_CHECKING:
     from benchside import Agent
-    from benchside.ports import Embedder
+    from benchside.platform.ports import Embedder
     from benchside.testing import Chat
 
 
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 def _benchside_services(tmp_path_factory: pytest.TempPathFactory) -> Iterator[tuple[Callable[[str], str], Embedder]]:
     if not find_spec("rattler"):
         pytest.fail("The test kit needs Benchside's `local` extra. Install it again with [local].", pytrace=False)
-    from benchside.embedding import LocalEmbedder
-    from benchside.settings import Settings
+    from benchside.platform.embedding import LocalEmbedder
+    from benchside.platform.settings import Settings
     from benchside_infra.local.children import Children
     from benchside_infra.local.home import Home
     from benchside_infra.local.postgres import Postgres

@@ -1,14 +1,9 @@
 """The agent SDK. The names below, and those of `benchside.testing`, are public; every other module is private."""
 
 from benchside.errors import Problem, Unavailable
-from benchside.protocol.cards import ArtifactCard, EntityColumn, Query, Source
-from benchside.protocol.jobs import JobEvent, JobStep
-from benchside.sdk.agent import Agent
-from benchside.sdk.context import Context
-from benchside.sdk.history import Exchange
-from benchside.sdk.http import Http
-from benchside.sdk.markdown import escape
-from benchside.sdk.results import (
+from benchside.platform.protocol.cards import ArtifactCard, EntityColumn, Query, Source
+from benchside.platform.protocol.jobs import JobEvent, JobStep
+from benchside.platform.results import (
     Answer,
     Ask,
     Chart,
@@ -25,6 +20,11 @@ from benchside.sdk.results import (
     Table,
     Wait,
 )
+from benchside.sdk.agent import Agent
+from benchside.sdk.context import Context
+from benchside.sdk.history import Exchange
+from benchside.sdk.http import Http
+from benchside.wording import escape
 
 __all__ = [
     "Agent",

@@ -1,10 +1,26 @@
-"""Plurals, counts and lists, as answers and errors say them."""
+"""Text as answers and errors say it: plurals, counts, lists, and data that must not be read as Markdown."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 MOST_NAMED = 20
 _IRREGULAR = {"mouse": "mice", "person": "people", "child": "children", "diagnosis": "diagnoses"}
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
+
+
+def escape(text: object) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(str(text).split()))
+
+
+@lru_cache(maxsize=20_000)
+def fold(text: str) -> str:
+    """Without case or accents."""
+    plain = unicodedata.normalize("NFKD", text.replace("’", "'").replace("≠", "!="))
+    return "".join(
+        c for c in plain if not unicodedata.combining(c) or c == "\N{COMBINING LONG SOLIDUS OVERLAY}"
+    ).casefold()
 
 
 def plural(noun: str) -> str:

@@ -2,11 +2,11 @@
 
 import random
 
-from benchside.entities import index
-from benchside.store import sources
-from benchside.store.sources import DataSource
-from benchside.tables.layout import AtlasLayout
-from benchside.tables.load import load
+from benchside.data.entities import index
+from benchside.data.tables.layout import AtlasLayout
+from benchside.data.tables.load import load
+from benchside.platform.store import sources
+from benchside.platform.store.sources import DataSource
 from benchside_agents.atlas.agent import agent
 
 PANELS = {"small": ["KRAS", "TP53", "CDK4"], "large": ["KRAS", "TP53", "CDK4", "STK11", "MLL2"], "exome": [None]}

@@ -4,9 +4,9 @@ from rich.progress import Progress
 from tests.atlas.orchard import plant
 
 from benchside import Context
-from benchside.platform import Platform
-from benchside.settings import Settings
-from benchside.store.database import Database
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
 from benchside_infra.demo import tables
 
 

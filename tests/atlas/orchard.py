@@ -1,8 +1,8 @@
 """A made-up study with two tables, no other words, values in mixed case, gaps and a column named like SQL."""
 
-from benchside.store.sources import DataSource
-from benchside.tables.layout import AtlasLayout
-from benchside.tables.load import load
+from benchside.data.tables.layout import AtlasLayout
+from benchside.data.tables.load import load
+from benchside.platform.store.sources import DataSource
 
 LAYOUT = {
     "tables": [

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchside.tables.importing.run import import_files
+from benchside.data.tables.importing.run import import_files
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
 

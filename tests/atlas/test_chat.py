@@ -5,7 +5,7 @@ import uuid
 import pytest
 from tests.atlas import biopsies
 
-from benchside.store.database import Database
+from benchside.platform.store.database import Database
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
 from benchside_agents.results.agent import agent as results

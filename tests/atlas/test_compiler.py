@@ -10,7 +10,7 @@ from tests.atlas.biopsies import PANELS, call, invent, records, store
 from tests.atlas.conftest import context
 
 from benchside import Ask
-from benchside.store.database import Database
+from benchside.platform.store.database import Database
 from benchside_agents.atlas.frame import frame
 from benchside_agents.atlas.request import Selection, Variable
 

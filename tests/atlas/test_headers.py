@@ -9,7 +9,7 @@ from tests.atlas.test_questions import proposals, sure
 from tests.atlas.test_reader import call, written
 
 from benchside import Context
-from benchside.tables.importing.run import import_files
+from benchside.data.tables.importing.run import import_files
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
 

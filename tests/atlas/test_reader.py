@@ -9,8 +9,8 @@ from tests.atlas import biopsies
 from tests.atlas.conftest import context
 from tests.atlas.test_questions import proposals, sure
 
-from benchside.store.database import Database
-from benchside.tables.importing.run import import_files
+from benchside.data.tables.importing.run import import_files
+from benchside.platform.store.database import Database
 
 CLINIC = {
     "gender": "MF",

@@ -8,10 +8,10 @@ from tests.atlas.biopsies import call, has, invent, name_genes, records, store
 from tests.atlas.conftest import context
 
 from benchside import Ask, Problem, Ref
-from benchside.store import artifacts
-from benchside.store.database import Database
-from benchside.tables import cohorts, versions
-from benchside.tables.layout import Atlas, AtlasLayout
+from benchside.data.tables import cohorts, versions
+from benchside.data.tables.layout import Atlas, AtlasLayout
+from benchside.platform.store import artifacts
+from benchside.platform.store.database import Database
 from benchside_agents.atlas import briefing, focus, grounding
 
 ROWS = invent()

@@ -8,17 +8,17 @@ import pandas as pd
 import pytest
 
 from benchside import Context
-from benchside.graphs.tabular.files import GraphFiles
-from benchside.graphs.tabular.report import Report
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.store.sources import DataSource
-from benchside.tables.importing.run import import_files
+from benchside.data.graphs.tabular.files import GraphFiles
+from benchside.data.graphs.tabular.report import Report
+from benchside.data.tables.importing.run import import_files
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
-from benchside_infra.local import graph_loading
 from benchside_infra.local.children import Children
-from benchside_infra.local.graph_server import GraphServer
+from benchside_infra.local.graphs import loading as graph_loading
+from benchside_infra.local.graphs.server import GraphServer
 
 DATA = Path(os.environ.get("BENCHSIDE_TEST_DATA", "absent")).absolute()
 STUDY, HETIONET = DATA / "atlas" / "nsclc_pd1_msk_2018", DATA / "hetionet"

@@ -12,13 +12,13 @@ from tests.atlas.biopsies import has
 from tests.atlas.orchard import TREES, plant
 
 from benchside import Ask, Problem
+from benchside.data.tables import guard, read, storage
+from benchside.data.tables.layout import Atlas
 from benchside.errors import BadSettings, TimedOut
 from benchside.model.strict import tighten
-from benchside.store import sources
-from benchside.store.database import Database
-from benchside.store.migrate import migrate
-from benchside.tables import guard, read, storage
-from benchside.tables.layout import Atlas
+from benchside.platform.store import sources
+from benchside.platform.store.database import Database
+from benchside.platform.store.migrate import migrate
 from benchside_agents.atlas import grounding
 from benchside_agents.atlas.agent import agent
 from benchside_infra.demo import tables

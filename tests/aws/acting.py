@@ -12,13 +12,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from aiohttp.test_utils import make_mocked_request
 from tests.aws.stack import FUNCTIONS, STACKS, handler, variables
 
-from benchside import ids
-from benchside.protocol.outcome import Outcome
-from benchside.store import log
+from benchside.platform import ids
+from benchside.platform.protocol.outcome import Outcome
+from benchside.platform.store import log
 from benchside_functions import wiring
 from benchside_functions.aws import runner
-from benchside_functions.routes import ROUTES
-from benchside_infra.local import lambdas
+from benchside_functions.routes.index import ROUTES
+from benchside_infra.local.gateway import lambdas
 
 DEFINITIONS = [name for name, each in STACKS["Jobs"]["Resources"].items() if each["Type"].endswith("JobDefinition")]
 

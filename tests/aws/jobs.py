@@ -3,7 +3,7 @@
 import psycopg
 
 from benchside import JobStep
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 
 
 def shout(task):

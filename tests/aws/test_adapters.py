@@ -9,9 +9,9 @@ import pytest
 from botocore.exceptions import ClientError
 from tests.aws.stack import stubbed
 
-from benchside import exports
+from benchside.data.files import exports
 from benchside.errors import NotFound, Unavailable
-from benchside.protocol.jobs import JobEvent
+from benchside.platform.protocol.jobs import JobEvent
 from benchside_functions import compute
 from benchside_functions.aws.bus import EventBridgeBus
 from benchside_functions.aws.embedder import TEXTS_PER_CALL, LambdaEmbedder

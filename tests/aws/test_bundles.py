@@ -10,7 +10,7 @@ from ag_ui import core
 from tests.aws.stack import BUNDLE_OF, ROOT, handler, variables
 
 from benchside.errors import BadSettings
-from benchside.protocol import events
+from benchside.platform.protocol import events
 from benchside_infra import bundle
 
 ZIPPED = {function: Path(name) for function, name in BUNDLE_OF.items()}
@@ -18,8 +18,13 @@ NUMERIC = {"numpy", "scipy", "pandas", "onnxruntime", "tokenizers", "matplotlib"
 SUPERVISORS = {"Worker", "Sweeper", "Migrate"}
 ELSEWHERE = (
     # In the compute image.
-    *("benchside.compute", "benchside.drawing", "benchside.embedding", "benchside.statistics."),
-    *("benchside.tables.importing.", "benchside_agents.literature.formats.", "benchside_agents.pipeline.plugins."),
+    *(
+        "benchside.platform.compute",
+        "benchside.data.files.drawing",
+        "benchside.platform.embedding",
+        "benchside.data.statistics.",
+    ),
+    *("benchside.data.tables.importing.", "benchside_agents.literature.formats.", "benchside_agents.pipeline.plugins."),
     # On a user's machine.
     *("benchside.client.", "benchside_agents._template.", "benchside_agents.writer.bundled."),
 )
@@ -126,7 +131,11 @@ def test_all_that_ingress_may_import_later_is_in_its_bundle(built, python):
     """But for the compute image's adapters and the supervisor, which it never builds."""
     handlers = [handler(function).rpartition(".")[0] for function in ZIPPED.keys() - SUPERVISORS]
     lacking = json.loads(run_alone(python, built / "ingress", LAZY_IMPORTS, "benchside_functions.aws", *handlers))
-    assert lacking.keys() == {"benchside.compute", "benchside.embedding", "benchside_functions.wiring"}, lacking
+    assert lacking.keys() == {
+        "benchside.platform.compute",
+        "benchside.platform.embedding",
+        "benchside_functions.wiring",
+    }, lacking
 
 
 @on_linux
@@ -135,7 +144,7 @@ def test_every_module_imports_from_the_workers_bundle_unless_it_runs_elsewhere(b
     sources = [path for package in folder.glob("benchside*/**/__init__.py") for path in package.parent.glob("*.py")]
     modules = [".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__") for path in sources]
     lacking = json.loads(run_alone(python, folder, LAZY_IMPORTS, *modules))
-    assert "benchside_agents.writer.agent" in modules and "benchside.embedding" in lacking
+    assert "benchside_agents.writer.agent" in modules and "benchside.platform.embedding" in lacking
     assert {module: library for module, library in lacking.items() if not module.startswith(ELSEWHERE)} == {}
 
 

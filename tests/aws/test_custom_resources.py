@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_functions import custom_resource, migrate, wiring
 
 VERSION = "arn:aws:lambda:us-east-1:123456789012:function:lab-migrate:"

@@ -23,9 +23,9 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect as open_socket
 
 from benchside.client import connect
-from benchside.store.database import Database
+from benchside.platform.store.database import Database
 from benchside_functions.engines.record import Request
-from benchside_infra.local.gateway import PAGE
+from benchside_infra.local.gateway.server import PAGE
 
 pytestmark = pytest.mark.skipif(
     (platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="Bundles are for Linux x86-64"

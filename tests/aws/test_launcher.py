@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from tests.aws.stack import stubbed
 
-from benchside import Problem, Unavailable, tasks
-from benchside.sdk.task import SERVICES, Task
+from benchside import Problem, Unavailable
+from benchside.platform import tasks
+from benchside.platform.tasks import SERVICES, Task
 from benchside_functions.aws import runner
 from benchside_functions.aws.bus import EventBridgeBus
 from benchside_functions.aws.files import S3Files

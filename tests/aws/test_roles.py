@@ -21,11 +21,11 @@ from tests.aws.rendering import REGION, Stack, arn
 from tests.aws.stack import ROOT, TEMPLATE, variables
 from tests.gateway.conftest import Issuer
 
-from benchside.protocol.frames import ClientFrame
-from benchside.store.database import Database
+from benchside.platform.protocol.frames import ClientFrame
+from benchside.platform.store.database import Database
 from benchside_functions import provision
-from benchside_functions.routes import ROUTES
-from benchside_infra.local.gateway import PAGE
+from benchside_functions.routes.index import ROUTES
+from benchside_infra.local.gateway.server import PAGE
 
 USED_BY_LAMBDA = {
     "MayLog": {"logs:CreateLogStream", "logs:PutLogEvents"},

@@ -9,7 +9,7 @@ import pytest
 from pydantic import SecretStr
 from tests.aws.stack import BUNDLE_OF, FUNCTIONS, ROOT, STACKS, TEMPLATE, handler, properties, variables
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.plan import MOST_STEPS
 from benchside_functions.aws.settings import PREFIX, FunctionSettings, JobSettings, ServiceJobSettings

@@ -9,12 +9,12 @@ from tests.aws.stack import properties
 from tests.fixtures.datasets import publish_simulated, simulated_counts
 
 from benchside import Agent, Answer, Ask, Context, File, Ref, Wait
-from benchside.store import uploads
+from benchside.platform.store import uploads
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.roster import installed
 from benchside_agents.supervisor.worker import Supervisor
 from benchside_functions import wiring
-from benchside_infra.local import lambdas
+from benchside_infra.local.gateway import lambdas
 
 ENGINES = {
     "batch": {"engine": "snakemake"},

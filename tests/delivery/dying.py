@@ -5,9 +5,9 @@ import signal
 
 from tests.delivery.lab import FLOWS, Lab
 
-from benchside.platform import Platform
-from benchside.settings import Settings
-from benchside.store.database import Database
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
 from benchside.testing.adapters import MemoryFiles, NoLauncher
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.worker import Supervisor

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from benchside import Agent, Answer, Ask, Context, File, JobEvent, Preview, Problem, Table, Wait
-from benchside.store import log
+from benchside.platform.store import log
 from benchside.testing import Chat
 
 PATIENCE = 60

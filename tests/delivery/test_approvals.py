@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchside.protocol import frames
-from benchside.store import threads
+from benchside.platform.protocol import frames
+from benchside.platform.store import threads
 
 
 def card_states(chat):

@@ -10,8 +10,8 @@ import pytest
 from tests.delivery import dying
 from tests.delivery.lab import FLOWS, PATIENCE, Bench, flow, until
 
-from benchside import ids
 from benchside.errors import BadRequest
+from benchside.platform import ids
 
 
 @pytest.fixture

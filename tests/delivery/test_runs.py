@@ -3,7 +3,8 @@
 import pytest
 from tests.delivery.lab import failing, until
 
-from benchside import JobEvent, JobStep, Problem, Unavailable, Wait, ids, jobs
+from benchside import JobEvent, JobStep, Problem, Unavailable, Wait
+from benchside.platform import ids, jobs
 from benchside.testing import ScriptedModel, call, output
 
 CHECKPOINTS = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")

@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from tests.delivery.lab import until
 
-from benchside import ingress
-from benchside.protocol import events, frames
-from benchside.store import connections, log
-from benchside.store.database import Database
+from benchside.platform import ingress
+from benchside.platform.protocol import events, frames
+from benchside.platform.store import connections, log
+from benchside.platform.store.database import Database
 
 KEY_DATA = b"K\x00\x00\x00\x0c"
 

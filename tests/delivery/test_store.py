@@ -8,11 +8,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from tests.delivery.lab import Gate, failing
 
-from benchside import Answer, Ask, File, JobEvent, Problem, Table, Wait, ingress
+from benchside import Answer, Ask, File, JobEvent, Problem, Table, Wait
 from benchside.errors import BadSettings, NotFound
-from benchside.protocol import chunks, events, frames
-from benchside.store import connections, log, threads
-from benchside.store.migrate import migrate
+from benchside.platform import ingress
+from benchside.platform.protocol import chunks, events, frames
+from benchside.platform.store import connections, log, threads
+from benchside.platform.store.migrate import migrate
 
 ODD = "a\x00b\ud800c"
 

@@ -7,9 +7,10 @@ import psycopg
 import pytest
 from tests.delivery.lab import failing, until
 
-from benchside import Problem, Unavailable, ids
+from benchside import Problem, Unavailable
 from benchside.errors import BadRequest
-from benchside.protocol import frames
+from benchside.platform import ids
+from benchside.platform.protocol import frames
 from benchside.testing.scripted import ScriptedModel, call, output, stall
 
 

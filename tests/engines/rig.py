@@ -11,11 +11,11 @@ from pathlib import Path
 import psutil
 from tests.pipeline.watching import Heard, until
 
-from benchside.protocol.jobs import FINAL_STATES
-from benchside.settings import Settings
+from benchside.platform.protocol.jobs import FINAL_STATES
+from benchside.platform.settings import Settings
 from benchside_functions.engines.router import Router
-from benchside_infra.local.files import LocalFiles
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 LAB = Path(__file__).with_name("lab")
 TASK = "benchside_agents.pipeline.engine:run"

@@ -10,7 +10,7 @@ import psutil
 from tests.engines.rig import Rig, kill
 from tests.pipeline.watching import until
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_infra.local.children import Children, free_port
 
 LOCK = Path(__file__).with_name("sapporo.txt")

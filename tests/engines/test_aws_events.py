@@ -8,10 +8,11 @@ from tests.aws.stack import properties
 from tests.engines.clouds import ROLE, Refusal
 from tests.engines.rig import TASK
 
-from benchside import Agent, Answer, Context, Job, Wait, jobs
+from benchside import Agent, Answer, Context, Job, Wait
+from benchside.platform import jobs
 from benchside.testing import Chat
 from benchside_functions import feedback, wiring
-from benchside_infra.local import lambdas
+from benchside_infra.local.gateway import lambdas
 
 QUEUE = "arn:aws:batch:us-east-1:123456789012:job-queue/lab-pipelines"
 

@@ -8,9 +8,9 @@ import pytest
 from tests.engines.rig import stored, zipped
 from tests.pipeline.watching import until
 
+from benchside.data.runs.progress import Progress, events
 from benchside.errors import BadSettings
-from benchside.settings import Settings
-from benchside.workflows.progress import Progress, events
+from benchside.platform.settings import Settings
 
 
 def test_a_cancelled_run_resumes_from_its_finished_steps_unless_its_input_changed(local):

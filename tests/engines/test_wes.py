@@ -14,8 +14,8 @@ from tests.pipeline.conftest import ctx  # noqa: F401
 from tests.pipeline.watching import until
 
 from benchside.errors import Problem, Unavailable
-from benchside.sdk.task import SERVICES
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
+from benchside.platform.tasks import SERVICES
 from benchside_agents.pipeline import catalogue, plan
 from benchside_functions.engines.remote import RemoteLauncher
 from benchside_functions.engines.wes import Wes

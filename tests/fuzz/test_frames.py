@@ -11,10 +11,11 @@ from pydantic import TypeAdapter
 from tests.fuzz import damage
 from tests.fuzz.damage import AWKWARD, examples, spoilt
 
-from benchside import Agent, Ask, Context, ingress
-from benchside.protocol.frames import ServerFrame
-from benchside.settings import Settings
-from benchside.store import connections
+from benchside import Agent, Ask, Context
+from benchside.platform import ingress
+from benchside.platform.protocol.frames import ServerFrame
+from benchside.platform.settings import Settings
+from benchside.platform.store import connections
 from benchside.testing import Chat
 
 agent = Agent("freezer", "Looks after the freezer")

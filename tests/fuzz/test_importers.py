@@ -19,11 +19,11 @@ from tests.fuzz.damage import AWKWARD, examples, one_spoilt, spoilt, spoilt_text
 from tests.importing.test_studies import PANEL, STUDY
 
 from benchside import Problem
-from benchside.graphs.tabular.files import GraphFiles
-from benchside.graphs.tabular.report import Report
-from benchside.store.database import Database
-from benchside.tables import read
-from benchside.tables.importing.run import import_files
+from benchside.data.graphs.tabular.files import GraphFiles
+from benchside.data.graphs.tabular.report import Report
+from benchside.data.tables import read
+from benchside.data.tables.importing.run import import_files
+from benchside.platform.store.database import Database
 from benchside_agents.literature import formats
 
 HEADER = ["id", "name", "dose (mg)", "seen", "at", "alive", "age"]

@@ -1,8 +1,8 @@
 """A graph that is in the catalogue and the entity index, and on no graph server."""
 
-from benchside.graphs import catalogue
-from benchside.graphs.layout import EdgeType, GraphLayout, NodeType, Server
-from benchside.store.sources import DataSource
+from benchside.data.graphs import catalogue
+from benchside.data.graphs.layout import EdgeType, GraphLayout, NodeType, Server
+from benchside.platform.store.sources import DataSource
 
 
 def publish_graph(db, name, entities=(), synonyms=(), **fields):

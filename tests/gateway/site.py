@@ -11,15 +11,15 @@ from contextlib import ExitStack
 import httpx2
 from websockets.sync.client import connect
 
-from benchside import ids
 from benchside.client.link import Client
-from benchside.platform import Platform
-from benchside.protocol import events
-from benchside.settings import Settings
-from benchside.store import artifacts, log
-from benchside.store.database import Database, as_ordered_json
+from benchside.platform import ids
+from benchside.platform.protocol import events
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store import artifacts, log
+from benchside.platform.store.database import Database, as_ordered_json
 from benchside_functions import wiring
-from benchside_infra.local.gateway import Gateway
+from benchside_infra.local.gateway.server import Gateway
 from benchside_infra.local.home import Home, Running
 
 TOKEN = "the-local-token"

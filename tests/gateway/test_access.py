@@ -10,16 +10,17 @@ from tests.gateway.site import send, until
 from tests.gateway.test_handlers import ARN, socket_event
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from benchside import Agent, Context, Table, Wait, jobs, redaction
+from benchside import Agent, Context, Table, Wait
 from benchside.errors import Unauthorized
-from benchside.protocol import frames
-from benchside.protocol.jobs import JobEvent
-from benchside.settings import Settings
-from benchside.store import log
+from benchside.platform import jobs, redaction
+from benchside.platform.protocol import frames
+from benchside.platform.protocol.jobs import JobEvent
+from benchside.platform.settings import Settings
+from benchside.platform.store import log
 from benchside.testing import Chat, ScriptedModel, output
 from benchside_agents.results.agent import agent as results
 from benchside_functions import authorizer, invocation, wiring
-from benchside_infra.local.lambdas import invoke
+from benchside_infra.local.gateway.lambdas import invoke
 
 
 def limited(site, **limits):

@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from benchside.auth import identify
 from benchside.errors import BadSettings, Unauthorized
-from benchside.settings import Settings
+from benchside.platform.auth import identify
+from benchside.platform.settings import Settings
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from rich.console import Console
 from tests.gateway.site import Turn
 
 from benchside import Query, Table
-from benchside.protocol import events
-from benchside.protocol.cards import ApprovalCard, Option, ProblemCard, QuestionCard
-from benchside.protocol.frames import Delta, Logged
+from benchside.platform.protocol import events
+from benchside.platform.protocol.cards import ApprovalCard, Option, ProblemCard, QuestionCard
+from benchside.platform.protocol.frames import Delta, Logged
 from benchside_infra.cli.screen import Screen
 
 

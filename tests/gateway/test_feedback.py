@@ -12,7 +12,7 @@ from pydantic import SecretStr
 from tests.model.test_tracing import LangSmith
 
 from benchside import Agent
-from benchside.store.feedback import WAKE_UP
+from benchside.platform.store.feedback import WAKE_UP
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.worker import Supervisor
 

@@ -8,11 +8,11 @@ import uuid
 import pytest
 from tests.gateway.site import TOKEN
 
-from benchside import jobs
-from benchside.protocol.jobs import JobEvent
-from benchside.store import log
+from benchside.platform import jobs
+from benchside.platform.protocol.jobs import JobEvent
+from benchside.platform.store import log
 from benchside_functions import api, authorizer, connect, disconnect, feedback, message, worker
-from benchside_infra.local.lambdas import invoke
+from benchside_infra.local.gateway.lambdas import invoke
 
 ARN = "arn:aws:execute-api:eu-west-1:123456789012:a1b2c3d4e5/live/$connect"
 

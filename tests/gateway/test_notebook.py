@@ -4,7 +4,7 @@ import pytest
 
 from benchside import File, Problem, Query, Table
 from benchside.client import connect
-from benchside.protocol import events
+from benchside.platform.protocol import events
 
 
 @pytest.fixture

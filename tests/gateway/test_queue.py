@@ -1,7 +1,7 @@
 import queue
 import threading
 
-from benchside_infra.local.queue import LocalQueue
+from benchside_infra.local.gateway.queue import LocalQueue
 
 
 def test_a_busy_thread_waits_for_its_worker_and_delays_no_other():

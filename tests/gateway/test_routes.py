@@ -11,9 +11,9 @@ from tests.gateway.graphs import publish_graph
 
 from benchside import File, Query, Table
 from benchside.errors import Unauthorized
-from benchside.protocol.routes import UPLOAD_BYTES
-from benchside_functions.routes import ROUTES
-from benchside_infra.local.files import LocalFiles
+from benchside.platform.protocol.routes import UPLOAD_BYTES
+from benchside_functions.routes.index import ROUTES
+from benchside_infra.local.gateway.files import LocalFiles
 
 
 def fetch(site, route):

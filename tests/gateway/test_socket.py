@@ -10,11 +10,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from benchside.client.link import Refused
 from benchside.errors import Problem, TooLarge
-from benchside.protocol.frames import FRAME_BYTES, MESSAGE_CHARACTERS, Message
+from benchside.platform.protocol.frames import FRAME_BYTES, MESSAGE_CHARACTERS, Message
 from benchside_functions import wiring
 from benchside_functions.invocation import logger
-from benchside_infra.local.apis import Limits
-from benchside_infra.local.gateway import Gateway
+from benchside_infra.local.gateway.apis import Limits
+from benchside_infra.local.gateway.server import Gateway
 
 
 def close_code(socket):

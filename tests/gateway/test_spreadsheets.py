@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
 
+from benchside.data.files.spreadsheets import write_xlsx
 from benchside.errors import TooLarge
-from benchside.spreadsheets import write_xlsx
 
 
 def written(columns, rows):

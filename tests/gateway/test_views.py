@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchside import Table
-from benchside.store.views import KEPT_PER_TABLE
+from benchside.platform.store.views import KEPT_PER_TABLE
 
 
 def read(site, card, view, route="rows", **query):

@@ -2,9 +2,9 @@ import neo4j
 import psutil
 import pytest
 
+from benchside.data.graphs import bolt
 from benchside.errors import BadSettings, Problem
-from benchside.graphs import bolt
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 
 
 def rows(graph, cypher, **parameters):

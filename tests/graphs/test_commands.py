@@ -11,16 +11,16 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from benchside.graphs import bolt, catalogue
-from benchside.graphs.layout import GraphLayout
-from benchside.settings import Settings
-from benchside.store.database import Database
+from benchside.data.graphs import bolt, catalogue
+from benchside.data.graphs.layout import GraphLayout
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
 from benchside.testing import Chat
 from benchside_agents.kg.agent import agent
 from benchside_infra.cli import main
-from benchside_infra.local import graph_loading
 from benchside_infra.local.children import Children
-from benchside_infra.local.graph_server import GraphServer
+from benchside_infra.local.graphs import loading as graph_loading
+from benchside_infra.local.graphs.server import GraphServer
 from benchside_infra.local.home import Home, Running
 
 # What our loader never writes: integer ids that labels share, no id at all, two labels, dates.

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from benchside.data.graphs import guard
+from benchside.data.graphs.cypher.tokens import Cursor
 from benchside.errors import Problem
-from benchside.graphs import guard
-from benchside.graphs.cypher.tokens import Cursor
 
 READS = Path(__file__).with_name("reads.cypher").read_text().splitlines()
 

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchside.graphs import bolt
-from benchside.store.database import Database
+from benchside.data.graphs import bolt
+from benchside.platform.store.database import Database
 from benchside_infra.demo import hpo
 
 

@@ -6,16 +6,16 @@ import psutil
 import pytest
 from tests.fixtures.graph import GARDEN
 
+from benchside.data.graphs import bolt, catalogue, discover
+from benchside.data.graphs.layout import GraphLayout
+from benchside.data.graphs.records import Edge
 from benchside.errors import Problem, Unavailable
-from benchside.graphs import bolt, catalogue, discover
-from benchside.graphs.layout import GraphLayout
-from benchside.graphs.records import Edge
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.store.sources import DataSource
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside.platform.store.sources import DataSource
 from benchside_infra.local.children import Children
-from benchside_infra.local.graph_loading import is_loaded, load
-from benchside_infra.local.graph_server import GraphServer
+from benchside_infra.local.graphs.loading import is_loaded, load
+from benchside_infra.local.graphs.server import GraphServer
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.evaluation import directions, refusals
+from benchside.data.graphs.cypher.repair import review
+from benchside.data.graphs.cypher.spelling import meant
+from benchside.data.graphs.layout import EdgeType, GraphLayout, NodeType
 from benchside.errors import BadArguments
-from benchside.graphs.cypher.repair import review
-from benchside.graphs.cypher.spelling import meant
-from benchside.graphs.layout import EdgeType, GraphLayout, NodeType
 
 LAYOUT = GraphLayout(
     database="",

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchside.data.graphs.records import Edge, Node
+from benchside.data.graphs.tabular.files import GraphFiles
+from benchside.data.graphs.tabular.report import Report
+from benchside.data.graphs.tabular.synonyms import kind_of
+from benchside.data.graphs.vocabulary import Vocabulary
 from benchside.errors import Problem
-from benchside.graphs.records import Edge, Node
-from benchside.graphs.tabular.files import GraphFiles
-from benchside.graphs.tabular.report import Report
-from benchside.graphs.tabular.synonyms import kind_of
-from benchside.graphs.vocabulary import Vocabulary
 
 NODES = "id,name,kind\na,Aphid,Garden Pest\nb,Slug,Garden Pest\nt,Tomato,Plant\n"
 EDGES = "source,type,target\na,EATS,t\n"

@@ -4,10 +4,10 @@ import uuid
 
 import pytest
 
-from benchside.store.database import Database
-from benchside.tables import export, read, versions
-from benchside.tables.importing.run import import_files
-from benchside.tables.options import Options
+from benchside.data.tables import export, read, versions
+from benchside.data.tables.importing.run import import_files
+from benchside.data.tables.options import Options
+from benchside.platform.store.database import Database
 
 
 class Bench:

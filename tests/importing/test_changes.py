@@ -12,16 +12,17 @@ import pytest
 from click.testing import CliRunner
 from tests.gateway.conftest import issuer, site  # noqa: F401
 
-from benchside import Problem, Table, spreadsheets
+from benchside import Problem, Table
+from benchside.data.files import spreadsheets
+from benchside.data.tables import read, versions
+from benchside.data.tables.annotate import Annotation, annotate, delete_table
+from benchside.data.tables.importing.run import import_files
+from benchside.data.tables.search import search
 from benchside.errors import NotFound
-from benchside.tables import read, versions
-from benchside.tables.annotate import Annotation, annotate, delete_table
-from benchside.tables.importing.run import import_files
-from benchside.tables.search import search
 from benchside.testing.adapters import MemoryFiles
 from benchside_functions import wiring
 from benchside_infra.cli import main
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 PATIENTS = "patient_id,dose,arm\n001,5,1\n002,7,2\n"
 

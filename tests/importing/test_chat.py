@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchside.protocol.cards import ApprovalCard
-from benchside.settings import Settings
-from benchside.tables import versions
+from benchside.data.tables import versions
+from benchside.platform.protocol.cards import ApprovalCard
+from benchside.platform.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
-from benchside_infra.local.files import LocalFiles
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchside import Problem
-from benchside.tables import export, storage
+from benchside.data.tables import export, storage
 
 CLEAN = "id,name,dose,seen\n007,Zoë,1234.5,2024-01-31\n008,Ann,,2024-02-01\n009,,0.25,\n"
 ROWS = [("007", "Zoë", 1234.5, date(2024, 1, 31)), ("008", "Ann", None, date(2024, 2, 1)), ("009", None, 0.25, None)]

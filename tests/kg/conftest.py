@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from benchside import Ask, Context, Ref
-from benchside.platform import Platform
+from benchside.platform.services import Platform
+from benchside.platform.store import artifacts
+from benchside.platform.store.database import Database
 from benchside.reader.clause import Clause, Reference
-from benchside.store import artifacts
-from benchside.store.database import Database
 from benchside_agents.kg.agent import agent
 
 

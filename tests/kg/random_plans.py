@@ -4,10 +4,10 @@ import operator
 import random
 from collections import defaultdict
 
-from benchside.graphs import records
-from benchside.graphs.records import Edge, Node
-from benchside.graphs.vocabulary import Vocabulary
-from benchside.store.sources import DataSource
+from benchside.data.graphs import records
+from benchside.data.graphs.records import Edge, Node
+from benchside.data.graphs.vocabulary import Vocabulary
+from benchside.platform.store.sources import DataSource
 from benchside_agents.kg import checking, compile
 from benchside_agents.kg.filters import Field
 from benchside_agents.kg.graph import Graph

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 from tests.kg.random_plans import generated_queries
 
-from benchside.graphs.cypher.tokens import Cursor
-from benchside.graphs.discover import Discovery
-from benchside.graphs.vocabulary import Vocabulary
-from benchside.store.database import Database
-from benchside.store.sources import DataSource
+from benchside.data.graphs.cypher.tokens import Cursor
+from benchside.data.graphs.discover import Discovery
+from benchside.data.graphs.vocabulary import Vocabulary
+from benchside.platform.store.database import Database
+from benchside.platform.store.sources import DataSource
 from benchside_agents.kg import statements
 from benchside_agents.kg.graph import graphs, pick
 

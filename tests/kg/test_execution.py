@@ -10,14 +10,14 @@ import psutil
 import pytest
 
 from benchside import Job, Problem
+from benchside.data.graphs import bolt
 from benchside.errors import BadSettings, Cancelled, NotFound, TimedOut
-from benchside.graphs import bolt
-from benchside.protocol.cards import RunCard
+from benchside.platform.protocol.cards import RunCard
 from benchside.testing import Chat
 from benchside_agents.kg import execution, queries
 from benchside_agents.kg.agent import agent
-from benchside_infra.local.files import LocalFiles
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 ENDLESS = "MATCH (a:Phenotype), (b:Phenotype), (c:Gene) WHERE a.name + b.name = c.name RETURN count(*) AS n"
 

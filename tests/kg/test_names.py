@@ -3,8 +3,8 @@ import uuid
 import pytest
 
 from benchside import Problem
-from benchside.entities import index, linking, lookup
-from benchside.store.database import Database
+from benchside.data.entities import index, linking, lookup
+from benchside.platform.store.database import Database
 
 ENTITIES = [
     ("G:1", "Gene", "CDK4"),

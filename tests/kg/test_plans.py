@@ -11,17 +11,17 @@ from tests.kg.conftest import Desk
 
 from benchside import EntityColumn, Problem, Table
 from benchside.model import strict
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.store.references import AS_TYPED
-from benchside.store.sources import DataSource
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside.platform.store.references import AS_TYPED
+from benchside.platform.store.sources import DataSource
 from benchside_agents.kg import checking, finding, wording
 from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import pick
 from benchside_agents.kg.pattern import MOST_DEPTH, Things
-from benchside_infra.local import graph_loading
 from benchside_infra.local.children import Children
-from benchside_infra.local.graph_server import GraphServer
+from benchside_infra.local.graphs import loading as graph_loading
+from benchside_infra.local.graphs.server import GraphServer
 
 
 @pytest.fixture(scope="module")

@@ -5,16 +5,16 @@ import random
 import pytest
 
 from benchside import Context, Ref
-from benchside.entities import index
-from benchside.graphs.layout import EdgeType, GraphLayout, NodeType, Property
-from benchside.platform import Platform
+from benchside.data.entities import index
+from benchside.data.graphs.layout import EdgeType, GraphLayout, NodeType, Property
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store import sources
+from benchside.platform.store.database import Database
+from benchside.platform.store.sources import DataSource
 from benchside.reader.choose import choose
 from benchside.reader.clause import Clause, Reference
 from benchside.reader.proposal import Proposal
-from benchside.settings import Settings
-from benchside.store import sources
-from benchside.store.database import Database
-from benchside.store.sources import DataSource
 from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import graphs
 from benchside_agents.kg.reader import proposals

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 from tests.supervisor.lab import steps
 
+from benchside.data.graphs.layout import EdgeType, Example, GraphLayout, NodeType, Property
 from benchside.errors import BadArguments
-from benchside.graphs.layout import EdgeType, Example, GraphLayout, NodeType, Property
-from benchside.store.sources import DataSource
+from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat, ScriptedModel, call, say
 from benchside_agents.kg import briefing, explaining, queries
 from benchside_agents.kg.agent import agent

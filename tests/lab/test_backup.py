@@ -9,13 +9,13 @@ import pytest
 from tests.fixtures.stack import until
 from tests.stack.test_up import ask
 
+from benchside.data.tables import read, versions
 from benchside.errors import Problem
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.tables import read, versions
-from benchside_infra.local.backing_up import back_up
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside_infra.local.backup.backing_up import back_up
+from benchside_infra.local.backup.restoring import restore
 from benchside_infra.local.home import Home
-from benchside_infra.local.restoring import restore
 
 FILES = {
     "nodes.csv": "id,name,type\nL,Ladybird,Predator\nA,Aphid,Pest\n",

@@ -9,8 +9,8 @@ import pytest
 from tests.stack.test_up import refusal
 
 from benchside.errors import BadSettings
-from benchside.settings import Settings
-from benchside_infra.local.address import Address
+from benchside.platform.settings import Settings
+from benchside_infra.local.gateway.address import Address
 
 PUBLIC = "https://bench.lab.test"
 

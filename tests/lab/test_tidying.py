@@ -5,15 +5,15 @@ from dataclasses import replace
 from tests.fixtures.stack import until
 
 from benchside import Agent
-from benchside.platform import Platform
-from benchside.settings import Settings
-from benchside.store import uploads
-from benchside.store.database import Database
-from benchside_functions import loads
-from benchside_functions.calls import Call
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store import uploads
+from benchside.platform.store.database import Database
+from benchside_functions.routes import loads
+from benchside_functions.routes.calls import Call
 from benchside_infra.local.children import LOG_BYTES, Children
-from benchside_infra.local.files import LocalFiles
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 
 def test_only_uploads_left_unfinished_for_a_day_are_pruned(database_url, tmp_path):

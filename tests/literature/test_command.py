@@ -13,7 +13,7 @@ from benchside import Context
 from benchside_agents.literature import search
 from benchside_functions import wiring
 from benchside_infra.cli import main
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 SAMPLES = Path(__file__).with_name("samples")
 

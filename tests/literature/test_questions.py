@@ -9,7 +9,7 @@ from tests.sdk.service import Service, reply
 
 from benchside import Context, Problem
 from benchside.model.strict import declare
-from benchside.protocol.cards import QuestionCard
+from benchside.platform.protocol.cards import QuestionCard
 from benchside.reader.clause import Clause
 from benchside.reader.examples import propose_among
 from benchside.testing import Chat, ScriptedModel, call, check_contract, output, say

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from tests.mcp_servers.serving import Freezer, eventually
 
-from benchside.protocol.cards import ApprovalCard, ProgressCard
+from benchside.platform.protocol.cards import ApprovalCard, ProgressCard
 from benchside.testing import Chat
 from benchside.testing.scripted import ScriptedModel, call, output, say
 from benchside_agents.supervisor.config import Config

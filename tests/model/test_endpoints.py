@@ -5,7 +5,7 @@ from pydantic import SecretStr
 
 from benchside.errors import BadSettings
 from benchside.model.endpoints import fallback, from_settings, host
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 
 LOCAL = "http://localhost:11434/v1"
 

@@ -12,10 +12,10 @@ from langsmith.utils import get_env_var, tracing_is_enabled
 
 from benchside.errors import ModelFailed
 from benchside.model.client import Client
+from benchside.model.tracing import traced
 from benchside.model.types import Endpoint, Listener, Request, Said
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside.testing.scripted import ScriptedModel, refuse, say
-from benchside.tracing import traced
 
 
 class LangSmith(BaseHTTPRequestHandler):

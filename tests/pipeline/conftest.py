@@ -2,10 +2,10 @@ import pytest
 from tests.fixtures.datasets import publish_simulated
 
 from benchside import Context
-from benchside.platform import Platform
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside_infra.local.files import LocalFiles
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside_infra.local.gateway.files import LocalFiles
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from tests.fixtures.datasets import publish_simulated
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.agent import agent

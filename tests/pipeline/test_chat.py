@@ -14,8 +14,8 @@ from benchside_agents.kg.agent import agent as kg
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline import plan as planning
 from benchside_agents.pipeline.agent import agent
-from benchside_infra.local.files import LocalFiles
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 # Every gene that was made to differ gets a real symbol, so that the top five are in the graph whichever they are.
 SYMBOLS = [

@@ -9,10 +9,10 @@ import pytest
 from tests.fixtures.datasets import GENES, publish_simulated
 
 from benchside import Context
-from benchside.store.sources import DataSource
-from benchside.tables import cohorts
-from benchside.tables.layout import AtlasLayout, Column, TableLayout
-from benchside.tables.load import load
+from benchside.data.tables import cohorts
+from benchside.data.tables.layout import AtlasLayout, Column, TableLayout
+from benchside.data.tables.load import load
+from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat
 from benchside_agents.pipeline import catalogue, plan
 from benchside_agents.pipeline.agent import agent

@@ -10,8 +10,8 @@ import pytest
 from tests.pipeline.watching import Heard, until
 
 from benchside.errors import BadArguments
-from benchside.sdk.task import SERVICES
-from benchside_infra.local.launcher import LocalLauncher
+from benchside.platform.tasks import SERVICES
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 GATED = "tests.pipeline.jobs:gated"
 
@@ -71,7 +71,7 @@ def test_a_job_starts_once_however_often_it_is_launched(start, gate, home):
 
 def test_a_job_outlives_a_killed_server_and_its_events_reach_the_next(start, gate, home):
     server = (
-        "import os, sys, pathlib; from benchside_infra.local.launcher import LocalLauncher\n"
+        "import os, sys, pathlib; from benchside_infra.local.jobs.launcher import LocalLauncher\n"
         "home = pathlib.Path(sys.argv[1])\n"
         f"LocalLauncher(home, home / 'files', None).launch('j', {GATED!r}, {{'gate': sys.argv[2]}})\n"
         "os.killpg(0, 9)"

@@ -13,8 +13,8 @@ from benchside import File, Job, Table
 from benchside.testing import Chat
 from benchside_agents.pipeline import catalogue, report
 from benchside_agents.pipeline.agent import agent
-from benchside_infra.local.files import LocalFiles
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests.pipeline.watching import Heard, until
 
 from benchside import File, Job
 from benchside_agents.pipeline import catalogue, plan, report
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 TASK = "benchside_agents.pipeline.engine:run"
 

@@ -1,6 +1,6 @@
 import time
 
-from benchside.protocol.jobs import FINAL_STATES
+from benchside.platform.protocol.jobs import FINAL_STATES
 
 
 def until(check, seconds=180):

@@ -7,9 +7,9 @@ import pytest
 from tests.lab.conftest import operate  # noqa: F401
 from tests.stack.test_up import ask
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
+from benchside_infra.local.backup.restoring import restore
 from benchside_infra.local.home import Home
-from benchside_infra.local.restoring import restore
 
 
 def within(old, new):

@@ -14,13 +14,13 @@ from click.testing import CliRunner
 from tests.gateway.conftest import issuer  # noqa: F401
 from tests.gateway.site import TOKEN, Site
 
-from benchside.graphs import bolt
-from benchside.settings import Settings
+from benchside.data.graphs import bolt
+from benchside.platform.settings import Settings
 from benchside_functions import wiring
 from benchside_infra.cli import main
 from benchside_infra.local.children import Children
-from benchside_infra.local.graph_server import GraphServer, _hashed
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.graphs.server import GraphServer, _hashed
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 LOADER = ("loader", "made-up-for-loading")
 

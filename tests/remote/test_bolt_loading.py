@@ -6,16 +6,16 @@ from types import SimpleNamespace
 import pytest
 from tests.kg.test_cypher_lint import LINTER, errors
 
+from benchside.data.graphs import bolt, bolt_writer, catalogue, claims, discover
+from benchside.data.graphs.bolt_loading import BoltStore
+from benchside.data.graphs.layout import GraphLayout
+from benchside.data.graphs.records import Edge, Graph, Node
 from benchside.errors import Problem
-from benchside.graphs import bolt, bolt_writer, catalogue, claims, discover
-from benchside.graphs.bolt_loading import BoltStore
-from benchside.graphs.layout import GraphLayout
-from benchside.graphs.records import Edge, Graph, Node
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.store.sources import DataSource
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside.platform.store.sources import DataSource
 from benchside_agents.kg.graph import Graph as Queried
-from benchside_infra.local import graph_loading
+from benchside_infra.local.graphs import loading as graph_loading
 
 PLOT = Graph(
     [Node("a", "Garden Pest", "Aphid", {"legs": 6}), Node("t", "Plant", "Tomato"), Node("r", "Plant", "Rose")],

@@ -4,7 +4,7 @@ import pytest
 from tests.fixtures.datasets import REQUEST, publish_simulated
 from tests.runs.engine import Engine
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.pipeline.agent import agent
 

@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 
 from benchside import JobEvent, JobStep
-from benchside.runs import records
+from benchside.data.runs import records
 
 HEADER = "gene_id\tsymbol\tlog2FoldChange\tpadj\tpvalue\tbaseMean\tlfcSE\tstat"
 GENES = {"g1": (2.0, 0.001), "g2": (-1.0, 0.02), "g3": (0.5, 0.03), "g4": (0.1, 0.9), "g5": (-0.2, None)}

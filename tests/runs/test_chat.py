@@ -6,9 +6,9 @@ from tests.fixtures.datasets import REQUEST, publish_simulated, simulated_counts
 from tests.runs.engine import GENES
 from tests.supervisor.lab import steps
 
-from benchside import exports
+from benchside.data.files import exports
 from benchside.errors import NotFound
-from benchside.store import threads
+from benchside.platform.store import threads
 from benchside.testing import ScriptedModel, call
 
 

@@ -6,7 +6,7 @@ import pytest
 from tests.fixtures.datasets import REQUEST
 
 from benchside import Problem, Unavailable
-from benchside.runs import queue
+from benchside.data.runs import queue
 
 CUTOFFS = ", with FDR 0.01, 0.05 and 0.1"
 

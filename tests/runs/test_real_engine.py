@@ -6,10 +6,10 @@ import psutil
 from tests.fixtures.stack import until
 from tests.runs.conftest import Bench
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_agents.pipeline.agent import agent
-from benchside_infra.local.files import LocalFiles
-from benchside_infra.local.launcher import LocalLauncher
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 MANIFEST = """
 name: gated

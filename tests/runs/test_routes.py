@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from benchside_functions import wiring
-from benchside_infra.local.gateway import Gateway
+from benchside_infra.local.gateway.server import Gateway
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from tests.fixtures.stack import until
 
 from benchside.errors import BadSettings
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_agents.supervisor import webhook
 
 KEY = bytes(range(32))

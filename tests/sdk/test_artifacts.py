@@ -2,8 +2,8 @@ import pytest
 
 from benchside import Agent, Answer, Chart, Context, Ref, Subgraph
 from benchside.errors import BadRequest
-from benchside.protocol import frames
-from benchside.store import threads, uploads
+from benchside.platform.protocol import frames
+from benchside.platform.store import threads, uploads
 
 agent = Agent("pictures", "Draws and reads files", prompt="Use the tools.")
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from tests.sdk.service import Service, reply, stall
 
 from benchside import Agent, Ask, EntityColumn, File, JobEvent, Ref, Table, Unavailable, Wait
-from benchside.protocol.cards import ProgressCard, QuestionCard, RunCard
+from benchside.platform.protocol.cards import ProgressCard, QuestionCard, RunCard
 from benchside.testing import ScriptedModel, call, output, say
 
 Box = Annotated[str, Field(pattern=r"^B-\d+$")]

@@ -40,5 +40,5 @@ def test_it_uses_the_public_sdk_alone(name):
 
 
 def test_a_private_use_is_seen():
-    source = "from benchside.store import log\nfrom benchside import ids\nctx._platform\nTable(_subsets=[])"
-    assert set(private_uses(source, "x")) == {"benchside.store", "ids", "_platform", "_subsets"}
+    source = "from benchside.platform.store import log\nfrom benchside import ids\nctx._platform\nTable(_subsets=[])"
+    assert set(private_uses(source, "x")) == {"benchside.platform.store", "ids", "_platform", "_subsets"}

@@ -7,9 +7,9 @@ import pytest
 from tests.fixtures.stack import until
 
 from benchside import Agent, Context, Job, Problem, Ref, Wait
-from benchside.protocol.jobs import FINAL_STATES
-from benchside.settings import Settings
-from benchside_infra.local.launcher import LocalLauncher
+from benchside.platform.protocol.jobs import FINAL_STATES
+from benchside.platform.settings import Settings
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 agent = Agent("counter", "Counts the lines of files")
 began, stopped = threading.Event(), threading.Event()

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from benchside.embedding import LocalEmbedder
 from benchside.errors import BadSettings
+from benchside.platform.embedding import LocalEmbedder
 
 
 def similarity(a, b):

@@ -1,9 +1,9 @@
 import pytest
 from rich.progress import Progress
 
-from benchside.store.sources import DataSource
-from benchside.tables.layout import AtlasLayout
-from benchside.tables.load import load
+from benchside.data.tables.layout import AtlasLayout
+from benchside.data.tables.load import load
+from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
 from benchside_infra.demo import tables

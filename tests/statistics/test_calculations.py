@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchside.compute import LocalCompute
 from benchside.errors import BadArguments, NotFound, Problem, TooLarge
+from benchside.platform.compute import LocalCompute
 from benchside_agents.atlas.analyses import wording
 from benchside_functions import compute
 from benchside_functions.aws.compute import LambdaCompute

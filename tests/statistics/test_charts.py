@@ -7,8 +7,8 @@ from importlib.metadata import distribution
 import pytest
 from jsonschema import Draft7Validator
 
-from benchside.compute import LocalCompute
-from benchside.statistics.results import Description, Survival
+from benchside.data.statistics.results import Description, Survival
+from benchside.platform.compute import LocalCompute
 from benchside_agents.atlas.analyses import charts
 
 NAME = "odd'] + datum.x[\"\\ <b>"

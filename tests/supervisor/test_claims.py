@@ -1,7 +1,7 @@
 import pytest
 
-from benchside.entities import index
-from benchside.store.database import Database
+from benchside.data.entities import index
+from benchside.platform.store.database import Database
 from benchside_agents.supervisor.claims import Evidence
 
 DIGEST = """Found **1,204 genes** in the liver.

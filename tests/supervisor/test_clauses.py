@@ -5,8 +5,8 @@ from tests.atlas.conftest import studies  # noqa: F401
 
 from benchside import Agent, Context
 from benchside.reader.clause import Clause
-from benchside.reader.words import fold
 from benchside.testing import Chat
+from benchside.wording import fold
 from benchside_agents.atlas.agent import agent as atlas
 from benchside_agents.supervisor import clauses
 

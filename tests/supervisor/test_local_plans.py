@@ -4,7 +4,7 @@ import pytest
 from tests.supervisor.lab import AGENTS
 
 from benchside import Agent, Context
-from benchside.store import threads
+from benchside.platform.store import threads
 
 LIVER = "which genes were hits in the liver screen?"
 KIDNEY = "which genes were hits in the kidney screen?"

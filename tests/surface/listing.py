@@ -11,12 +11,13 @@ import click
 from pydantic import BaseModel
 from tests.aws.stack import ROOT, TEMPLATE
 
-from benchside import errors, protocol
-from benchside.settings import Settings
+from benchside import errors
+from benchside.platform import protocol
+from benchside.platform.settings import Settings
 from benchside_agents.pipeline.manifest import Pipeline
 from benchside_agents.supervisor.config import Config
 from benchside_functions import api
-from benchside_functions.routes import ROUTES
+from benchside_functions.routes.index import ROUTES
 from benchside_infra.cli import main
 
 RELEASED = Path(__file__).with_name("released.txt")
@@ -31,9 +32,9 @@ UNPROMISED = {
     "benchside.testing.Reply": ["items"],
 }
 WIRE = (
-    *(f"benchside.protocol.{module.name}" for module in pkgutil.iter_modules(protocol.__path__)),
-    "benchside.graphs.wire",
-    "benchside.tables.wire",
+    *(f"benchside.platform.protocol.{module.name}" for module in pkgutil.iter_modules(protocol.__path__)),
+    "benchside.data.graphs.wire",
+    "benchside.data.tables.wire",
 )
 
 
@@ -99,7 +100,7 @@ def wire():
 
 def nested():
     """The files that people write, and the parts of requests that are defined outside the wire's modules."""
-    tables = importlib.import_module("benchside.tables.wire")
+    tables = importlib.import_module("benchside.data.tables.wire")
     for where, model in {
         "yaml": Config,
         "manifest": Pipeline,

@@ -13,7 +13,7 @@ from tests.gateway.conftest import issuer, site  # noqa: F401
 from tests.gateway.site import TOKEN
 from tests.web.tab import RUN_SECONDS
 
-from benchside_infra.local.apis import Limits
+from benchside_infra.local.gateway.apis import Limits
 
 # A headless browser has nowhere to show a notification or to ask about one.
 NOTIFICATIONS = """window.Notification = class {

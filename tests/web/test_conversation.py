@@ -12,7 +12,7 @@ from tests.fixtures.stack import until
 from tests.web.tab import RUN_SECONDS
 from tests.web.test_connection import relay
 
-from benchside.protocol.outcome import Outcome
+from benchside.platform.protocol.outcome import Outcome
 
 ANALYSIS = (
     "Run differential expression on airway, treated vs untreated, adjusting for cell line,"

@@ -6,7 +6,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from benchside.protocol.frames import MESSAGE_CHARACTERS
+from benchside.platform.protocol.frames import MESSAGE_CHARACTERS
 
 
 def test_the_token_leaves_the_address_and_is_remembered(tab, stack):

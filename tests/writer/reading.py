@@ -9,7 +9,7 @@ import docx
 from lxml import html
 from markdown_it import MarkdownIt
 
-from benchside.store import artifacts
+from benchside.platform.store import artifacts
 
 
 @dataclass

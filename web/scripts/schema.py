@@ -7,8 +7,8 @@ from ag_ui import core
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from benchside.protocol import cards, catalogue, events, feedback, frames, routes, runs, views
-from benchside.tables.wire import AtlasDetail
+from benchside.data.tables.wire import AtlasDetail
+from benchside.platform.protocol import cards, catalogue, events, feedback, frames, routes, runs, views
 
 RECEIVED: dict[str, Any] = {
     "ServerFrame": frames.ServerFrame,

@@ -12,7 +12,7 @@ const tidy = (_key, node) => (node?.$ref ? { $ref: node.$ref } : node);
 const types = await compile(JSON.parse(JSON.stringify(schema), tidy), "Wire", {
   additionalProperties: false,
   ignoreMinAndMaxItems: true,
-  bannerComment: "// Generated from benchside.protocol by `npm run types`. Do not edit.",
+  bannerComment: "// Generated from benchside.platform.protocol by `npm run types`. Do not edit.",
 });
 const constants = Object.entries(limits).map(([name, value]) => `export const ${name} = ${value};\n`);
 const text = `${types}\n${constants.join("")}`;

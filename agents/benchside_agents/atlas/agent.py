@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from benchside import Agent, Answer, Ask, Context, Offer, Preview, escape
-from benchside.tables import cohorts as saved
-from benchside.tables import search as searching
+from benchside.data.tables import cohorts as saved
+from benchside.data.tables import search as searching
 from benchside_agents.atlas import answers, briefing, catalogue, changes, checking, focus, grounding, names
 from benchside_agents.atlas.analyses import tools as analyses
 from benchside_agents.atlas.asking import asking

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from benchside import Answer, Context, EntityColumn, Table, escape
-from benchside.tables.cohorts import MOST_MEMBERS
+from benchside.data.tables.cohorts import MOST_MEMBERS
 from benchside.wording import capitalised
 from benchside_agents.atlas import compile, tally
 from benchside_agents.atlas.analyses import charts

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchside.tables.cohorts import Cohort
-from benchside.tables.layout import Atlas, Column, TableLayout
+from benchside.data.tables.cohorts import Cohort
+from benchside.data.tables.layout import Atlas, Column, TableLayout
 from benchside_agents.atlas.request import Selection
 
 MOST_CHARACTERS = 12_000

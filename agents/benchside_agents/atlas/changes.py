@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from benchside import Agent, Answer, Context, Job, Preview, Ref, Table, Wait, escape
+from benchside.data.tables import annotate as annotations
+from benchside.data.tables import orders, report, versions, wire
+from benchside.data.tables.annotate import Annotation
+from benchside.data.tables.layout import Atlas, stem
+from benchside.data.tables.options import Options
 from benchside.errors import BadArguments, NotFound
+from benchside.platform.store import sources
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside.store import sources
-from benchside.tables import annotate as annotations
-from benchside.tables import orders, report, versions, wire
-from benchside.tables.annotate import Annotation
-from benchside.tables.layout import Atlas, stem
-from benchside.tables.options import Options
 from benchside_agents.atlas import change_proposals
 
 Files = Annotated[list[Ref], Field(min_length=1, max_length=100, description="Files that the user attached.")]

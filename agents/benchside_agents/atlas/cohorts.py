@@ -5,10 +5,10 @@ from itertools import combinations
 from typing import Literal
 
 from benchside import Answer, Context, EntityColumn, Table, escape
+from benchside.data.tables import cohorts as store
+from benchside.data.tables.cohorts import Cohort
+from benchside.data.tables.layout import Atlas, TableLayout
 from benchside.errors import BadArguments, Problem
-from benchside.tables import cohorts as store
-from benchside.tables.cohorts import Cohort
-from benchside.tables.layout import Atlas, TableLayout
 from benchside.wording import capitalised
 from benchside_agents.atlas import answers, focus, grounding, tally
 from benchside_agents.atlas.request import Selection

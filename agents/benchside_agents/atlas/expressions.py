@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchside import Query
-from benchside.tables.layout import Column, Join, TableLayout
+from benchside.data.tables.layout import Column, Join, TableLayout
 from benchside_agents.atlas.routes import Route, table_named
 from benchside_agents.atlas.selection import EQUALITIES, Condition, Measure, Rows, Selected, Step, Test
 

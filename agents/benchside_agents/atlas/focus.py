@@ -1,7 +1,8 @@
 """Remembers whom a thread's latest atlas answer was about, so that "them" and "only…" can go on from there."""
 
-from benchside import Context, Ref, ids
-from benchside.store.database import as_ordered_json
+from benchside import Context, Ref
+from benchside.platform import ids
+from benchside.platform.store.database import as_ordered_json
 from benchside_agents.atlas.request import Selection
 
 

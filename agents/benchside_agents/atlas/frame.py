@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Any
 
 from benchside import Context, Query, Source
+from benchside.data.tables.layout import Scalar, plain
 from benchside.errors import TooLarge
-from benchside.tables.layout import Scalar, plain
 from benchside.wording import capitalised
 from benchside_agents.atlas import checking, compile, focus, grounding, tally
 from benchside_agents.atlas.request import Selection, Variable

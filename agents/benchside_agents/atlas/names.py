@@ -8,13 +8,13 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from benchside import Context
-from benchside.entities import linking, lookup
-from benchside.entities.linking import Link
-from benchside.entities.lookup import How
-from benchside.graphs.layout import KIND as GRAPH
-from benchside.store import sources
-from benchside.tables import read
-from benchside.tables.layout import KIND, Atlas, Column, Scalar, TableLayout
+from benchside.data.entities import linking, lookup
+from benchside.data.entities.linking import Link
+from benchside.data.entities.lookup import How
+from benchside.data.graphs.layout import KIND as GRAPH
+from benchside.data.tables import read
+from benchside.data.tables.layout import KIND, Atlas, Column, Scalar, TableLayout
+from benchside.platform.store import sources
 from benchside_agents.atlas.expressions import quote
 from benchside_agents.atlas.selection import on_panels
 

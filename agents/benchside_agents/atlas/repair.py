@@ -7,8 +7,8 @@ from rapidfuzz.distance import OSA
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from benchside.tables import guard
-from benchside.tables.layout import Atlas, Column, TableLayout
+from benchside.data.tables import guard
+from benchside.data.tables.layout import Atlas, Column, TableLayout
 from benchside_agents.atlas.expressions import quote
 from benchside_agents.atlas.routes import routes
 

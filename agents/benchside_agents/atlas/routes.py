@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from benchside.tables.layout import Atlas, Join, TableLayout
+from benchside.data.tables.layout import Atlas, Join, TableLayout
 
 
 @dataclass(frozen=True)

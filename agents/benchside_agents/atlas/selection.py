@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from benchside.tables.layout import Atlas, Column, Coverage, Scalar, TableLayout
+from benchside.data.tables.layout import Atlas, Column, Coverage, Scalar, TableLayout
 from benchside.wording import capitalised
 from benchside_agents.atlas.request import Filter, Function, Operator, Selection
 from benchside_agents.atlas.routes import Route

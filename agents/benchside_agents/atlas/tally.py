@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from benchside import Context
-from benchside.tables.layout import Column
+from benchside.data.tables.layout import Column
 from benchside.wording import capitalised
 from benchside_agents.atlas import compile
 from benchside_agents.atlas.grounding import run

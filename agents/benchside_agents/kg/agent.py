@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from benchside import Agent, Answer, Ask, Context, Job, Offer, Wait
-from benchside.entities import lookup
+from benchside.data.entities import lookup
+from benchside.data.graphs import bolt
 from benchside.errors import NotFound
-from benchside.graphs import bolt
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 from benchside_agents.kg import asides, briefing, describe, execution, explaining, preparing, queries

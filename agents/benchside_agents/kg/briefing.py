@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from benchside import Context, ids
-from benchside.graphs.layout import EdgeType, Example, NodeType, Property
+from benchside import Context
+from benchside.data.graphs.layout import EdgeType, Example, NodeType, Property
+from benchside.platform import ids
 from benchside.reader.grammar import FILLER
 from benchside.reader.words import split, stems
 from benchside.wording import plural

@@ -1,9 +1,9 @@
 """Checks the names and ids that a query writes out, so that a misspelt one cannot pass for a true "none"."""
 
 from benchside import escape
-from benchside.entities import linking, lookup
-from benchside.entities.lookup import How, Match
-from benchside.graphs.cypher.repair import Review
+from benchside.data.entities import linking, lookup
+from benchside.data.entities.lookup import How, Match
+from benchside.data.graphs.cypher.repair import Review
 from benchside.wording import listed
 from benchside_agents.kg.graph import Graph, noun
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchside import EntityColumn, Subgraph, Table
-from benchside.graphs.cypher.outline import Item, Projection
-from benchside.graphs.cypher.repair import Review
-from benchside.graphs.cypher.tokens import edited, written
-from benchside.graphs.layout import EdgeType, NodeType
+from benchside.data.graphs.cypher.outline import Item, Projection
+from benchside.data.graphs.cypher.repair import Review
+from benchside.data.graphs.cypher.tokens import edited, written
+from benchside.data.graphs.layout import EdgeType, NodeType
 from benchside.wording import capitalised, listed, plural
 from benchside_agents.kg.graph import Graph, noun
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchside import Answer, Offer, Query, Table, escape
-from benchside.entities import lookup
+from benchside.data.entities import lookup
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import explaining, grounding
 from benchside_agents.kg.compile import quote

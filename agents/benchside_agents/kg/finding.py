@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchside import Answer, Subgraph, Table, escape
-from benchside.entities import keys
+from benchside.data.entities import keys
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import caveats, compile, diagnosis, grounding, wording
 from benchside_agents.kg.checking import Plan

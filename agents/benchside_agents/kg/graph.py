@@ -8,12 +8,12 @@ from typing import Any, Literal
 from rapidfuzz.distance import OSA
 
 from benchside import Ask, Context, EntityColumn, Problem, Query
+from benchside.data.graphs import bolt, claims
+from benchside.data.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
 from benchside.errors import BadArguments, NotFound
-from benchside.graphs import bolt, claims
-from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
+from benchside.platform.store.database import Database
+from benchside.platform.store.sources import DataSource
 from benchside.reader.words import spell_out, stems
-from benchside.store.database import Database
-from benchside.store.sources import DataSource
 from benchside.wording import listed
 
 Direction = Literal["forward", "backward", "either"]

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchside import Ask, Entity, Ref, escape
-from benchside.entities import keys, linking, lookup
-from benchside.entities.linking import Candidate, Link
-from benchside.entities.lookup import How, Match, Node
+from benchside.data.entities import keys, linking, lookup
+from benchside.data.entities.linking import Candidate, Link
+from benchside.data.entities.lookup import How, Match, Node
+from benchside.data.graphs.records import unscoped
 from benchside.errors import BadArguments
-from benchside.graphs.records import unscoped
+from benchside.platform.store.references import AS_TYPED
 from benchside.reader.words import stems
-from benchside.store.references import AS_TYPED
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import checking, wording
 from benchside_agents.kg.checking import Part, Plan

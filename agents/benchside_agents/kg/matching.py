@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from benchside import Query
-from benchside.graphs import guard
+from benchside.data.graphs import guard
 from benchside.wording import plural
 from benchside_agents.kg.checking import Part, Tie
 from benchside_agents.kg.filters import Test

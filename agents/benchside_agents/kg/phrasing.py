@@ -2,7 +2,7 @@
 
 import re
 
-from benchside.graphs.layout import EdgeType
+from benchside.data.graphs.layout import EdgeType
 from benchside.reader.words import stems
 from benchside_agents.kg.graph import noun
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from benchside import Answer, Context
-from benchside.entities import lookup
+from benchside.data.entities import lookup
+from benchside.data.graphs import guard
 from benchside.errors import NotFound
-from benchside.graphs import guard
 from benchside_agents.kg import checking, connections, cypher_answers, finding, statements
 from benchside_agents.kg.execution import Work
 from benchside_agents.kg.graph import noun, pick

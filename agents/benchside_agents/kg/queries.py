@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from benchside import Answer, Ask, Context, JobEvent, Table, escape, ids, jobs
+from benchside import Answer, Ask, Context, JobEvent, Table, escape
 from benchside.errors import NotFound
-from benchside.store.database import storable
+from benchside.platform import ids, jobs
+from benchside.platform.store.database import storable
 from benchside.wording import counted
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.query_job import OUT_OF_TIME

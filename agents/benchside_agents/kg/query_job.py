@@ -10,12 +10,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from benchside import Query
+from benchside.data.graphs import bolt
+from benchside.data.graphs.layout import GraphLayout, Server
 from benchside.errors import TimedOut
-from benchside.graphs import bolt
-from benchside.graphs.layout import GraphLayout, Server
-from benchside.ports import Files
-from benchside.sdk.task import Task
-from benchside.settings import Settings
+from benchside.platform.ports import Files
+from benchside.platform.settings import Settings
+from benchside.platform.tasks import Task
 from benchside_agents.kg.spool import batches
 
 TASK = f"{__name__}:run"

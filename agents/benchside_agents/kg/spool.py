@@ -7,7 +7,7 @@ from itertools import islice
 from typing import IO, Any
 
 from benchside.errors import TooLarge
-from benchside.store.artifacts import MOST_ROWS
+from benchside.platform.store.artifacts import MOST_ROWS
 
 _BATCH = 2000
 _IN_MEMORY = 2**20

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchside import Problem
 from benchside.errors import TooLarge
-from benchside.ports import Files
+from benchside.platform.ports import Files
 from benchside_agents.pipeline.datasets import StoredFile
 from benchside_agents.pipeline.manifest import Pipeline
 

@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from benchside.errors import BadSettings, NotFound, explain
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_agents.pipeline import soundness
 from benchside_agents.pipeline.manifest import Output, Pipeline
 

@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from benchside import Context, Problem
 from benchside.errors import NotFound
-from benchside.platform import Platform
-from benchside.store import sources
-from benchside.store.sources import DataSource
+from benchside.platform.services import Platform
+from benchside.platform.store import sources
+from benchside.platform.store.sources import DataSource
 
 KIND = "dataset"
 _PINNED = re.compile(r"(.+)@([0-9a-f]{8})")

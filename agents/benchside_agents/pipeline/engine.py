@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from benchside import JobStep, Problem
-from benchside.sdk.task import Task
-from benchside.settings import PROFILE
-from benchside.workflows import versions
-from benchside.workflows.order import Order
-from benchside.workflows.progress import Progress, marked
+from benchside.data.runs import versions
+from benchside.data.runs.order import Order
+from benchside.data.runs.progress import Progress, marked
+from benchside.platform.settings import PROFILE
+from benchside.platform.tasks import Task
 
 PLUGINS = Path(__file__).with_name("plugins")
 MOST_CORES = 4

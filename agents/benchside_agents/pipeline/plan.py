@@ -7,7 +7,7 @@ from typing import Any
 
 from benchside import Ask, Context, Preview, Problem, Source
 from benchside.errors import BadSettings
-from benchside.protocol.cards import Subset
+from benchside.platform.protocol.cards import Subset
 from benchside.reader.words import spell_out
 from benchside_agents.pipeline import bundle, catalogue, parameters
 from benchside_agents.pipeline.datasets import StoredFile

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from benchside import Answer, Chart, EntityColumn, File, Job, Problem, Query, Source, Table, escape
-from benchside.ports import Files
-from benchside.protocol.cards import Subset
-from benchside.sdk.results import Stored
+from benchside.platform.ports import Files
+from benchside.platform.protocol.cards import Subset
+from benchside.platform.results import Stored
 from benchside_agents.pipeline.manifest import TABLE, Output
 from benchside_agents.pipeline.plan import Plan
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from string import Formatter
 
-from benchside.workflows.order import SNAKEFILES
+from benchside.data.runs.order import SNAKEFILES
 from benchside_agents.pipeline.manifest import CONDITION, RESERVED, SMALLER_GROUP, TABLE, Output, Pipeline
 
 _FACTS = {

@@ -8,11 +8,11 @@ from typing import Annotated
 from pydantic import Field, NonNegativeInt
 
 from benchside import Agent, Answer, Context, Offer, Problem, Ref, Table, escape
-from benchside.protocol.cards import ArtifactCard
-from benchside.protocol.views import View
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.protocol.views import View
+from benchside.platform.store import profiles, references
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside.store import profiles, references
 from benchside_agents.results import origins, proposals, selecting
 
 _MOST_TOLD = 8

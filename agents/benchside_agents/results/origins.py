@@ -5,7 +5,7 @@ import re
 
 from benchside import Answer, Context, Ref, escape
 from benchside.errors import NotFound
-from benchside.protocol.cards import ArtifactCard, ReadingCard
+from benchside.platform.protocol.cards import ArtifactCard, ReadingCard
 
 _SHOWN_VALUES = 12
 _READERS = {"local": "without a model", "model": "by the model", "user": "as you chose"}

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from benchside import Answer, Context, Table, escape
 from benchside.errors import BadArguments
-from benchside.protocol.cards import ArtifactCard, Cell
-from benchside.protocol.views import View
-from benchside.store import views
+from benchside.platform.protocol.cards import ArtifactCard, Cell
+from benchside.platform.protocol.views import View
+from benchside.platform.store import views
 
 MOST_PICKED = 100_000
 

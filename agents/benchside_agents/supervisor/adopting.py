@@ -1,9 +1,9 @@
 """Makes a plan the turn's own, and holds it for approval where the thread shows its plans."""
 
-from benchside import ids
-from benchside.protocol.cards import ApprovalCard
-from benchside.store import threads
-from benchside.store.log import Writer
+from benchside.platform import ids
+from benchside.platform.protocol.cards import ApprovalCard
+from benchside.platform.store import threads
+from benchside.platform.store.log import Writer
 from benchside_agents.supervisor import asking, history
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Prompt

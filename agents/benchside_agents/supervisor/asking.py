@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from benchside import ids
-from benchside.protocol.cards import ApprovalCard, Option, QuestionCard
+from benchside.platform import ids
+from benchside.platform.protocol.cards import ApprovalCard, Option, QuestionCard
+from benchside.platform.store.database import Connection, as_ordered_json
+from benchside.platform.store.log import Writer
 from benchside.sdk.tool import Tool
-from benchside.store.database import Connection, as_ordered_json
-from benchside.store.log import Writer
 from benchside_agents.supervisor.plan import OPEN, Plan, Step
 
 

@@ -5,16 +5,17 @@ from typing import cast
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
-from benchside import Answer, Ask, File, Job, Preview, Problem, Table, Unavailable, Wait, jobs
+from benchside import Answer, Ask, File, Job, Preview, Problem, Table, Unavailable, Wait
 from benchside.errors import BadArguments, BadSettings
-from benchside.protocol import events
-from benchside.protocol.cards import ApprovalCard, Option, ReadingCard
+from benchside.platform import jobs
+from benchside.platform.protocol import events
+from benchside.platform.protocol.cards import ApprovalCard, Option, ReadingCard
+from benchside.platform.results import Result
+from benchside.platform.store import artifacts
+from benchside.platform.store.database import as_json
+from benchside.platform.store.log import Writer
 from benchside.reader.examples import describe
-from benchside.sdk.results import Result
 from benchside.sdk.tool import Tool, settle
-from benchside.store import artifacts
-from benchside.store.database import as_json
-from benchside.store.log import Writer
 from benchside_agents.supervisor import asking, corrections
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action, Prompt

@@ -6,9 +6,9 @@ from itertools import chain, zip_longest
 from typing import Literal
 
 from benchside import Agent, Context, Offer, escape
-from benchside.protocol.cards import SuggestionsCard
+from benchside.platform.protocol.cards import SuggestionsCard
+from benchside.platform.store.log import Writer
 from benchside.reader import grammar, words
-from benchside.store.log import Writer
 from benchside_agents.supervisor import background
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.roster import Roster

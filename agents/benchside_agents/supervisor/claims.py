@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from benchside.entities import keys
+from benchside.data.entities import keys
+from benchside.platform.store.database import Database
 from benchside.reader import grammar
-from benchside.store.database import Database
 from benchside_agents.supervisor.digests import PARTIAL
 
 SENTENCE = re.compile(

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from benchside import Agent, escape
-from benchside.protocol.cards import Option
+from benchside.platform.protocol.cards import Option
+from benchside.platform.store.log import Writer
 from benchside.reader.choose import Candidate
 from benchside.reader.clause import Clause
-from benchside.store.log import Writer
 from benchside_agents.supervisor import asking, background, capabilities, history, workflows
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.plan import Plan

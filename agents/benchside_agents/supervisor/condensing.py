@@ -6,7 +6,7 @@ from contextvars import copy_context
 from pathlib import Path
 
 from benchside.model.types import Listener, Request, Said
-from benchside.protocol.cards import ArtifactCard
+from benchside.platform.protocol.cards import ArtifactCard
 from benchside_agents.supervisor import digests
 from benchside_agents.supervisor.step_run import StepRun
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from benchside import Context, Ref
-from benchside.protocol.cards import Alternative, Correctable, Slot
+from benchside.platform.protocol.cards import Alternative, Correctable, Slot
 from benchside.reader.words import spell_out
 from benchside.sdk.tool import Tool
 

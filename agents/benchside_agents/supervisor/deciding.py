@@ -2,7 +2,7 @@
 
 from benchside import escape
 from benchside.errors import TooLarge
-from benchside.protocol.cards import Option, ProgressCard
+from benchside.platform.protocol.cards import Option, ProgressCard
 from benchside_agents.supervisor import adopting, asking, capabilities, clarifying, planner, tool_loop
 from benchside_agents.supervisor.asking import Action
 from benchside_agents.supervisor.plan import Plan, Step

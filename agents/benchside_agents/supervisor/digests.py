@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from benchside.protocol.cards import ArtifactCard, Cell
-from benchside.store import artifacts, profiles, references
-from benchside.store.profiles import Profile
+from benchside.platform.protocol.cards import ArtifactCard, Cell
+from benchside.platform.store import artifacts, profiles, references
+from benchside.platform.store.profiles import Profile
 from benchside_agents.supervisor.plan import Shown, Step
 from benchside_agents.supervisor.turn import Turn
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from benchside.store import references
+from benchside.platform.store import references
 from benchside_agents.supervisor import asking
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.plan import OPEN, Plan, Step

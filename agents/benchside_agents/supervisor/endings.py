@@ -2,15 +2,16 @@
 
 import time
 
-from benchside import Problem, jobs, push
+from benchside import Problem
 from benchside.errors import Cancelled
-from benchside.protocol import events
-from benchside.protocol.events import Ending, TurnStatus
-from benchside.protocol.frames import Thread, ThreadChanged
-from benchside.store import turns
-from benchside.store.database import as_ordered_json, storable
-from benchside.store.log import Writer
-from benchside.store.turns import JobEnded, OpenTurn
+from benchside.platform import jobs, push
+from benchside.platform.protocol import events
+from benchside.platform.protocol.events import Ending, TurnStatus
+from benchside.platform.protocol.frames import Thread, ThreadChanged
+from benchside.platform.store import turns
+from benchside.platform.store.database import as_ordered_json, storable
+from benchside.platform.store.log import Writer
+from benchside.platform.store.turns import JobEnded, OpenTurn
 from benchside_agents.supervisor import asking, history
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.faults import STOPPED

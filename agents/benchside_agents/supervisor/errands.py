@@ -3,9 +3,9 @@
 import logging
 import time
 
-from benchside import tracing
-from benchside.protocol.catalogue import AgentOffers, Offered
-from benchside.store import catalogues, feedback
+from benchside.model import tracing
+from benchside.platform.protocol.catalogue import AgentOffers, Offered
+from benchside.platform.store import catalogues, feedback
 from benchside_agents.supervisor import capabilities
 from benchside_agents.supervisor.turn import Desk
 

@@ -10,7 +10,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send, interrupt
 
-from benchside import tracing
+from benchside.model import tracing
 from benchside_agents.supervisor import dispatching, planning, replanning, running, synthesis
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.checkpoints import FencedSaver

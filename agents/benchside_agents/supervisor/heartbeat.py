@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from benchside.store import turns
-from benchside.store.database import Database
+from benchside.platform.store import turns
+from benchside.platform.store.database import Database
 from benchside_agents.supervisor.turn import Turn
 
 logger = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from benchside.protocol.cards import USER, ApprovalCard, ArtifactCard
-from benchside.protocol.outcome import Outcome
-from benchside.store.database import Connection, storable
-from benchside.store.log import Writer
+from benchside.platform.protocol.cards import USER, ApprovalCard, ArtifactCard
+from benchside.platform.protocol.outcome import Outcome
+from benchside.platform.store.database import Connection, storable
+from benchside.platform.store.log import Writer
 from benchside_agents.supervisor import asking, digests
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.plan import Plan

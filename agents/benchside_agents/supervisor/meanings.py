@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from benchside import Ref
-from benchside.protocol.cards import ArtifactCard
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.store import references
 from benchside.reader import words
 from benchside.reader.clause import Clause, Reference
-from benchside.store import references
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor import pointers
 from benchside_agents.supervisor.plan import Step

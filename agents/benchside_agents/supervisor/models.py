@@ -7,7 +7,7 @@ from benchside.errors import BadSettings
 from benchside.model import endpoints
 from benchside.model.client import Client
 from benchside.model.types import Endpoint, Model, Retries
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_agents.supervisor.config import Config
 
 

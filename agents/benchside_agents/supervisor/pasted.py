@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from benchside import EntityColumn, Table
-from benchside.entities import lookup
-from benchside.graphs import layout
-from benchside.protocol.cards import USER
+from benchside.data.entities import lookup
+from benchside.data.graphs import layout
+from benchside.platform.protocol.cards import USER
+from benchside.platform.store import artifacts, references, sources
 from benchside.reader import words
-from benchside.store import artifacts, references, sources
 from benchside_agents.supervisor.turn import Turn
 
 FEWEST = 25

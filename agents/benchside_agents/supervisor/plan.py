@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from benchside import ids
 from benchside.errors import BadPlan
-from benchside.protocol.cards import PlanCard, PlanStep, ReadBy, StepState
-from benchside.protocol.events import TurnStatus
-from benchside.store.database import Connection, Database, as_ordered_json
-from benchside.store.log import Writer
+from benchside.platform import ids
+from benchside.platform.protocol.cards import PlanCard, PlanStep, ReadBy, StepState
+from benchside.platform.protocol.events import TurnStatus
+from benchside.platform.store.database import Connection, Database, as_ordered_json
+from benchside.platform.store.log import Writer
 
 MOST_STEPS = 12
 OPEN: frozenset[StepState] = frozenset({"pending", "approval", "waiting", "asked"})

@@ -13,8 +13,8 @@ from benchside.errors import BadArguments, BadPlan, ModelFailed, NotFound, expla
 from benchside.model.types import Item, Request, Said, ToolSpec
 from benchside.reader import grammar
 from benchside.reader.choose import Candidate
-from benchside.reader.words import fold
 from benchside.sdk.tool import schema_of
+from benchside.wording import fold
 from benchside_agents.supervisor import capabilities, digests, history, summing, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.claims import Evidence

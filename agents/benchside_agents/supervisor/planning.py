@@ -1,9 +1,9 @@
 """Routes a message: to small talk or a workflow, else to the local reader, and then to the model or the user."""
 
 from benchside.errors import BadRequest, ModelFailed, NotFound
-from benchside.protocol.frames import Message, ToolCall
+from benchside.platform.protocol.frames import Message, ToolCall
+from benchside.platform.store import sources
 from benchside.reader.examples import describe
-from benchside.store import sources
 from benchside_agents.supervisor import background, capabilities, clarifying, deciding, pasted, workflows
 from benchside_agents.supervisor.adopting import adopt
 from benchside_agents.supervisor.asking import Action

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from benchside.graphs import layout
+from benchside.data.graphs import layout
+from benchside.platform.store import sources
 from benchside.reader import grammar, words
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
-from benchside.store import sources
 from benchside_agents.supervisor.plan import Step
 from benchside_agents.supervisor.turn import Turn
 

@@ -7,15 +7,16 @@ in data or in a tool's result, can approve a plan.
 import re
 from typing import Any, Literal
 
-from benchside import Problem, escape, jobs
+from benchside import Problem, escape
 from benchside.errors import BadArguments
-from benchside.protocol.cards import ApprovalCard, Option, QuestionCard
-from benchside.protocol.frames import Choose, Decide, Message
+from benchside.platform import jobs
+from benchside.platform.protocol.cards import ApprovalCard, Option, QuestionCard
+from benchside.platform.protocol.frames import Choose, Decide, Message
+from benchside.platform.store.database import as_ordered_json
+from benchside.platform.store.log import Writer
+from benchside.platform.store.turns import JobEnded
 from benchside.reader import grammar
 from benchside.reader.examples import describe
-from benchside.store.database import as_ordered_json
-from benchside.store.log import Writer
-from benchside.store.turns import JobEnded
 from benchside_agents.supervisor import adopting, asking, background, calling, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action, Stored

@@ -15,10 +15,10 @@ from pathlib import Path
 import benchside_agents
 from benchside import Agent, Context, Offer, Problem, mcp_servers
 from benchside.errors import BadSettings
-from benchside.platform import Platform
-from benchside.protocol.cards import USER
+from benchside.platform.protocol.cards import USER
+from benchside.platform.services import Platform
+from benchside.platform.store.sources import SYSTEM
 from benchside.sdk.tool import settle
-from benchside.store.sources import SYSTEM
 from benchside_agents.supervisor import background
 from benchside_agents.supervisor.config import Config
 

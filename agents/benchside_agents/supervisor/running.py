@@ -6,7 +6,7 @@ import time
 
 from benchside import Problem, Unavailable
 from benchside.errors import BadSettings, Cancelled, LeaseLost, ModelFailed, TimedOut
-from benchside.protocol.events import Usage
+from benchside.platform.protocol.events import Usage
 from benchside_agents.supervisor import asking, background, calling, tool_loop
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.faults import STOPPED, Unexpected, as_problem, is_lost_connection

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from benchside import push
 from benchside.model.types import Listener
-from benchside.protocol import events
-from benchside.protocol.frames import Delta
-from benchside.store.log import Writer
+from benchside.platform import push
+from benchside.platform.protocol import events
+from benchside.platform.protocol.frames import Delta
+from benchside.platform.store.log import Writer
 from benchside_agents.supervisor.claims import SENTENCE
 from benchside_agents.supervisor.turn import Turn
 

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Agent, Context, Job, JobEvent, ids, jobs, limits
+from benchside import Agent, Context, Job, JobEvent
+from benchside.data.runs import queue
 from benchside.errors import Cancelled, LeaseLost
-from benchside.protocol.cards import ProgressCard
-from benchside.runs import queue
-from benchside.store import threads
-from benchside.store.log import Writer
+from benchside.platform import ids, jobs, limits
+from benchside.platform.protocol.cards import ProgressCard
+from benchside.platform.store import threads
+from benchside.platform.store.log import Writer
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.plan import Plan, Step
 from benchside_agents.supervisor.turn import Turn

@@ -7,11 +7,12 @@ from functools import partial
 
 from langgraph.checkpoint.postgres import PostgresSaver
 
-from benchside import Job, JobEvent, Problem, jobs, push
-from benchside.jobs import JobRecord
-from benchside.runs import queue
+from benchside import Job, JobEvent, Problem
+from benchside.data.runs import queue
+from benchside.platform import jobs, push
+from benchside.platform.jobs import JobRecord
+from benchside.platform.store import connections, feedback, turns
 from benchside.sdk.tool import settle
-from benchside.store import connections, feedback, turns
 from benchside_agents.supervisor import background, webhook
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.faults import as_problem

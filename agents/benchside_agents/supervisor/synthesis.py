@@ -6,12 +6,12 @@ from itertools import combinations
 from pathlib import Path
 
 from benchside import Ref, escape
+from benchside.data.graphs.records import unscoped
 from benchside.errors import ModelFailed
-from benchside.graphs.records import unscoped
 from benchside.model.types import Request, Said
-from benchside.protocol.cards import ArtifactCard
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.store import references
 from benchside.reader.words import spell_out
-from benchside.store import references
 from benchside_agents.supervisor import claims, digests
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.plan import Plan, Step

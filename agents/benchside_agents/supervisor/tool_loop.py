@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field, ValidationError
 from benchside import Problem, Ref, Unavailable
 from benchside.errors import BadArguments, ModelFailed, NotFound, explain
 from benchside.model.types import Item, Listener, Request, Said, ToolCall, ToolResult, ToolSpec
-from benchside.protocol.cards import Option, ProgressCard
+from benchside.platform.protocol.cards import Option, ProgressCard
+from benchside.platform.store.log import Writer
 from benchside.reader.examples import describe
 from benchside.sdk.tool import schema_of, settle
-from benchside.store.log import Writer
 from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards, specs, summing
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action

@@ -8,18 +8,19 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from benchside import Context, Problem, ids, limits
+from benchside import Context, Problem
 from benchside.errors import Busy, Cancelled, ModelFailed, TimedOut
 from benchside.model.types import Listener, Reply, Request
-from benchside.platform import Platform
-from benchside.protocol import events
-from benchside.protocol.cards import ArtifactCard, ProblemCard
-from benchside.protocol.events import Ending, TurnStatus, Usage
-from benchside.protocol.frames import Message
+from benchside.platform import ids, limits
+from benchside.platform.protocol import events
+from benchside.platform.protocol.cards import ArtifactCard, ProblemCard
+from benchside.platform.protocol.events import Ending, TurnStatus, Usage
+from benchside.platform.protocol.frames import Message
+from benchside.platform.services import Platform
+from benchside.platform.store import log, uploads
+from benchside.platform.store.database import Database
+from benchside.platform.store.turns import OpenTurn, Spent
 from benchside.reader.vectors import Vectors
-from benchside.store import log, uploads
-from benchside.store.database import Database
-from benchside.store.turns import OpenTurn, Spent
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.deadline import Deadline

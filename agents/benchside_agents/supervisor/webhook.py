@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from psycopg.rows import DictRow
 
-from benchside.platform import Platform
+from benchside.platform.services import Platform
 
 logger = logging.getLogger(__name__)
 DELAYS = [30, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3600, 24 * 3600]

@@ -8,11 +8,13 @@ import psycopg
 from langgraph.checkpoint.postgres import PostgresSaver
 from tenacity import retry, retry_if_exception, stop_after_attempt
 
-from benchside import Agent, Problem, push, tracing
+from benchside import Agent, Problem
 from benchside.errors import Cancelled, LeaseLost
-from benchside.platform import Platform
+from benchside.model import tracing
+from benchside.platform import push
+from benchside.platform.services import Platform
+from benchside.platform.store import log, migrate, turns
 from benchside.reader.vectors import Vectors
-from benchside.store import log, migrate, turns
 from benchside_agents.supervisor import endings, errands, graph, replies, sweep, workflows
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.deadline import Deadline, OutOfTime

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from benchside.errors import BadArguments, BadPlan, BadSettings, NotFound
-from benchside.protocol.cards import Option, ReadBy
+from benchside.platform.protocol.cards import Option, ReadBy
 from benchside.reader.examples import describe
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.config import Config, Workflow

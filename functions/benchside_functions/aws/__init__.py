@@ -2,8 +2,8 @@
 
 import os
 
-from benchside.platform import Platform
-from benchside.settings import Settings
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
 from benchside_functions.aws import secrets
 from benchside_functions.aws.compute import LambdaCompute
 from benchside_functions.aws.database import SecretDatabase

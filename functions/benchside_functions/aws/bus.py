@@ -1,7 +1,7 @@
 """Jobs' events on an EventBridge bus."""
 
 from benchside.errors import Unavailable
-from benchside.protocol.jobs import EVENT_DETAIL_TYPE, EVENT_SOURCE, JobEvent
+from benchside.platform.protocol.jobs import EVENT_DETAIL_TYPE, EVENT_SOURCE, JobEvent
 from benchside_functions.aws.clients import Client
 
 

@@ -3,7 +3,7 @@
 import threading
 from typing import Any
 
-from benchside.store.database import Database
+from benchside.platform.store.database import Database
 from benchside_functions.aws import secrets
 
 

@@ -8,9 +8,9 @@ from typing import IO
 
 from botocore.exceptions import ClientError
 
-from benchside import exports
+from benchside.data.files import exports
 from benchside.errors import NotFound, Unavailable
-from benchside.ports import UploadTarget
+from benchside.platform.ports import UploadTarget
 from benchside_functions.aws.clients import Client, status
 
 LINK_SECONDS = 15 * 60

@@ -4,11 +4,11 @@ import math
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from benchside import tasks
+from benchside.data.runs.order import Resources
 from benchside.errors import Problem
-from benchside.protocol.jobs import JobEvent
-from benchside.sdk.task import LOADER, SERVICES
-from benchside.workflows.order import Resources
+from benchside.platform import tasks
+from benchside.platform.protocol.jobs import JobEvent
+from benchside.platform.tasks import LOADER, SERVICES
 from benchside_functions.aws import logs
 from benchside_functions.aws.clients import Client
 from benchside_functions.aws.files import S3Files

@@ -8,11 +8,11 @@ from typing import Any, Literal
 from botocore.exceptions import ClientError
 from pydantic import BaseModel, ConfigDict, Field
 
+from benchside.data.runs.order import Order
+from benchside.data.runs.progress import MOST_STEPS
 from benchside.errors import NotFound, Problem, Unavailable
-from benchside.ports import Files
-from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobState, JobStep
-from benchside.workflows.order import Order
-from benchside.workflows.progress import MOST_STEPS
+from benchside.platform.ports import Files
+from benchside.platform.protocol.jobs import FINAL_STATES, JobEvent, JobState, JobStep
 from benchside_functions.aws import logs
 from benchside_functions.aws.clients import Client, status
 from benchside_functions.aws.files import S3Files

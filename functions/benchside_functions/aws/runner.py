@@ -9,11 +9,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchside import tasks
 from benchside.errors import NotFound
-from benchside.ports import Bus, Files
-from benchside.protocol.jobs import JobEvent
-from benchside.sdk.task import RESUME, SERVICES, Task
+from benchside.platform import tasks
+from benchside.platform.ports import Bus, Files
+from benchside.platform.protocol.jobs import JobEvent
+from benchside.platform.tasks import RESUME, SERVICES, Task
 from benchside_functions.aws import secrets
 from benchside_functions.aws.bus import EventBridgeBus
 from benchside_functions.aws.files import S3Files

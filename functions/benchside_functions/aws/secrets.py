@@ -9,8 +9,8 @@ from psycopg.conninfo import make_conninfo
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from benchside.errors import BadSettings
-from benchside.sdk.task import secrets_for
-from benchside.settings import GRAPH_PASSWORD
+from benchside.platform.settings import GRAPH_PASSWORD
+from benchside.platform.tasks import secrets_for
 from benchside_functions.aws.clients import Client
 from benchside_functions.aws.settings import FunctionSettings, ServiceJobSettings
 

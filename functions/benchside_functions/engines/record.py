@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from benchside import tasks
 from benchside.errors import NotFound
-from benchside.ports import Files
-from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobState
+from benchside.platform import tasks
+from benchside.platform.ports import Files
+from benchside.platform.protocol.jobs import FINAL_STATES, JobEvent, JobState
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

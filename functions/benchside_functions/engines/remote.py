@@ -5,11 +5,11 @@ import threading
 from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol
 
-from benchside import tasks
+from benchside.data.runs.order import Order
 from benchside.errors import Problem, Unavailable
-from benchside.ports import Files
-from benchside.protocol.jobs import FINAL_STATES, JobEvent
-from benchside.workflows.order import Order
+from benchside.platform import tasks
+from benchside.platform.ports import Files
+from benchside.platform.protocol.jobs import FINAL_STATES, JobEvent
 from benchside_functions.engines.record import Attempt, LaunchRecord, Request, Submission, clock
 
 log = logging.getLogger(__name__)

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from benchside.errors import Problem
-from benchside.ports import Files, Launcher
-from benchside.protocol.jobs import JobEvent
-from benchside.sdk.task import SERVICES
-from benchside.settings import Settings
+from benchside.platform.ports import Files, Launcher
+from benchside.platform.protocol.jobs import JobEvent
+from benchside.platform.settings import Settings
+from benchside.platform.tasks import SERVICES
 from benchside_functions.engines.record import LaunchRecord
 from benchside_functions.engines.remote import RemoteLauncher
 from benchside_functions.engines.wes import Wes

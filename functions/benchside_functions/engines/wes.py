@@ -10,12 +10,12 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict
 
+from benchside.data.runs import progress, versions
+from benchside.data.runs.order import Order
 from benchside.errors import NotFound, Problem, Unavailable
-from benchside.ports import Files
-from benchside.protocol.jobs import FINAL_STATES, JobEvent, JobState
-from benchside.settings import Settings
-from benchside.workflows import progress, versions
-from benchside.workflows.order import Order
+from benchside.platform.ports import Files
+from benchside.platform.protocol.jobs import FINAL_STATES, JobEvent, JobState
+from benchside.platform.settings import Settings
 from benchside_functions.engines.wes_client import WesClient
 
 TAG = "benchside_job"

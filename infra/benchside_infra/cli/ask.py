@@ -12,8 +12,8 @@ from benchside.client.address import locator
 from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
 from benchside.errors import Problem
-from benchside.protocol.cards import ArtifactCard
-from benchside.protocol.frames import ToolCall
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.protocol.frames import ToolCall
 from benchside_infra.cli.screen import Screen, harmless
 
 

@@ -10,11 +10,11 @@ import click
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from benchside.data.tables import report, versions, wire
+from benchside.data.tables.annotate import Annotation
+from benchside.data.tables.export import Format
+from benchside.data.tables.options import Mode, Options
 from benchside.errors import BadArguments, explain
-from benchside.tables import report, versions, wire
-from benchside.tables.annotate import Annotation
-from benchside.tables.export import Format
-from benchside.tables.options import Mode, Options
 from benchside_infra.cli.atlas_access import atlases
 
 _Command = TypeVar("_Command", bound=Callable[..., None])

@@ -11,15 +11,15 @@ import psycopg
 
 from benchside.client import transfer
 from benchside.client.link import Client
+from benchside.data.tables import annotate, export, orders, search, versions, wire
+from benchside.data.tables.annotate import Annotation
+from benchside.data.tables.layout import TableLayout
+from benchside.data.tables.options import Mode, Options
 from benchside.errors import Forbidden, Problem, TooLarge, Unavailable
-from benchside.protocol.cards import Cell
-from benchside.protocol.routes import Rows
-from benchside.settings import LOCAL_USER, Settings
-from benchside.store.database import Database
-from benchside.tables import annotate, export, orders, search, versions, wire
-from benchside.tables.annotate import Annotation
-from benchside.tables.layout import TableLayout
-from benchside.tables.options import Mode, Options
+from benchside.platform.protocol.cards import Cell
+from benchside.platform.protocol.routes import Rows
+from benchside.platform.settings import LOCAL_USER, Settings
+from benchside.platform.store.database import Database
 from benchside_infra.cli import deployment
 from benchside_infra.local import existing
 from benchside_infra.local.home import Home
@@ -71,7 +71,7 @@ class LocalAtlases:
         share: bool,
         progress: Callable[[str], None],
     ) -> wire.AtlasDetail:
-        from benchside.tables.importing.run import import_files
+        from benchside.data.tables.importing.run import import_files
 
         made = import_files(
             self._db, LOCAL_USER, name, paths, options, mode=mode, table=table, share=share, progress=progress

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_infra.local.home import Home
 
 
@@ -13,7 +13,7 @@ from benchside_infra.local.home import Home
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write this machine's home to a new FILE. The server may be running."""
-    from benchside_infra.local.backing_up import back_up
+    from benchside_infra.local.backup.backing_up import back_up
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it tidies up.
     settings = Settings.load()

@@ -11,8 +11,8 @@ from benchside.client.address import locator
 from benchside.client.exchange import message
 from benchside.client.link import Client
 from benchside.errors import NotFound, Problem
-from benchside.ids import parse
-from benchside.protocol.frames import Logged
+from benchside.platform.ids import parse
+from benchside.platform.protocol.frames import Logged
 from benchside_infra.cli.screen import Screen, harmless
 
 _POLL_SECONDS = 0.05

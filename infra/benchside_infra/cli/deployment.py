@@ -13,8 +13,8 @@ from benchside.client.address import locator
 from benchside.client.link import Client
 from benchside.client.transfer import Refused
 from benchside.errors import BadArguments, Problem, Unavailable
-from benchside.protocol.jobs import FINAL_STATES
-from benchside.settings import Settings
+from benchside.platform.protocol.jobs import FINAL_STATES
+from benchside.platform.settings import Settings
 
 _OUTAGE_SECONDS = 300
 _PASSING = ("unavailable", "timed_out", "busy")
@@ -47,7 +47,7 @@ def upload(server: Client, path: Path) -> str:
 
 
 def _pack(folder: Path, target: Path) -> None:
-    from benchside.tables.importing.gather import inside
+    from benchside.data.tables.importing.gather import inside
 
     if not (files := inside(folder)):
         raise BadArguments(f"There is no table in {folder}: it has no files.")

@@ -8,14 +8,14 @@ from typing import TextIO
 
 from benchside.client import transfer
 from benchside.client.link import Client
+from benchside.data.graphs import wire
+from benchside.data.graphs.layout import KIND
+from benchside.data.graphs.records import Progress
 from benchside.errors import Forbidden, Problem
-from benchside.graphs import wire
-from benchside.graphs.layout import KIND
-from benchside.graphs.records import Progress
-from benchside.protocol.routes import BODY_BYTES
-from benchside.settings import LOCAL_USER, Settings
-from benchside.store import sources
-from benchside.store.database import Database
+from benchside.platform.protocol.routes import BODY_BYTES
+from benchside.platform.settings import LOCAL_USER, Settings
+from benchside.platform.store import sources
+from benchside.platform.store.database import Database
 from benchside_infra.cli import deployment
 from benchside_infra.local.home import Home
 
@@ -32,14 +32,14 @@ class LocalGraphs:
         return [*map(wire.GraphSummary.of, sources.visible(self._db, LOCAL_USER, KIND))]
 
     def link(self, name: str, types: Sequence[str], batches: Iterable[list[str]]) -> Iterator[wire.Link]:
-        from benchside.entities.mentions import Linker
+        from benchside.data.graphs.mentions import Linker
 
         linker = Linker(self._db, LOCAL_USER, name, types)
         for batch in batches:
             yield from linker.link(batch)
 
     def change(self, change: wire.NewChange, progress: Progress, listing: TextIO) -> None:
-        from benchside.graphs.changes import Changing
+        from benchside.data.graphs.changes import Changing
 
         Changing(self._db, self._settings, change, progress, listing, self.outcome).run()
 

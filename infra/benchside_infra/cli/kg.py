@@ -10,9 +10,9 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
+from benchside.data.graphs import wire
+from benchside.data.graphs.vocabulary import Vocabulary
 from benchside.errors import BadArguments, explain
-from benchside.graphs import wire
-from benchside.graphs.vocabulary import Vocabulary
 from benchside_infra.cli.graph_access import graphs
 from benchside_infra.cli.link import link
 from benchside_infra.cli.screen import harmless

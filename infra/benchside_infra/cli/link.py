@@ -6,7 +6,7 @@ from itertools import islice
 
 import click
 
-from benchside.graphs.wire import MOST_MENTIONS
+from benchside.data.graphs.wire import MOST_MENTIONS
 from benchside_infra.cli.graph_access import graphs
 
 

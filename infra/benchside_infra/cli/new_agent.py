@@ -14,8 +14,8 @@ import click
 
 import benchside_agents
 from benchside.errors import Problem
+from benchside.platform.settings import Settings
 from benchside.reader import grammar, words
-from benchside.settings import Settings
 from benchside_agents.supervisor.config import Config
 from benchside_agents.supervisor.roster import ENTRY_POINT_GROUP
 

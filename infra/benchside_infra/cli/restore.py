@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_infra.local.home import Home
 
 
@@ -13,7 +13,7 @@ from benchside_infra.local.home import Home
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Fill an empty home from a backup. It holds code, so restore only your own."""
-    from benchside_infra.local import restoring
+    from benchside_infra.local.backup import restoring
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it tidies up.
     settings = Settings.load()

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from benchside.protocol.frames import ToolCall
+from benchside.platform.protocol.frames import ToolCall
 from benchside_infra.cli.ask import converse
 
 

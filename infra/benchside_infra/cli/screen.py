@@ -10,18 +10,10 @@ from rich.markdown import Markdown
 from rich.table import Table
 from rich.text import Text
 
-from benchside.protocol.cards import (
-    ArtifactCard,
-    Card,
-    Cell,
-    PlanCard,
-    ProgressCard,
-    QuestionCard,
-    RunCard,
-)
-from benchside.protocol.events import Event
-from benchside.protocol.frames import Delta, Logged
-from benchside.protocol.outcome import Outcome, describe
+from benchside.platform.protocol.cards import ArtifactCard, Card, Cell, PlanCard, ProgressCard, QuestionCard, RunCard
+from benchside.platform.protocol.events import Event
+from benchside.platform.protocol.frames import Delta, Logged
+from benchside.platform.protocol.outcome import Outcome, describe
 
 SHOWN_ROWS = 20
 _NARROWEST_COLUMN = 12

@@ -6,7 +6,7 @@ import urllib.request
 
 import click
 
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_infra.cli import remote_status
 from benchside_infra.local.home import Home
 

@@ -8,7 +8,7 @@ from types import FrameType
 import click
 
 from benchside.errors import Problem
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_infra.local.home import Home
 
 DEFAULT_PORT = 8642

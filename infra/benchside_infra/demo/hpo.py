@@ -9,15 +9,15 @@ from pathlib import Path
 
 from rich.progress import Progress
 
-from benchside.graphs.layout import KIND
-from benchside.graphs.records import Edge, Graph, Node
-from benchside.graphs.vocabulary import Vocabulary
-from benchside.platform import Platform
-from benchside.store.sources import SYSTEM, DataSource
+from benchside.data.graphs.layout import KIND
+from benchside.data.graphs.records import Edge, Graph, Node
+from benchside.data.graphs.vocabulary import Vocabulary
+from benchside.platform.services import Platform
+from benchside.platform.store.sources import SYSTEM, DataSource
 from benchside_infra.demo import obo
-from benchside_infra.local import graph_loading
 from benchside_infra.local.downloads import fetch_from_package
-from benchside_infra.local.graph_server import GraphServer
+from benchside_infra.local.graphs import loading as graph_loading
+from benchside_infra.local.graphs.server import GraphServer
 
 _SHA256 = "cfa39f1416b8f29a206156d43ec36ce532873a778a11fcfdfb8d46386b9ab0d6"
 _VOCABULARY = Path(__file__).with_suffix(".yaml")

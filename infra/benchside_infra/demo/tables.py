@@ -9,11 +9,11 @@ import yaml
 from pydantic import BaseModel
 from rich.progress import Progress
 
-from benchside.platform import Platform
-from benchside.store import sources
-from benchside.store.sources import DataSource
-from benchside.tables.layout import KIND, AtlasLayout, Scalar, TableLayout
-from benchside.tables.load import load
+from benchside.data.tables.layout import KIND, AtlasLayout, Scalar, TableLayout
+from benchside.data.tables.load import load
+from benchside.platform.services import Platform
+from benchside.platform.store import sources
+from benchside.platform.store.sources import DataSource
 from benchside_infra.local.downloads import fetch_from_package
 
 PACKAGE, VERSION = "lifelines", "0.30.3"

@@ -8,7 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from benchside.errors import BadSettings, Problem, Unavailable
 from benchside.model import endpoints
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 
 _SPARE_CONNECTIONS = 20
 
@@ -42,7 +42,7 @@ def check_room(url: str, processes: int, pool: int) -> None:
 
 
 def check_neo4j(settings: Settings) -> None:
-    from benchside.graphs import bolt
+    from benchside.data.graphs import bolt
 
     try:
         bolt.check(settings)

@@ -16,7 +16,7 @@ import platformdirs
 from pydantic import SecretStr
 
 from benchside.errors import BadSettings, Busy, Unavailable
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 from benchside_infra.local.children import Identity
 
 _SERVICES = ("database_url", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database")

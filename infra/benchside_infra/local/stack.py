@@ -13,27 +13,28 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from benchside.embedding import LocalEmbedder
 from benchside.errors import BadSettings, Problem
-from benchside.platform import Platform
-from benchside.settings import Settings
-from benchside.store.database import Database
-from benchside.store.migrate import migrate
+from benchside.platform.embedding import LocalEmbedder
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store.database import Database
+from benchside.platform.store.migrate import migrate
 from benchside_agents.supervisor.config import Config
 from benchside_functions import wiring
 from benchside_functions.engines.router import Router
-from benchside_infra.local import existing, graph_loading
-from benchside_infra.local.address import is_loopback
+from benchside_infra.local import existing
 from benchside_infra.local.children import Children
-from benchside_infra.local.gateway import Gateway
-from benchside_infra.local.graph_server import GraphServer
+from benchside_infra.local.gateway.address import is_loopback
+from benchside_infra.local.gateway.monitor import Monitor
+from benchside_infra.local.gateway.queue import AT_ONCE
+from benchside_infra.local.gateway.server import Gateway
+from benchside_infra.local.graphs import loading as graph_loading
+from benchside_infra.local.graphs.server import GraphServer
 from benchside_infra.local.home import Home, Running, kept_secret
-from benchside_infra.local.launcher import LocalLauncher
-from benchside_infra.local.monitor import Monitor
+from benchside_infra.local.jobs.launcher import LocalLauncher
 from benchside_infra.local.postgres import Postgres
-from benchside_infra.local.queue import AT_ONCE
 from benchside_infra.local.terminal import Terminal
-from benchside_infra.local.workers import Workers
+from benchside_infra.local.workers.pool import Workers
 
 _LONGEST_PAUSE_SECONDS = 30
 _OPEN_FILES = 8192
@@ -228,7 +229,7 @@ class Stack:
 
     def _start_graph(self, platform: Platform, graph: GraphServer | None, demo: bool) -> None:
         if graph is None:
-            from benchside.graphs import discover
+            from benchside.data.graphs import discover
 
             with self._terminal.step("Reading the graph's schema and names"):
                 found = discover.register(platform, platform.settings.neo4j_database)

@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from benchside import redaction
+from benchside.platform import redaction
 from benchside_infra.local.children import LOG_BYTES
 
 

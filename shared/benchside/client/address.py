@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urldefrag
 
 from benchside.client.transfer import check_private, fetch
 from benchside.errors import BadSettings
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 
 
 class Address(Protocol):

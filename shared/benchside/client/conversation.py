@@ -14,10 +14,10 @@ from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
 from benchside.client.transfer import fetch
 from benchside.errors import BadRequest, NotFound, Problem
-from benchside.protocol.cards import ArtifactCard, QuestionCard
-from benchside.protocol.events import TurnStatus
-from benchside.protocol.frames import Choose, Request
-from benchside.protocol.outcome import Outcome
+from benchside.platform.protocol.cards import ArtifactCard, QuestionCard
+from benchside.platform.protocol.events import TurnStatus
+from benchside.platform.protocol.frames import Choose, Request
+from benchside.platform.protocol.outcome import Outcome
 
 if TYPE_CHECKING:
     import pandas

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 
 from benchside.client.link import Client, Update
 from benchside.errors import BadRequest, explain
-from benchside.protocol.cards import ApprovalCard
-from benchside.protocol.events import Ending
-from benchside.protocol.frames import Decide, Logged, Message, Request
-from benchside.protocol.outcome import Outcome
+from benchside.platform.protocol.cards import ApprovalCard
+from benchside.platform.protocol.events import Ending
+from benchside.platform.protocol.frames import Decide, Logged, Message, Request
+from benchside.platform.protocol.outcome import Outcome
 
 
 def message(text: str, thread: str | None, on: str | None, model: bool, uploads: Sequence[str] = ()) -> Message:

@@ -18,9 +18,9 @@ from websockets.sync.client import ClientConnection, connect
 from benchside.client.address import Address, Locate
 from benchside.client.transfer import Refused, fetch, is_loopback
 from benchside.errors import Problem, TooLarge, Unauthorized, Unavailable
-from benchside.protocol import chunks, frames
-from benchside.protocol.cards import ArtifactCard, Cell
-from benchside.protocol.routes import ROWS_PER_PAGE, Rows, UploadTicket
+from benchside.platform.protocol import chunks, frames
+from benchside.platform.protocol.cards import ArtifactCard, Cell
+from benchside.platform.protocol.routes import ROWS_PER_PAGE, Rows, UploadTicket
 
 _FRAME: TypeAdapter[frames.ServerFrame] = TypeAdapter(frames.ServerFrame)
 _GAP_SECONDS = 0.25

@@ -9,8 +9,8 @@ from typing import Any
 from mcp import types
 
 from benchside.errors import Problem, TooLarge
-from benchside.sdk.markdown import escape
-from benchside.sdk.results import Answer, Artifact, File, Table
+from benchside.platform.results import Answer, Artifact, File, Table
+from benchside.wording import escape
 
 MOST_BYTES = 20_000_000
 MOST_CHARACTERS = 20_000

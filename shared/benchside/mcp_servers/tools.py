@@ -18,9 +18,9 @@ from benchside.mcp_servers.config import McpServer
 from benchside.mcp_servers.connection import Connection
 from benchside.mcp_servers.results import answer_from
 from benchside.mcp_servers.schemas import InputSchema
+from benchside.platform.results import Answer, Preview, Result
 from benchside.reader.examples import describe
 from benchside.sdk.context import Context
-from benchside.sdk.results import Answer, Preview, Result
 from benchside.sdk.tool import Tool
 
 logger = logging.getLogger(__name__)

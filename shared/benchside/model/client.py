@@ -9,9 +9,8 @@ from typing import Any
 
 import tenacity
 
-from benchside import tracing
 from benchside.errors import ModelFailed
-from benchside.model import completions, faults, responses, transport
+from benchside.model import completions, faults, responses, tracing, transport
 from benchside.model.endpoints import host
 from benchside.model.strict import loosen
 from benchside.model.types import Endpoint, Listener, Reply, Request, Retries, ToolCall

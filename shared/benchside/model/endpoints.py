@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from benchside.errors import BadSettings
 from benchside.model.types import Endpoint
-from benchside.settings import Settings
+from benchside.platform.settings import Settings
 
 DEFAULT_MODEL = "gpt-5.6-sol"
 OPENAI_URL = "https://api.openai.com/v1"

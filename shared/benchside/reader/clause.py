@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from benchside.protocol.cards import ArtifactCard
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.results import Ref
 from benchside.reader import grammar, words
 from benchside.reader.blocks import Block
 from benchside.reader.grammar import Comparison, Operator, Span
 from benchside.reader.words import Word
-from benchside.sdk.results import Ref
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
+from benchside.platform.results import Ref
 from benchside.reader import blocks, grammar, values, wordings, words
 from benchside.reader.clause import Clause, Reference
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
 from benchside.reader.values import Found, Parameter
 from benchside.reader.wordings import Phrase, Wording
-from benchside.sdk.results import Ref
 from benchside.sdk.tool import Tool
 
 

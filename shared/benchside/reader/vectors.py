@@ -6,7 +6,7 @@ from array import array
 from collections import OrderedDict
 from collections.abc import Sequence
 
-from benchside.platform import Platform
+from benchside.platform.services import Platform
 
 _REMEMBERED = 5000
 

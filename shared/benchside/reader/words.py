@@ -1,11 +1,12 @@
 """Splits text into words, and says when two words are the same."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
 import snowballstemmer
+
+from benchside.wording import fold
 
 # Hyphens, colons and points stay inside a word, as in HLA-B, HP:0001250 and 2.5. Every other sign that could carry
 # meaning is a word of its own, so that it is either read or reported.
@@ -26,15 +27,6 @@ class Word:
     @property
     def stem(self) -> str:
         return stem(self.text)
-
-
-@lru_cache(maxsize=20_000)
-def fold(text: str) -> str:
-    """Without case or accents."""
-    plain = unicodedata.normalize("NFKD", text.replace("’", "'").replace("≠", "!="))
-    return "".join(
-        c for c in plain if not unicodedata.combining(c) or c == "\N{COMBINING LONG SOLIDUS OVERLAY}"
-    ).casefold()
 
 
 @lru_cache(maxsize=20_000)

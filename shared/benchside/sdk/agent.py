@@ -6,22 +6,19 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from benchside.errors import BadSettings
-from benchside.protocol.jobs import JobEvent
-from benchside.sdk import launching
-from benchside.sdk.results import Job, Offer, Result
+from benchside.platform.protocol.jobs import JobEvent
+from benchside.platform.results import Job, Offer, Result
+from benchside.sdk import task_order
+from benchside.sdk.context import Context
 from benchside.sdk.tool import Effect, Examples, Tool, ToolFunction
 
-if TYPE_CHECKING:
-    from benchside.reader.clause import Clause
-    from benchside.reader.proposal import Proposal
-    from benchside.sdk.context import Context
-
-Continuation = Callable[["Context", Job], Result | Awaitable[Result]]
-Poller = Callable[["Context", Job], JobEvent | Awaitable[JobEvent | None] | None]
-Proposer = Callable[["Context", "Clause"], Iterable["Proposal"]]
+Continuation = Callable[[Context, Job], Result | Awaitable[Result]]
+Poller = Callable[[Context, Job], JobEvent | Awaitable[JobEvent | None] | None]
+Proposer = Callable[[Context, Any], Iterable[Any]]
+"""From a Clause to Proposals. The reader, which defines both, is built on this module."""
 _Hook = TypeVar("_Hook", bound=Callable[..., Any])
 
 
@@ -78,7 +75,7 @@ class Agent:
 
     def task(self, function: _Hook) -> _Hook:
         """Register `(ctx, **payload) -> dict | None`, at the top of its module, for `ctx.launch`."""
-        launching.register(function)
+        task_order.register(function)
         return function
 
     def poller(self, function: _Hook) -> _Hook:

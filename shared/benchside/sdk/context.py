@@ -11,26 +11,28 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, Literal, LiteralString, TypeVar
 
+from benchside.data.runs import records
 from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, TimedOut, TooLarge
-from benchside.platform import Platform
-from benchside.protocol.cards import ArtifactCard, Cell
-from benchside.runs import records
-from benchside.sdk import launching
+from benchside.platform.protocol.cards import ArtifactCard, Cell
+from benchside.platform.results import EntitySet, Job, Ref
+from benchside.platform.services import Platform
+from benchside.platform.store import artifacts, references, sources, uploads
+from benchside.platform.store.sources import SYSTEM, DataSource
+from benchside.platform.tasks import AGENT, SERVICES, secret_variable
+from benchside.sdk import task_order
 from benchside.sdk.history import Exchange, exchanges
 from benchside.sdk.http import Http
-from benchside.sdk.results import EntitySet, Job, Ref
-from benchside.sdk.task import AGENT, SERVICES, secret_variable
-from benchside.store import artifacts, references, sources, uploads
-from benchside.store.sources import SYSTEM, DataSource
 
 if TYPE_CHECKING:
-    from benchside.runs.queue import Order
+    from benchside.data.runs.queue import Order
 
 _Value = TypeVar("_Value")
 _TOKEN_SECONDS = 300
 _MOST_DRAWN = 100_000
 # RFC 7518 asks for a key as long as the hash.
 _SHORTEST_SIGNING_KEY = 32
+_CARRIED = ("user", "agent", "thread", "on", "key", "settings", "_outputs", "_private_rows")
+"""What a task's Context gets from the tool's. These names are stored with the job."""
 
 
 def _outside_a_step(*_: object) -> Job:
@@ -237,8 +239,9 @@ class Context:
 
     def launch(self, title: str, task: Callable[..., Any], /, **payload: Any) -> Job:
         """Show a run card, and call an `@agent.task` with this payload in a process of its own. Then return Wait."""
-        order = launching.order(self, task, payload) | {AGENT: self.agent}
-        return self._launch(title, launching.TASK, order, services=True)
+        order = task_order.order(task, payload, {name: getattr(self, name) for name in _CARRIED}, self.curator)
+        order[AGENT] = self.agent
+        return self._launch(title, task_order.TASK, order, services=True)
 
     def _launch(self, title: str, task: str, payload: dict[str, Any], *, services: bool = False) -> Job:
         """Run `module:function` as a Task in a process of its own, once. Then return Wait.

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from benchside import ids
 from benchside.errors import NotFound
-from benchside.protocol.cards import USER, ArtifactCard
-from benchside.store.database import Database
+from benchside.platform import ids
+from benchside.platform.protocol.cards import USER, ArtifactCard
+from benchside.platform.store.database import Database
 
 # A step keeps this much of an answer. The log has all of it.
 _KEPT_CHARACTERS = 4000

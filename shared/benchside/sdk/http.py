@@ -13,8 +13,7 @@ from benchside.errors import BadArguments, Problem, TooLarge
 if TYPE_CHECKING:
     from httpx2 import Response
 
-    from benchside.sdk.context import Context
-    from benchside.sdk.transport import Transport
+    from benchside.sdk.transport import Caller, Transport
 
 Parameters = Mapping[str, Any] | None
 
@@ -23,7 +22,7 @@ Parameters = Mapping[str, Any] | None
 class Http:
     """Get one from `ctx.http`. Each `{}` in a path takes one of the values after it, escaped as a single segment."""
 
-    _ctx: Context
+    _ctx: Caller
     _base_url: str
     _token: str | Callable[[], str] | None = None
     _headers: Mapping[str, str] = field(default_factory=dict)

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, TypeVar, cast, get_type_hints
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from benchside.errors import BadArguments, BadSettings, explain
-from benchside.sdk.results import Ask, Preview, Result
+from benchside.platform.results import Ask, Preview, Result
 
 Effect = Literal["read", "write", "compute"]
 Examples = Sequence[str] | Mapping[str, Mapping[str, Any]]

@@ -12,14 +12,13 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote, quote_plus
 
 import httpx2
 from httpx2 import URL, Request, Response
 
 from benchside.errors import BadSettings, Busy, Problem, TooLarge, Unavailable
-from benchside.sdk.context import Context
 
 MOST_BYTES = 100 * 1024 * 1024
 MOST_REDIRECTS = 5
@@ -40,12 +39,23 @@ def _trust() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
+class Caller(Protocol):
+    """What a request needs of the Context that made it."""
+
+    agent: str
+    _secrets: set[str]
+
+    def check_cancelled(self) -> None: ...
+
+    def sleep(self, seconds: float) -> None: ...
+
+
 class Transport:
     """Only the origin of the base URL is ever sent the token, the headers or a body."""
 
     def __init__(
         self,
-        ctx: Context,
+        ctx: Caller,
         base_url: str,
         token: str | Callable[[], str] | None,
         headers: Mapping[str, str],

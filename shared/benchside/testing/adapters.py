@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from benchside.errors import NotFound, Problem
-from benchside.ports import UploadTarget
-from benchside.protocol.jobs import JobEvent
+from benchside.platform.ports import UploadTarget
+from benchside.platform.protocol.jobs import JobEvent
 
 
 class ThreadQueue:

@@ -11,18 +11,19 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 
-from benchside import Agent, JobEvent, ids, ingress, jobs
-from benchside.embedding import LocalEmbedder
+from benchside import Agent, JobEvent
 from benchside.errors import BadRequest
-from benchside.platform import Platform
-from benchside.ports import Embedder, Files, Launcher
-from benchside.protocol import frames
-from benchside.protocol.cards import ApprovalCard, QuestionCard, RunCard
-from benchside.protocol.events import TurnStatus
-from benchside.protocol.outcome import Outcome
-from benchside.settings import Settings
-from benchside.store import artifacts, connections, log, uploads
-from benchside.store.database import Database
+from benchside.platform import ids, ingress, jobs
+from benchside.platform.embedding import LocalEmbedder
+from benchside.platform.ports import Embedder, Files, Launcher
+from benchside.platform.protocol import frames
+from benchside.platform.protocol.cards import ApprovalCard, QuestionCard, RunCard
+from benchside.platform.protocol.events import TurnStatus
+from benchside.platform.protocol.outcome import Outcome
+from benchside.platform.services import Platform
+from benchside.platform.settings import Settings
+from benchside.platform.store import artifacts, connections, log, uploads
+from benchside.platform.store.database import Database
 from benchside.testing.adapters import MemoryFiles, RecordingSockets, ThreadQueue
 from benchside.testing.scripted import ScriptedModel
 from benchside.testing.tasks import ThreadLauncher

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import PydanticUserError
 
 from benchside import Agent, Problem
-from benchside.protocol.cards import ApprovalCard, RunCard
+from benchside.platform.protocol.cards import ApprovalCard, RunCard
 from benchside.reader.learning import learn
 from benchside.sdk.tool import Tool, settle
 from benchside.testing.chat import Chat

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchside import jobs, tasks
 from benchside.errors import Cancelled
-from benchside.platform import Platform
-from benchside.protocol.jobs import JobEvent
-from benchside.sdk import launching
-from benchside.sdk.task import Task
+from benchside.platform import jobs, tasks
+from benchside.platform.protocol.jobs import JobEvent
+from benchside.platform.services import Platform
+from benchside.platform.tasks import Task
+from benchside.sdk import task_order, task_process
 from benchside.testing.adapters import NoLauncher
 
 
@@ -24,7 +24,7 @@ class ThreadLauncher(NoLauncher):
         self._latest: dict[str, JobEvent] = {}
 
     def launch(self, job: str, task: str, payload: dict[str, Any]) -> None:
-        if task != launching.TASK:
+        if task != task_order.TASK:
             super().launch(job, task, payload)
         with self._lock:
             if job not in self._running:
@@ -36,7 +36,7 @@ class ThreadLauncher(NoLauncher):
     def _run(self, job: str, payload: dict[str, Any], stop: threading.Event) -> None:
         with tempfile.TemporaryDirectory() as folder, suppress(Cancelled):
             task = Task(job, payload, Path(folder), self._platform().files, self)
-            tasks.attempt(lambda: launching.perform(self._platform(), task, stop), task)
+            tasks.attempt(lambda: task_process.perform(self._platform(), task, stop), task)
 
     def publish(self, event: JobEvent) -> None:
         if not self._running[event.job][1].is_set():

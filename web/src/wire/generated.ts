@@ -1,4 +1,4 @@
-// Generated from benchside.protocol by `npm run types`. Do not edit.
+// Generated from benchside.platform.protocol by `npm run types`. Do not edit.
 
 export type ServerFrame = Ack | Logged | Delta | Synced | ThreadChanged | Error | Pong | Chunk;
 export type Card =

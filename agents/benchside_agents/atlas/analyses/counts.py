@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from benchside import Answer, Chart, Context, escape
-from benchside.statistics.results import Association, Proportions
+from benchside.data.statistics.results import Association, Proportions
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.report import Report

@@ -3,8 +3,8 @@
 from typing import Any
 
 from benchside import Answer, Context, escape
+from benchside.data.statistics.results import Comparison, Correlation, Description, Spread
 from benchside.errors import BadArguments
-from benchside.statistics.results import Comparison, Correlation, Description, Spread
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.report import Report

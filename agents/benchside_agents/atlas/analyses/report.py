@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from benchside import Answer, Chart, Context, Table, escape
-from benchside.statistics.results import Result
+from benchside.data.statistics.results import Result
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import workings
 from benchside_agents.atlas.analyses.charts import COLOURS

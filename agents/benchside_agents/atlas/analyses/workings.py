@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchside import errors, statistics
-from benchside.compute import FUNCTIONS
+from benchside import errors
+from benchside.data import statistics
+from benchside.platform.compute import FUNCTIONS
 
 
 def call(function: str, arguments: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
@@ -23,5 +24,5 @@ def of(calls: Sequence[Mapping[str, Any]], software: Mapping[str, str]) -> dict[
 def _modules() -> dict[str, str]:
     """The source of the calculations, as a package that stands alone."""
     paths = [*sorted(Path(statistics.__file__).parent.glob("*.py")), Path(errors.__file__)]
-    ours = re.compile(r"^from benchside\.(?:statistics\.)?", re.MULTILINE)
+    ours = re.compile(r"^from benchside\.(?:data\.statistics\.)?", re.MULTILINE)
     return {path.stem: ours.sub("from .", path.read_text(encoding="utf-8")) for path in paths}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, cast
 
-from benchside.tables.layout import Scalar
+from benchside.data.tables.layout import Scalar
 from benchside_agents.atlas.reader.english import UNITS, Unit
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from benchside.tables.importing.meaning import may_be_time
-from benchside.tables.layout import TableLayout
+from benchside.data.tables.importing.meaning import may_be_time
+from benchside.data.tables.layout import TableLayout
 from benchside_agents.atlas.reader import amounts, english, groups
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchside import Problem
+from benchside.data.tables.cohorts import Cohort
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
-from benchside.tables.cohorts import Cohort
 
 _SQL = re.compile(r"\s*(?:(?:run\s+)?(?:sql\s*)?:?\s*)`*(?:sql\s)?\s*((?:select|with)\b.*?)[`\s]*", re.I | re.S)
 _SEARCH = re.compile(
@@ -51,7 +51,7 @@ def sql(clause: Clause) -> Proposal | None:
     """English may also start with "select" or "with", so in lower case it must parse and read a table."""
     if not (match := _SQL.fullmatch(clause.text)):
         return None
-    from benchside.tables import guard  # sqlglot is slow to import, and most turns do without it.
+    from benchside.data.tables import guard
 
     try:
         meant = bool(guard.check(match[1]).tables)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside.tables.layout import Scalar, TableLayout, plain
+from benchside.data.tables.layout import Scalar, TableLayout, plain
 from benchside_agents.atlas.reader.english import rooted
 from benchside_agents.atlas.reader.fields import UNSAID, Field
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside.tables.layout import TableLayout
+from benchside.data.tables.layout import TableLayout
 from benchside_agents.atlas.reader.conditions import among, opposite
 from benchside_agents.atlas.reader.fields import Family
 from benchside_agents.atlas.reader.sentence import Condition, Unreadable

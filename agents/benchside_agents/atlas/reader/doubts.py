@@ -3,7 +3,7 @@
 import re
 from itertools import combinations
 
-from benchside.tables.layout import TableLayout
+from benchside.data.tables.layout import TableLayout
 from benchside_agents.atlas.reader.english import GENERIC, JOINING, MODIFIERS, rooted
 from benchside_agents.atlas.reader.pieces import roots
 from benchside_agents.atlas.reader.sentence import Sentence, Token

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from benchside.reader import words
+from benchside.wording import fold
 from benchside_agents.atlas.reader.pieces import american, cut, roots
 
 Phrase = tuple[str, ...]
@@ -68,12 +68,12 @@ def inflects(word: str, kind: str) -> bool:
 
 PHRASES, EXACT, _SPELT = _classes()
 _FORMS = frozenset(
-    (line.split()[0].rstrip(":"), _bare(words.fold(phrase.lstrip("!"))))
+    (line.split()[0].rstrip(":"), _bare(fold(phrase.lstrip("!"))))
     for line in _lines("english.txt")
     for phrase in line.partition(": ")[2].split(", ")
 )
 SYNONYMS = _synonyms()
-SPELT = frozenset(_SPELT | {words.fold(w) for line in _lines("synonyms.txt") for w in line.replace(",", "").split()})
+SPELT = frozenset(_SPELT | {fold(w) for line in _lines("synonyms.txt") for w in line.replace(",", "").split()})
 
 _SIZES: dict[str, dict[str, float]] = {
     "time": {

@@ -3,7 +3,7 @@
 import re
 from typing import Any, cast
 
-from benchside.tables.layout import Scalar, TableLayout, plain
+from benchside.data.tables.layout import Scalar, TableLayout, plain
 from benchside_agents.atlas.reader import english, groups
 from benchside_agents.atlas.reader.analyses import Call
 from benchside_agents.atlas.reader.criteria import to_criteria

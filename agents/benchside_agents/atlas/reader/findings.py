@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass, field, replace
 
 from benchside import Ref
-from benchside.tables.layout import Scalar, TableLayout
+from benchside.data.tables.layout import Scalar, TableLayout
 from benchside_agents.atlas.reader import conditions
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Filter

@@ -1,6 +1,6 @@
 """Reads what is compared: "by X", "A versus B", "with and without X", "high vs low X"."""
 
-from benchside.tables.layout import Scalar, TableLayout
+from benchside.data.tables.layout import Scalar, TableLayout
 from benchside_agents.atlas.reader import conditions
 from benchside_agents.atlas.reader.criteria import to_criteria
 from benchside_agents.atlas.reader.fields import Field

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from operator import mul
 from weakref import WeakKeyDictionary
 
-from benchside.ports import Embedder
+from benchside.platform.ports import Embedder
 from benchside.reader.words import spell_out
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import OFFERED, Lexicon, Meaning

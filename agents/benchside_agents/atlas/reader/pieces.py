@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from benchside.reader import grammar, words
+from benchside.wording import fold
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)([a-z]*)")
@@ -98,7 +99,7 @@ def cut(text: str) -> list[Piece]:
             continue
         pause = bool(re.search(r"[-–—,;:.?()]", text[end : word.start]))
         for part in _parts(word.text):
-            folded = words.fold(part)
+            folded = fold(part)
             found.append(Piece(part, folded, root(folded), index, pause))
             pause = False
         end = word.end
@@ -106,7 +107,7 @@ def cut(text: str) -> list[Piece]:
 
 
 def _parts(word: str) -> Iterator[str]:
-    folded = words.fold(word)
+    folded = fold(word)
     if number(folded) is not None or DATE.fullmatch(folded) or not re.search(r"\w", word):
         yield word
     elif match := _RANGE.fullmatch(folded):
@@ -137,4 +138,4 @@ def roots(name: str) -> tuple[str, ...]:
 def squashed(text: str) -> str:
     """The same for PD-L1, PDL1 and pd l1. A sign at the end is kept, since it tells A+ from A-."""
     text = _ROMAN_RANGE.sub(r"\1to\2", text)
-    return re.sub(r"[^\w+%<>=-]|_|-(?=.)", "", text.casefold() if text.isascii() else words.fold(text))
+    return re.sub(r"[^\w+%<>=-]|_|-(?=.)", "", text.casefold() if text.isascii() else fold(text))

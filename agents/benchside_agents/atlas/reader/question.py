@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from benchside.tables.layout import Atlas, TableLayout
+from benchside.data.tables.layout import Atlas, TableLayout
 from benchside_agents.atlas.reader import (
     amounts,
     analyses,

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from benchside import Ref
-from benchside.tables.cohorts import Cohort
-from benchside.tables.layout import Atlas, TableLayout
+from benchside.data.tables.cohorts import Cohort
+from benchside.data.tables.layout import Atlas, TableLayout
 from benchside_agents.atlas.reader.analyses import Call
 from benchside_agents.atlas.reader.criteria import to_criteria
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from benchside.tables.layout import TableLayout
+from benchside.data.tables.layout import TableLayout
 from benchside_agents.atlas.reader import analyses
 from benchside_agents.atlas.reader.english import rooted
 from benchside_agents.atlas.reader.pieces import roots

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchside.tables.layout import Atlas
+from benchside.data.tables.layout import Atlas
 from benchside_agents.atlas import checking
 from benchside_agents.atlas.request import Variable
 

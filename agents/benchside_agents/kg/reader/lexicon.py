@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchside.graphs.layout import EdgeType, Property
+from benchside.data.graphs.layout import EdgeType, Property
 from benchside.reader import words
-from benchside.wording import plural
+from benchside.wording import fold, plural
 from benchside_agents.kg import phrasing
 from benchside_agents.kg.graph import Graph, Step, noun
 from benchside_agents.kg.reader import english
@@ -48,7 +48,7 @@ def is_setting(label: str) -> bool:
 
 
 def key(phrase: str) -> Key:
-    return tuple(word for word in words.fold(phrase).replace("-", " ").split() if word not in english.ARTICLES)
+    return tuple(word for word in fold(phrase).replace("-", " ").split() if word not in english.ARTICLES)
 
 
 def stems(said: Iterable[str]) -> Key:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from benchside.entities import lookup
-from benchside.entities.lookup import How, Match
+from benchside.data.entities import lookup
+from benchside.data.entities.lookup import How, Match
 from benchside.reader.clause import Clause
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise, product
 
-from benchside.entities.lookup import How
+from benchside.data.entities.lookup import How
 from benchside_agents.kg.graph import Graph, noun
 from benchside_agents.kg.pattern import Things
 from benchside_agents.kg.reader import english

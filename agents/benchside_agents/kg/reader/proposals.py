@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchside import Ref
-from benchside.entities import linking
-from benchside.entities.lookup import How
+from benchside.data.entities import linking
+from benchside.data.entities.lookup import How
+from benchside.platform.store import sources
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Span
 from benchside.reader.proposal import Proposal
-from benchside.store import sources
 from benchside_agents.kg.graph import Graph, noun
 from benchside_agents.kg.reader import english, followups, readings
 from benchside_agents.kg.reader.english import Kind

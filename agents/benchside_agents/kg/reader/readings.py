@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from benchside.entities import nearness
-from benchside.entities.lookup import How
+from benchside.data.entities import nearness
+from benchside.data.entities.lookup import How
 from benchside.errors import BadArguments
 from benchside.reader.clause import Clause
 from benchside.wording import listed, plural

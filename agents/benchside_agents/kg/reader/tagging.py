@@ -8,9 +8,10 @@ from itertools import islice
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from benchside.entities.lookup import How
-from benchside.reader import grammar, words
+from benchside.data.entities.lookup import How
+from benchside.reader import grammar
 from benchside.reader.clause import Clause
+from benchside.wording import fold
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
@@ -101,7 +102,7 @@ def _tokens(lexicon: Lexicon, clause: Clause) -> list[Token]:
         for start, end in zip([0, *(end + 1 for end in ends)], [*ends, len(word.text)], strict=True):
             text, at = word.text[start:end], word.start + start
             before = clause.text[found[-1].end : at].replace("\n", ",").strip() if found else ""
-            folded = words.fold(text)
+            folded = fold(text)
             folded = folded if (folded,) in english.PHRASES else folded.removesuffix("'s")
             found.append(Token(text, folded, index, at, word.start + end, before))
     return found
@@ -203,7 +204,7 @@ def _explained(cut: Cut, names: Sequence[Tag]) -> Cut:
         f"Read “{token.text}” as “{token.folded}”."
         for tag in cut.tags
         for token in tag.tokens
-        if tag.kind is not Kind.NAME and not words.fold(token.text).startswith((f"{token.folded}'", token.folded))
+        if tag.kind is not Kind.NAME and not fold(token.text).startswith((f"{token.folded}'", token.folded))
     )
     used = [tag for tag in cut.tags if tag.kind is Kind.NAME]
     for name in names:

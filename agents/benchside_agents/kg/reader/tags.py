@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchside.entities.lookup import How
+from benchside.data.entities.lookup import How
 from benchside.reader import grammar
 from benchside.reader.clause import Clause
 from benchside_agents.kg.reader.english import Kind

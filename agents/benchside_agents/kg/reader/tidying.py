@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside.entities.lookup import How
+from benchside.data.entities.lookup import How
 from benchside.reader.clause import Clause
 from benchside.reader.grammar import Comparison, Span
 from benchside_agents.kg.reader import english, idioms

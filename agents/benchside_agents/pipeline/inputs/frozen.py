@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from benchside import Context, ids
+from benchside import Context
+from benchside.platform import ids
 from benchside_agents.pipeline.datasets import StoredFile
 from benchside_agents.pipeline.inputs.grids import Opener
 

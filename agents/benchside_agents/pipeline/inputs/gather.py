@@ -6,7 +6,7 @@ from typing import Any
 
 from benchside import Ask, Context, Ref, escape
 from benchside.errors import BadArguments
-from benchside.protocol.cards import ArtifactCard
+from benchside.platform.protocol.cards import ArtifactCard
 from benchside.wording import capitalised
 from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.inputs import counts, frozen, gene_sets, genes, origins, recognise, samples

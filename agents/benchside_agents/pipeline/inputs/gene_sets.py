@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchside import Context
+from benchside.data.graphs import bolt, claims
+from benchside.data.graphs.cypher.tokens import quote
+from benchside.data.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
 from benchside.errors import BadArguments
-from benchside.graphs import bolt, claims
-from benchside.graphs.cypher.tokens import quote
-from benchside.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
+from benchside.platform.store import sources
+from benchside.platform.store.sources import DataSource
 from benchside.reader.words import spell_out
-from benchside.store import sources
-from benchside.store.sources import DataSource
 from benchside_agents.pipeline.inputs import frozen, grids, origins
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.grids import Row, Rows

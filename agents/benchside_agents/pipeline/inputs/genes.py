@@ -7,7 +7,7 @@ from itertools import islice
 
 from benchside import Context
 from benchside.errors import BadArguments
-from benchside.store.references import AS_TYPED
+from benchside.platform.store.references import AS_TYPED
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import frozen, grids, identifiers
 from benchside_agents.pipeline.inputs.frozen import Frozen

@@ -10,13 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from benchside import Context, Problem, Ref, Source, ids
+from benchside import Context, Problem, Ref, Source
+from benchside.data.tables import export, versions
+from benchside.data.tables.layout import Atlas, TableLayout
 from benchside.errors import BadArguments, NotFound
-from benchside.protocol.cards import ArtifactCard
-from benchside.store import artifacts, references, uploads
-from benchside.store.sources import DataSource
-from benchside.tables import export, versions
-from benchside.tables.layout import Atlas, TableLayout
+from benchside.platform import ids
+from benchside.platform.protocol.cards import ArtifactCard
+from benchside.platform.store import artifacts, references, uploads
+from benchside.platform.store.sources import DataSource
 from benchside.wording import some
 from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.datasets import DataSet, StoredFile

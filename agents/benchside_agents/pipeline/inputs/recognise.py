@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 from benchside.errors import BadArguments, TooLarge
-from benchside.protocol.cards import ArtifactCard
+from benchside.platform.protocol.cards import ArtifactCard
 from benchside_agents.pipeline.inputs import grids, identifiers
 from benchside_agents.pipeline.inputs.grids import Opener, Row
 from benchside_agents.pipeline.manifest import Input

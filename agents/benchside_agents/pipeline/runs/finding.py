@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from benchside import Ask, Context, Table, escape, jobs
-from benchside.protocol.jobs import JobState
-from benchside.protocol.runs import Run
-from benchside.runs import records
-from benchside.runs.records import Record
+from benchside import Ask, Context, Table, escape
+from benchside.data.runs import records
+from benchside.data.runs.records import Record
+from benchside.platform import jobs
+from benchside.platform.protocol.jobs import JobState
+from benchside.platform.protocol.runs import Run
 
 MOST_CHOICES = 10
 RunName = Annotated[str, Field(max_length=100, description="A run's name, such as r3.")]

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from benchside import Answer, Ask, Context, Problem, Table, escape, jobs
-from benchside.protocol.runs import LOG_LINES
-from benchside.runs import comparison, queue, records, upkeep
-from benchside.runs.records import Record
+from benchside import Answer, Ask, Context, Problem, Table, escape
+from benchside.data.runs import comparison, queue, records, upkeep
+from benchside.data.runs.records import Record
+from benchside.platform import jobs
+from benchside.platform.protocol.runs import LOG_LINES
 from benchside_agents.pipeline.runs import finding
 from benchside_agents.pipeline.runs.finding import STATES, Meant, RunName, State
 

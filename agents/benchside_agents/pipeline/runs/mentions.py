@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from benchside import Context
+from benchside.data.runs import records
+from benchside.platform.store.database import Database
 from benchside.reader import grammar
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside.runs import records
-from benchside.store.database import Database
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.runs.finding import STATES, State
 

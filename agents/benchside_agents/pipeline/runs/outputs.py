@@ -7,9 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from benchside import Answer, Ask, Context, File, Job, Preview, Problem, Table, Unavailable, escape
-from benchside.protocol.runs import Comparison
-from benchside.runs import comparison, records, upkeep
-from benchside.runs.records import Record
+from benchside.data.runs import comparison, records, upkeep
+from benchside.data.runs.records import Record
+from benchside.platform.protocol.runs import Comparison
 from benchside_agents.pipeline import report
 from benchside_agents.pipeline.runs import finding
 from benchside_agents.pipeline.runs.finding import STATES, Meant, RunName

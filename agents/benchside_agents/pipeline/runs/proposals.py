@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from benchside import Context, Problem
+from benchside.data.runs import records
 from benchside.errors import NotFound
 from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
-from benchside.runs import records
 from benchside.sdk.agent import Proposer
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline import proposals as starting

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from pydantic import BaseModel
 
 from benchside import Context, Problem, Source
-from benchside.runs.records import Record
+from benchside.data.runs.records import Record
 from benchside_agents.pipeline.datasets import Layout
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.gather import Inputs

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, create_model
 
 from benchside import Ask, Context, Preview, Problem, Wait
+from benchside.data.runs import queue, records
+from benchside.data.runs.queue import Order
+from benchside.data.runs.records import Details, Listing
 from benchside.errors import BadArguments, TooLarge, explain
-from benchside.runs import queue, records
-from benchside.runs.queue import Order
-from benchside.runs.records import Details, Listing
 from benchside.sdk.tool import Tool
 from benchside_agents.pipeline import plan, report
 from benchside_agents.pipeline.inputs.gather import Inputs

@@ -1,0 +1,1 @@
+"""The HTTP routes that `api.py` serves. `index.py` lists them all."""

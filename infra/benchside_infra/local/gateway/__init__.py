@@ -1,0 +1,1 @@
+"""What stands in for API Gateway, Lambda, SQS, EventBridge and S3."""

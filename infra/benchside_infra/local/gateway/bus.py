@@ -1,0 +1,36 @@
+"""Carries jobs' events to the feedback handler, as EventBridge does: later, and with two more tries."""
+
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+
+from benchside.platform.protocol.jobs import EVENT_DETAIL_TYPE, EVENT_SOURCE, JobEvent
+from benchside_functions import feedback
+from benchside_infra.local.gateway import lambdas
+
+
+class LocalBus:
+    def __init__(self) -> None:
+        self._events: SimpleQueue[JobEvent | None] = SimpleQueue()
+        self._stopped = threading.Event()
+
+    def publish(self, event: JobEvent) -> None:
+        self._events.put(event)
+
+    def start(self) -> None:
+        threading.Thread(target=self._carry, name="bus", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._events.put(None)
+
+    def _carry(self) -> None:
+        while event := self._events.get():
+            envelope = lambdas.bus_event(EVENT_SOURCE, EVENT_DETAIL_TYPE, event.model_dump(mode="json"))
+            for pause in (0, 0.5, 2):
+                if self._stopped.wait(pause):
+                    return
+                # The handler logs its failures, and the sweeper polls for what never arrives.
+                with suppress(Exception):
+                    lambdas.invoke(feedback.handler, envelope)
+                    break

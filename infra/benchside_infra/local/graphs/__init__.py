@@ -1,0 +1,1 @@
+"""The local graph server, and loading graphs into it."""

@@ -1,0 +1,1 @@
+"""Worker processes beside the gateway, for `benchside up --workers`."""

@@ -1,0 +1,1 @@
+"""The scientist's data: graphs, tables, the names in them, statistics, pipeline runs and files."""

@@ -1,0 +1,1 @@
+"""Results as files: exports, workbooks and pictures of charts."""

@@ -1,1 +1,0 @@
-"""What every engine needs to know of a workflow, wherever it runs."""
