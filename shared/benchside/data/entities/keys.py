@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from benchside.wording import fold
+
 # Postgres limits the size of an index entry.
 LONGEST = 500
 
