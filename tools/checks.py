@@ -5,23 +5,29 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from environment import ROOT, uv
 
 NODE = "nodejs==24.16.0"
 OLDEST_NODE = (20, 19)
-CHECKS = [
-    (".", "python tools/lock.py --check"),
-    (".", "ruff check"),
-    (".", "ruff format --check"),
-    (".", "mypy"),
-    (".", "lint-imports"),
-    (".", "cfn-lint template.yaml infra/stack/*.yaml"),
-    ("web", "npm ci --no-audit --no-fund && npm run check"),
-    ("tools/cypher-lint", "npm ci --no-audit --no-fund --ignore-scripts"),
-    (".", "pytest"),
+# Some tests use these packages too, so they are installed before anything runs.
+INSTALLS = [
+    "cd web && npm ci --no-audit --no-fund",
+    "cd tools/cypher-lint && npm ci --no-audit --no-fund --ignore-scripts",
 ]
+STATIC_CHECKS = [
+    "python tools/lock.py --check",
+    "ruff check",
+    "ruff format --check",
+    "mypy",
+    "lint-imports",
+    "cfn-lint template.yaml infra/stack/*.yaml",
+    "cd web && npm run check",
+]
+# Tests spend part of their time waiting. Each worker holds servers of its own, which limits how many are of use.
+WORKERS = min((os.cpu_count() or 1) + 1, 6)
 
 
 def put_on_path(folder: Path) -> None:
@@ -55,18 +61,45 @@ def provide_chromium() -> None:
         print("Could not download Chromium. The browser tests need `chromium` on PATH.", file=sys.stderr)
 
 
+def quietly(command: str) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(
+        command, shell=True, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+
+
+def check_all(pytest: list[str]) -> list[str]:
+    """The static checks run beside the tests, and are shown after them. Gives the commands that failed."""
+    with ThreadPoolExecutor(len(INSTALLS)) as pool:
+        installs = list(pool.map(quietly, INSTALLS))
+    with ThreadPoolExecutor(1) as pool:
+        checks = pool.map(quietly, STATIC_CHECKS)
+        try:
+            failed = ["pytest"] if subprocess.run(pytest, cwd=ROOT).returncode else []
+        except KeyboardInterrupt:
+            pool.shutdown(cancel_futures=True)
+            raise
+    for done in [*installs, *checks]:
+        print(f"{'FAILED' if done.returncode else 'passed'}: {done.args}")
+        if done.returncode:
+            print(done.stdout.decode(errors="replace"))
+            failed.append(done.args)
+    return failed
+
+
 def main(arguments: list[str]) -> None:
     put_on_path(uv().parent)
-    provide_chromium()
+    # Container images often set this. Each process that a test starts would then compile all its imports anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    pytest = ["pytest"]
+    if "--fast" in arguments:
+        arguments.remove("--fast")
+        pytest += ["-m", "not slow"]
+    else:
+        provide_chromium()
     if arguments:
-        os.execvp("pytest", ["pytest", *arguments])
+        os.execvp("pytest", [*pytest, *arguments])
     provide_node()
-    failed = []
-    for folder, command in CHECKS:
-        print(f"\n== {command}", flush=True)
-        if subprocess.run(command, shell=True, cwd=ROOT / folder).returncode:
-            failed.append(command)
-    if failed:
+    if failed := check_all([*pytest, f"--numprocesses={WORKERS}"]):
         sys.exit("\nFailed:\n" + "\n".join(f"  {command}" for command in failed))
     print("\nAll checks passed.")
 

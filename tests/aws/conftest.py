@@ -70,7 +70,7 @@ def emulator(cache, folder, python=sys.executable):
 
 
 @pytest.fixture(scope="session")
-def ministack(cache, tmp_path_factory):
+def ministack(slow, cache, tmp_path_factory):
     with emulator(cache, tmp_path_factory.mktemp("ministack")) as url:
         yield url
 

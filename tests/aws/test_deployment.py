@@ -34,7 +34,7 @@ NAME = "lab"
 
 
 @pytest.fixture(scope="module")
-def deployment(cache, python, built, postgres, embedder, tmp_path_factory):
+def deployment(slow, cache, python, built, postgres, embedder, tmp_path_factory):
     """ministack has no NAT gateway, and would run neither Aurora nor Cognito's issuer, so existing ones are given."""
     url = postgres.server.create_database(f"deployed_{uuid.uuid4().hex}")
     with compute_function() as compute, Issuer() as issuer:

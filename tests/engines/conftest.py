@@ -6,7 +6,7 @@ from tests.engines.sapporo import LOCK, Sapporo, WesRig
 
 
 @pytest.fixture(scope="session")
-def sapporo(cache, tmp_path_factory):
+def sapporo(slow, cache, tmp_path_factory):
     server = Sapporo(installed(cache, LOCK), tmp_path_factory.mktemp("sapporo"))
     try:
         server.start()

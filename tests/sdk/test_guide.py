@@ -48,8 +48,8 @@ class Follower:
 
 @pytest.fixture
 def checkout(tmp_path):
-    junk = shutil.ignore_patterns(".git", ".venv", ".*_cache", ".aws-sam", "__pycache__", "web", "build", "dist")
-    return shutil.copytree(ROOT, tmp_path / "checkout", ignore=junk, symlinks=True)
+    junk = ".git", ".venv", ".*_cache", ".hypothesis", ".aws-sam", "__pycache__", "web", "build", "dist"
+    return shutil.copytree(ROOT, tmp_path / "checkout", ignore=shutil.ignore_patterns(*junk), symlinks=True)
 
 
 def test_the_page_works_as_written(checkout, tmp_path, cache, start_stack):

@@ -14,7 +14,7 @@ from benchmarks.rig import model, server, sockets
 CALLS = dict(zip([*OURS, *PEERS], [(0, 0), (1, 2), (2, 3), (2, 4), (2, 4), (2, 3), (2, 4)], strict=True))
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", [*(pytest.param(name, marks=pytest.mark.slow) for name in OURS), *PEERS])
 def test_each_contender_gives_the_rows_in_the_fewest_calls_that_it_can(postgres, name):
     async def run():
         async with model.serving() as scripted:
@@ -46,6 +46,7 @@ class Forgetful(sockets.Client):
         return socket
 
 
+@pytest.mark.slow
 def test_a_crowd_loses_nothing_a_loss_would_be_noticed_and_stuck_threads_block_no_other(postgres):
     async def run(url):
         async with (
@@ -63,6 +64,7 @@ def test_a_crowd_loses_nothing_a_loss_would_be_noticed_and_stuck_threads_block_n
     assert (len(times.beside), len(times.cancels)) == (2, 10)
 
 
+@pytest.mark.slow
 def test_a_turn_reads_no_more_rows_when_ten_times_the_threads_are_stored(postgres):
     async def run():
         async with model.serving() as scripted:

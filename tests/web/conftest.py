@@ -18,7 +18,7 @@ OFFLINE = [
 
 # Not for the whole session: while Playwright runs, its event loop keeps other tests from starting theirs.
 @pytest.fixture(scope="module")
-def browser():
+def browser(slow):
     with sync_playwright() as playwright:
         found = shutil.which("chromium") or shutil.which("chromium-browser")
         if not found and not Path(playwright.chromium.executable_path).exists():
