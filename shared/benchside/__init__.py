@@ -1,7 +1,7 @@
-"""The agent SDK. The names below, and those of `benchside.testing`, are public; every other module is private."""
+"""The agent SDK. The names below are public, and so are those of the modules that docs/sdk.md lists."""
 
-from benchside.errors import Problem, Unavailable
-from benchside.platform.protocol.cards import ArtifactCard, EntityColumn, Query, Source
+from benchside.errors import BadArguments, BadSettings, Cancelled, NotFound, Problem, TimedOut, TooLarge, Unavailable
+from benchside.platform.protocol.cards import ArtifactCard, Cell, EntityColumn, Query, Source, Subset
 from benchside.platform.protocol.jobs import JobEvent, JobStep
 from benchside.platform.results import (
     Answer,
@@ -24,6 +24,7 @@ from benchside.sdk.agent import Agent
 from benchside.sdk.context import Context
 from benchside.sdk.history import Exchange
 from benchside.sdk.http import Http
+from benchside.sdk.tool import Tool
 from benchside.wording import escape
 
 __all__ = [
@@ -31,6 +32,10 @@ __all__ = [
     "Answer",
     "ArtifactCard",
     "Ask",
+    "BadArguments",
+    "BadSettings",
+    "Cancelled",
+    "Cell",
     "Chart",
     "Code",
     "Context",
@@ -43,6 +48,7 @@ __all__ = [
     "Job",
     "JobEvent",
     "JobStep",
+    "NotFound",
     "Offer",
     "Preview",
     "Problem",
@@ -51,7 +57,11 @@ __all__ = [
     "Ref",
     "Source",
     "Subgraph",
+    "Subset",
     "Table",
+    "TimedOut",
+    "TooLarge",
+    "Tool",
     "Unavailable",
     "Wait",
     "escape",

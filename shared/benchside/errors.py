@@ -1,7 +1,5 @@
 """One exception per kind of failure. Each message is written for the user."""
 
-from pydantic import ValidationError
-
 
 class Problem(Exception):
     """A failure whose message can be shown as it is. Raise it from a tool to refuse bad input."""
@@ -83,11 +81,3 @@ class Cancelled(BaseException):
 
 class LeaseLost(BaseException):
     """Another worker has the thread now, and this one must write nothing more."""
-
-
-def explain(error: ValidationError) -> str:
-    """Name the first few faults, without echoing the input."""
-    faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:5]]
-    named = [f"{where[:100]}: {what[:300]}" if where else what[:300] for where, what in faults]
-    more = error.error_count() - len(faults)
-    return "; ".join([*named, *([f"and {more} more"] if more else [])])

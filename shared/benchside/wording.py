@@ -5,6 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from pydantic import ValidationError
+
+__all__ = ["MOST_NAMED", "capitalised", "counted", "escape", "explain", "fold", "listed", "plural", "some"]
+
 MOST_NAMED = 20
 _IRREGULAR = {"mouse": "mice", "person": "people", "child": "children", "diagnosis": "diagnoses"}
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[#+-]")
@@ -47,3 +51,11 @@ def some(names: Iterable[str], most: int = MOST_NAMED) -> str:
     """For after a colon: "a, b, c and 5 more"."""
     every = list(names)
     return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def explain(error: ValidationError) -> str:
+    """Name the first few faults, without echoing the input."""
+    faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:5]]
+    named = [f"{where[:100]}: {what[:300]}" if where else what[:300] for where, what in faults]
+    more = error.error_count() - len(faults)
+    return "; ".join([*named, *([f"and {more} more"] if more else [])])

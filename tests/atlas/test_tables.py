@@ -174,4 +174,4 @@ def test_a_private_briefing_holds_no_values(studies):
 
 
 def test_every_tool_fits_strict_mode():
-    assert [name for name, tool in agent.tools.items() if tool._offered and tighten(tool.schema()) is None] == []
+    assert [name for name, tool in agent.tools.items() if tool.offered and tighten(tool.schema()) is None] == []

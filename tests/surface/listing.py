@@ -21,8 +21,15 @@ from benchside_functions.routes.index import ROUTES
 from benchside_infra.cli import main
 
 RELEASED = Path(__file__).with_name("released.txt")
-PACKAGES = ("benchside", "benchside.testing", "benchside.client")
-_MANUAL = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("sdk", "notebooks"))
+PACKAGES = (
+    "benchside",
+    "benchside.testing",
+    "benchside.client",
+    "benchside.reader",
+    "benchside.thread",
+    "benchside.wording",
+)
+_MANUAL = "".join(page.read_text() for page in (*ROOT.glob("docs/sdk*.md"), ROOT / "docs/notebooks.md"))
 DOCUMENTED = {word for code in re.findall(r"`([^`\n]+)`", _MANUAL) for word in re.findall(r"\w+", code)}
 # The manual has these words, but in another sense.
 UNPROMISED = {
@@ -89,7 +96,7 @@ def wire():
         for name in public(vars(module)):
             model = getattr(module, name)
             if inspect.isclass(model) and issubclass(model, BaseModel) and model.__module__ == module.__name__:
-                where = module.__name__.removeprefix("benchside.").removeprefix("protocol.").removesuffix(".wire")
+                where = module.__name__.removesuffix(".wire").rpartition(".")[2]
                 schema = model.model_json_schema()
                 yield from fields(f"wire {where}.{name}", schema.get("$defs", {}).get(name, schema))
     problems = [each for each in vars(errors).values() if inspect.isclass(each) and issubclass(each, errors.Problem)]

@@ -21,7 +21,7 @@ agent = Agent(
     "a study, and keeps cohorts of them",
     prompt=Path(__file__).with_name("prompt.md"),
 )
-agent._proposes(proposals.propose)
+agent.proposes(proposals.propose)
 
 AtlasName = Annotated[str | None, Field(description="Null if the user did not say which; they are asked if need be.")]
 Top = Annotated[int | None, Field(ge=1, le=100_000, description="Only this many, and any tied with the last.")]
@@ -152,7 +152,7 @@ def run_sql(ctx: Context, sql: str, atlas: AtlasName = None) -> Answer | Ask:
     return statements.run(ctx, sql, atlas)
 
 
-@agent.tool()
+@agent.tool(offered=False)
 def rerun_query(ctx: Context, text: str, parameters: dict[str, Any], atlas: AtlasName = None) -> Answer | Ask:
     """Run an answer's SQL again, edited or not, with the values of its parameters."""
     from benchside_agents.atlas import placeholders, statements
@@ -162,9 +162,6 @@ def rerun_query(ctx: Context, text: str, parameters: dict[str, Any], atlas: Atla
     return statements.run(
         ctx, placeholders.filled(text, parameters), named[0] if len(named) == 1 else None if named else atlas
     )
-
-
-rerun_query._offered = False
 
 
 @agent.tool()
@@ -192,7 +189,7 @@ def offers(ctx: Context) -> list[Offer]:
 @agent.briefing
 def brief(ctx: Context) -> str:
     return briefing.of(
-        grounding.atlases(ctx), saved.owned(ctx._platform.db, ctx.user), focus.current(ctx), ctx._private_rows
+        grounding.atlases(ctx), saved.owned(ctx._platform.db, ctx.user), focus.current(ctx), ctx.private_rows
     )
 
 

@@ -7,8 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from pydantic_core import to_jsonable_python
 
-from benchside import Ask
-from benchside.errors import BadArguments
+from benchside import Ask, BadArguments
 
 Arguments = dict[str, Any]
 Rewrite = Callable[[Arguments], Arguments]

@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 
-from benchside import Answer, Ask, Offer, Table, escape
+from benchside import Answer, Ask, NotFound, Offer, Table, escape
 from benchside.data.tables.layout import Atlas, Column, TableLayout
 from benchside.data.tables.search import Matches
-from benchside.errors import NotFound
 from benchside.wording import capitalised
 from benchside_agents.atlas import checking
 from benchside_agents.atlas.checking import listed

@@ -6,16 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchside import Context
+from benchside import ArtifactCard, BadArguments, Context
 from benchside.data.tables.layout import Atlas, plain
 from benchside.data.tables.options import Options
-from benchside.errors import BadArguments, explain
 from benchside.platform import ids
-from benchside.platform.protocol.cards import ArtifactCard
 from benchside.platform.store import uploads
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span
+from benchside.wording import explain
 
 _POLITE = r"(?:(?:please|now|ok|(?:can|could|would) you|i(?: would|'d)? (?:like|want) to),? )*"
 _NAME = r"[\"“'`]?(?P<name>[^\W_](?:[\w.-]*\w)?)[\"”'`]?"

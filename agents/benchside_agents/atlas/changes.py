@@ -7,16 +7,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from benchside import Agent, Answer, Context, Job, Preview, Ref, Table, Wait, escape
+from benchside import Agent, Answer, BadArguments, Context, Job, NotFound, Preview, Ref, Table, Wait, escape
 from benchside.data.tables import annotate as annotations
 from benchside.data.tables import orders, report, versions, wire
 from benchside.data.tables.annotate import Annotation
 from benchside.data.tables.layout import Atlas, stem
 from benchside.data.tables.options import Options
-from benchside.errors import BadArguments, NotFound
 from benchside.platform.store import sources
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal
 from benchside_agents.atlas import change_proposals
 
 Files = Annotated[list[Ref], Field(min_length=1, max_length=100, description="Files that the user attached.")]
@@ -37,7 +35,7 @@ def register(agent: Agent) -> None:
     agent.continuation(imported)
     questions = agent._proposer
 
-    @agent._proposes
+    @agent.proposes
     def propose(ctx: Context, clause: Clause) -> list[Proposal]:
         changes = list(change_proposals.propose(ctx, clause))
         if any(not change.doubt for change in changes) or questions is None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from benchside import BadArguments, NotFound
 from benchside.data.tables.layout import Atlas, Column, Scalar, TableLayout, plain
-from benchside.errors import BadArguments, NotFound
 from benchside.wording import capitalised, some
 from benchside_agents.atlas.request import Criterion, Filter, Selection, Summary, Variable
 from benchside_agents.atlas.routes import Route, routes, table_named

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Literal
 
-from benchside import Answer, Context, EntityColumn, Table, escape
+from benchside import Answer, BadArguments, Context, EntityColumn, Problem, Table, escape
 from benchside.data.tables import cohorts as store
 from benchside.data.tables.cohorts import Cohort
 from benchside.data.tables.layout import Atlas, TableLayout
-from benchside.errors import BadArguments, Problem
 from benchside.wording import capitalised
 from benchside_agents.atlas import answers, focus, grounding, tally
 from benchside_agents.atlas.request import Selection

@@ -8,9 +8,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from benchside import Context, Query, Source
+from benchside import Context, Query, Source, TooLarge
 from benchside.data.tables.layout import Scalar, plain
-from benchside.errors import TooLarge
 from benchside.wording import capitalised
 from benchside_agents.atlas import checking, compile, focus, grounding, tally
 from benchside_agents.atlas.request import Selection, Variable

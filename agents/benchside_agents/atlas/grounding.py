@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from benchside import Context, Problem, Query
+from benchside import BadArguments, Context, NotFound, Problem, Query
 from benchside.data.tables import cohorts, read
 from benchside.data.tables.cohorts import Cohort
 from benchside.data.tables.layout import KIND, Atlas, Column, Scalar, TableLayout, plain
-from benchside.errors import BadArguments, NotFound
 from benchside.wording import MOST_NAMED
 from benchside_agents.atlas import checking, compile, names
 from benchside_agents.atlas.asking import Unsure, placing, replacing

@@ -7,7 +7,7 @@ from typing import Any
 import psycopg
 from psycopg.sql import Literal
 
-from benchside.errors import BadArguments
+from benchside import BadArguments
 
 
 def filled(sql: str, parameters: Mapping[str, Any]) -> str:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from benchside import Answer, Ask, Context, EntityColumn, Query, Table, escape
+from benchside import Answer, Ask, BadArguments, Context, EntityColumn, NotFound, Query, Table, escape
 from benchside.data.tables import guard, read
 from benchside.data.tables.layout import Atlas, Column, TableLayout
-from benchside.errors import BadArguments, NotFound
 from benchside.wording import capitalised
 from benchside_agents.atlas import focus, grounding, names, repair, tally
 from benchside_agents.atlas.checking import listed

@@ -6,12 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from benchside import Agent, Answer, Ask, Context, Job, Offer, Wait
+from benchside import Agent, Answer, Ask, Context, Job, NotFound, Offer, Wait
 from benchside.data.entities import lookup
 from benchside.data.graphs import bolt
-from benchside.errors import NotFound
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal
 from benchside_agents.kg import asides, briefing, describe, execution, explaining, preparing, queries
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
 from benchside_agents.kg.pattern import MOST_DEPTH, MOST_INPUTS, Input, Name, Order, Things, Wanted, check_size
@@ -125,19 +123,16 @@ def run_cypher(
     return _run(ctx, "run_cypher", cypher=cypher, inputs=inputs, graph=graph)
 
 
-@agent.tool()
+@agent.tool(offered=False)
 def rerun_query(ctx: Context, text: str, parameters: dict[str, Any], graph: GraphName = None) -> Answer | Ask | Wait:
     """Run an answer's Cypher again, edited or not, with the values of its parameters."""
     return _run(ctx, "rerun_query", text=text, parameters=parameters, graph=graph)
 
 
-@agent.tool()
+@agent.tool(offered=False)
 def neighbours(ctx: Context, node: Name, label: str, beside: str = "", graph: GraphName = None) -> Answer | Ask | Wait:
     """Give every edge of the node with this id. `beside` is the label of the network that they extend."""
     return _run(ctx, "neighbours", node=node, label=label, beside=beside, graph=graph)
-
-
-rerun_query._offered = neighbours._offered = False
 
 
 @agent.continuation
@@ -161,7 +156,7 @@ def cancel_query(ctx: Context, query: QueryId = None) -> Answer | Ask:
     return queries.cancel(ctx, query)
 
 
-@agent._proposes
+@agent.proposes
 def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
     every = graphs(ctx)
     return asides.propose(ctx, every, clause) or proposals.propose(every, clause)
@@ -172,7 +167,7 @@ def brief(ctx: Context) -> str:
     return briefing.of(graphs(ctx), briefing.question(ctx))
 
 
-@agent._details
+@agent.details
 def read_schema(ctx: Context, names: Sequence[str], offset: int) -> str:
     return briefing.details(graphs(ctx), names, offset)
 

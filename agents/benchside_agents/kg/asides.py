@@ -4,16 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from benchside import Context
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import RELATED, Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span, grammar
 from benchside.wording import plural
 from benchside_agents.kg import queries
 from benchside_agents.kg.graph import Graph, noun
 
 _MEANING = ("mean", "meaning", "explain", "define", "definition", "stand for", "represent")
 _PARTS = ("label", "node", "relationship", "relation", "edge", "type", "kind", "graph", "schema")
-_JOINING = (*RELATED, "relate", "connect", "connection", "relationship", "relation", "edge")
+_JOINING = (*grammar.RELATED, "relate", "connect", "connection", "relationship", "relation", "edge")
 _CANCEL = ("cancel", "stop", "abort", "kill", "terminate")
 _STATE = ("status", "state", "progress", "going", "done", "finished", "ready", "still", "running")
 _WHICH = ("graph", "cypher", "slow", "background", "running", "current", "last", "latest", "this", "it", "job")

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from benchside import Context
 from benchside.data.graphs.layout import EdgeType, Example, NodeType, Property
 from benchside.platform import ids
-from benchside.reader.grammar import FILLER
-from benchside.reader.words import split, stems
+from benchside.reader import grammar, words
 from benchside.wording import plural
 from benchside_agents.kg.graph import Graph, is_mutual, noun
 from benchside_agents.kg.matching import quote
@@ -105,11 +104,11 @@ def _name(each: Type) -> str:
 
 def _ranked(graph: Graph, question: str) -> list[Type]:
     """The types that the question names, those that join them, and then the largest."""
-    asked = {word.stem for word in split(question) if word.folded not in FILLER}
+    asked = {word.stem for word in words.split(question) if word.folded not in grammar.FILLER}
 
     def named(each: Type) -> float:
         others = each.words if isinstance(each, NodeType) else [*each.forward, *each.backward]
-        phrases = [set(stems(phrase)) for phrase in (_name(each), noun(_name(each)), *others)]
+        phrases = [set(words.stems(phrase)) for phrase in (_name(each), noun(_name(each)), *others)]
         return max((len(asked & own) / len(own) for own in phrases if own), default=0) ** 2
 
     labels = {node.label: named(node) for node in graph.layout.nodes}
@@ -135,7 +134,7 @@ def _called(graph: Graph, names: Sequence[str]) -> list[Type]:
 
 
 def _line(graph: Graph, each: Type, longest: int = _LONGEST_LINE) -> str:
-    private = graph.ctx._private_rows
+    private = graph.ctx.private_rows
     if isinstance(each, NodeType):
         shape = f"(:{quote(each.label)}) {each.count:,} nodes"
         names = [each.id_property, each.name_property, *each.properties]

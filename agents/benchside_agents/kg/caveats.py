@@ -6,8 +6,7 @@ A caveat runs a query only where it applies, and most such queries return one nu
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchside import escape
-from benchside.errors import TimedOut
+from benchside import TimedOut, escape
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import compile, matching
 from benchside_agents.kg.checking import Part, Plan, Tie

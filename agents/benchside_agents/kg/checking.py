@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from benchside import BadArguments
 from benchside.data.graphs.layout import EdgeType, NodeType
-from benchside.errors import BadArguments
 from benchside.wording import listed, plural
 from benchside_agents.kg import filters
 from benchside_agents.kg.filters import Field, Test

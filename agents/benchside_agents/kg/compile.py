@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from benchside import EntityColumn, Query, Subgraph
+from benchside import EntityColumn, Query, Subgraph, TooLarge
 from benchside.data.graphs import guard
-from benchside.errors import TooLarge
 from benchside_agents.kg import checking
 from benchside_agents.kg.checking import Part, Plan, Tie
 from benchside_agents.kg.graph import Graph, noun

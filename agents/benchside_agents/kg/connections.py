@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from benchside import Answer, Subgraph, escape
-from benchside.errors import BadArguments, TooLarge
+from benchside import Answer, BadArguments, Subgraph, TooLarge, escape
 from benchside.wording import counted, listed
 from benchside_agents.kg import checking, compile, finding, grounding
 from benchside_agents.kg.checking import Plan

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import Any
 
-from benchside import Answer, Query, escape
+from benchside import Answer, Query, TimedOut, escape
 from benchside.data.graphs.cypher.repair import Review
 from benchside.data.graphs.cypher.tokens import edited
-from benchside.errors import TimedOut
 from benchside_agents.kg import cypher_shapes
 from benchside_agents.kg.graph import Graph
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchside import escape
-from benchside.errors import TimedOut
+from benchside import TimedOut, escape
 from benchside.wording import capitalised, counted, listed, plural
 from benchside_agents.kg import caveats, compile, wording
 from benchside_agents.kg.checking import Part, Plan, Tie

@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from benchside import Answer, Context, Job, Problem, Query, Wait
+from benchside import Answer, BadSettings, Cancelled, Context, Job, Problem, Query, TimedOut, Wait
 from benchside.data.graphs import bolt
-from benchside.errors import BadSettings, Cancelled, TimedOut, explain
 from benchside.platform import ids
+from benchside.wording import explain
 from benchside_agents.kg import queries, query_job
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.spool import spool

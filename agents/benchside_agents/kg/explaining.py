@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchside import Answer, Table, escape
+from benchside import Answer, BadArguments, Table, escape
 from benchside.data.graphs.layout import EdgeType, NodeType
-from benchside.errors import BadArguments
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg.graph import Graph, is_mutual, nearest, noun
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from benchside import BadArguments
 from benchside.data.graphs.layout import EdgeType, NodeType
-from benchside.errors import BadArguments
 from benchside.wording import listed
 from benchside_agents.kg.graph import nearest
 from benchside_agents.kg.pattern import Filter, Operator

@@ -7,13 +7,12 @@ from typing import Any, Literal
 
 from rapidfuzz.distance import OSA
 
-from benchside import Ask, Context, EntityColumn, Problem, Query
+from benchside import Ask, BadArguments, Context, EntityColumn, NotFound, Problem, Query
 from benchside.data.graphs import bolt, claims
 from benchside.data.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
-from benchside.errors import BadArguments, NotFound
 from benchside.platform.store.database import Database
 from benchside.platform.store.sources import DataSource
-from benchside.reader.words import spell_out, stems
+from benchside.reader import words
 from benchside.wording import listed
 
 Direction = Literal["forward", "backward", "either"]
@@ -33,18 +32,18 @@ class Question(Exception):
 
 
 def noun(label: str) -> str:
-    return spell_out(label.rpartition(":")[2])
+    return words.spell_out(label.rpartition(":")[2])
 
 
 def nearest(name: str, known: Mapping[str, Sequence[str]], what: str, notes: list[str]) -> str | None:
     """The one name of the schema that this is, or is a slip for. `known` gives the other words for each."""
     if name in known:
         return name
-    said = stems(noun(name))
+    said = words.stems(noun(name))
     for found in (
         [each for each in known if each.casefold() == name.casefold()],
-        [each for each in known if stems(noun(each)) == said],
-        [each for each, words in known.items() if said in map(stems, words)],
+        [each for each in known if words.stems(noun(each)) == said],
+        [each for each, words in known.items() if said in map(words.stems, words)],
         [each for each in known if _slip(noun(name), noun(each))],
     ):
         if len(found) == 1:

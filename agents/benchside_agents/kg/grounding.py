@@ -4,14 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, Entity, Ref, escape
+from benchside import Ask, BadArguments, Entity, Ref, escape
 from benchside.data.entities import keys, linking, lookup
 from benchside.data.entities.linking import Candidate, Link
 from benchside.data.entities.lookup import How, Match, Node
 from benchside.data.graphs.records import unscoped
-from benchside.errors import BadArguments
 from benchside.platform.store.references import AS_TYPED
-from benchside.reader.words import stems
+from benchside.reader import words
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import checking, wording
 from benchside_agents.kg.checking import Part, Plan
@@ -202,7 +201,7 @@ def resolve(
     for other in link.candidates:
         if other is not best:
             instead = rewrite(other.ids if len(other.ids) == 1 else [other.name])
-            graph.ctx._alternatives[f"“{name}” as {_option(other)}"] = instead
+            graph.ctx.suggest(f"“{name}” as {_option(other)}", instead)
     nodes, how = list(best.nodes), best.match.how
     notes = []
     if how > How.NAME:
@@ -247,9 +246,9 @@ def _option(candidate: Candidate) -> str:
 
 def labels_for(graph: Graph, entity_type: str) -> list[str]:
     """The labels that another table's entity type may mean."""
-    wanted = stems(noun(entity_type))
-    own = [label for label in graph.labels if stems(noun(label)) == wanted]
-    return own or [node.label for node in graph.layout.nodes if wanted in map(stems, node.words)]
+    wanted = words.stems(noun(entity_type))
+    own = [label for label in graph.labels if words.stems(noun(label)) == wanted]
+    return own or [node.label for node in graph.layout.nodes if wanted in map(words.stems, node.words)]
 
 
 def _from_result(graph: Graph, found: Grounded, ref: Ref, match: str) -> None:

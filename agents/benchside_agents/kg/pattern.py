@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from benchside import Ref
-from benchside.errors import BadArguments
+from benchside import BadArguments, Ref
 
 MOST_DEPTH = 6
 MOST_PARTS = 16

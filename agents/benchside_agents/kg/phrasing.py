@@ -3,7 +3,7 @@
 import re
 
 from benchside.data.graphs.layout import EdgeType
-from benchside.reader.words import stems
+from benchside.reader import words
 from benchside_agents.kg.graph import noun
 
 _PREPOSITIONS = frozenset({"of", "for", "to", "in", "with", "by", "from", "on", "at", "as", "into", "against"})
@@ -54,7 +54,7 @@ def _from_name(edge: EdgeType) -> str | None:
     if verb == "is":
         return phrase
     if verb == "has":
-        return "has" if set(stems(rest)) & set(stems(noun(edge.target))) else None
+        return "has" if set(words.stems(rest)) & set(words.stems(noun(edge.target))) else None
     closed = said[-1] in _PREPOSITIONS
     if verb.endswith("s") and not verb.endswith(("ss", "ous")):
         return _COMPLETED.get(phrase, phrase) if closed or not rest else None

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from benchside import Answer, Context
+from benchside import Answer, Context, NotFound
 from benchside.data.entities import lookup
 from benchside.data.graphs import guard
-from benchside.errors import NotFound
 from benchside_agents.kg import checking, connections, cypher_answers, finding, statements
 from benchside_agents.kg.execution import Work
 from benchside_agents.kg.graph import noun, pick

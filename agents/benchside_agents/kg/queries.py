@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from benchside import Answer, Ask, Context, JobEvent, Table, escape
-from benchside.errors import NotFound
+from benchside import Answer, Ask, Context, JobEvent, NotFound, Table, escape
 from benchside.platform import ids, jobs
 from benchside.platform.store.database import storable
 from benchside.wording import counted

@@ -9,10 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from benchside import Query
+from benchside import Query, TimedOut
 from benchside.data.graphs import bolt
 from benchside.data.graphs.layout import GraphLayout, Server
-from benchside.errors import TimedOut
 from benchside.platform.ports import Files
 from benchside.platform.settings import Settings
 from benchside.platform.tasks import Task

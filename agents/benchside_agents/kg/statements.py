@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from benchside import BadArguments
 from benchside.data.graphs.cypher.repair import Review, review
-from benchside.errors import BadArguments
 from benchside.wording import listed
 from benchside_agents.kg import cypher_names, cypher_shapes, grounding
 from benchside_agents.kg.cypher_answers import Statement

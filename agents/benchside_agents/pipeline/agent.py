@@ -3,11 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from benchside import Agent, Answer, Context, Offer, Table, escape
-from benchside.errors import NotFound
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
-from benchside.sdk.tool import Tool
+from benchside import Agent, Answer, Context, NotFound, Offer, Table, Tool, escape
+from benchside.reader import Clause, Proposal
 from benchside_agents.pipeline import catalogue, datasets, describe, design, proposals, runs
 from benchside_agents.pipeline.briefing import briefing
 from benchside_agents.pipeline.catalogue import Pipeline
@@ -39,12 +36,13 @@ def _look_again(ctx: Context) -> None:
     _refresh(catalogue.pipelines(ctx._platform.settings))
 
 
-@agent._proposes
+@agent.proposes
 def _propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
     _look_again(ctx)
     return runs.proposals.around(proposals.propose)(ctx, clause)
 
 
+@agent.refresh
 def _learn(ctx: Context, tool: str) -> None:
     _look_again(ctx)
     if tool.startswith("run_") and tool not in agent.tools:
@@ -52,7 +50,6 @@ def _learn(ctx: Context, tool: str) -> None:
         raise NotFound(f"That pipeline's name is {meant.name}.")
 
 
-agent._learn = _learn
 _refresh(catalogue.pipelines())
 
 

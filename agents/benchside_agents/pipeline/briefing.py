@@ -36,7 +36,7 @@ def briefing(ctx: Context) -> str:
 def _columns(ctx: Context, layout: Layout) -> Iterator[str]:
     for column in layout.columns[:_MOST_COLUMNS]:
         line = f"- {column.say()}{', a quantity' if column.numeric else ''}. {column.description}"
-        if column.comparable and not ctx._private_rows:
+        if column.comparable and not ctx.private_rows:
             line += f" Levels: {some(f'{column.say(level)} n={n}' for level, n in column.sizes.items())}."
             line += f" The usual reference is {column.reference}." if column.reference else ""
         yield line

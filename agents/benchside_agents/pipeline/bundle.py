@@ -7,8 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchside import Problem
-from benchside.errors import TooLarge
+from benchside import Problem, TooLarge
 from benchside.platform.ports import Files
 from benchside_agents.pipeline.datasets import StoredFile
 from benchside_agents.pipeline.manifest import Pipeline

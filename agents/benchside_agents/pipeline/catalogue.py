@@ -9,8 +9,9 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
-from benchside.errors import BadSettings, NotFound, explain
+from benchside import BadSettings, NotFound
 from benchside.platform.settings import Settings
+from benchside.wording import explain
 from benchside_agents.pipeline import soundness
 from benchside_agents.pipeline.manifest import Output, Pipeline
 

@@ -11,8 +11,7 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from benchside import Context, Problem
-from benchside.errors import NotFound
+from benchside import Context, NotFound, Problem
 from benchside.platform.services import Platform
 from benchside.platform.store import sources
 from benchside.platform.store.sources import DataSource

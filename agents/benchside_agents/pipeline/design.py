@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import mul
 
-from benchside.errors import BadArguments
+from benchside import BadArguments
 from benchside.wording import some
 from benchside_agents.pipeline.datasets import Column, Layout
 from benchside_agents.pipeline.inputs.grids import is_number

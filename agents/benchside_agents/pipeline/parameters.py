@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, escape
-from benchside.errors import BadArguments
+from benchside import Ask, BadArguments, escape
 from benchside.wording import some
 from benchside_agents.pipeline import design
 from benchside_agents.pipeline.datasets import Column, Layout

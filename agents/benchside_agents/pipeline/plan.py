@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, Context, Preview, Problem, Source
-from benchside.errors import BadSettings
-from benchside.platform.protocol.cards import Subset
+from benchside import Ask, BadSettings, Context, Preview, Problem, Source, Subset
 from benchside.reader.words import spell_out
 from benchside_agents.pipeline import bundle, catalogue, parameters
 from benchside_agents.pipeline.datasets import StoredFile

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from benchside import Context
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.reader import questions, running
 from benchside_agents.pipeline.reader.running import changes

@@ -6,9 +6,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from benchside import Answer, Chart, EntityColumn, File, Job, Problem, Query, Source, Table, escape
+from benchside import Answer, Chart, EntityColumn, File, Job, Problem, Query, Source, Subset, Table, escape
 from benchside.platform.ports import Files
-from benchside.platform.protocol.cards import Subset
 from benchside.platform.results import Stored
 from benchside_agents.pipeline.manifest import TABLE, Output
 from benchside_agents.pipeline.plan import Plan
@@ -68,7 +67,7 @@ def _artifact(files: Files, key: str, output: Output, job: Job, facts: Mapping[s
     }
     header = next(rows)
     subsets = map(Subset.model_validate, job.data["subsets"][output.file])
-    details["_subsets"] = [each for each in subsets if all(column in header for column, _, _ in each.where)]
+    details["subsets"] = [each for each in subsets if all(column in header for column, _, _ in each.where)]
     if named := output.entities:
         namespace = named.namespace or job.data["namespace"]
         details["entities"] = [EntityColumn(**named.model_dump() | {"namespace": namespace})]

@@ -7,12 +7,9 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
-from benchside import Agent, Answer, Context, Offer, Problem, Ref, Table, escape
-from benchside.platform.protocol.cards import ArtifactCard
-from benchside.platform.protocol.views import View
-from benchside.platform.store import profiles, references
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
+from benchside import Agent, Answer, ArtifactCard, Context, Offer, Problem, Ref, Table, escape, thread
+from benchside.reader import Clause, Proposal
+from benchside.thread import View
 from benchside_agents.results import origins, proposals, selecting
 
 _MOST_TOLD = 8
@@ -38,7 +35,7 @@ def summarise(ctx: Context, table: Ref | None = None) -> Answer:
     if table.top or table.subset:
         raise Problem("Only a whole table can be summarised. Ask to show that part of it first.")
     card = _table(ctx, table)
-    found = profiles.of(ctx._platform.db, card)
+    found = thread.profile(ctx, table)
     ids = card.named_id_columns()
     lines = [f"- {escape(p.column)}: {escape(p.says())}" for p in found if p.column not in ids][:_MOST_TOLD]
     ranked = f", ranked {escape(card.ranking)}" if card.ranking else ""
@@ -52,14 +49,14 @@ def summarise(ctx: Context, table: Ref | None = None) -> Answer:
 @agent.tool()
 def explain(ctx: Context, table: Ref | None = None) -> Answer:
     """Say how an earlier result was got, or the latest: its reading, its source and its query. No query is run."""
-    return origins.explain(ctx, ctx.artifact(table or origins.latest(ctx)))
+    return origins.explain(ctx, table or origins.latest(ctx))
 
 
 @agent.tool()
 def show(ctx: Context, table: Ref) -> Table:
     """Show an earlier table again, or its top rows."""
     card = _table(ctx, table)
-    if subset := references.subset(card, table):
+    if subset := thread.subset(card, table):
         card.title += f", only {subset.name}: {subset.says}"
     part = f"The top {table.top:,} rows" if table.top else "The rows"
     which = f" that are {subset.name} ({subset.says})" if subset else ""
@@ -73,11 +70,11 @@ def show(ctx: Context, table: Ref) -> Table:
         ranking=card.ranking,
         method=f"{part} of {card.label}{which} were taken." if table.top or subset else "",
         workings={"kind": "selection", "of": card.label, "top": table.top, "subset": table.subset},
-        _subsets=() if table.top or table.subset else card.subsets,
+        subsets=() if table.top or table.subset else card.subsets,
     )
 
 
-@agent.tool()
+@agent.tool(offered=False)
 def select(
     ctx: Context,
     table: Ref,
@@ -91,9 +88,6 @@ def select(
     return selecting.select(ctx, _table(ctx, table), view or View(), rows, without)
 
 
-select._offered = False
-
-
 @agent.tool()
 def save(ctx: Context, table: Ref, name: str) -> Answer:
     """Give an earlier table a name, by which later messages in this thread can refer to it."""
@@ -103,18 +97,11 @@ def save(ctx: Context, table: Ref, name: str) -> Answer:
     if table.top or table.subset:
         raise Problem("Only a whole table can be saved. Ask to show that part of it first, then save that.")
     card = ctx.artifact(table)
-    named = ctx._platform.db.all(
-        "SELECT id, name, number FROM artifacts WHERE thread = %s AND (name = %s OR id = %s AND name IS NOT NULL)",
-        [ctx.thread, name, card.id],
-    )
-    for row in named:
-        if (row["id"], row["name"]) != (card.id, name):
-            raise Problem(f"a{row['number']} is already saved as {row['name']}, and names do not change.")
-    ctx._platform.db.all("UPDATE artifacts SET name = %s WHERE id = %s", [name, card.id])
+    thread.save_as(ctx, table, name)
     return Answer(f"Saved {card.label} ({escape(card.title)}) as **{escape(name)}**.")
 
 
-@agent._proposes
+@agent.proposes
 def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
     return proposals.propose(clause)
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span
 
 _SUMMARY = ("summarise", "summarize", "summary", "overview", "sum up")
 _ORIGIN = ("explain", "query", "cypher", "sql", "come from", "how did you get", "how did you find", "provenance")

@@ -2,23 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchside import Answer, Context, Table, escape
-from benchside.errors import BadArguments
-from benchside.platform.protocol.cards import ArtifactCard, Cell
-from benchside.platform.protocol.views import View
-from benchside.platform.store import views
+from benchside import Answer, ArtifactCard, BadArguments, Cell, Context, Ref, Table, escape, thread
+from benchside.thread import View
 
 MOST_PICKED = 100_000
 
 
 def select(ctx: Context, card: ArtifactCard, view: View, rows: Sequence[int] | None, without: Sequence[int]) -> Answer:
-    db, picked, dropped = ctx._platform.db, None if rows is None else set(rows), set(without)
+    picked, dropped = None if rows is None else set(rows), set(without)
     if picked and max(picked) >= card.total:
         raise BadArguments(f"{card.label} has no row {max(picked)}: it has {card.total:,}, counted from 0.")
 
     def kept() -> Iterator[tuple[int, list[Cell]]]:
-        with views.read(db, card, view) as viewed:
-            yield from ((at, row) for at, row in viewed.rows if (picked is None or at in picked) and at not in dropped)
+        viewed = thread.view(ctx, Ref(artifact=card.id), view)
+        return ((at, row) for at, row in viewed if (picked is None or at in picked) and at not in dropped)
 
     positions = [at for at, _ in kept()]
     if not (count := len(positions)):
@@ -39,7 +36,7 @@ def select(ctx: Context, card: ArtifactCard, view: View, rows: Sequence[int] | N
         ranking=ranking,
         method=f"A selection was made: {what}.",
         workings={"kind": "selection", "of": card.label, "rows": positions},
-        _subsets=card.subsets,
+        subsets=card.subsets,
     )
     noun = f"those {escape(card.entities[0].type.lower())}s" if card.entities else "that table"
     text = f"Your selection is below. Refer to it by its label, or as “{noun}”."

@@ -6,8 +6,9 @@ from typing import Any, Literal, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from benchside.errors import BadSettings, explain
+from benchside.errors import BadSettings
 from benchside.mcp_servers import McpServer
+from benchside.wording import explain
 
 
 class _Section(BaseModel):

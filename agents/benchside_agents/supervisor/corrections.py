@@ -30,7 +30,7 @@ def of(
         return None
     call = tool.parameters.model_validate(given)
     arguments = _lasting(ctx, call.model_dump(mode="json", exclude_unset=True))
-    slots = _slots(call, arguments, []) if tool._offered else iter(())
+    slots = _slots(call, arguments, []) if tool.offered else iter(())
     others = [
         Alternative(label=label, arguments=_lasting(ctx, {**arguments, **changed}))
         for label, changed in islice(alternatives.items(), MOST_ALTERNATIVES)

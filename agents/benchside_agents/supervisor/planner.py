@@ -9,12 +9,12 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError, model_validator
 
 from benchside import Ref
-from benchside.errors import BadArguments, BadPlan, ModelFailed, NotFound, explain
+from benchside.errors import BadArguments, BadPlan, ModelFailed, NotFound
 from benchside.model.types import Item, Request, Said, ToolSpec
 from benchside.reader import grammar
 from benchside.reader.choose import Candidate
 from benchside.sdk.tool import schema_of
-from benchside.wording import fold
+from benchside.wording import explain, fold
 from benchside_agents.supervisor import capabilities, digests, history, summing, workflows
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.claims import Evidence

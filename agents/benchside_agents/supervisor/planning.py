@@ -60,8 +60,8 @@ def _typed_call(turn: Turn, call: ToolCall, text: str) -> Step:
     agent = turn.desk.roster.agents.get(call.agent)
     if agent is None:
         raise NotFound(f"There is no agent named {call.agent}. There are: {', '.join(turn.desk.roster.agents)}.")
-    if agent._learn:
-        agent._learn(turn.context(agent.name), call.tool)
+    if agent._refresh:
+        agent._refresh(turn.context(agent.name), call.tool)
     # The user's text could say anything, so the reading is the call itself.
     tool = agent.tools.get(call.tool)
     says = describe(tool, call.arguments) if tool else call.tool

@@ -133,7 +133,7 @@ class Reader:
                 raise Problem(reason)
         if agent._proposer:
             return [] if clause.block else list(agent._proposer(self.turn.context(agent.name, self.on), clause))
-        return examples.propose_among((tool for tool in agent.tools.values() if tool._offered), clause)
+        return examples.propose_among((tool for tool in agent.tools.values() if tool.offered), clause)
 
     def _step(self, candidate: Candidate, before: Sequence[Step], follows: bool) -> Step:
         proposal = candidate.proposal

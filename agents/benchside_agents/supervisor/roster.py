@@ -149,5 +149,5 @@ class Roster:
         return [
             Offer(tool.name.replace("_", " "), tool.description.split("\n\n")[0], list(tool.examples))
             for tool in agent.tools.values()
-            if tool._offered
+            if tool.offered
         ]

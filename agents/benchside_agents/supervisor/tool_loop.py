@@ -9,12 +9,13 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from benchside import Problem, Ref, Unavailable
-from benchside.errors import BadArguments, ModelFailed, NotFound, explain
+from benchside.errors import BadArguments, ModelFailed, NotFound
 from benchside.model.types import Item, Listener, Request, Said, ToolCall, ToolResult, ToolSpec
 from benchside.platform.protocol.cards import Option, ProgressCard
 from benchside.platform.store.log import Writer
 from benchside.reader.examples import describe
 from benchside.sdk.tool import schema_of, settle
+from benchside.wording import explain
 from benchside_agents.supervisor import asking, calling, clarifying, condensing, digests, safeguards, specs, summing
 from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.asking import Action
@@ -129,7 +130,7 @@ class _Loop:
 
     def go(self) -> None:
         run, agent = self.run, self.run.agent
-        tools = specs.of(tool for tool in agent.tools.values() if tool._offered)
+        tools = specs.of(tool for tool in agent.tools.values() if tool.offered)
         tools += [ToolSpec(n, k.__doc__ or "", schema_of(k)) for n, k in self.own.items()]
         made = 0
         while made <= self.turn.config.max_tool_calls and len(self.faults) < _MOST_FAULTS:

@@ -25,7 +25,7 @@ def check(config: Config, roster: Roster) -> None:
         try:
             plans.check(_bare_steps(flow), list(roster.agents))
             for step in flow.steps:
-                if learn := roster.agents[step.agent]._learn:
+                if learn := roster.agents[step.agent]._refresh:
                     with suppress(NotFound):
                         learn(roster.context(step.agent), step.tool)
                 tools = roster.agents[step.agent].tools

@@ -8,9 +8,10 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from benchside.errors import BadRequest, TooLarge, explain
+from benchside.errors import BadRequest, TooLarge
 from benchside.platform.protocol import routes as wire
 from benchside.platform.services import Platform
+from benchside.wording import explain
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _Item = TypeVar("_Item")

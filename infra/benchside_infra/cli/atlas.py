@@ -14,7 +14,8 @@ from benchside.data.tables import report, versions, wire
 from benchside.data.tables.annotate import Annotation
 from benchside.data.tables.export import Format
 from benchside.data.tables.options import Mode, Options
-from benchside.errors import BadArguments, explain
+from benchside.errors import BadArguments
+from benchside.wording import explain
 from benchside_infra.cli.atlas_access import atlases
 
 _Command = TypeVar("_Command", bound=Callable[..., None])

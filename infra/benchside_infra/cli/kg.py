@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from benchside.data.graphs import wire
 from benchside.data.graphs.vocabulary import Vocabulary
-from benchside.errors import BadArguments, explain
+from benchside.errors import BadArguments
+from benchside.wording import explain
 from benchside_infra.cli.graph_access import graphs
 from benchside_infra.cli.link import link
 from benchside_infra.cli.screen import harmless

@@ -9,11 +9,12 @@ from typing import Literal
 from pydantic import ValidationError
 
 from benchside.client.link import Client, Update
-from benchside.errors import BadRequest, explain
+from benchside.errors import BadRequest
 from benchside.platform.protocol.cards import ApprovalCard
 from benchside.platform.protocol.events import Ending
 from benchside.platform.protocol.frames import Decide, Logged, Message, Request
 from benchside.platform.protocol.outcome import Outcome
+from benchside.wording import explain
 
 
 def message(text: str, thread: str | None, on: str | None, model: bool, uploads: Sequence[str] = ()) -> Message:

@@ -6,13 +6,14 @@ import logging
 import psycopg
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from benchside.errors import BadRequest, Busy, NotFound, Problem, TooLarge, Unauthorized, Unavailable, explain
+from benchside.errors import BadRequest, Busy, NotFound, Problem, TooLarge, Unauthorized, Unavailable
 from benchside.platform import ids, jobs, limits, push
 from benchside.platform.protocol import events, frames
 from benchside.platform.protocol.frames import EVENTS_PER_REPLAY, MESSAGE_CHARACTERS, QUEUED_PER_THREAD
 from benchside.platform.services import Platform
 from benchside.platform.store import connections, log, threads, turns, uploads
 from benchside.platform.store.database import as_json, storable
+from benchside.wording import explain
 
 logger = logging.getLogger(__name__)
 _FRAME: TypeAdapter[frames.ClientFrame] = TypeAdapter(frames.ClientFrame)

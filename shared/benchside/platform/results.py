@@ -28,7 +28,8 @@ class Table:
     """How it was made, in plain sentences for a paper's methods section."""
     workings: Mapping[str, Any] | None = None
     """JSON from which it can be worked out again. It is stored apart, and goes to neither the page nor a model."""
-    _subsets: Sequence[Subset] = ()
+    subsets: Sequence[Subset] = ()
+    """Named parts of it, so that a later message can say "the upregulated genes"."""
 
     @classmethod
     def from_records(cls, records: Iterable[Mapping[str, Any]], **details: Any) -> Self:

@@ -41,8 +41,7 @@ class Agent:
     _briefing: Callable[[Context], str] | None = field(default=None, init=False)
     _detailer: Callable[[Context, Sequence[str], int], str] | None = field(default=None, init=False)
     _start: Callable[[Context], object] | None = field(default=None, init=False)
-    _learn: Callable[[Context, str], object] | None = field(default=None, init=False)
-    """Brings its tools up to date before a client calls one by name, and may say why that one is missing."""
+    _refresh: Callable[[Context, str], object] | None = field(default=None, init=False)
     _health: Callable[[Context], object] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -50,17 +49,19 @@ class Agent:
             raise BadSettings(f"{self.name!r} cannot name an agent: use up to 40 lower-case letters, digits and _.")
 
     def tool(
-        self, *, effect: Effect = "read", examples: Examples = (), yields: Sequence[str] = ()
+        self, *, effect: Effect = "read", examples: Examples = (), yields: Sequence[str] = (), offered: bool = True
     ) -> Callable[[ToolFunction], Tool]:
         """Make a tool of a typed function. Its docstring is its description and its first parameter the Context.
 
         A tool whose effect is not `read` runs only after the user approves. `examples` are questions that it answers,
         or a mapping from each question to its arguments, which shows the local reader where free text stands.
         `yields` names the entity types of its table, so that "…, then … for those" can be planned before it has run.
+        One that is not `offered` is kept from the model and the reader: only a front end's typed call makes it.
         """
 
         def register(function: ToolFunction) -> Tool:
             tool = Tool.from_function(function, effect, examples, yields)
+            tool.offered = offered
             if tool.name in self.tools:
                 raise BadSettings(f"The agent {self.name} has two tools named {tool.name}.")
             self.tools[tool.name] = tool
@@ -103,12 +104,17 @@ class Agent:
         self._health = function
         return function
 
-    def _details(self, function: _Hook) -> _Hook:
+    def details(self, function: _Hook) -> _Hook:
         """Register `(ctx, names, offset) -> text`: what a model may ask of a schema too large for the briefing."""
         self._detailer = function
         return function
 
-    def _proposes(self, function: _Hook) -> _Hook:
-        """Give the local reader proposals drawn from a schema, instead of those drawn from the tools' examples."""
+    def proposes(self, function: _Hook) -> _Hook:
+        """Register `(ctx, clause) -> proposals`, which the local reader takes in place of the tools' examples."""
         self._proposer = function
+        return function
+
+    def refresh(self, function: _Hook) -> _Hook:
+        """Register `(ctx, tool)`, which brings `tools` up to date before one is called by name, or says why not."""
+        self._refresh = function
         return function

@@ -16,7 +16,7 @@ from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, Time
 from benchside.platform.protocol.cards import ArtifactCard, Cell
 from benchside.platform.results import EntitySet, Job, Ref
 from benchside.platform.services import Platform
-from benchside.platform.store import artifacts, references, sources, uploads
+from benchside.platform.store import artifacts, references, sources
 from benchside.platform.store.sources import SYSTEM, DataSource
 from benchside.platform.tasks import AGENT, SERVICES, secret_variable
 from benchside.sdk import task_order
@@ -65,7 +65,6 @@ class Context:
     _private_rows: bool = False
     _secrets: set[str] = field(default_factory=set, repr=False)
     _alternatives: dict[str, Mapping[str, Any]] = field(default_factory=dict)
-    """What else a name may have meant: a label, and the arguments to change. The reading offers them."""
 
     @property
     def curator(self) -> bool:
@@ -81,6 +80,10 @@ class Context:
         """Tell the user what is going on. Also a point at which a cancelled tool stops."""
         self.check_cancelled()
         self._progress(text)
+
+    def suggest(self, label: str, arguments: Mapping[str, Any]) -> None:
+        """Offer another meaning beside the answer's reading. Choosing it calls the tool again with these changes."""
+        self._alternatives[label] = arguments
 
     def check_cancelled(self) -> None:
         """Stop here if the turn was cancelled or timed out. Whatever a tool returns after that is dropped."""
@@ -221,10 +224,6 @@ class Context:
             raise BadArguments(f"{card.label} ({card.title}) is a {card.kind}, not a file.")
         records.check_file(self._platform.db, key)
         return key
-
-    def _attached(self) -> list[ArtifactCard]:
-        """Every file that the user has attached in this thread, oldest first."""
-        return uploads.attached(self._platform.db, self.thread)
 
     def entities(self, ref: Ref) -> EntitySet:
         """The things that an earlier table names."""

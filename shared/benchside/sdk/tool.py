@@ -10,8 +10,9 @@ from typing import Any, Literal, Self, TypeVar, cast, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from benchside.errors import BadArguments, BadSettings, explain
+from benchside.errors import BadArguments, BadSettings
 from benchside.platform.results import Ask, Preview, Result
+from benchside.wording import explain
 
 Effect = Literal["read", "write", "compute"]
 Examples = Sequence[str] | Mapping[str, Mapping[str, Any]]
@@ -49,9 +50,8 @@ class Tool:
     examples: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     yields: tuple[str, ...] = ()
     previewer: Callable[..., Preview | Ask | Awaitable[Preview | Ask]] | None = None
+    offered: bool = True
 
-    _offered = True
-    """False keeps it from the model and the catalogue: only a front end's typed call makes it."""
     _repeatable = True
     """Whether its effect can be tied to `ctx.key`, so that a call cut off by a crash may be made again."""
 

@@ -3,9 +3,8 @@
 from statistics import median as middle
 from typing import Any
 
-from benchside import Answer, Context, escape
+from benchside import Answer, BadArguments, Context, escape
 from benchside.data.statistics.results import Cox, Curve, Survival, Term
-from benchside.errors import BadArguments
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.follow_up import Followed

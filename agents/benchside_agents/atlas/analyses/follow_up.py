@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from benchside import Ask, Context
+from benchside import Ask, BadArguments, Context
 from benchside.data.tables.importing.meaning import may_be_time, names_status
 from benchside.data.tables.layout import Column, Scalar, plain
-from benchside.errors import BadArguments
 from benchside.wording import capitalised
 from benchside_agents.atlas import checking
 from benchside_agents.atlas.analyses.sample import Sample, Series

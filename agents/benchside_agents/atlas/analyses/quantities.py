@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from benchside import Answer, Context, escape
+from benchside import Answer, BadArguments, Context, escape
 from benchside.data.statistics.results import Comparison, Correlation, Description, Spread
-from benchside.errors import BadArguments
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.report import Report

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchside import Context
+from benchside import BadArguments, Context
 from benchside.data.tables.layout import plain
-from benchside.errors import BadArguments
 from benchside.wording import capitalised
 from benchside_agents.atlas.asking import Rewrite, Unsure
 from benchside_agents.atlas.checking import listed

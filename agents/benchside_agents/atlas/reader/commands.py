@@ -6,9 +6,7 @@ from typing import Any
 
 from benchside import Problem
 from benchside.data.tables.cohorts import Cohort
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span
 
 _SQL = re.compile(r"\s*(?:(?:run\s+)?(?:sql\s*)?:?\s*)`*(?:sql\s)?\s*((?:select|with)\b.*?)[`\s]*", re.I | re.S)
 _SEARCH = re.compile(

@@ -10,10 +10,7 @@ from benchside.data.tables import cohorts, read
 from benchside.data.tables.layout import KIND, Atlas
 from benchside.platform import ids
 from benchside.platform.store.sources import DataSource
-from benchside.reader import grammar
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span, grammar
 from benchside_agents.atlas import focus
 from benchside_agents.atlas.reader import commands, english, likeness, readings, tagging
 from benchside_agents.atlas.reader.fields import Field

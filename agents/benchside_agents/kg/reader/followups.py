@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from benchside.errors import BadArguments
+from benchside import BadArguments
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.pattern import Order, Things
 from benchside_agents.kg.reader import english

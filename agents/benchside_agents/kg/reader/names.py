@@ -5,7 +5,7 @@ from itertools import product
 
 from benchside.data.entities import lookup
 from benchside.data.entities.lookup import How, Match
-from benchside.reader.clause import Clause
+from benchside.reader import Clause
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind

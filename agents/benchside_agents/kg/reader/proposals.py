@@ -8,9 +8,7 @@ from benchside import Ref
 from benchside.data.entities import linking
 from benchside.data.entities.lookup import How
 from benchside.platform.store import sources
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span
 from benchside_agents.kg.graph import Graph, noun
 from benchside_agents.kg.reader import english, followups, readings
 from benchside_agents.kg.reader.english import Kind

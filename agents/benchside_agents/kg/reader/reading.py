@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from benchside.reader.clause import Clause
+from benchside.reader import Clause
 from benchside_agents.kg import checking, wording
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.pattern import Things

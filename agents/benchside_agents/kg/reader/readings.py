@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from benchside import BadArguments
 from benchside.data.entities import nearness
 from benchside.data.entities.lookup import How
-from benchside.errors import BadArguments
-from benchside.reader.clause import Clause
+from benchside.reader import Clause
 from benchside.wording import listed, plural
 from benchside_agents.kg.graph import Graph, noun
 from benchside_agents.kg.reader import conditions, followups, idioms, plain, sentence, shapes, tagging, tidying

@@ -9,8 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from benchside.data.entities.lookup import How
-from benchside.reader import grammar
-from benchside.reader.clause import Clause
+from benchside.reader import Clause, grammar
 from benchside.wording import fold
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from benchside.data.entities.lookup import How
-from benchside.reader import grammar
-from benchside.reader.clause import Clause
+from benchside.reader import Clause, grammar
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import Meaning
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchside.data.entities.lookup import How
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Comparison, Span
+from benchside.reader import Clause, Comparison, Span
 from benchside_agents.kg.reader import english, idioms
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.tags import Tag

@@ -7,8 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
-from benchside import Context
-from benchside.errors import BadArguments
+from benchside import BadArguments, Context
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import frozen, grids, identifiers
 from benchside_agents.pipeline.inputs.frozen import Frozen

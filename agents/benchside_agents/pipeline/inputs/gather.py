@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, Context, Ref, escape
-from benchside.errors import BadArguments
-from benchside.platform.protocol.cards import ArtifactCard
+from benchside import ArtifactCard, Ask, BadArguments, Context, Ref, escape
 from benchside.wording import capitalised
 from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.inputs import counts, frozen, gene_sets, genes, origins, recognise, samples

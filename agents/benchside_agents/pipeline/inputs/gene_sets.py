@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchside import Context
+from benchside import BadArguments, Context
 from benchside.data.graphs import bolt, claims
 from benchside.data.graphs.cypher.tokens import quote
 from benchside.data.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
-from benchside.errors import BadArguments
 from benchside.platform.store import sources
 from benchside.platform.store.sources import DataSource
-from benchside.reader.words import spell_out
+from benchside.reader import words
 from benchside_agents.pipeline.inputs import frozen, grids, origins
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.grids import Row, Rows
@@ -58,7 +57,7 @@ class Collection:
 
 
 def _noun(label: str) -> str:
-    return spell_out(label.rpartition(":")[2])
+    return words.spell_out(label.rpartition(":")[2])
 
 
 def _edges(layout: GraphLayout, one: str, other: str) -> list[EdgeType]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 
-from benchside import Context
-from benchside.errors import BadArguments
+from benchside import BadArguments, Context
 from benchside.platform.store.references import AS_TYPED
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import frozen, grids, identifiers

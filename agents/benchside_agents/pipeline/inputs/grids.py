@@ -16,7 +16,7 @@ from datetime import datetime
 from itertools import chain, islice
 from typing import IO, Any, cast
 
-from benchside.errors import BadArguments, Problem, TooLarge
+from benchside import BadArguments, Problem, TooLarge
 
 MOST_BYTES = 1_000_000_000
 """Of a table, unpacked. It is converted while the user waits for the plan."""

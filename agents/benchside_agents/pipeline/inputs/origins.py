@@ -10,12 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from benchside import Context, Problem, Ref, Source
+from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, thread
 from benchside.data.tables import export, versions
 from benchside.data.tables.layout import Atlas, TableLayout
-from benchside.errors import BadArguments, NotFound
 from benchside.platform import ids
-from benchside.platform.protocol.cards import ArtifactCard
 from benchside.platform.store import artifacts, references, uploads
 from benchside.platform.store.sources import DataSource
 from benchside.wording import some
@@ -95,7 +93,7 @@ def unknown(ctx: Context, name: str, given: str | Ref) -> NotFound:
 
 
 def attached(ctx: Context) -> list[ArtifactCard]:
-    return ctx._attached() if ctx.thread else []
+    return thread.attachments(ctx)
 
 
 def _card(ctx: Context, text: str, pin: str) -> ArtifactCard | None:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
 
-from benchside.errors import BadArguments, TooLarge
-from benchside.platform.protocol.cards import ArtifactCard
+from benchside import ArtifactCard, BadArguments, TooLarge
 from benchside_agents.pipeline.inputs import grids, identifiers
 from benchside_agents.pipeline.inputs.grids import Opener, Row
 from benchside_agents.pipeline.manifest import Input

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from benchside import Context, Problem
+from benchside import BadArguments, Context, Problem, TooLarge
 from benchside.data.tables import cohorts
-from benchside.errors import BadArguments, TooLarge
 from benchside.wording import some
 from benchside_agents.pipeline.datasets import Column, Layout
 from benchside_agents.pipeline.inputs import grids, origins

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span
 from benchside_agents.pipeline.manifest import Pipeline
 from benchside_agents.pipeline.reader import values
 from benchside_agents.pipeline.reader.running import DATA, DATA_SET, PIPELINE, where

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
-from benchside.reader import grammar, words
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
+from benchside.reader import Clause, Span, grammar, words
 from benchside.wording import some
 from benchside_agents.pipeline import design
 from benchside_agents.pipeline.catalogue import Pipeline

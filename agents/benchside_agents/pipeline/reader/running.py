@@ -5,8 +5,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from benchside import Context, Problem, Ref
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal
 from benchside_agents.pipeline.datasets import Column, Layout
 from benchside_agents.pipeline.inputs import origins, samples
 from benchside_agents.pipeline.manifest import Pipeline

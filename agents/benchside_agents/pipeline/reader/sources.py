@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from benchside import Context
+from benchside import ArtifactCard, Context
 from benchside.data.tables import cohorts, versions
 from benchside.data.tables.layout import Atlas
-from benchside.platform.protocol.cards import ArtifactCard
-from benchside.reader import words
-from benchside.reader.grammar import Span
+from benchside.reader import Span, words
 from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.datasets import DataSet
 from benchside_agents.pipeline.inputs import gene_sets, origins, recognise

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from benchside.reader import grammar, words
-from benchside.reader.grammar import Span
+from benchside.reader import Span, grammar, words
 from benchside_agents.pipeline.datasets import Layout
 from benchside_agents.pipeline.manifest import Parameter, Pipeline
 from benchside_agents.pipeline.reader.request import Request, mentions_of

@@ -10,10 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from benchside.reader import grammar
-from benchside.reader.clause import Clause
-from benchside.reader.grammar import Span
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, Span, grammar
 
 Propose = Callable[[Clause], Iterable[Proposal]]
 LEVELS = {"high": 5, "higher": 5, "top": 10, "highest": 10, "normal": 0, "low": -5, "lower": -5, "lowest": -10}

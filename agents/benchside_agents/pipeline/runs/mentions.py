@@ -8,9 +8,7 @@ from typing import Any, Self
 from benchside import Context
 from benchside.data.runs import records
 from benchside.platform.store.database import Database
-from benchside.reader import grammar
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal, grammar
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.runs.finding import STATES, State
 

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from benchside import Context, Problem
+from benchside import Context, NotFound, Problem
 from benchside.data.runs import records
-from benchside.errors import NotFound
-from benchside.reader.clause import Clause
-from benchside.reader.proposal import Proposal
+from benchside.reader import Clause, Proposal
 from benchside.sdk.agent import Proposer
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline import proposals as starting

@@ -4,11 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from benchside import Ask, Context, Preview, Problem, Wait
+from benchside import Ask, BadArguments, Context, Preview, Problem, Wait
 from benchside.data.runs import records
 from benchside.data.runs.queue import Order
 from benchside.data.runs.records import Record
-from benchside.errors import BadArguments
 from benchside.platform import jobs
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.runs import finding, snapshots, submission

@@ -8,12 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, create_model
 
-from benchside import Ask, Context, Preview, Problem, Wait
+from benchside import Ask, BadArguments, Context, Preview, Problem, Tool, TooLarge, Wait
 from benchside.data.runs import queue, records
 from benchside.data.runs.queue import Order
 from benchside.data.runs.records import Details, Listing
-from benchside.errors import BadArguments, TooLarge, explain
-from benchside.sdk.tool import Tool
+from benchside.wording import explain
 from benchside_agents.pipeline import plan, report
 from benchside_agents.pipeline.inputs.gather import Inputs
 from benchside_agents.pipeline.manifest import TABLE, Pipeline

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchside.data.graphs import guard
 from benchside.data.graphs.layout import EdgeType, Example, GraphLayout
-from benchside.errors import Problem, explain
+from benchside.errors import Problem
+from benchside.wording import explain
 
 
 class _Strict(BaseModel):

@@ -92,7 +92,7 @@ def workings(files: Files, thread: str, artifact: str) -> dict[str, Any]:
 
 def _write_rows(tx: Connection, card: ArtifactCard, table: Table, check: Callable[[], None]) -> None:
     card.columns, card.query, card.ranking = list(table.columns), table.query, table.ranking
-    card.entities, card.subsets, card.method = list(table.entities), list(table._subsets), table.method
+    card.entities, card.subsets, card.method = list(table.entities), list(table.subsets), table.method
     if isinstance(table, Chart):
         card.kind, card.spec = "chart", {"data": {"name": "rows"}, **table.spec}
     elif isinstance(table, Subgraph):

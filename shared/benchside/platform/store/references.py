@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from benchside.errors import BadArguments, NotFound
+from benchside.errors import BadArguments, NotFound, Problem
 from benchside.platform import ids
-from benchside.platform.protocol.cards import ArtifactCard, Cell, EntityColumn, Subset
+from benchside.platform.protocol.cards import ArtifactCard, Cell, EntityColumn, ReadingCard, Subset
 from benchside.platform.results import Entity, EntitySet, Ref
 from benchside.platform.store import artifacts
 from benchside.platform.store.database import Database, storable
@@ -37,6 +37,48 @@ def resolve(db: Database, thread: str, ref: Ref, outputs: Mapping[str, Sequence[
 def by_ids(db: Database, keys: Sequence[str]) -> list[ArtifactCard]:
     rows = db.all("SELECT card FROM artifacts WHERE id = ANY(%s::uuid[]) ORDER BY number", [list(keys)], prepare=True)
     return [ArtifactCard.model_validate(row["card"]) for row in rows]
+
+
+def latest_table(db: Database, thread: str, but: str) -> Ref | None:
+    """The first table of the last turn in which any agent `but` this one gave one."""
+    row = db.one(
+        """SELECT number FROM artifacts a JOIN turns t ON t.id = a.turn
+           WHERE a.thread = %s AND card ->> 'kind' <> 'file' AND card ->> 'agent' NOT IN (%s, 'user')
+           ORDER BY t.seq DESC, number LIMIT 1""",
+        [ids.parse(thread), but],
+    )
+    return Ref(artifact=f"a{row['number']}") if row else None
+
+
+def listing(db: Database, thread: str, entity_type: str, limit: int) -> list[ArtifactCard]:
+    query = """SELECT card FROM artifacts WHERE thread = %s AND %s = ANY(entity_types) AND card ->> 'kind' = 'table'
+               ORDER BY number DESC LIMIT %s"""
+    return [ArtifactCard.model_validate(row["card"]) for row in db.all(query, [ids.parse(thread), entity_type, limit])]
+
+
+def name(db: Database, thread: str, card: ArtifactCard, name: str) -> None:
+    named = db.all(
+        "SELECT id, name, number FROM artifacts WHERE thread = %s AND (name = %s OR id = %s AND name IS NOT NULL)",
+        [thread, name, card.id],
+    )
+    for row in named:
+        if (row["id"], row["name"]) != (card.id, name):
+            raise Problem(f"a{row['number']} is already saved as {row['name']}, and names do not change.")
+    db.all("UPDATE artifacts SET name = %s WHERE id = %s", [name, card.id])
+
+
+def reading(db: Database, thread: str, card: ArtifactCard) -> ReadingCard | None:
+    """An agent's reading is logged before the results that it led to."""
+    row = db.one(
+        """SELECT event -> 'content' AS card FROM events
+           WHERE thread = %(thread)s AND event ->> 'activityType' = 'reading'
+             AND event -> 'content' ->> 'agent' = %(agent)s
+             AND turn = (SELECT turn FROM artifacts WHERE id = %(id)s::uuid)
+             AND seq < (SELECT min(seq) FROM events WHERE thread = %(thread)s AND event ->> 'messageId' = %(id)s::text)
+           ORDER BY seq DESC LIMIT 1""",
+        {"thread": thread, "agent": card.agent, "id": card.id},
+    )
+    return ReadingCard.model_validate(row["card"]) if row else None
 
 
 def _column(card: ArtifactCard, ref: Ref) -> EntityColumn | None:

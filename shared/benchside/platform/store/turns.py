@@ -151,3 +151,19 @@ def unattended(db: Database, only: str | None = None) -> list[str]:
         [only],
     )
     return [row["thread"] for row in rows]
+
+
+def being_answered(db: Database, thread: str) -> str:
+    row = db.one(
+        "SELECT said FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1", [ids.parse(thread)]
+    )
+    return row["said"] if row else ""
+
+
+def last_done_step(db: Database, thread: str) -> dict[str, Any] | None:
+    row = db.one(
+        """SELECT s.body FROM turns t JOIN steps s ON s.plan = t.plan
+           WHERE t.thread = %s AND s.body ->> 'state' = 'done' ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
+        [ids.parse(thread)],
+    )
+    return row["body"] if row else None

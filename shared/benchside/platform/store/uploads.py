@@ -90,3 +90,10 @@ def attached(db: Database, thread: str, turn: str | None = None) -> list[Artifac
         [ids.parse(thread), turn],
     )
     return [ArtifactCard.model_validate(row["card"]) for row in rows]
+
+
+def last_attached(db: Database, thread: str) -> list[ArtifactCard]:
+    """Those of the last message that had any."""
+    query = "SELECT turn FROM artifacts WHERE thread = %s AND file_key LIKE 'uploads/%%' ORDER BY number DESC LIMIT 1"
+    last = db.one(query, [ids.parse(thread)])
+    return attached(db, thread, last["turn"]) if last else []

@@ -1,0 +1,90 @@
+"""What the thread that a tool runs in already holds: its message, last call, attachments and tables. Public."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from benchside.platform.protocol.cards import ArtifactCard, Cell, ReadingCard, Subset
+from benchside.platform.protocol.views import View
+from benchside.platform.results import Ref
+from benchside.platform.store import profiles, references, turns, uploads, views
+from benchside.platform.store.profiles import Profile
+from benchside.sdk.context import Context
+
+__all__ = [
+    "LastCall",
+    "Profile",
+    "ReadingCard",
+    "View",
+    "attachments",
+    "last_call",
+    "latest_table",
+    "message",
+    "profile",
+    "reading",
+    "save_as",
+    "subset",
+    "tables_of",
+    "view",
+]
+
+
+@dataclass(frozen=True)
+class LastCall:
+    tool: str
+    arguments: dict[str, Any]
+
+
+def message(ctx: Context) -> str:
+    """The whole message that is being answered."""
+    return turns.being_answered(ctx._platform.db, ctx.thread)
+
+
+def last_call(ctx: Context) -> LastCall | None:
+    """The call that gave the thread's latest answer, if that answer was this agent's."""
+    step = turns.last_done_step(ctx._platform.db, ctx.thread)
+    if not (step and step["agent"] == ctx.agent and step["shown"]):
+        return None
+    call = step["shown"][-1]["call"]
+    return LastCall(call["tool"], call["arguments"])
+
+
+def attachments(ctx: Context, *, latest: bool = False) -> list[ArtifactCard]:
+    """The files that the user has attached, oldest first: all, or those of the `latest` message that had any."""
+    return (uploads.last_attached if latest else uploads.attached)(ctx._platform.db, ctx.thread)
+
+
+def latest_table(ctx: Context) -> Ref | None:
+    """The first table of the last turn in which another agent gave one."""
+    return references.latest_table(ctx._platform.db, ctx.thread, but=ctx.agent)
+
+
+def tables_of(ctx: Context, entity_type: str, limit: int) -> list[ArtifactCard]:
+    """The newest tables that list this type of entity."""
+    return references.listing(ctx._platform.db, ctx.thread, entity_type, limit)
+
+
+def subset(card: ArtifactCard, ref: Ref) -> Subset | None:
+    """The part of a table that a Ref names, if it names one."""
+    return references.subset(card, ref)
+
+
+def profile(ctx: Context, table: Ref) -> list[Profile]:
+    """Statistics of each column, over every row."""
+    return profiles.of(ctx._platform.db, ctx.artifact(table))
+
+
+def view(ctx: Context, table: Ref, view: View) -> Iterator[tuple[int, list[Cell]]]:
+    """The rows as the page sorts and filters them, each with its position in the table."""
+    with views.read(ctx._platform.db, ctx.artifact(table), view) as viewed:
+        yield from viewed.rows
+
+
+def reading(ctx: Context, result: Ref) -> ReadingCard | None:
+    """How the request that gave a result was understood."""
+    return references.reading(ctx._platform.db, ctx.thread, ctx.artifact(result))
+
+
+def save_as(ctx: Context, result: Ref, name: str) -> None:
+    """Give a result a name that a later Ref can use. A name never changes."""
+    references.name(ctx._platform.db, ctx.thread, ctx.artifact(result), name)
