@@ -43,7 +43,7 @@ def nearest(name: str, known: Mapping[str, Sequence[str]], what: str, notes: lis
     for found in (
         [each for each in known if each.casefold() == name.casefold()],
         [each for each in known if words.stems(noun(each)) == said],
-        [each for each, words in known.items() if said in map(words.stems, words)],
+        [each for each, others in known.items() if said in map(words.stems, others)],
         [each for each in known if _slip(noun(name), noun(each))],
     ):
         if len(found) == 1:
