@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from pydantic import ValidationError
 
-__all__ = ["MOST_NAMED", "capitalised", "counted", "escape", "explain", "fold", "listed", "plural", "some"]
+__all__ = ["MOST_NAMED", "capitalised", "counted", "escape", "explain", "fold", "listed", "plural", "singular", "some"]
 
 MOST_NAMED = 20
 _IRREGULAR = {"mouse": "mice", "person": "people", "child": "children", "diagnosis": "diagnoses"}
@@ -29,6 +29,15 @@ def fold(text: str) -> str:
 
 def plural(noun: str) -> str:
     return _IRREGULAR.get(noun) or re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|s|x)$", r"\1e", noun)) + "s"
+
+
+def singular(noun: str) -> str | None:
+    """None unless it looks like a plural."""
+    if irregular := {many: one for one, many in _IRREGULAR.items()}.get(noun):
+        return irregular
+    if len(noun) < 4 or not noun.isalpha() or not noun.endswith("s") or noun.endswith(("ss", "us", "is", "ics", "tes")):
+        return noun[:-1] if noun.endswith(("ates", "ites", "otes", "ytes")) else None
+    return re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|s$", "", noun)
 
 
 def counted(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from tests.atlas.conftest import context
 
 from benchside import Ask, Problem, Ref
 from benchside.data.tables import cohorts, versions
-from benchside.data.tables.layout import Atlas, AtlasLayout
+from benchside.data.tables.layout import Atlas
 from benchside.platform.store import artifacts
 from benchside.platform.store.database import Database
 from benchside_agents.atlas import briefing, focus, grounding
@@ -252,7 +252,7 @@ def test_a_briefing_shows_joins_and_stays_small(ctx):
     [atlas] = grounding.atlases(ctx)
     columns = [{"name": f"marker_{n}", "type": "number", "description": "word " * 40} for n in range(1500)]
     wide = Atlas(
-        atlas.source.model_copy(update={"name": "wide"}), AtlasLayout(tables=[{"name": "t", "columns": columns}])
+        atlas.source.model_copy(update={"name": "wide", "layout": {"tables": [{"name": "t", "columns": columns}]}})
     )
     text = briefing.of([wide, atlas], [], None, False)
     assert len(text) < briefing.MOST_CHARACTERS + 1000

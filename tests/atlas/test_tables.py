@@ -51,7 +51,7 @@ def test_installing_the_demo_again_changes_nothing(studies, cache):
 def test_the_role_alone_keeps_a_query_inside_its_atlas(studies):
     db = studies._platform.db
     [lung], [other] = grounding.atlases(studies, "lung"), grounding.atlases(studies, "gbsg2")
-    private = Atlas.of(plant(db, "walled", owner="bo", visibility="private"))
+    private = Atlas(plant(db, "walled", owner="bo", visibility="private"))
     own = db.one("SELECT current_user AS name")["name"]
     with read.connect(db, lung) as connection:
         connection.read_only = False
@@ -84,7 +84,7 @@ def test_a_user_who_is_not_a_superuser_needs_only_createrole(studies, right):
     db = Database(make_conninfo(admin.url, dbname=name, user=name, password="for-this-test"))
     migrate(db)
     if right == "CREATEROLE":
-        assert list(read.read(db, Atlas.of(plant(db)), "SELECT count(*) FROM trees").rows) == [(6,)]
+        assert list(read.read(db, Atlas(plant(db)), "SELECT count(*) FROM trees").rows) == [(6,)]
     else:
         with pytest.raises(BadSettings, match="CREATEROLE"):
             plant(db)

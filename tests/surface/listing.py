@@ -26,6 +26,8 @@ PACKAGES = (
     "benchside.testing",
     "benchside.client",
     "benchside.reader",
+    "benchside.statistics",
+    "benchside.tables",
     "benchside.thread",
     "benchside.wording",
 )

@@ -187,7 +187,7 @@ def _said(place: dict[str, str]) -> str:
 
 def _places(ctx: Context, phrase: str, *, columns: bool = True, tables: bool = False) -> list[dict[str, str]]:
     """What words such as "the column age in trial" may name: each part exactly, the smallest first."""
-    atlases = [Atlas.of(source) for source in ctx._sources("atlas")]
+    atlases = [Atlas(source) for source in ctx._sources("atlas")]
     whole = [_part(phrase)]
     parts = [_part(each) for each in re.split(r"(?i) (?:in|of|from) ", phrase)]
     found: list[dict[str, str]] = []

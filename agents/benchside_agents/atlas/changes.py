@@ -160,7 +160,7 @@ def _preview_delete(ctx: Context, atlas: str, table: str | None = None, version:
     what, gone = f"the atlas {found.name}", [each for each in found.layout.tables if not each.auxiliary]
     if table is not None:
         gone = [found.layout.table(table)]
-        annotations.check_removable(found, gone[0])
+        found.check_removable(gone[0])
         what = f"the table {gone[0].name} of {what}"
     sizes = {each.name: each.counted(each.count) for each in gone}
     return Preview(f"Delete {what}. This cannot be undone", sizes, {"version": found.source.version})

@@ -32,7 +32,7 @@ _TRUTHS = {"true": "yes", "false": "no"}
 
 def atlases(ctx: Context, name: str | None = None) -> list[Atlas]:
     """Those that the user may ask about, or the one of this name."""
-    found = [Atlas.of(source) for source in ctx._sources(KIND)]
+    found = [Atlas(source) for source in ctx._sources(KIND)]
     if name is None:
         return found
     named = [atlas for atlas in found if plain(atlas.name) == plain(name)] or [

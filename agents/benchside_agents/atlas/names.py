@@ -67,7 +67,7 @@ def meanings(ctx: Context, atlas: Atlas, table: TableLayout, column: Column, tex
 
 def alias(ctx: Context, text: str) -> Meaning | None:
     """The gene that an atlas records under another symbol than this one."""
-    for atlas in map(Atlas.of, ctx._sources(KIND) if len(text.split()) == 1 else ()):
+    for atlas in map(Atlas, ctx._sources(KIND) if len(text.split()) == 1 else ()):
         genes = ((t, c) for t in atlas.layout.tables for c in t.columns if c.entity == "Gene" and not t.auxiliary)
         for table, column in genes:
             if (meant := meanings(ctx, atlas, table, column, text)).values:

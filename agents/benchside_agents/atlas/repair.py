@@ -7,8 +7,8 @@ from rapidfuzz.distance import OSA
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from benchside.data.tables import guard
 from benchside.data.tables.layout import Atlas, Column, TableLayout
+from benchside.tables import CheckedSql, check_sql
 from benchside_agents.atlas.expressions import quote
 from benchside_agents.atlas.routes import routes
 
@@ -21,10 +21,10 @@ def table_meant(atlas: Atlas, name: str) -> str | None:
     return _meant(name, {t.name: [t.file, t.plural, t.row] for t in atlas.layout.tables})
 
 
-def mend(atlas: Atlas, sql: str, spellings: Spellings) -> tuple[guard.Checked, list[str], list[str]]:
+def mend(atlas: Atlas, sql: str, spellings: Spellings) -> tuple[CheckedSql, list[str], list[str]]:
     """The query to run, what was changed, and the values that it names but that do not occur."""
     changes: list[str] = []
-    checked = guard.check(sql)
+    checked = check_sql(sql)
     checked = _rewritten(checked, list(_tables(atlas, checked, changes)))
     checked = _rewritten(checked, list(_columns(atlas, checked, changes)))
     absent: list[str] = []
@@ -32,7 +32,7 @@ def mend(atlas: Atlas, sql: str, spellings: Spellings) -> tuple[guard.Checked, l
     return checked, list(dict.fromkeys(changes)), list(dict.fromkeys(absent))
 
 
-def inflation(atlas: Atlas, checked: guard.Checked) -> list[str]:
+def inflation(atlas: Atlas, checked: CheckedSql) -> list[str]:
     """A warning for each count, sum or mean of rows that a join may repeat."""
     said = []
     for scope in traverse_scope(checked.tree):
@@ -83,15 +83,15 @@ def _slip(typed: Sequence[str], real: Sequence[str]) -> bool:
     return plural or ((a + b).isalpha() and len(b) >= _SHORTEST_MENDED_WORD and OSA.distance(a, b) == 1)
 
 
-def _rewritten(checked: guard.Checked, edits: Sequence[tuple[exp.Expr, str]]) -> guard.Checked:
+def _rewritten(checked: CheckedSql, edits: Sequence[tuple[exp.Expr, str]]) -> CheckedSql:
     places = {(node.meta["start"], node.meta["end"] + 1): new for node, new in edits if "start" in node.meta}
     text = checked.text
     for (start, end), new in sorted(places.items(), reverse=True):
         text = text[:start] + new + text[end:]
-    return guard.check(text) if places else checked
+    return check_sql(text) if places else checked
 
 
-def _tables(atlas: Atlas, checked: guard.Checked, changes: list[str]) -> Iterator[tuple[exp.Expr, str]]:
+def _tables(atlas: Atlas, checked: CheckedSql, changes: list[str]) -> Iterator[tuple[exp.Expr, str]]:
     tables = list(checked.tree.find_all(exp.Table))
     for name in sorted(checked.tables):
         if (meant := table_meant(atlas, name)) and meant != name:
@@ -102,7 +102,7 @@ def _tables(atlas: Atlas, checked: guard.Checked, changes: list[str]) -> Iterato
                 yield from ((column.args["table"], quote(meant)) for column in qualified)
 
 
-def _columns(atlas: Atlas, checked: guard.Checked, changes: list[str]) -> Iterator[tuple[exp.Expr, str]]:
+def _columns(atlas: Atlas, checked: CheckedSql, changes: list[str]) -> Iterator[tuple[exp.Expr, str]]:
     tables = [table for table in atlas.layout.tables if table.name in checked.tables]
     known = {column.name: [column.header, column.title] for table in tables for column in table.columns}
     made = {name.name for alias in checked.tree.find_all(exp.TableAlias) for name in alias.find_all(exp.Identifier)}
@@ -116,7 +116,7 @@ def _columns(atlas: Atlas, checked: guard.Checked, changes: list[str]) -> Iterat
 
 
 def _literals(
-    atlas: Atlas, checked: guard.Checked, spellings: Spellings, changes: list[str], absent: list[str]
+    atlas: Atlas, checked: CheckedSql, spellings: Spellings, changes: list[str], absent: list[str]
 ) -> Iterator[tuple[exp.Expr, str]]:
     for scope in traverse_scope(checked.tree):
         for test in scope.find_all(exp.EQ, exp.NEQ, exp.In):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from benchside import Answer, Ask, BadArguments, Context, EntityColumn, NotFound, Query, Table, escape
-from benchside.data.tables import guard, read
+from benchside.data.tables import read
 from benchside.data.tables.layout import Atlas, Column, TableLayout
+from benchside.tables import CheckedSql, check_sql
 from benchside.wording import capitalised
 from benchside_agents.atlas import focus, grounding, names, repair, tally
 from benchside_agents.atlas.checking import listed
@@ -17,7 +18,7 @@ _LONGEST_TITLE = 160
 
 
 def run(ctx: Context, sql: str, name: str | None) -> Answer | Ask:
-    wanted, found = guard.check(sql).tables, grounding.atlases(ctx, name)
+    wanted, found = check_sql(sql).tables, grounding.atlases(ctx, name)
     fitting = [a for a in found if wanted <= {table.name for table in a.layout.tables}] or [
         a for a in found if all("." not in table and repair.table_meant(a, table) for table in wanted)
     ]
@@ -65,7 +66,7 @@ def run(ctx: Context, sql: str, name: str | None) -> Answer | Ask:
     return Answer(escape(" ".join(text)), shown, reading=f"SQL: {title}", notes=changes)
 
 
-def _caveats(tables: Sequence[TableLayout], checked: guard.Checked) -> list[str]:
+def _caveats(tables: Sequence[TableLayout], checked: CheckedSql) -> list[str]:
     said = []
     for table in tables:
         said.append(f"The table {table.name} has one row per {table.row}, {table.count:,} in all.")
@@ -77,7 +78,7 @@ def _caveats(tables: Sequence[TableLayout], checked: guard.Checked) -> list[str]
     return said
 
 
-def _title(atlas: Atlas, checked: guard.Checked, columns: Sequence[str]) -> str:
+def _title(atlas: Atlas, checked: CheckedSql, columns: Sequence[str]) -> str:
     tree = checked.tree
     what = "Rows" if tree.is_star or len(columns) > 5 else ", ".join(columns).replace("?column?", "a value")
     tables = " and ".join(sorted(checked.tables - {atlas.name}))

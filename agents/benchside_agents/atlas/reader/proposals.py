@@ -97,7 +97,7 @@ def _lexicon(ctx: Context, source: DataSource) -> Lexicon:
     if known is None or known.atlas.source != source:
         if len(_lexicons) >= MOST_LEXICONS:
             _lexicons.clear()
-        atlas = Atlas.of(source)
+        atlas = Atlas(source)
         known = _lexicons[source.id] = Lexicon(atlas, partial(_unlisted, ctx, atlas), partial(_centre, ctx, atlas))
     # The lexicon outlives this turn, and the database's pool may not.
     known.family.centre = cache(partial(_centre, ctx, known.atlas))

@@ -89,7 +89,7 @@ def delete_table(
         layout, gone = draft.layout, draft.layout.table(table)
         if version and draft.source.version != version:
             raise BadArguments(f"The atlas {name} has changed since version {version}, so nothing was deleted.")
-        check_removable(Atlas(draft.source, layout), gone)
+        Atlas(draft.source).check_removable(gone)
         names = {gone.name}
         for each in layout.tables:
             if each.coverage and (
@@ -102,13 +102,6 @@ def delete_table(
         draft.note(f"Deleted the table {gone.name}, with its {gone.counted(gone.count)}.")
 
     return versions.change(db, user, name, edit, key=key)
-
-
-def check_removable(atlas: Atlas, table: TableLayout) -> None:
-    if table.auxiliary and not table.file:
-        raise BadArguments(f"{table.name} says which genes another table covers, and goes only with that table.")
-    if not any(not each.auxiliary for each in atlas.layout.tables if each is not table):
-        raise BadArguments(f"{table.name} is the only table of {atlas.name}. Delete the atlas instead.")
 
 
 def _apply_all(draft: Draft, changes: Sequence[Annotation]) -> None:

@@ -1,13 +1,12 @@
 """Checks free SQL before it runs. The atlas's role is what keeps data safe; this gives clearer, earlier refusals."""
 
-from dataclasses import dataclass
-
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.scope import traverse_scope
 
+from benchside.data.tables.read import CheckedSql
 from benchside.errors import BadArguments, TooLarge
 
 MOST_CHARACTERS = 20_000
@@ -18,17 +17,7 @@ _ALSO_ALLOWED = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Checked:
-    text: str
-    tables: frozenset[str]
-    columns: frozenset[str]
-    aliases: frozenset[str]
-    """Names that the query gives to expressions, so that they may not mean the column of that name."""
-    tree: exp.Expr
-
-
-def check(sql: str) -> Checked:
+def check(sql: str) -> CheckedSql:
     """Refuse all but one SELECT, and say what it reads."""
     if len(sql) > MOST_CHARACTERS:
         raise TooLarge(f"The SQL is longer than {MOST_CHARACTERS:,} characters, which is the limit.")
@@ -45,7 +34,7 @@ def check(sql: str) -> Checked:
         raise TooLarge("The SQL is nested too deeply.") from None
 
 
-def _check(sql: str) -> Checked:
+def _check(sql: str) -> CheckedSql:
     statements = [s for s in sqlglot.parse(sql, read="postgres") if s and not isinstance(s, exp.Semicolon)]
     if len(statements) != 1 or not isinstance(statements[0], exp.Query) or statements[0].find(*_CHANGES):
         raise BadArguments("Only a single SELECT can run: atlases are read-only. Nothing was changed.")
@@ -62,4 +51,4 @@ def _check(sql: str) -> Checked:
     }
     columns = frozenset(column.name for column in tree.find_all(exp.Column))
     aliases = frozenset(alias.alias for alias in tree.find_all(exp.Alias))
-    return Checked(sql, frozenset(tables), columns, aliases, tree)
+    return CheckedSql(sql, frozenset(tables), columns, aliases, tree)

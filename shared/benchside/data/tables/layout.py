@@ -4,11 +4,12 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from benchside.errors import NotFound
+from benchside.errors import BadArguments, NotFound
 from benchside.platform.store.sources import DataSource
 
 KIND = "atlas"
@@ -231,11 +232,11 @@ class AtlasLayout(_Part):
 @dataclass(frozen=True)
 class Atlas:
     source: DataSource
-    layout: AtlasLayout
 
-    @classmethod
-    def of(cls, source: DataSource) -> Self:
-        return cls(source, AtlasLayout.model_validate(source.layout))
+    @cached_property
+    def layout(self) -> AtlasLayout:
+        """Parsed on first use: the local reader lists the atlases for every message, and seldom needs it."""
+        return AtlasLayout.model_validate(self.source.layout)
 
     @property
     def name(self) -> str:
@@ -247,3 +248,9 @@ class Atlas:
 
     def place(self, table: TableLayout) -> str:
         return self.name if len(self.layout.tables) == 1 else f"{self.name} ({table.name})"
+
+    def check_removable(self, table: TableLayout) -> None:
+        if table.auxiliary and not table.file:
+            raise BadArguments(f"{table.name} says which genes another table covers, and goes only with that table.")
+        if all(each.auxiliary for each in self.layout.tables if each.name != table.name):
+            raise BadArguments(f"{table.name} is the only table of {self.name}. Delete the atlas instead.")

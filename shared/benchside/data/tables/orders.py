@@ -1,9 +1,12 @@
 """An import that is handed to a job, since a worker or route has neither the time nor the libraries for it."""
 
+import re
+
 from pydantic import BaseModel
 
-from benchside.data.tables.layout import Atlas
+from benchside.data.tables.layout import Atlas, stem
 from benchside.data.tables.options import Mode, Options
+from benchside.platform.store import sources
 from benchside.platform.store.database import Database
 from benchside.platform.store.sources import DataSource
 
@@ -25,4 +28,15 @@ class Order(BaseModel):
 def made(db: Database, version: str) -> Atlas | None:
     """The version with this id, which is the job's result, unless it has been dropped since."""
     row = db.one("SELECT * FROM sources WHERE id = %s", [version])
-    return Atlas.of(DataSource.model_validate(row)) if row and row["layout"] else None
+    return Atlas(DataSource.model_validate(row)) if row and row["layout"] else None
+
+
+def free_name(db: Database, user: str, file: str) -> str:
+    """Files that come without an atlas's name never replace anything."""
+    taken = {source.name.lower() for source in sources.visible(db, user)}
+    base = name = "_".join(re.findall(r"[^\W_]+", stem(file).lower()))[:55] or "atlas"
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{base}_{number}"
+    return name

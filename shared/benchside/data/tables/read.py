@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 
@@ -11,8 +11,21 @@ from benchside.data.tables.layout import Atlas
 from benchside.errors import BadArguments, NotFound, TimedOut, Unavailable
 from benchside.platform.store.database import Database
 
+if TYPE_CHECKING:
+    from sqlglot import exp
+
 TIMEOUT_SECONDS = 30.0
 _BATCH = 2000
+
+
+@dataclass(frozen=True)
+class CheckedSql:
+    text: str
+    tables: frozenset[str]
+    columns: frozenset[str]
+    aliases: frozenset[str]
+    """Names that the query gives to expressions, so that they may not mean the column of that name."""
+    tree: "exp.Expr"
 
 
 @dataclass

@@ -47,14 +47,14 @@ def check_name(name: str) -> str:
 
 
 def visible(db: Database, user: str) -> list[Atlas]:
-    return [Atlas.of(source) for source in sources.visible(db, user, KIND)]
+    return [Atlas(source) for source in sources.visible(db, user, KIND)]
 
 
 def find(db: Database, user: str, name: str) -> Atlas:
     found = sources.visible(db, user, KIND)
     for source in found:
         if source.name.lower() == name.lower():
-            return Atlas.of(source)
+            return Atlas(source)
     have = f" There are: {', '.join(source.name for source in found[:30])}." if found else ""
     raise NotFound(f"There is no atlas called {name[:80]}.{have}")
 
@@ -101,7 +101,7 @@ def change(
     with db.transaction() as tx:
         _take_turn(tx, user, name, patient)
         if done := tx.execute("SELECT * FROM sources WHERE id = %s", [version_id]).fetchone():
-            return Atlas.of(DataSource.model_validate(done))
+            return Atlas(DataSource.model_validate(done))
         if old := _current(tx, user, name):
             draft = Draft(tx, old.model_copy(), AtlasLayout.model_validate(old.layout | {"notes": []}))
         elif create:
@@ -120,7 +120,7 @@ def change(
             cohorts.follow_rename(tx, user, name, source.name)
         _check_namesakes(draft)
         source.id, source.version = version_id, f"{_number(tx, source)}+{version_id[:6]}"
-        return Atlas.of(publish(tx, source, draft.layout))
+        return Atlas(publish(tx, source, draft.layout))
 
 
 def delete(db: Database, user: str, name: str, version: str | None = None, *, curator: bool = False) -> None:

@@ -93,12 +93,3 @@ def unit(header: str) -> tuple[str, str]:
         if said[:1] == [usual] or (len(said) > 1 and said[-1] in spellings and said[-1] not in _NOT_UNITS):
             return header, usual
     return header, _SUFFIXES.get(said[-1], "") if len(said) > 1 and said[-2] not in _SUFFIXES else ""
-
-
-def singular(noun: str) -> str | None:
-    """None unless it looks like a plural."""
-    if irregular := {"mice": "mouse", "people": "person", "children": "child", "diagnoses": "diagnosis"}.get(noun):
-        return irregular
-    if len(noun) < 4 or not noun.isalpha() or not noun.endswith("s") or noun.endswith(("ss", "us", "is", "ics", "tes")):
-        return noun[:-1] if noun.endswith(("ates", "ites", "otes", "ytes")) else None
-    return re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|s$", "", noun)

@@ -6,7 +6,7 @@ from benchside.data.tables import storage
 from benchside.data.tables.importing import headers
 from benchside.data.tables.layout import Column, Scalar, TableLayout, plain
 from benchside.platform.store.database import Connection
-from benchside.wording import plural
+from benchside.wording import plural, singular
 
 ENDPOINTS = {
     "os": "overall survival",
@@ -101,7 +101,7 @@ def rename_dependent_rows(table: TableLayout, parent: TableLayout) -> None:
 
 def _file_noun(table: TableLayout) -> str | None:
     said = [word for word in headers.words(table.file) if word.isalpha()]
-    return next(filter(None, map(headers.singular, reversed(said))), None)
+    return next(filter(None, map(singular, reversed(said))), None)
 
 
 def may_be_time(column: Column) -> bool:
