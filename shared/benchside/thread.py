@@ -7,7 +7,7 @@ from typing import Any
 from benchside.platform.protocol.cards import ArtifactCard, Cell, ReadingCard, Subset
 from benchside.platform.protocol.views import View
 from benchside.platform.results import Ref
-from benchside.platform.store import profiles, references, turns, uploads, views
+from benchside.platform.store import artifacts, profiles, references, turns, uploads, views
 from benchside.platform.store.profiles import Profile
 from benchside.sdk.context import Context
 
@@ -25,6 +25,7 @@ __all__ = [
     "save_as",
     "subset",
     "tables_of",
+    "titles",
     "view",
 ]
 
@@ -40,13 +41,18 @@ def message(ctx: Context) -> str:
     return turns.being_answered(ctx._platform.db, ctx.thread)
 
 
-def last_call(ctx: Context) -> LastCall | None:
-    """The call that gave the thread's latest answer, if that answer was this agent's."""
-    step = turns.last_done_step(ctx._platform.db, ctx.thread)
-    if not (step and step["agent"] == ctx.agent and step["shown"]):
+def last_call(ctx: Context, *, answered: bool = True) -> LastCall | None:
+    """The call of the thread's latest answer, if this agent gave it. Without `answered`, any step counts."""
+    step = turns.last_step(ctx._platform.db, ctx.thread, done=answered)
+    if not (step and step["agent"] == ctx.agent):
         return None
-    call = step["shown"][-1]["call"]
-    return LastCall(call["tool"], call["arguments"])
+    call = step["shown"][-1]["call"] if step.get("shown") else None if answered else step.get("call")
+    return LastCall(call["tool"], call["arguments"]) if call else None
+
+
+def titles(ctx: Context) -> set[str]:
+    """The titles that the thread's results already have."""
+    return artifacts.titles(ctx._platform.db, ctx.thread)
 
 
 def attachments(ctx: Context, *, latest: bool = False) -> list[ArtifactCard]:

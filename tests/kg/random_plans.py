@@ -156,7 +156,7 @@ def plans(count, seed=1):
 
 def generated_queries(count=300):
     """The Cypher of random plans, as `Query` objects. It needs no server."""
-    graph = Graph(None, SOURCE, WORLD.describe("lab"))
+    graph = Graph(None, SOURCE.model_copy(update={"layout": WORLD.describe("lab").model_dump()}))
     queries = []
     for plan in plans(count):
         order = Order(**plan["order"]) if "order" in plan else None

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from benchside import Job, Problem
+from benchside import Job, Problem, graphs
 from benchside.data.graphs import bolt
 from benchside.errors import BadSettings, Cancelled, NotFound, TimedOut
 from benchside.platform.protocol.cards import RunCard
@@ -178,7 +178,7 @@ def test_rows_are_not_given_as_the_answer_to_another_query(desk):
 
 def test_a_query_is_known_to_its_owner_alone(desk):
     desk.call("run_cypher", cypher="MATCH (p:Plant) RETURN p.name", graph="garden")
-    [record] = queries.records(desk.ctx)
+    [record] = graphs.queries(desk.ctx)
     assert (record.state, record.rows) == ("done", 4)
     desk.ctx.user = "eve"
     with pytest.raises(NotFound):
@@ -188,4 +188,4 @@ def test_a_query_is_known_to_its_owner_alone(desk):
 def test_a_misspelt_setting_is_named(desk):
     desk.ctx.settings = {"query_timeot": 5}
     with pytest.raises(BadSettings, match="query_timeot"):
-        execution.Limits.of(desk.ctx)
+        execution.Settings.of(desk.ctx)

@@ -7,11 +7,12 @@ from dataclasses import replace
 import pytest
 from tests.supervisor.lab import steps
 
+from benchside import graphs
 from benchside.data.graphs.layout import EdgeType, Example, GraphLayout, NodeType, Property
 from benchside.errors import BadArguments
 from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat, ScriptedModel, call, say
-from benchside_agents.kg import briefing, explaining, queries
+from benchside_agents.kg import briefing, explaining
 from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import Graph, pick
 
@@ -34,8 +35,8 @@ def generated(ctx, labels=200, shapes=1000):
         EdgeType(type=f"{word()}_WITHIN".upper(), source=a.label, target=b.label, count=1 + i, **about)
         for i, (a, b) in enumerate(draw.sample(nodes, 2) for _ in range(shapes))
     ]
-    source = DataSource(kind="graph", name="wide", version="1", title="Wide")
-    return Graph(ctx, source, GraphLayout(database="wide", nodes=nodes, edges=edges))
+    layout = GraphLayout(database="wide", nodes=nodes, edges=edges).model_dump()
+    return Graph(ctx, DataSource(kind="graph", name="wide", version="1", title="Wide", layout=layout))
 
 
 def shape(edge):
@@ -104,7 +105,7 @@ def test_a_graphs_own_examples_replace_the_generated_ones(desk):
 )
 def test_a_type_is_explained_with_no_query(desk, question, said):
     assert said in desk.ask(question).text
-    assert not queries.records(desk.ctx)
+    assert not graphs.queries(desk.ctx)
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,14 @@ from types import SimpleNamespace
 import pytest
 from tests.kg.test_cypher_lint import LINTER, errors
 
+from benchside import graphs
 from benchside.data.graphs import bolt, bolt_writer, catalogue, claims, discover
 from benchside.data.graphs.bolt_loading import BoltStore
-from benchside.data.graphs.layout import GraphLayout
 from benchside.data.graphs.records import Edge, Graph, Node
 from benchside.errors import Problem
 from benchside.platform.settings import Settings
 from benchside.platform.store.database import Database
 from benchside.platform.store.sources import DataSource
-from benchside_agents.kg.graph import Graph as Queried
 from benchside_infra.local.graphs import loading as graph_loading
 
 PLOT = Graph(
@@ -80,7 +79,7 @@ def test_the_old_version_answers_until_the_new_one_is_whole_and_is_then_deleted(
     assert discover.register(left, "four") is None
 
     ctx = SimpleNamespace(_platform=lab, _stop=None, check_cancelled=lambda: None)
-    late = Queried(ctx, first, GraphLayout.model_validate(first.layout)).read("MATCH (n) RETURN count(n)", {})
+    late = graphs.Graph(ctx, first).read("MATCH (n) RETURN count(n)", {})
     second = lab.load("four", "2", replace(PLOT, edges=PLOT.edges[:1]))
     assert (existing.size("three"), existing.size("four")) == ((0, 0), (3, 1))
     with pytest.raises(Problem, match="replaced or removed while the query ran"):

@@ -25,6 +25,8 @@ PACKAGES = (
     "benchside",
     "benchside.testing",
     "benchside.client",
+    "benchside.entities",
+    "benchside.graphs",
     "benchside.reader",
     "benchside.statistics",
     "benchside.tables",

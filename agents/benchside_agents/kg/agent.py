@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from benchside import Agent, Answer, Ask, Context, Job, NotFound, Offer, Wait
-from benchside.data.entities import lookup
-from benchside.data.graphs import bolt
+from benchside import Agent, Answer, Ask, Context, Job, NotFound, Offer, Problem, Wait, entities, thread
+from benchside.graphs import CHANGED, check_server
 from benchside.reader import Clause, Proposal
 from benchside_agents.kg import asides, briefing, describe, execution, explaining, preparing, queries
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
@@ -82,9 +81,7 @@ def look_up(ctx: Context, name: Name, label: str | None = None, graph: GraphName
     def holds(candidate: Graph) -> None:
         if label:
             candidate.node(label)
-        elif (
-            graph is None and len(graphs(ctx)) > 1 and not lookup.find(candidate.db, candidate.source.id, [name])[name]
-        ):
+        elif graph is None and len(graphs(ctx)) > 1 and not entities.find(candidate, [name])[name]:
             raise NotFound(f"“{name}” is not in {candidate.source.title}.")
 
     def answer() -> Answer:
@@ -141,7 +138,7 @@ def collect(ctx: Context, job: Job) -> Answer:
     try:
         return execution.collect(preparing.FOR[tool](ctx, **agent.tools[tool].check(job.data["arguments"])), job)
     except Question:
-        raise execution.changed() from None
+        raise Problem(CHANGED) from None
 
 
 @agent.tool()
@@ -164,7 +161,7 @@ def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
 
 @agent.briefing
 def brief(ctx: Context) -> str:
-    return briefing.of(graphs(ctx), briefing.question(ctx))
+    return briefing.of(graphs(ctx), thread.message(ctx)[:2000])
 
 
 @agent.details
@@ -174,7 +171,7 @@ def read_schema(ctx: Context, names: Sequence[str], offset: int) -> str:
 
 @agent.on_start
 def start(ctx: Context) -> None:
-    execution.Limits.of(ctx)
+    execution.Settings.of(ctx)
 
 
 @agent.offers
@@ -186,4 +183,4 @@ def offers(ctx: Context) -> list[Offer]:
 @agent.health
 def health(ctx: Context) -> None:
     if graphs(ctx):
-        bolt.check(ctx._platform.settings)
+        check_server(ctx)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from benchside import Context
+from benchside.graphs import noun, queries
 from benchside.reader import Clause, Proposal, Span, grammar
 from benchside.wording import plural
-from benchside_agents.kg import queries
-from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.graph import Graph
 
 _MEANING = ("mean", "meaning", "explain", "define", "definition", "stand for", "represent")
 _PARTS = ("label", "node", "relationship", "relation", "edge", "type", "kind", "graph", "schema")
@@ -57,7 +57,7 @@ def _of_queries(ctx: Context, clause: Clause) -> Iterator[Proposal]:
 
 
 def _is_running(ctx: Context) -> bool:
-    return any(record.open and record.thread == ctx.thread for record in queries.records(ctx))
+    return any(record.open and record.thread == ctx.thread for record in queries(ctx))
 
 
 def _of_schema(graph: Graph, clause: Clause) -> Iterator[Proposal]:

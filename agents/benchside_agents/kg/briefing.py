@@ -3,13 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from benchside import Context
-from benchside.data.graphs.layout import EdgeType, Example, NodeType, Property
-from benchside.platform import ids
+from benchside.graphs import EdgeType, Example, NodeType, Property, noun, quote
 from benchside.reader import grammar, words
 from benchside.wording import plural
-from benchside_agents.kg.graph import Graph, is_mutual, noun
-from benchside_agents.kg.matching import quote
+from benchside_agents.kg.graph import Graph, is_mutual
 
 BUDGET = 32_000
 """Characters, for all graphs together."""
@@ -29,13 +26,6 @@ def of(graphs: Sequence[Graph], question: str) -> str:
         texts.append(_one(graph, question, room // (len(graphs) - done) - 2))
         room -= len(texts[-1]) + 2
     return "\n\n".join(texts) or "No knowledge graph is loaded."
-
-
-def question(ctx: Context) -> str:
-    """The message that is being answered."""
-    query = "SELECT said FROM turns WHERE thread = %s AND ending IS NULL ORDER BY seq LIMIT 1"
-    row = ctx._platform.db.one(query, [ids.parse(ctx.thread)])
-    return row["said"][:2000] if row else ""
 
 
 def details(graphs: Sequence[Graph], names: Sequence[str], offset: int) -> str:

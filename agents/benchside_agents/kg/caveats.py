@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchside import TimedOut, escape
+from benchside.graphs import noun
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import compile, matching
 from benchside_agents.kg.checking import Part, Plan, Tie
-from benchside_agents.kg.graph import Graph, Step, noun
+from benchside_agents.kg.graph import Graph, Step
 from benchside_agents.kg.grounding import Grounding, distinct_names
 from benchside_agents.kg.pattern import Things
 

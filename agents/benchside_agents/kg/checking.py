@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from benchside import BadArguments
-from benchside.data.graphs.layout import EdgeType, NodeType
+from benchside.graphs import EdgeType, NodeType, noun
 from benchside.wording import listed, plural
 from benchside_agents.kg import filters
 from benchside_agents.kg.filters import Field, Test
-from benchside_agents.kg.graph import Graph, Step, nearest, noun, pattern
+from benchside_agents.kg.graph import Graph, Step, nearest, pattern
 from benchside_agents.kg.pattern import Link, Order, Things, Wanted, check_size
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchside import EntityColumn, Query, Subgraph, TooLarge
-from benchside.data.graphs import guard
+from benchside.graphs import MAX_CHARACTERS, noun, quote
 from benchside_agents.kg import checking
 from benchside_agents.kg.checking import Part, Plan, Tie
-from benchside_agents.kg.graph import Graph, noun
-from benchside_agents.kg.matching import Carry, Writer, quote, union, variable, where
+from benchside_agents.kg.graph import Graph
+from benchside_agents.kg.matching import Carry, Writer, union, variable, where
 
 __all__ = ["Compiled", "count", "evidence", "exists", "paths", "quote", "results"]
 
@@ -138,7 +138,7 @@ def evidence(graph: Graph, plan: Plan) -> Compiled:
         "ORDER BY relationship, source, source_id, target, target_id",
     ]
     # Each link's branch repeats the whole plan.
-    if len("\n".join(lines)) > guard.MAX_CHARACTERS:
+    if len("\n".join(lines)) > MAX_CHARACTERS:
         raise TooLarge(
             "This has too many links to give the evidence for all at once. Find the results first, then ask for the "
             "evidence of a few links, with that result as ref."

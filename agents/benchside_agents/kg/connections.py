@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchside import Answer, BadArguments, Subgraph, TooLarge, escape
+from benchside.graphs import noun
 from benchside.wording import counted, listed
 from benchside_agents.kg import checking, compile, finding, grounding
 from benchside_agents.kg.checking import Plan
 from benchside_agents.kg.compile import Compiled
-from benchside_agents.kg.graph import Graph, is_mutual, noun
+from benchside_agents.kg.graph import Graph, is_mutual
 from benchside_agents.kg.grounding import Grounded
 from benchside_agents.kg.pattern import Things
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from benchside import Answer, Offer, Query, Table, escape
-from benchside.data.entities import lookup
+from benchside import Answer, Offer, Query, Table, entities, escape
+from benchside.graphs import noun
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import explaining, grounding
 from benchside_agents.kg.compile import quote
-from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.graph import Graph
 
 MOST_EXAMPLES = 4
 _DEFINITIONS = ("definition", "description", "summary")
@@ -30,7 +30,7 @@ def schema(graph: Graph) -> Answer:
 
 
 def term(graph: Graph, name: str, label: str | None) -> Answer:
-    matches = lookup.find(graph.db, graph.source.id, [name])[name]
+    matches = entities.find(graph, [name])[name]
     nodes, notes = grounding.resolve(
         graph, name, matches, label, lambda new: {"name": new[0], "graph": graph.source.name}
     )
@@ -53,8 +53,8 @@ def term(graph: Graph, name: str, label: str | None) -> Answer:
     text += escape(meanings[0]) if meanings else "The graph gives no definition of it."
     if linked := list(dict.fromkeys(plural(noun(step.end)) for step in graph.steps(kind.label))):
         text += f"\n\nYou can ask for the {listed(linked, 'or')} linked to it."
-    entities = [graph.entity_column(kind.label, kind.id_property, kind.name_property)]
-    table = Table(shown, rows, title=nodes[0].name, source=graph.source.cite(), query=query, entities=entities)
+    declared = [graph.entity_column(kind.label, kind.id_property, kind.name_property)]
+    table = Table(shown, rows, title=nodes[0].name, source=graph.source.cite(), query=query, entities=declared)
     reading = f"Look up the {noun(kind.label)} {nodes[0].name} in {graph.source.title}"
     return Answer(text, table, reading=reading, notes=notes)
 
@@ -70,7 +70,7 @@ def offer(graph: Graph, *, name_it: bool) -> Offer:
 def _questions(graph: Graph) -> Iterator[str]:
     """Questions about well-connected nodes, over the largest edge types, whose names mean one thing only."""
     edges = sorted((edge for edge in graph.layout.edges if edge.source != edge.target), key=lambda edge: -edge.count)
-    found = lookup.find(graph.db, graph.source.id, (name for node in graph.layout.nodes for name in node.samples))
+    found = entities.find(graph, (name for node in graph.layout.nodes for name in node.samples))
     plain = {name for name, matches in found.items() if len({match.node.type for match in matches}) == 1}
     for edge in edges:
         for origin, end, phrases in (edge.source, edge.target, edge.backward), (edge.target, edge.source, edge.forward):

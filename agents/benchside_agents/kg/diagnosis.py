@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchside import TimedOut, escape
+from benchside.graphs import noun
 from benchside.wording import capitalised, counted, listed, plural
 from benchside_agents.kg import caveats, compile, wording
 from benchside_agents.kg.checking import Part, Plan, Tie
 from benchside_agents.kg.filters import Test
-from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.grounding import Grounding
 from benchside_agents.kg.pattern import Things
 from benchside_agents.kg.wording import Subjects

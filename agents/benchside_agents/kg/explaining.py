@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from benchside import Answer, BadArguments, Table, escape
-from benchside.data.graphs.layout import EdgeType, NodeType
+from benchside.graphs import EdgeType, NodeType, noun
 from benchside.wording import counted, listed, plural
-from benchside_agents.kg.graph import Graph, is_mutual, nearest, noun
+from benchside_agents.kg.graph import Graph, is_mutual, nearest
 
 _MOST_SAID = 12
 

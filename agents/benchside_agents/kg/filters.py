@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchside import BadArguments
-from benchside.data.graphs.layout import EdgeType, NodeType
+from benchside.graphs import EdgeType, NodeType
 from benchside.wording import listed
 from benchside_agents.kg.graph import nearest
 from benchside_agents.kg.pattern import Filter, Operator

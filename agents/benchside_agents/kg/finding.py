@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Answer, Subgraph, Table, escape
-from benchside.data.entities import keys
+from benchside import Answer, Subgraph, Table, entities, escape
+from benchside.graphs import noun, spool
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import caveats, compile, diagnosis, grounding, wording
 from benchside_agents.kg.checking import Plan
 from benchside_agents.kg.compile import Compiled
-from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.grounding import MOST_ASKED_ABOUT, MOST_MISSING_NAMED, Grounded, Grounding, distinct_names
-from benchside_agents.kg.spool import spool
 
 MOST_NAMED = 8
 # Beyond this many results, nothing is remembered of each.
@@ -39,7 +38,7 @@ class _Tally:
                 self.results += 1
                 if self.results <= _MOST_REMEMBERED or self.scattered:
                     self.ids.add(key)
-                    self.names.add(keys.key(_name(row)) or key)
+                    self.names.add(entities.key(_name(row)) or key)
                 if len(self.first) < MOST_MISSING_NAMED:
                     self.first.append(row)
             if self.paired and len(self.partners) < _MOST_REMEMBERED:
@@ -112,7 +111,7 @@ class Search:
             names = [f"{escape(_name(row))} ({_figure(row[2])})" for row in tally.first[:MOST_NAMED]]
             more = [f"{tally.results - len(names):,} more"] if tally.results > len(names) else []
             return f"{text}, with the {escape(self.compiled.columns[2].replace('_', ' '))}: {listed([*names, *more])}."
-        names = list({keys.key(_name(row)): escape(_name(row)) for row in reversed(tally.first)}.values())
+        names = list({entities.key(_name(row)): escape(_name(row)) for row in reversed(tally.first)}.values())
         return f"{text}: {listed(sorted(names))}."
 
     def _none(self) -> str:

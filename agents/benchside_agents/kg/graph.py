@@ -1,24 +1,19 @@
-"""One graph: its schema, the words for it, and the way to query it."""
+"""Which graph a call is about, and the ways in which its schema can be walked."""
 
 import re
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from rapidfuzz.distance import OSA
 
-from benchside import Ask, BadArguments, Context, EntityColumn, NotFound, Problem, Query
-from benchside.data.graphs import bolt, claims
-from benchside.data.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
-from benchside.platform.store.database import Database
-from benchside.platform.store.sources import DataSource
+import benchside.graphs
+from benchside import Ask, BadArguments, Context, NotFound, Problem, Query
+from benchside.graphs import EdgeType, noun
 from benchside.reader import words
 from benchside.wording import listed
 
 Direction = Literal["forward", "backward", "either"]
-
-CHECK_SECONDS = 20
-"""For each query but a tool's main one, such as those behind a caveat."""
 
 # What RDF Schema, OBO, SKOS and Biolink call the edge from a term to its wider term.
 _HIERARCHY = frozenset({"is a", "isa", "subclass of", "sub class of", "broader"})
@@ -29,10 +24,6 @@ class Question(Exception):
 
     def __init__(self, ask: Ask) -> None:
         self.ask = ask
-
-
-def noun(label: str) -> str:
-    return words.spell_out(label.rpartition(":")[2])
 
 
 def nearest(name: str, known: Mapping[str, Sequence[str]], what: str, notes: list[str]) -> str | None:
@@ -96,44 +87,9 @@ def is_mutual(edge: EdgeType) -> bool:
     return (edge.forward[0] if edge.forward else noun(edge.type)).endswith(" with")
 
 
-@dataclass(frozen=True)
-class Graph:
-    ctx: Context
-    source: DataSource
-    layout: GraphLayout
-
-    @property
-    def db(self) -> Database:
-        return self.ctx._platform.db
-
-    @property
-    def labels(self) -> list[str]:
-        return [node.label for node in self.layout.nodes]
-
-    def read(
-        self,
-        cypher: str,
-        parameters: Mapping[str, Any],
-        columns: list[str] | None = None,
-        timeout: float = CHECK_SECONDS,
-    ) -> Generator[list[Any], None, None]:
-        self.ctx.check_cancelled()
-        settings, database = self.layout.access(self.ctx._platform.settings), self.layout.database
-        rows = bolt.read(settings, database, cypher, parameters, timeout=timeout, columns=columns, stop=self.ctx._stop)
-        return self._checked(rows) if self.layout.claim else rows
-
-    def _checked(self, rows: Generator[list[Any], None, None]) -> Generator[list[Any], None, None]:
-        yield from rows
-        claims.check_whole(self.db, self.ctx._platform.settings, self.layout)
-
+class Graph(benchside.graphs.Graph):
     def rows(self, query: Query) -> Iterator[list[Any]]:
         return self.read(query.text, query.parameters)
-
-    def node(self, label: str) -> NodeType:
-        exact = [node for node in self.layout.nodes if node.label == label]
-        for node in exact or [node for node in self.layout.nodes if node.label.casefold() == label.casefold()]:
-            return node
-        raise BadArguments(f"{self.source.title} has no label {label}. It has {listed(self.labels, most=40)}.")
 
     def steps(self, origin: str, end: str | None = None) -> list[Step]:
         found = []
@@ -148,20 +104,13 @@ class Graph:
         guessed = [edge for edge in own if edge.hierarchy is None and noun(edge.type) in _HIERARCHY]
         return next(iter([edge for edge in own if edge.hierarchy] or guessed), None)
 
-    def namespaces(self, label: str) -> list[str]:
-        return self.node(label).namespaces or [f"graph:{self.source.name}"]
-
-    def entity_column(self, label: str, id_column: str, name_column: str | None) -> EntityColumn:
-        namespace = "+".join(self.namespaces(label))
-        return EntityColumn(type=label, id_column=id_column, name_column=name_column, namespace=namespace)
-
 
 def pattern(edge: EdgeType) -> str:
     return f"(:{edge.source})-[:{edge.type}]->(:{edge.target})"
 
 
 def graphs(ctx: Context) -> list[Graph]:
-    return [Graph(ctx, source, GraphLayout.model_validate(source.layout)) for source in ctx._sources(KIND)]
+    return [Graph(ctx, graph.source) for graph in benchside.graphs.visible(ctx)]
 
 
 def pick(ctx: Context, name: str | None, check: Callable[[Graph], object] = lambda graph: None) -> Graph:

@@ -4,17 +4,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, BadArguments, Entity, Ref, escape
-from benchside.data.entities import keys, linking, lookup
-from benchside.data.entities.linking import Candidate, Link
-from benchside.data.entities.lookup import How, Match, Node
-from benchside.data.graphs.records import unscoped
-from benchside.platform.store.references import AS_TYPED
+from benchside import Ask, BadArguments, Entity, Ref, entities, escape
+from benchside.entities import AS_TYPED, Candidate, How, Link, Match, Node, unscoped
+from benchside.graphs import noun
 from benchside.reader import words
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg import checking, wording
 from benchside_agents.kg.checking import Part, Plan
-from benchside_agents.kg.graph import Graph, Question, noun
+from benchside_agents.kg.graph import Graph, Question
 from benchside_agents.kg.pattern import Things
 
 MOST_MISSING_NAMED = 50
@@ -133,7 +130,7 @@ def identify(graph: Graph, things: Things, rewrite: Rewrite, rivals: Collection[
     def replacing(old: str) -> Rewrite:
         return lambda new: rewrite([name for kept in names for name in (new if kept == old else [kept])])
 
-    matches = lookup.find(graph.db, graph.source.id, names)
+    matches = entities.find(graph, names)
     if len(names) > MOST_ASKED_ABOUT:
         meant = _in_bulk(graph, found, matches)
     else:
@@ -144,11 +141,11 @@ def identify(graph: Graph, things: Things, rewrite: Rewrite, rivals: Collection[
     called = []
     for name, nodes in meant.items():
         # An id picks one entry, which its name alone would not identify.
-        by_id = keys.key(name) == keys.key(nodes[0].id) != keys.key(nodes[0].name)
+        by_id = entities.key(name) == entities.key(nodes[0].id) != entities.key(nodes[0].name)
         called.append(f"{nodes[0].name} ({nodes[0].id})" if by_id else nodes[0].name)
         longer = []
         if things.longer_names or not (by_id or graph.hierarchy(found.label) or len(names) > MOST_ASKED_ABOUT):
-            longer = lookup.by_longer_name(graph.db, graph.source.id, found.label, nodes[0].name)
+            longer = entities.by_longer_name(graph, found.label, nodes[0].name)
         found.groups.append([*nodes, *longer] if things.longer_names else nodes)
         found.longer.append(longer)
     if things.longer_names and (used := [node for nodes in found.longer for node in nodes]):
@@ -163,17 +160,17 @@ def identify(graph: Graph, things: Things, rewrite: Rewrite, rivals: Collection[
 
 def _in_bulk(graph: Graph, found: Grounded, matches: Mapping[str, Sequence[Match]]) -> dict[str, Sequence[Node]]:
     """Use the sure names and list the rest, with no question and no query for each."""
-    links = {name: linking.weigh(name, own, found.label) for name, own in matches.items()}
+    links = {name: entities.weigh(name, own, found.label) for name, own in matches.items()}
     sure = {name: best for name, link in links.items() if (best := link.sure)}
     loose = [best.name for best in sure.values() if best.match.how > How.IDENTIFIER]
-    twins = lookup.by_name(graph.db, graph.source.id, found.label, loose)
+    twins = entities.by_name(graph, found.label, loose)
     for name, link in links.items():
         if name in sure:
             continue
         status = "unsure" if link.candidates else "not found"
         if not link.candidates and len(found.missing) < MOST_SEARCHED:
             graph.ctx.check_cancelled()
-            link = linking.link(graph.db, graph.source.id, name, matches[name], found.label)
+            link = entities.link(graph, name, matches[name], found.label)
         found.missing.append(Entity(name, name))
         found.review.append([name, status, "; ".join(map(_option, link.candidates))])
     if read := {name: best for name, best in sure.items() if best.match.how > How.NAME}:
@@ -194,7 +191,7 @@ def resolve(
     types: Collection[str] | None = None,
 ) -> tuple[Sequence[Node], list[str]]:
     """The nodes that a name surely means, and the corrections to state. Otherwise a question."""
-    link = linking.link(graph.db, graph.source.id, name, matches, label)
+    link = entities.link(graph, name, matches, label)
     best = link.sure
     if best is None:
         raise Question(_question(graph, link, matches, label, rewrite))
@@ -208,7 +205,7 @@ def resolve(
         through = f", through its synonym “{best.match.term}”" if best.match.kind == "exact" else ""
         notes.append(f"Read “{name}” as {best.name}{through}.")
     if how > How.IDENTIFIER:
-        twins = lookup.by_name(graph.db, graph.source.id, best.type, [best.name]).get(best.name, [])
+        twins = entities.by_name(graph, best.type, [best.name]).get(best.name, [])
         nodes = list(dict.fromkeys([*nodes, *twins]))
     if len(nodes) > 1:
         ids = listed(sorted(node.id for node in nodes))
@@ -264,7 +261,7 @@ def _from_result(graph: Graph, found: Grounded, ref: Ref, match: str) -> None:
     found.short_subject = found.subject.partition(" (")[0]
     if things.namespace == AS_TYPED:
         typed = [member.name or member.id for member in things.members]
-        found.groups += _in_bulk(graph, found, lookup.find(graph.db, graph.source.id, typed)).values()
+        found.groups += _in_bulk(graph, found, entities.find(graph, typed)).values()
         found.coverage = _coverage(found)
         return
     own = {namespace.casefold(): namespace for namespace in graph.namespaces(found.label)}
@@ -275,8 +272,8 @@ def _from_result(graph: Graph, found: Grounded, ref: Ref, match: str) -> None:
     else:
         terms = {member: [member.name or member.id] for member in things.members}
         found.notes.append(f"Matched by exact name, since the graph does not use {things.namespace} ids.")
-    search = lookup.by_id if shared else lookup.by_name
-    known = search(graph.db, graph.source.id, found.label, (term for each in terms.values() for term in each))
+    search = entities.by_id if shared else entities.by_name
+    known = search(graph, found.label, (term for each in terms.values() for term in each))
     for member, each in terms.items():
         if nodes := next((known[term] for term in each if term in known), None):
             found.groups.append(nodes)
@@ -320,13 +317,13 @@ def _already_named(graph: Graph, root: Part, done: Grounding) -> list[Node]:
         for column in card.entities:
             if label in labels_for(graph, column.type):
                 ids += [m.id for m in graph.ctx.entities(Ref(artifact=card.id, type=column.type)).members]
-        nodes += [node for each in lookup.by_id(graph.db, graph.source.id, label, ids).values() for node in each]
-    twins = lookup.by_name(graph.db, graph.source.id, label, (node.name for node in nodes))
+        nodes += [node for each in entities.by_id(graph, label, ids).values() for node in each]
+    twins = entities.by_name(graph, label, (node.name for node in nodes))
     return list(dict.fromkeys([*nodes, *(node for each in twins.values() for node in each)]))
 
 
 def distinct_names(nodes: Sequence[Node]) -> list[str]:
     names: dict[str, str] = {}
     for node in nodes:
-        names.setdefault(keys.key(node.name), node.name)
+        names.setdefault(entities.key(node.name), node.name)
     return list(names.values())

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from benchside import Query
-from benchside.data.graphs import guard
+from benchside.graphs import noun, quote
 from benchside.wording import plural
 from benchside_agents.kg.checking import Part, Tie
 from benchside_agents.kg.filters import Test
-from benchside_agents.kg.graph import Graph, Step, noun
+from benchside_agents.kg.graph import Graph, Step
 
 _ARROWS = {"forward": "-[{}]->", "backward": "<-[{}]-", "either": "-[{}]-"}
 # Up to this many named nodes, visiting their edges costs less than starting from the other end.
@@ -29,10 +29,6 @@ class Carry:
     way: Sequence[Tie]
     what: Literal["node", "start", "group", "edge"]
     """A start is a named node, before its narrower terms are added. A group is the position of its name."""
-
-
-def quote(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) else guard.quote(name)
 
 
 def union(branches: Sequence[Sequence[str]]) -> list[str]:

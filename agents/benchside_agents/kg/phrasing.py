@@ -2,9 +2,8 @@
 
 import re
 
-from benchside.data.graphs.layout import EdgeType
+from benchside.graphs import EdgeType, noun
 from benchside.reader import words
-from benchside_agents.kg.graph import noun
 
 _PREPOSITIONS = frozenset({"of", "for", "to", "in", "with", "by", "from", "on", "at", "as", "into", "against"})
 # Verbs that take no direct object.

@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from benchside import Answer, Context, NotFound
-from benchside.data.entities import lookup
-from benchside.data.graphs import guard
+from benchside import Answer, Context, NotFound, entities, graphs
+from benchside.graphs import noun, quote
 from benchside_agents.kg import checking, connections, cypher_answers, finding, statements
 from benchside_agents.kg.execution import Work
-from benchside_agents.kg.graph import noun, pick
-from benchside_agents.kg.matching import quote
+from benchside_agents.kg.graph import pick
 from benchside_agents.kg.pattern import Input, Order, Things, Wanted
 
 
@@ -37,7 +35,7 @@ def shortest_paths(
 def run_cypher(
     ctx: Context, cypher: str, inputs: Sequence[Input], graph: str | None, values: Mapping[str, Any] | None = None
 ) -> Work:
-    guard.check(cypher)
+    graphs.check(cypher)
     chosen = pick(ctx, graph, lambda g: statements.check(g, cypher))
     statement = statements.prepare(chosen, cypher, inputs, values)
     ctx.progress(f"Querying {chosen.source.title}")
@@ -51,7 +49,7 @@ def rerun_query(ctx: Context, text: str, parameters: Mapping[str, Any], graph: s
 def neighbours(ctx: Context, node: str, label: str, beside: str, graph: str | None) -> Work:
     chosen = pick(ctx, graph, lambda g: g.node(label))
     kind = chosen.node(label)
-    found = lookup.by_id(chosen.db, chosen.source.id, kind.label, [node]).get(node)
+    found = entities.by_id(chosen, kind.label, [node]).get(node)
     if not found:
         raise NotFound(f"{chosen.source.title} has no {noun(kind.label)} with the id {node}.")
     cypher = f"MATCH (n:{quote(kind.label)})-[r]-(m) WHERE n.{quote(kind.id_property)} = $node RETURN n, r, m"

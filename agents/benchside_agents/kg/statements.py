@@ -4,23 +4,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from benchside import BadArguments
-from benchside.data.graphs.cypher.repair import Review, review
+from benchside.graphs import Cypher
 from benchside.wording import listed
-from benchside_agents.kg import cypher_names, cypher_shapes, grounding
+from benchside_agents.kg import cypher_names, grounding
 from benchside_agents.kg.cypher_answers import Statement
 from benchside_agents.kg.graph import Graph, is_mutual
 from benchside_agents.kg.pattern import Input, Things
 
 
-def check(graph: Graph, cypher: str) -> Review:
-    """Refuse a name that the schema lacks, and repair what can have only one meaning. Nothing is queried."""
-    return review(cypher, graph.layout, graph.source.title, lambda e: is_mutual(e) if e.mutual is None else e.mutual)
+def check(graph: Graph, cypher: str) -> Cypher:
+    return graph.review(cypher, lambda e: is_mutual(e) if e.mutual is None else e.mutual)
 
 
 def prepare(graph: Graph, cypher: str, inputs: Sequence[Input], values: Mapping[str, Any] | None = None) -> Statement:
     """All that comes before the graph is queried. The same arguments give the same statement."""
     checked = check(graph, cypher)
-    used, named = set(checked.outline.parameters), {one.parameter for one in inputs}
+    used, named = checked.parameters, {one.parameter for one in inputs}
     literal = {name: value for name, value in (values or {}).items() if name in used}
     if missing := sorted(used - named - literal.keys()):
         raise BadArguments(f"The query uses ${missing[0]}, which was not given. Write its value into the query.")
@@ -31,10 +30,9 @@ def prepare(graph: Graph, cypher: str, inputs: Sequence[Input], values: Mapping[
     subjects = [found.short_subject for found in given.values()]
     return Statement(
         checked,
-        cypher_shapes.network(checked),
         literal
         | {name: [graph.node(found.label).stored_id(each) for each in found.ids] for name, found in given.items()},
-        cypher_shapes.subject(checked) + (f", given {listed(subjects)}" if subjects else ""),
+        checked.title + (f", given {listed(subjects)}" if subjects else ""),
         unknown,
         [found.coverage for found in given.values() if found.coverage],
         [note for name, found in given.items() for note in (f"${name} is {found.subject}.", *found.notes)],

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from benchside.graphs import noun
 from benchside.wording import capitalised, listed, plural
 from benchside_agents.kg import phrasing
 from benchside_agents.kg.checking import Part, Plan, Tie, check
 from benchside_agents.kg.filters import Test
-from benchside_agents.kg.graph import Graph, Step, is_mutual, noun
+from benchside_agents.kg.graph import Graph, Step, is_mutual
 from benchside_agents.kg.pattern import Order, Things, Wanted
 
 Subjects = Mapping[tuple[int, ...], str]

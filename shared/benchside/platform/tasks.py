@@ -24,6 +24,7 @@ AGENT = "_agent"
 RESUME = "resume"
 """The key in a payload that names an ended job, with a copy of whose folder this one starts."""
 MOVED = {
+    "benchside_agents.kg.query_job:run": "benchside.data.graphs.queries.job:run",
     "benchside.sdk.launching:run": "benchside.sdk.task_process:run",
     "benchside.graphs.task:run": "benchside.data.graphs.task:run",
     "benchside.tables.importing.task:run": "benchside.data.tables.importing.task:run",

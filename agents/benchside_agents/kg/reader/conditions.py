@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
+from benchside.graphs import noun
 from benchside.reader import Clause, grammar
-from benchside_agents.kg.graph import noun
 from benchside_agents.kg.pattern import Filter, Operator
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from benchside import BadArguments
+from benchside import BadArguments, thread
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.pattern import Order, Things
 from benchside_agents.kg.reader import english
@@ -55,14 +55,7 @@ def last_call(graph: Graph) -> dict[str, Any] | None:
     """The arguments of the thread's latest step, if it was a `find` on this graph."""
     if not graph.ctx.thread:
         return None
-    rows = graph.db.all(
-        """SELECT s.body FROM turns t JOIN steps s ON s.plan = t.plan
-           WHERE t.thread = %s ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
-        [graph.ctx.thread],
-    )
-    for step in (row["body"] for row in rows):
-        call = step["shown"][-1]["call"] if step.get("shown") else step.get("call")
-        if call and step["agent"] == graph.ctx.agent and call["tool"] == "find":
-            own: dict[str, Any] = call["arguments"]
-            return own if own.get("graph") in (None, graph.source.name) else None
+    call = thread.last_call(graph.ctx, answered=False)
+    if call and call.tool == "find" and call.arguments.get("graph") in (None, graph.source.name):
+        return call.arguments
     return None

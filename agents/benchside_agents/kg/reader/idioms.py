@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside.data.entities.lookup import How
+from benchside.entities import How
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.tags import Tag

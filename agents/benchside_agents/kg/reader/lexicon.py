@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchside.data.graphs.layout import EdgeType, Property
+from benchside.graphs import EdgeType, Property, noun
 from benchside.reader import words
 from benchside.wording import fold, plural
 from benchside_agents.kg import phrasing
-from benchside_agents.kg.graph import Graph, Step, noun
+from benchside_agents.kg.graph import Graph, Step
 from benchside_agents.kg.reader import english
 
 Key = tuple[str, ...]

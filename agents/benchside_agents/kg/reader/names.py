@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from benchside.data.entities import lookup
-from benchside.data.entities.lookup import How, Match
+from benchside import entities
+from benchside.entities import How, Match
 from benchside.reader import Clause
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english
@@ -45,7 +45,7 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
                 spans[own] = _quoted(clause, own)
     shortened = list(_shortened(tokens, small))
     texts = {*spans.values(), *(text for _, text in shortened)}
-    found = lookup.find(graph.db, graph.source.id, texts) if texts else {}
+    found = entities.find(graph, texts) if texts else {}
     tags = [
         Tag(Kind.NAME, own, 0.9, _labels(found[text]), text, found[text][0].how)
         for own, text in shortened

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise, product
 
-from benchside.data.entities.lookup import How
-from benchside_agents.kg.graph import Graph, noun
+from benchside.entities import How
+from benchside.graphs import noun
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.pattern import Things
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.english import Kind

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside import Ref
-from benchside.data.entities import linking
-from benchside.data.entities.lookup import How
-from benchside.platform.store import sources
+from benchside import Ref, entities
+from benchside.entities import How
+from benchside.graphs import noun
 from benchside.reader import Clause, Proposal, Span
-from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import english, followups, readings
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.reading import Reading
@@ -71,7 +70,7 @@ def _best(graph: Graph, clause: Clause, found: Sequence[Reading]) -> list[Readin
 def _likeliest(graph: Graph, found: Sequence[Reading]) -> Reading:
     """The reading that gives an unknown name the type of the names nearest to it, so that those are suggested."""
     name = next(tag.name for tag, _ in found[0].named if tag.how is None)
-    near = [candidate.type for candidate in linking.link(graph.db, graph.source.id, name, []).candidates]
+    near = [candidate.type for candidate in entities.link(graph, name, []).candidates]
     for label in near:
         for reading in found:
             if reading.cost <= found[0].cost + _WORTH_OFFERING and (name, label) in [
@@ -86,7 +85,7 @@ def _names_a_source(graph: Graph, clause: Clause, reading: Reading) -> bool:
     unknown = [tag for tag, _ in reading.named if tag.how is None]
     if not unknown:
         return False
-    titles = (name for source in sources.visible(graph.db, graph.ctx.user) for name in (source.name, source.title))
+    titles = entities.source_names(graph.ctx)
     return any(span.words & tag.words for span in clause.find(titles) for tag in unknown)
 
 

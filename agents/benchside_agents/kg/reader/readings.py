@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from benchside import BadArguments
-from benchside.data.entities import nearness
-from benchside.data.entities.lookup import How
+from benchside import BadArguments, entities
+from benchside.entities import How
+from benchside.graphs import noun
 from benchside.reader import Clause
 from benchside.wording import listed, plural
-from benchside_agents.kg.graph import Graph, noun
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import conditions, followups, idioms, plain, sentence, shapes, tagging, tidying
 from benchside_agents.kg.reader import lexicon as lexicons
 from benchside_agents.kg.reader.english import Kind
@@ -65,7 +65,7 @@ def _spelt_out(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut, best: R
     """The same question of the things of other types that a doubtful alias may abbreviate."""
     if (alias := best.alias) is None or not (others := [label for label in graph.labels if label not in alias.labels]):
         return
-    for match in nearness.abbreviated(graph.db, graph.source.id, alias.name, others)[:_MOST_SPELT_OUT]:
+    for match in entities.abbreviated(graph, alias.name, others)[:_MOST_SPELT_OUT]:
         meant = replace(alias, name=match.node.name, labels=(match.node.type,), how=How.NAME)
         other = replace(cut, tags=tuple(meant if tag.tokens == alias.tokens else tag for tag in cut.tags))
         for reading in sorted(_of_cut(graph, lexicon, clause, other), key=lambda reading: reading.cost)[:1]:
@@ -157,7 +157,7 @@ def _strained_alias(tree: Tree) -> Tag | None:
     for parent, child, _ in tree.shape.branches:
         alike = tree.labels[parent] == tree.labels[child]
         for tag, route in product([*parent.names, *child.names], tree.routes[child]):
-            short = " " not in tag.name and (tag.name.isupper() or len(tag.name) <= nearness.LONGEST_ABBREVIATION)
+            short = " " not in tag.name and (tag.name.isupper() or len(tag.name) <= entities.LONGEST_ABBREVIATION)
             # Between two types, "linked" is fairly said of their only edge, unless the letters may be initials.
             strained = route.stands_in or (route.vague and (alike or tag.name.isalpha()))
             if tag.how is How.SYNONYM and short and strained:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from benchside.graphs import noun
 from benchside.wording import plural
-from benchside_agents.kg.graph import Step, noun
+from benchside_agents.kg.graph import Step
 from benchside_agents.kg.pattern import Filter
 from benchside_agents.kg.reader import english
 from benchside_agents.kg.reader.items import Said, Slot, Verb

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside.data.entities.lookup import How
+from benchside.entities import How
 from benchside_agents.kg.reader import english, grouping, logic, quantities, roots
 from benchside_agents.kg.reader.conditions import Conditions
 from benchside_agents.kg.reader.english import Kind

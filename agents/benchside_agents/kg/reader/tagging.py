@@ -8,7 +8,7 @@ from itertools import islice
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from benchside.data.entities.lookup import How
+from benchside.entities import How
 from benchside.reader import Clause, grammar
 from benchside.wording import fold
 from benchside_agents.kg.graph import Graph

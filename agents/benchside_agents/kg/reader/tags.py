@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchside.data.entities.lookup import How
+from benchside.entities import How
 from benchside.reader import Clause, grammar
 from benchside_agents.kg.reader.english import Kind
 from benchside_agents.kg.reader.lexicon import Meaning

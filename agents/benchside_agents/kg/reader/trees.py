@@ -6,8 +6,9 @@ from itertools import pairwise, product
 from typing import Any
 
 from benchside import Ref
+from benchside.graphs import noun
 from benchside.wording import listed
-from benchside_agents.kg.graph import Step, noun
+from benchside_agents.kg.graph import Step
 from benchside_agents.kg.pattern import Direction, Filter, Link, Order, Things
 from benchside_agents.kg.reader import routes
 from benchside_agents.kg.reader.english import Kind

@@ -147,6 +147,11 @@ def register(tx: Connection, thread: str, turn: str, card: ArtifactCard, artifac
     )
 
 
+def titles(db: Database, thread: str) -> set[str]:
+    rows = db.all("SELECT card ->> 'title' AS title FROM artifacts WHERE thread = %s", [ids.parse(thread)])
+    return {row["title"] for row in rows}
+
+
 def owned(db: Database, user: str, artifact: str) -> tuple[ArtifactCard, str | None]:
     """An artifact's card, and its key in file storage if it is a file."""
     row = db.one(

@@ -160,10 +160,11 @@ def being_answered(db: Database, thread: str) -> str:
     return row["said"] if row else ""
 
 
-def last_done_step(db: Database, thread: str) -> dict[str, Any] | None:
+def last_step(db: Database, thread: str, *, done: bool) -> dict[str, Any] | None:
     row = db.one(
         """SELECT s.body FROM turns t JOIN steps s ON s.plan = t.plan
-           WHERE t.thread = %s AND s.body ->> 'state' = 'done' ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
-        [ids.parse(thread)],
+           WHERE t.thread = %s AND (NOT %s OR s.body ->> 'state' = 'done')
+           ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
+        [ids.parse(thread), done],
     )
     return row["body"] if row else None

@@ -9,13 +9,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from benchside import Query, TimedOut
 from benchside.data.graphs import bolt
 from benchside.data.graphs.layout import GraphLayout, Server
+from benchside.data.graphs.queries.spool import batches
+from benchside.errors import TimedOut
 from benchside.platform.ports import Files
+from benchside.platform.protocol.cards import Query
 from benchside.platform.settings import Settings
 from benchside.platform.tasks import Task
-from benchside_agents.kg.spool import batches
 
 TASK = f"{__name__}:run"
 OUT_OF_TIME = "The query was stopped at its limit"
@@ -27,19 +28,20 @@ class Order(BaseModel):
     server: Server | None
     query: Query
     timeout: float
+    agent: str = "kg"
+    """The jobs of release 0.1.0 name none."""
+
+    def out_of_time(self) -> TimedOut:
+        return TimedOut(
+            f"{OUT_OF_TIME} of {self.timeout:g} seconds. Narrow it, bound the length of its paths, or raise the "
+            f"{self.agent} agent's setting query_timeout."
+        )
 
 
 class Fetched(BaseModel):
     key: str
     columns: list[str]
     total: int
-
-
-def out_of_time(seconds: float) -> TimedOut:
-    return TimedOut(
-        f"{OUT_OF_TIME} of {seconds:g} seconds. Narrow it, bound the length of its paths, or raise the kg agent's "
-        "setting query_timeout."
-    )
 
 
 def run(task: Task) -> dict[str, Any]:
@@ -66,7 +68,7 @@ def run(task: Task) -> dict[str, Any]:
                     task.report(f"{fetched.total:,} rows so far")
         task.files.put(fetched.key, draft)
     except TimedOut:
-        raise out_of_time(order.timeout) from None
+        raise order.out_of_time() from None
     finally:
         draft.unlink(missing_ok=True)
     return fetched.model_dump()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
 
-from benchside import TooLarge
+from benchside.errors import TooLarge
 from benchside.platform.store.artifacts import MOST_ROWS
 
 _BATCH = 2000

@@ -1,18 +1,21 @@
 """Decides what a query's rows become: a table that declares its entities, or a subgraph."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from benchside import EntityColumn, Subgraph, Table
 from benchside.data.graphs.cypher.outline import Item, Projection
 from benchside.data.graphs.cypher.repair import Review
 from benchside.data.graphs.cypher.tokens import edited, written
-from benchside.data.graphs.layout import EdgeType, NodeType
+from benchside.data.graphs.layout import EdgeType, GraphLayout, NodeType
+from benchside.platform.protocol.cards import EntityColumn
+from benchside.platform.results import Subgraph, Table
 from benchside.wording import capitalised, listed, plural
-from benchside_agents.kg.graph import Graph, noun
 
 _EDGES = ("path", "relationship", "relationships")
+
+Declare = Callable[[str, str, str | None], EntityColumn]
+"""From a label, and the columns of its ids and names."""
 
 
 def result(review: Review) -> Projection | None:
@@ -21,7 +24,7 @@ def result(review: Review) -> Projection | None:
     return first if first.keyword.key == "RETURN" and not more else None
 
 
-def subject(review: Review) -> str:
+def subject(review: Review, noun: Callable[[str], str]) -> str:
     """What the rows are about, for a title."""
     items = review.outline.results[0].items
     labels = [plural(noun(label)) for item in items if (label := review.label(item.value.variable))]
@@ -38,11 +41,12 @@ def subject(review: Review) -> str:
     return capitalised(text) if labels else text
 
 
-def table(graph: Graph, review: Review, columns: Sequence[str], rows: Iterable[list[Any]]) -> Table:
+def table(review: Review, declare: Declare, columns: Sequence[str], rows: Iterable[list[Any]]) -> Table:
     """A whole node is spread over its name, its id and the rest, so that it can be read and pointed at."""
     results = review.outline.results
     if any([item.name for item in each.items] != list(columns) for each in results):
         return Table(columns, rows)
+    nodes = {node.label: node for node in review.layout.nodes}
     names: list[str] = []
     spread: dict[int, NodeType] = {}
     shown: dict[tuple[int, str], dict[str, str]] = {}
@@ -52,7 +56,7 @@ def table(graph: Graph, review: Review, columns: Sequence[str], rows: Iterable[l
         if differing or label is None:
             names.append(item.name)
             continue
-        node, own = graph.node(label), shown.setdefault((id(item.value.variable), label), {})
+        node, own = nodes[label], shown.setdefault((id(item.value.variable), label), {})
         parts = {part: f"{item.name}.{part}" for part in _naming(node)}
         if key is None and node.id_property and set(columns).isdisjoint(parts.values()):
             spread[place] = node
@@ -61,7 +65,7 @@ def table(graph: Graph, review: Review, columns: Sequence[str], rows: Iterable[l
         else:
             own.update({key: item.name} if key else {})
             names.append(item.name)
-    entities = [entity for (_, label), own in shown.items() if (entity := _entity(graph, graph.node(label), own))]
+    entities = [entity for (_, label), own in shown.items() if (entity := _entity(declare, nodes[label], own))]
     rows = (_spread(row, spread) for row in rows) if spread else rows
     return Table(names, rows, entities=entities, ranking=_ranking(review))
 
@@ -86,10 +90,10 @@ def _spread(row: list[Any], nodes: dict[int, NodeType]) -> list[Any]:
     return cells
 
 
-def _entity(graph: Graph, node: NodeType, columns: dict[str, str]) -> EntityColumn | None:
+def _entity(declare: Declare, node: NodeType, columns: dict[str, str]) -> EntityColumn | None:
     name = columns.get(node.name_property)
     if node.id_property in columns:
-        return graph.entity_column(node.label, columns[node.id_property], name)
+        return declare(node.label, columns[node.id_property], name)
     return EntityColumn(type=node.label, id_column=name, name_column=name, namespace="name") if name else None
 
 
@@ -125,9 +129,9 @@ class Network:
     """The query's other columns."""
     edges: list[EdgeType]
 
-    def subgraph(self, graph: Graph, rows: Iterable[list[Any]]) -> Subgraph:
+    def subgraph(self, layout: GraphLayout, declare: Declare, rows: Iterable[list[Any]]) -> Subgraph:
         entities = [
-            graph.entity_column(labels.pop(), f"{end}_id", end)
+            declare(labels.pop(), f"{end}_id", end)
             for end in ("source", "target")
             if len(labels := {getattr(edge, end) for edge in self.edges}) == 1
         ]
@@ -136,10 +140,10 @@ class Network:
             while name in names:
                 name += "_"
             names.append(name)
-        return Subgraph(names, self._rows(graph, rows), entities=entities)
+        return Subgraph(names, self._rows(layout, rows), entities=entities)
 
-    def _rows(self, graph: Graph, rows: Iterable[list[Any]]) -> Iterator[list[Any]]:
-        nodes = {node.label: node for node in graph.layout.nodes}
+    def _rows(self, layout: GraphLayout, rows: Iterable[list[Any]]) -> Iterator[list[Any]]:
+        nodes = {node.label: node for node in layout.nodes}
 
         def end(labels: list[str], values: list[Any], expected: set[str]) -> list[Any]:
             label = min(labels, key=lambda each: (each not in expected, each not in nodes), default="")
