@@ -1,13 +1,14 @@
 """What the thread that a tool runs in already holds: its message, last call, attachments and tables. Public."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from benchside.errors import NotFound
 from benchside.platform.protocol.cards import ArtifactCard, Cell, ReadingCard, Subset
 from benchside.platform.protocol.views import View
 from benchside.platform.results import Ref
-from benchside.platform.store import artifacts, profiles, references, turns, uploads, views
+from benchside.platform.store import artifacts, profiles, references, threads, turns, uploads, views
 from benchside.platform.store.profiles import Profile
 from benchside.sdk.context import Context
 
@@ -17,9 +18,12 @@ __all__ = [
     "ReadingCard",
     "View",
     "attachments",
+    "cells",
+    "find",
     "last_call",
     "latest_table",
     "message",
+    "name_of",
     "profile",
     "reading",
     "save_as",
@@ -28,6 +32,8 @@ __all__ = [
     "titles",
     "view",
 ]
+_UPLOAD = "upload:"
+"""Before an upload's id, which is all that a client knows of a file that it is attaching."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,46 @@ def titles(ctx: Context) -> set[str]:
 def attachments(ctx: Context, *, latest: bool = False) -> list[ArtifactCard]:
     """The files that the user has attached, oldest first: all, or those of the `latest` message that had any."""
     return (uploads.last_attached if latest else uploads.attached)(ctx._platform.db, ctx.thread)
+
+
+def name_of(card: ArtifactCard) -> str:
+    """A file's name, or another result's label."""
+    return (card.file_name or card.label).strip()
+
+
+def find(ctx: Context, name: str, pin: str = "") -> ArtifactCard | None:
+    """The attachment or result of this thread that a name means.
+
+    With `pin`, the first eight digits of its id, it is that very one, from any of the user's threads.
+    """
+    db = ctx._platform.db
+    if pin:
+        return next((card for card in references.starting(db, ctx.user, pin) if name_of(card) == name), None)
+    if not ctx.thread:
+        return None
+    if name.startswith(_UPLOAD):
+        return uploads.attached_as(db, ctx.thread, name.removeprefix(_UPLOAD))
+    if files := [card for card in attachments(ctx) if name_of(card) == name]:
+        return files[-1]
+    try:
+        return ctx.artifact(Ref(artifact=name))
+    except NotFound:
+        if name in ctx._outputs:
+            raise
+        return None
+
+
+def cells(ctx: Context, card: ArtifactCard, ref: Ref) -> Iterator[list[Cell]]:
+    """The rows of a table that `find` gave, or of the Ref's subset, from which the caller takes the top.
+
+    It raises at once if the table has no such top or subset, and reads nothing until the first row is asked for.
+    """
+    return references.rows(ctx._platform.db, card, ref)
+
+
+def titles(ctx: Context, ids: Sequence[str]) -> dict[str, str]:
+    """The titles of those of the user's threads that have these ids."""
+    return threads.titles(ctx._platform.db, ctx.user, ids)
 
 
 def latest_table(ctx: Context) -> Ref | None:

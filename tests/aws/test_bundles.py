@@ -24,7 +24,7 @@ ELSEWHERE = (
         "benchside.platform.embedding",
         "benchside.data.statistics.",
     ),
-    *("benchside.data.tables.importing.", "benchside_agents.literature.formats.", "benchside_agents.pipeline.plugins."),
+    *("benchside.data.tables.importing.", "benchside_agents.literature.formats.", "benchside.data.runs.plugins."),
     # On a user's machine.
     *("benchside.client.", "benchside_agents._template.", "benchside_agents.writer.bundled."),
 )

@@ -16,7 +16,8 @@ from tests.pipeline.watching import until
 from benchside.errors import Problem, Unavailable
 from benchside.platform.settings import Settings
 from benchside.platform.tasks import SERVICES
-from benchside_agents.pipeline import catalogue, plan
+from benchside_agents.pipeline import catalogue
+from benchside_agents.pipeline.plans import plan
 from benchside_functions.engines.remote import RemoteLauncher
 from benchside_functions.engines.wes import Wes
 
@@ -69,7 +70,7 @@ def test_the_shipped_pipelines_run_there_when_it_is_the_default_engine(ctx, sapp
     rig.settings = Settings(wes_url=sapporo.url, engine="wes")
 
     def payload(name, **arguments):
-        return plan.make(ctx, catalogue.find(name), arguments).payload()
+        return plan.make(ctx, catalogue.read().find(name), arguments).order().model_dump()
 
     quality = rig.launch(payload("count-qc", counts="livers"))
     tested = rig.ending(
@@ -80,7 +81,7 @@ def test_the_shipped_pipelines_run_there_when_it_is_the_default_engine(ctx, sapp
     assert tested.result["engine"] == "wes" and tested.result["versions"]["pydeseq2"][0].isdigit()
     assert b"PC1" in rig.output(rig.ending(quality), "pca.tsv")
 
-    enrichment = catalogue.find("enrichment")
+    enrichment = catalogue.read().find("enrichment")
     sets = "".join(f"{name}\t\t{chr(9).join(members)}\n" for name, members in {"UP": UP, "REST": GENES[50:90]}.items())
     inputs = {"genes": (genes, "genes.tsv"), "gene_sets": (sets.encode(), "gene_sets.gmt")}
     order = enrichment.model_dump(include={"steps", "outputs", "packages"}) | {

@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 from tests.fixtures.datasets import publish_simulated
 
+from benchside import Context, runs
 from benchside.platform.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.pipeline import catalogue
@@ -81,9 +83,13 @@ def test_a_faulty_manifest_is_reported_by_file_and_field_and_spoils_no_other(tmp
     install(tmp_path)
     file = install(tmp_path, "broken") / "pipeline.yaml"
     file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | changes))
-    found = catalogue.read(Settings(pipelines=str(tmp_path / "pipelines")))
+    platform = SimpleNamespace(settings=Settings(pipelines=str(tmp_path / "pipelines")))
+    found = catalogue.read(runs.folders(Context(platform, "ada")))
     assert found.faults[file.parent].startswith(f"{file}: {fault}")
-    assert [each.name for each in found.pipelines] == [*(each.name for each in catalogue.pipelines()), "top-expressed"]
+    assert [each.name for each in found.pipelines] == [
+        *(each.name for each in catalogue.read().pipelines),
+        "top-expressed",
+    ]
 
 
 def test_users_search_and_ask_and_are_told_of_faults(chat, tmp_path):

@@ -12,8 +12,8 @@ from benchside import Context
 from benchside.testing import Chat
 from benchside_agents.kg.agent import agent as kg
 from benchside_agents.pipeline import catalogue
-from benchside_agents.pipeline import plan as planning
 from benchside_agents.pipeline.agent import agent
+from benchside_agents.pipeline.plans import plan as planning
 from benchside_infra.local.gateway.files import LocalFiles
 from benchside_infra.local.jobs.launcher import LocalLauncher
 
@@ -105,8 +105,8 @@ def test_a_run_leads_on_to_the_graph_with_exactly_the_genes_that_were_asked_for(
 def test_gene_sets_come_from_a_graph_with_its_version(chat, graph):
     plan = approval(chat, "run enrichment on FBN1, FBN2 and TP53 with HPO phenotypes")
     assert f"version {graph.hpo.version}" in plan.details["Gene sets"]
-    made = planning.make(Context(chat.platform, chat.user), catalogue.find("enrichment"), plan.parameters)
-    with chat.platform.files.open(made.payload()["inputs"]["gene_sets"]["key"]) as gmt:
+    made = planning.make(Context(chat.platform, chat.user), catalogue.read().find("enrichment"), plan.parameters)
+    with chat.platform.files.open(made.order().inputs["gene_sets"].key) as gmt:
         sets = {key: set(genes) for _, key, *genes in (line.split("\t") for line in gmt.read().decode().splitlines())}
     assert "FBN1" in sets["HP:0001166"]
 

@@ -14,8 +14,9 @@ from benchside.data.tables.layout import AtlasLayout, Column, TableLayout
 from benchside.data.tables.load import load
 from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat
-from benchside_agents.pipeline import catalogue, plan
+from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.agent import agent
+from benchside_agents.pipeline.plans import plan
 
 NAMES = ["1-a", "2-a", "3-b", "4-b", "5-c", "6-c"]
 COUNTS = [["gene_id", *NAMES], *([gene, *(str(7 * n + s + 1) for s in range(6))] for n, gene in enumerate(GENES[:8]))]
@@ -72,10 +73,10 @@ def staged(chat, reply, pipeline="differential-expression"):
     """The plan, and the rows of each file that its workflow gets. They are looked up from another thread."""
     assert reply.cards("approval"), reply.text
     made = plan.make(
-        Context(chat.platform, chat.user), catalogue.find(pipeline), reply.cards("approval")[-1].parameters
+        Context(chat.platform, chat.user), catalogue.read().find(pipeline), reply.cards("approval")[-1].parameters
     )
     files = {}
-    for name, stored in made.payload()["inputs"].items():
+    for name, stored in made.order().model_dump()["inputs"].items():
         with chat.platform.files.open(stored["key"]) as content:
             files[name] = list(csv.reader(content.read().decode().splitlines(), delimiter="\t"))
     return made, files
@@ -199,4 +200,4 @@ def test_a_gene_list_and_gene_sets_come_from_files(chat, tmp_path):
 def test_another_users_file_is_not_found_by_its_pinned_name(chat, attach):
     [card] = attach(REQUEST, text(COUNTS), text(SHEET)).cards("approval")
     with pytest.raises(Exception, match="there is no data set, attached file"):
-        plan.make(Context(chat.platform, "eve"), catalogue.find("differential-expression"), card.parameters)
+        plan.make(Context(chat.platform, "eve"), catalogue.read().find("differential-expression"), card.parameters)

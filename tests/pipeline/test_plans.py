@@ -7,9 +7,11 @@ import pytest
 from tests.fixtures.datasets import publish_simulated, sheet
 
 from benchside import Ask, Problem
-from benchside_agents.pipeline import datasets, design
-from benchside_agents.pipeline.agent import agent, briefing
-from benchside_agents.pipeline.datasets import Column
+from benchside.files import Column
+from benchside_agents.pipeline.agent import agent
+from benchside_agents.pipeline.briefing import briefing
+from benchside_agents.pipeline.inputs import origins
+from benchside_agents.pipeline.plans import design
 
 RUN = agent.tools["run_differential_expression"]
 
@@ -30,8 +32,8 @@ def test_the_plan_shows_what_a_scientist_must_check(ctx):
         in shown.details["Top N means"]
     )
     assert shown.arguments == {
-        "counts": datasets.find(ctx, "livers").pinned,
-        "samples": datasets.find(ctx, "livers").pinned,
+        "counts": origins.data_set(ctx, "livers").pinned,
+        "samples": origins.data_set(ctx, "livers").pinned,
         "design": "~ prep day + genotype",
         "contrast": "genotype,ko,wt",
         "alpha": 0.05,

@@ -5,8 +5,9 @@ from benchside import Preview, Ref
 from benchside.reader.choose import choose
 from benchside.reader.clause import Clause, Reference
 from benchside.reader.grammar import Span
-from benchside_agents.pipeline import datasets
-from benchside_agents.pipeline.agent import agent, offers
+from benchside_agents.pipeline.agent import agent
+from benchside_agents.pipeline.inputs import origins
+from benchside_agents.pipeline.tools.describing import offers
 from benchside_infra.demo import airway
 
 propose = agent._proposer
@@ -180,9 +181,9 @@ def test_every_offered_example_works_as_it_is(ctx):
 
 
 def test_airway_is_installed_once_with_its_credit(ctx, tmp_path):
-    before = datasets.find(ctx, "airway")
+    before = origins.data_set(ctx, "airway")
     airway.install(ctx._platform, tmp_path, Progress(disable=True))
-    assert datasets.find(ctx, "airway").source.id == before.source.id
+    assert origins.data_set(ctx, "airway").source.id == before.source.id
     assert "Himes" in before.source.credit
     with ctx._platform.files.open(before.layout.files["gene_names"].key) as names:
         assert b"ENSG00000152583\tSPARCL1\n" in names.read()

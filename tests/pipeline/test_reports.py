@@ -9,10 +9,11 @@ import pytest
 from jsonschema import Draft7Validator
 from tests.fixtures.datasets import publish_simulated
 
-from benchside import File, Job, Table
+from benchside import Context, File, Job, Table
 from benchside.testing import Chat
-from benchside_agents.pipeline import catalogue, report
+from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.agent import agent
+from benchside_agents.pipeline.tools import report
 from benchside_infra.local.gateway.files import LocalFiles
 from benchside_infra.local.jobs.launcher import LocalLauncher
 
@@ -75,7 +76,7 @@ def answered(tmp_path, content, summary=""):
     outputs = [{"file": "a.tsv", "numbers": ["n"]}, {"file": "b.png"}, {"file": "c.png", "optional": True}]
     data = {"pipeline": "own", "arguments": {}, "facts": {}, "source": {"name": "x"}, "summary": summary}
     return report.answer(
-        files,
+        Context(SimpleNamespace(files=files), "ada"),
         Job(
             "j", {"folder": "run"}, data | {"version": "1", "method": "", "outputs": outputs, "subsets": {"a.tsv": []}}
         ),

@@ -9,10 +9,12 @@ from tests.fixtures import datasets as simulated
 from tests.pipeline.watching import Heard, until
 
 from benchside import File, Job
-from benchside_agents.pipeline import catalogue, plan, report
+from benchside_agents.pipeline import catalogue
+from benchside_agents.pipeline.plans import plan
+from benchside_agents.pipeline.tools import report
 from benchside_infra.local.jobs.launcher import LocalLauncher
 
-TASK = "benchside_agents.pipeline.engine:run"
+TASK = "benchside.data.runs.engine:run"
 
 
 @pytest.fixture
@@ -26,12 +28,12 @@ def runs(ctx, tmp_path, monkeypatch):
 
 
 def planned(ctx, **arguments):
-    return plan.make(ctx, catalogue.find("differential-expression"), arguments)
+    return plan.make(ctx, catalogue.read().find("differential-expression"), arguments)
 
 
 def results(ctx, made, ending):
     assert ending.state == "COMPLETE", ending.message
-    answer = report.answer(ctx._platform.files, Job(ending.job, ending.result, report.remember(made)))
+    answer = report.answer(ctx, Job(ending.job, ending.result, report.remember(made)))
     table = answer.artifacts[0]
     return answer, {row[0]: dict(zip(table.columns, row, strict=True)) for row in table.rows}
 
@@ -39,7 +41,7 @@ def results(ctx, made, ending):
 def test_a_run_finds_what_was_simulated_and_says_how(ctx, runs):
     launcher, bus = runs
     made = planned(ctx, counts="livers", design="batch", contrast="genotype,ko,wt")
-    launcher.launch("truth", TASK, made.payload())
+    launcher.launch("truth", TASK, made.order().model_dump())
     answer, genes = results(ctx, made, bus.ending("truth"))
     table, plot = answer.artifacts[0], next(each for each in answer.artifacts if isinstance(each, File))
     assert set(list(genes)[:25]) == {*simulated.UP, *simulated.DOWN}
@@ -62,7 +64,7 @@ def test_a_run_finds_what_was_simulated_and_says_how(ctx, runs):
 def test_an_interrupted_run_resumes_and_a_flipped_contrast_flips_the_signs(ctx, runs, tmp_path):
     launcher, bus = runs
     made = planned(ctx, counts="livers", design="batch + weight", contrast="genotype,wt,ko")
-    launcher.launch("j", TASK, made.payload())
+    launcher.launch("j", TASK, made.order().model_dump())
     until(lambda: launcher.poll("j").message == "Fit the model and test")
     runner = psutil.Process(int(next(tmp_path.glob("*/jobs/j/runner.pid")).read_text()))
     started = [runner, *runner.children(recursive=True)]
@@ -81,6 +83,6 @@ def test_a_changed_input_is_refused(ctx, runs):
     launcher, bus = runs
     simulated.publish_simulated(ctx._platform, "changed")
     made = planned(ctx, counts="changed", contrast="genotype")
-    ctx._platform.files.put(made.payload()["inputs"]["counts"]["key"], b"something else")
-    launcher.launch("j", TASK, made.payload())
+    ctx._platform.files.put(made.order().inputs["counts"].key, b"something else")
+    launcher.launch("j", TASK, made.order().model_dump())
     assert "hash differs" in bus.ending("j").message

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from benchside import Context, Problem, Ref
+from benchside.files import Layout
 from benchside.wording import some
-from benchside_agents.pipeline.datasets import Layout
 from benchside_agents.pipeline.inputs import gene_sets, origins, recognise, samples
 from benchside_agents.pipeline.manifest import Input
 from benchside_agents.pipeline.reader.sources import Known

@@ -196,6 +196,10 @@ class Pipeline(_Part):
             return {"title": name.replace("-", " ").capitalize()} | given
         return given
 
+    def model_post_init(self, folder: Path | None) -> None:
+        """The folder comes as the context of validation, since a manifest must not set it."""
+        self._folder = folder or self._folder
+
     @property
     def folder(self) -> Path:
         return self._folder

@@ -91,7 +91,7 @@ class StepRun:
         jobs.launch(platform, job)
         return Job(job.id, callback=jobs.callback(platform, job.id))
 
-    def _submit(self, title: str, orders: Sequence[queue.Order]) -> Job:
+    def _submit(self, title: str, orders: Sequence[queue.NewRun]) -> Job:
         job = self._job(title, None, None)
         with self.writing() as writer:
             writer.lock()

@@ -7,11 +7,11 @@ from pathlib import Path
 import yaml
 from rich.progress import Progress
 
+from benchside.data.runs import datasets
+from benchside.data.runs.datasets import Layout
 from benchside.platform.services import Platform
 from benchside.platform.store import sources
 from benchside.platform.store.sources import SYSTEM, DataSource
-from benchside_agents.pipeline import datasets
-from benchside_agents.pipeline.datasets import Layout
 from benchside_infra.local.downloads import fetch_from_package
 
 INMOOSE = (

@@ -24,7 +24,7 @@ from benchside.sdk.history import Exchange, exchanges
 from benchside.sdk.http import Http
 
 if TYPE_CHECKING:
-    from benchside.data.runs.queue import Order
+    from benchside.data.runs.queue import NewRun
 
 _Value = TypeVar("_Value")
 _TOKEN_SECONDS = 300
@@ -55,7 +55,7 @@ class Context:
     _stop: threading.Event = field(default_factory=threading.Event)
     _progress: Callable[[str], None] = lambda text: None
     _open_job: Callable[[str, str | None, dict[str, Any] | None], Job] = _outside_a_step
-    _submit: Callable[[str, Sequence["Order"]], Job] = _outside_a_step
+    _submit: Callable[[str, Sequence["NewRun"]], Job] = _outside_a_step
     """Queue one run, or a batch with this title, once. Then return Wait."""
     _outputs: Mapping[str, list[str]] = field(default_factory=dict)
     _step: tuple[str, str] = ("", "")

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from benchside import Context
-from benchside.platform import ids
-from benchside_agents.pipeline.datasets import StoredFile
+from benchside import Context, files
+from benchside.files import StoredFile
 from benchside_agents.pipeline.inputs.grids import Opener
 
 
@@ -26,28 +25,15 @@ class Frozen(BaseModel):
     symbols_from: str = ""
 
 
-def _folder(ctx: Context) -> str:
-    return f"threads/{ctx.thread or ids.derive(ctx.user, 'no thread')}/inputs"
-
-
 def once(ctx: Context, identity: Sequence[object], make: Callable[[], Frozen]) -> Frozen:
     """`identity` holds all that the result depends on."""
-    files, key = ctx._platform.files, f"{_folder(ctx)}/{hashlib.sha256(repr(identity).encode()).hexdigest()}.json"
-    if files.size(key) is not None:
-        with files.open(key) as record:
+    name = f"{hashlib.sha256(repr(identity).encode()).hexdigest()}.json"
+    if files.exists(ctx, key := files.key_for(ctx, name)):
+        with files.open(ctx, key) as record:
             return Frozen.model_validate_json(record.read())
     made = make()
-    files.put(key, made.model_dump_json().encode())
+    files.put(ctx, name, made.model_dump_json().encode())
     return made
-
-
-def _keep(ctx: Context, path: str) -> StoredFile:
-    with Path(path).open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256").hexdigest()
-    stored = StoredFile(key=f"{_folder(ctx)}/{digest}", sha256=digest)
-    if ctx._platform.files.size(stored.key) is None:
-        ctx._platform.files.put(stored.key, Path(path))
-    return stored
 
 
 def write(ctx: Context, header: Sequence[str] | None, rows: Iterable[Sequence[str]]) -> Frozen:
@@ -65,11 +51,11 @@ def write(ctx: Context, header: Sequence[str] | None, rows: Iterable[Sequence[st
             if not count % 5000:
                 ctx.check_cancelled()
         draft.flush()
-        return Frozen(file=_keep(ctx, draft.name), rows=count, columns=list(header or ()))
+        return Frozen(file=files.keep(ctx, Path(draft.name)), rows=count, columns=list(header or ()))
 
 
 def copy(ctx: Context, opener: Opener) -> Frozen:
     with opener() as content, tempfile.NamedTemporaryFile() as draft:
         shutil.copyfileobj(content, draft)
         draft.flush()
-        return Frozen(file=_keep(ctx, draft.name))
+        return Frozen(file=files.keep(ctx, Path(draft.name)))

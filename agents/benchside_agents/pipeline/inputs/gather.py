@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import ArtifactCard, Ask, BadArguments, Context, Ref, escape
+from benchside import Ask, BadArguments, Context, Ref, escape, files, thread
 from benchside.wording import capitalised
-from benchside_agents.pipeline import datasets
 from benchside_agents.pipeline.inputs import counts, frozen, gene_sets, genes, origins, recognise, samples
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.origins import Origin
@@ -85,17 +84,17 @@ def _find(ctx: Context, name: str, spec: Input, given: str | Ref) -> Origin | As
 
 def _ask(ctx: Context, name: str, spec: Input) -> Ask:
     choices: dict[str, Any] = {}
-    for card in reversed(origins.attached(ctx)):
+    for card in reversed(thread.attachments(ctx)):
         if recognise.suits(origins.file_opener(ctx, card), card, spec):
             choices[f"{card.title} ({card.label})"] = card.label
-    for card in _gene_tables(ctx) if spec.kind == "genes" else ():
+    for card in thread.tables_of(ctx, "Gene", 5) if spec.kind == "genes" else ():
         choices[f"{card.label}: {card.title}"] = card.label
         for subset in card.subsets:
             choices[f"{card.label}, only {subset.name}: {subset.says}"] = {
                 "artifact": card.label,
                 "subset": subset.name,
             }
-    for data in datasets.visible(ctx):
+    for data in files.datasets(ctx):
         if origins.file_of(data, name, spec) and spec.kind != "samples":
             choices[f"{data.name}: {data.source.title}"] = data.name
     for each in gene_sets.collections(ctx) if spec.kind == "gene_sets" else ():
@@ -106,13 +105,6 @@ def _ask(ctx: Context, name: str, spec: Input) -> Ask:
         f"{question}\n\n{f'Choose one, or: {how[0].lower()}{how[1:]}' if choices else how}, and ask again.",
         {label: {name: value} for label, value in list(choices.items())[:MOST_CHOICES]},
     )
-
-
-def _gene_tables(ctx: Context) -> list[ArtifactCard]:
-    query = """SELECT card FROM artifacts WHERE thread = %s AND 'Gene' = ANY(entity_types) AND card ->> 'kind' = 'table'
-               ORDER BY number DESC LIMIT 5"""
-    rows = ctx._platform.db.all(query, [ctx.thread]) if ctx.thread else []
-    return [ArtifactCard.model_validate(row["card"]) for row in rows]
 
 
 def _freeze_experiment(ctx: Context, pipeline: Pipeline, found: Inputs, cohort: str | None) -> None:

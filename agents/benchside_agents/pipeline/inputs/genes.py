@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 
-from benchside import BadArguments, Context
+from benchside import BadArguments, Context, files
 from benchside.platform.store.references import AS_TYPED
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import frozen, grids, identifiers
@@ -117,5 +117,5 @@ def renamed(origin: Origin, header: Row, needed: Sequence[str]) -> Row:
 
 
 def first_column(ctx: Context, made: Frozen) -> Iterator[str]:
-    rows = grids.cells(lambda: ctx._platform.files.open(made.file.key), "the counts")
+    rows = grids.cells(lambda: files.open(ctx, made.file.key), "the counts")
     return (row[0] for row in islice(rows, 1, None))

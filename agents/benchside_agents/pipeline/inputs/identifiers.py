@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from benchside import Context
-from benchside_agents.pipeline import datasets
+from benchside import Context, files
 from benchside_agents.pipeline.inputs import grids
 
 ENSEMBL, NCBI, SYMBOL, UNKNOWN = "Ensembl", "NCBIGene", "symbol", "unknown"
@@ -42,9 +41,9 @@ def unversioned(gene: str) -> str:
 def known_symbols(ctx: Context, ids: Sequence[str]) -> tuple[dict[str, str], str]:
     """Symbols for Ensembl ids, from the data set whose map has most of them, and that map in words."""
     best: tuple[dict[str, str], str] = {}, ""
-    for data in datasets.visible(ctx):
+    for data in files.datasets(ctx):
         if data.layout.namespace == ENSEMBL and (stored := data.layout.files.get("gene_names")):
-            with ctx._platform.files.open(stored.key) as content:
+            with files.open(ctx, stored.key) as content:
                 known = dict(line.split("\t")[:2] for line in content.read().decode().splitlines() if "\t" in line)
             found = {gene: symbol for gene in ids if (symbol := known.get(unversioned(gene)))}
             if len(found) > len(best[0]):

@@ -10,21 +10,16 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, thread
+from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, files, thread
 from benchside.data.tables import export, versions
 from benchside.data.tables.layout import Atlas, TableLayout
-from benchside.platform import ids
-from benchside.platform.store import artifacts, references, uploads
+from benchside.files import DataSet, StoredFile
 from benchside.platform.store.sources import DataSource
 from benchside.wording import some
-from benchside_agents.pipeline import datasets
-from benchside_agents.pipeline.datasets import DataSet, StoredFile
 from benchside_agents.pipeline.inputs import grids, recognise
 from benchside_agents.pipeline.inputs.grids import Opener, Rows
-from benchside_agents.pipeline.manifest import Input
+from benchside_agents.pipeline.manifest import Input, Pipeline
 
-UPLOAD = "upload:"
-"""Before an upload's id, which is all that a client knows of a file that it is attaching."""
 _PINNED = re.compile(r"(.+)@([0-9a-f]{8})")
 
 
@@ -69,12 +64,12 @@ def find(ctx: Context, name: str, spec: Input, given: str | Ref) -> Origin | Non
     """None if nothing has this name. A file of the thread comes before anything that others can name."""
     ref = given if isinstance(given, Ref) else None
     text, pin = unpin(ref.artifact if ref else str(given))
-    if card := _card(ctx, text, pin):
+    if card := thread.find(ctx, text, pin):
         return of_card(ctx, spec, card, ref or Ref(artifact=card.id))
     if ref and (ref.top or ref.subset):
         raise NotFound(f"This thread has no result called {text[:100]}.")
-    if any(text.casefold() in map(str.casefold, [data.name, *data.layout.words]) for data in datasets.visible(ctx)):
-        return of_data(ctx, name, spec, datasets.find(ctx, f"{text}@{pin}" if pin else text))
+    if any(text.casefold() in map(str.casefold, [data.name, *data.layout.words]) for data in files.datasets(ctx)):
+        return of_data(ctx, name, spec, data_set(ctx, f"{text}@{pin}" if pin else text))
     atlas_name, _, table = text.partition("/")
     for atlas in versions.visible(ctx._platform.db, ctx.user):
         if atlas.name.casefold() == atlas_name.casefold():
@@ -85,67 +80,52 @@ def find(ctx: Context, name: str, spec: Input, given: str | Ref) -> Origin | Non
 
 def unknown(ctx: Context, name: str, given: str | Ref) -> NotFound:
     text = given.artifact if isinstance(given, Ref) else given
-    there = [data.name for data in datasets.visible(ctx)] + [card.title for card in attached(ctx)]
+    there = [data.name for data in files.datasets(ctx)] + [card.title for card in thread.attachments(ctx)]
     return NotFound(
         f"For {name}, there is no data set, attached file, earlier result or atlas called “{text[:100]}”."
         + (f" There is: {some(there)}." if there else "")
     )
 
 
-def attached(ctx: Context) -> list[ArtifactCard]:
-    return thread.attachments(ctx)
-
-
-def _card(ctx: Context, text: str, pin: str) -> ArtifactCard | None:
-    db = ctx._platform.db
-    if pin:
-        rows = db.all(
-            """SELECT card FROM artifacts a JOIN threads t ON t.id = a.thread
-               WHERE t.owner = %s AND a.id BETWEEN %s::uuid AND %s::uuid""",
-            [ctx.user, pin + "0" * 24, pin + "f" * 24],
+def data_set(ctx: Context, name: str) -> DataSet:
+    """By its name, another word for it, or `pinned`."""
+    name, pin = (match[1], match[2]) if (match := _PINNED.fullmatch(name.strip())) else (name, "")
+    found, wanted = files.datasets(ctx), name.strip().casefold()
+    matches = [data for data in found if data.name.casefold() == wanted] or [
+        data for data in found if wanted in map(str.casefold, data.layout.words)
+    ]
+    if len(matches) != 1:
+        there = f"There is: {', '.join(data.name for data in found)}." if found else "None has been added."
+        raise NotFound(f"There is no data set called “{name[:100]}”. {there}")
+    if not matches[0].source.id.startswith(pin):
+        raise Problem(
+            f"The data set {matches[0].name} has been replaced since this plan was made, so nothing was run. "
+            "Ask again for a plan on the new version."
         )
-        cards = (ArtifactCard.model_validate(row["card"]) for row in rows)
-        return next((card for card in cards if _name(card) == text), None)
-    if not ctx.thread:
-        return None
-    if text.startswith(UPLOAD):
-        key = uploads.file_key(str(ids.parse(text.removeprefix(UPLOAD))))
-        row = db.one("SELECT card FROM artifacts WHERE thread = %s AND file_key = %s", [ctx.thread, key])
-        return ArtifactCard.model_validate(row["card"]) if row else None
-    if files := [card for card in attached(ctx) if _name(card) == text]:
-        return files[-1]
-    try:
-        return ctx.artifact(Ref(artifact=text))
-    except NotFound:
-        if text in ctx._outputs:
-            raise
-        return None
-
-
-def _name(card: ArtifactCard) -> str:
-    return (card.file_name or card.label).strip()
+    return matches[0]
 
 
 def of_card(ctx: Context, spec: Input, card: ArtifactCard, ref: Ref) -> Origin:
-    pinned, db = f"{_name(card)}@{card.id[:8]}", ctx._platform.db
+    called = thread.name_of(card)
+    pinned = f"{called}@{card.id[:8]}"
     if card.kind == "file":
         if ref.top or ref.subset:
             raise BadArguments(f"{card.title} is a file, which has no ranking or subsets. Use all of it.")
         opener = file_opener(ctx, card)
         sheet = "" if spec.kind in ("file", "gene_sets") else recognise.sheet(opener, card, spec)
-        says = f"{_name(card)} ({card.label}{f', sheet {sheet}' if sheet else ''})"
-        cells = partial(grids.cells, opener, _name(card), sheet)
-        source = card.source or Source(name=_name(card))
-        return Origin(pinned, f"{card.id}/{sheet}", _name(card), says, source, cells, False, opener, card=card)
+        says = f"{called} ({card.label}{f', sheet {sheet}' if sheet else ''})"
+        cells = partial(grids.cells, opener, called, sheet)
+        source = card.source or Source(name=called)
+        return Origin(pinned, f"{card.id}/{sheet}", called, says, source, cells, False, opener, card=card)
 
     def rows() -> Rows:
         yield list(card.columns)
-        yield from ([grids.as_text(cell) for cell in row] for row in islice(references.rows(db, card, ref), top))
+        yield from ([grids.as_text(cell) for cell in row] for row in islice(thread.cells(ctx, card, ref), top))
 
     # Of genes, the top ones are counted once repeats are gone.
     top = None if spec.kind == "genes" else ref.top
-    references.check_top(card, ref)
-    says, subset = f"{card.label} ({card.title})", references.subset(card, ref)
+    thread.cells(ctx, card, ref)  # Refuses a top that the table lacks, before anything is said of it.
+    says, subset = f"{card.label} ({card.title})", thread.subset(card, ref)
     says = f"those of {says} that are {subset.name} ({subset.says})" if subset else says
     says = f"the top {ref.top} of {says}, ranked {card.ranking}" if ref.top and card.ranking else says
     narrowed = ref.top or ref.subset or (ref.type and card.entities and ref.type != card.entities[0].type)
@@ -157,7 +137,7 @@ def of_card(ctx: Context, spec: Input, card: ArtifactCard, ref: Ref) -> Origin:
 
 
 def file_opener(ctx: Context, card: ArtifactCard) -> Opener:
-    return partial(ctx._platform.files.open, str(artifacts.owned(ctx._platform.db, ctx.user, card.id)[1]))
+    return partial(files.open, ctx, files.key_of(ctx, card))
 
 
 def file_of(data: DataSet, name: str, spec: Input) -> StoredFile | None:
@@ -165,11 +145,16 @@ def file_of(data: DataSet, name: str, spec: Input) -> StoredFile | None:
     return data.layout.files.get(spec.kind) or data.layout.files.get(name)
 
 
+def suited(pipeline: Pipeline, data: DataSet) -> bool:
+    first = next(iter(pipeline.needs), None)
+    return first is not None and file_of(data, first, pipeline.inputs[first]) is not None
+
+
 def of_data(ctx: Context, name: str, spec: Input, data: DataSet) -> Origin:
     stored = file_of(data, name, spec)
     if stored is None:
         raise BadArguments(f"The data set {data.name} has no {name} file.")
-    opener = partial(ctx._platform.files.open, stored.key)
+    opener = partial(files.open, ctx, stored.key)
     says = f"{data.source.title}, version {data.source.version}"
     cells = partial(grids.cells, opener, data.name)
     return Origin(data.pinned, stored.sha256, data.name, says, data.source.cite(), cells, True, opener, data, stored)

@@ -9,8 +9,8 @@ from itertools import islice
 
 from benchside import BadArguments, Context, Problem, TooLarge
 from benchside.data.tables import cohorts
+from benchside.files import Column, Layout
 from benchside.wording import some
-from benchside_agents.pipeline.datasets import Column, Layout
 from benchside_agents.pipeline.inputs import grids, origins
 from benchside_agents.pipeline.inputs.counts import Matrix
 from benchside_agents.pipeline.inputs.origins import Origin

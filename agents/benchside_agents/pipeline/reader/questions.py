@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from benchside.reader import Clause, Proposal, Span
+from benchside_agents.pipeline.catalogue import PIPELINE
 from benchside_agents.pipeline.manifest import Pipeline
 from benchside_agents.pipeline.reader import values
-from benchside_agents.pipeline.reader.running import DATA, DATA_SET, PIPELINE, where
+from benchside_agents.pipeline.reader.new_runs import DATA, DATA_SET, where
 from benchside_agents.pipeline.reader.sources import Known
 
 DESCRIBE = ("describe", "description", "explain", "details", "information", "overview")

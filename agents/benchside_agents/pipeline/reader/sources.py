@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from benchside import ArtifactCard, Context
+from benchside import ArtifactCard, Context, files, thread
 from benchside.data.tables import cohorts, versions
 from benchside.data.tables.layout import Atlas
+from benchside.files import DataSet
 from benchside.reader import Span, words
-from benchside_agents.pipeline import datasets
-from benchside_agents.pipeline.datasets import DataSet
 from benchside_agents.pipeline.inputs import gene_sets, origins, recognise
 from benchside_agents.pipeline.manifest import Input, Pipeline
-from benchside_agents.pipeline.reader.request import UNITS, Request
+from benchside_agents.pipeline.reader.experiment import UNITS, Request
 
 FILES = ("file", "attached", "attachment", "uploaded", "upload")
 _NOUNS = {
@@ -36,11 +35,11 @@ class Known:
 
     @cached_property
     def data(self) -> list[DataSet]:
-        return datasets.visible(self.ctx)
+        return files.datasets(self.ctx)
 
     @cached_property
     def files(self) -> list[ArtifactCard]:
-        return origins.attached(self.ctx)
+        return thread.attachments(self.ctx)
 
     @cached_property
     def atlases(self) -> list[Atlas]:
@@ -82,11 +81,6 @@ class Assignment:
                     request.take(Span(min(span, cue).start, max(span, cue).stop))
                     return name
         return None
-
-
-def suited(pipeline: Pipeline, data: DataSet) -> bool:
-    first = next(iter(pipeline.needs), None)
-    return first is not None and origins.file_of(data, first, pipeline.inputs[first]) is not None
 
 
 def named(found: Assignment) -> None:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from benchside.files import Layout
 from benchside.reader import Span, grammar, words
-from benchside_agents.pipeline.datasets import Layout
 from benchside_agents.pipeline.manifest import Parameter, Pipeline
-from benchside_agents.pipeline.reader.request import Request, mentions_of
+from benchside_agents.pipeline.reader.experiment import Request, mentions_of
 
 _LINKS = ("=", "set", "as")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -1,1 +1,1 @@
-"""Pipeline runs: their queue and records, and what an engine is asked to run and reports back."""
+"""Pipeline runs: their queue, records and data sets, what an engine is asked to run, and the Snakemake engine."""

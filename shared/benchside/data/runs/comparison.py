@@ -8,33 +8,21 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from benchside.data.runs.records import Listing, Record
 from benchside.errors import BadArguments, NotFound, TooLarge
 from benchside.platform.ports import Files
-from benchside.platform.protocol.runs import Agreement, Comparison, Fact, Overlap, Run
+from benchside.platform.protocol.runs import Agreement, Comparison, Fact, Overlap
 
 MOST_ROWS = 250_000
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
-Kind = Literal["run", "parameter", "input", "version"]
-
-
-def facts(run: Run) -> dict[tuple[Kind, str], str]:
-    """What it takes to make the same result again."""
-    parts: dict[Kind, Mapping[str, Any]] = {
-        "run": {"pipeline": run.pipeline, "workflow": run.workflow, "engine": run.engine},
-        "parameter": run.parameters,
-        "input": run.inputs,
-        "version": run.versions,
-    }
-    return {(kind, name): str(v) for kind, part in parts.items() for name, v in part.items() if v is not None}
 
 
 def compare(files: Files, first: Record, second: Record) -> Comparison:
     if first.run.id == second.run.id:
         raise BadArguments(f"Both are {first.run.name}. Name two runs to compare.")
-    one, other = facts(first.run), facts(second.run)
+    one, other = first.facts, second.facts
     lines = [Fact(kind=key[0], name=key[1], first=one.get(key), second=other.get(key)) for key in one | other]
     found = Comparison(first=first.run.name, second=second.run.name, facts=lines)
     for run in (first.run, second.run):

@@ -14,6 +14,7 @@ from benchside.errors import NotFound, Problem, Unavailable
 from benchside.platform.ports import Files
 from benchside.platform.protocol.jobs import JobEvent, JobStep
 
+TASK = "benchside.data.runs.engine:run"
 SUMMARY = "summary.json"
 MOST_SUMMARY_BYTES = 64_000
 """It travels in the run's last event."""
@@ -23,12 +24,12 @@ _MADE_BY_A_RUN = ("inputs", "results", "logs", ".snakemake", "parameters.json")
 _Options = TypeVar("_Options", bound=BaseModel)
 
 
-class Stored(BaseModel):
+class StoredFile(BaseModel):
     key: str
     sha256: str
 
 
-class Input(Stored):
+class Input(StoredFile):
     file: str = Field(pattern=r"^\w[\w.-]*$")
 
 
@@ -45,7 +46,7 @@ class Resources(BaseModel):
 class Order(BaseModel):
     pipeline: str
     version: str = "1"
-    workflow: Stored
+    workflow: StoredFile
     """A zip of the pipeline's folder, as it was approved."""
     inputs: dict[str, Input] = {}
     parameters: dict[str, Any] = {}
@@ -54,7 +55,10 @@ class Order(BaseModel):
     steps: dict[str, str] = {}
     packages: list[str] = []
     resources: Resources = Resources()
+    engine: str | None = None
     engine_options: dict[str, Any] = {}
+    resume: str | None = Field(None, exclude_if=lambda job: job is None)
+    """The id of an ended run, from whose finished steps this one starts."""
 
     def stage(self, files: Files, folder: Path) -> None:
         """Fill an empty folder with the workflow, `inputs/` and `parameters.json`."""
@@ -120,7 +124,7 @@ class Order(BaseModel):
             event.state, event.message = "EXECUTOR_ERROR", str(problem)
 
 
-def _fetch(files: Files, stored: Stored, copy: IO[bytes], name: str) -> None:
+def _fetch(files: Files, stored: StoredFile, copy: IO[bytes], name: str) -> None:
     try:
         with files.open(stored.key) as content:
             shutil.copyfileobj(content, copy)

@@ -7,8 +7,8 @@ wherever a crash left it, and an engine starts a job once however often it is as
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from benchside.data.runs.order import TASK, Order
 from benchside.data.runs.records import Details
 from benchside.errors import Problem, Unavailable
 from benchside.platform import ids, jobs
@@ -23,10 +23,8 @@ _RETRY_SECONDS = 30
 
 
 @dataclass
-class Order:
-    pipeline: str
-    task: str
-    payload: dict[str, Any]
+class NewRun:
+    order: Order
     details: Details
     label: str = ""
     """What sets it apart from the rest of its batch."""
@@ -34,7 +32,7 @@ class Order:
     priority: int = 0
 
 
-def add(writer: Writer, owner: str, awaited: jobs.JobRecord, orders: Sequence[Order]) -> None:
+def add(writer: Writer, owner: str, awaited: jobs.JobRecord, runs: Sequence[NewRun]) -> None:
     """`awaited` is the job that the step will wait for: it becomes the only run, or the batch of several."""
     writer.lock()
     if writer.tx.execute("SELECT FROM jobs WHERE id = %s", [awaited.id]).rowcount:
@@ -42,27 +40,27 @@ def add(writer: Writer, owner: str, awaited: jobs.JobRecord, orders: Sequence[Or
     [counter] = writer.tx.execute(
         """INSERT INTO run_numbers VALUES (%s, %s)
            ON CONFLICT (owner) DO UPDATE SET last = run_numbers.last + excluded.last RETURNING last""",
-        [owner, len(orders)],
+        [owner, len(runs)],
     )
-    numbered = list(enumerate(orders, counter["last"] - len(orders) + 1))
-    batch = awaited.id if len(orders) > 1 else None
+    numbered = list(enumerate(runs, counter["last"] - len(runs) + 1))
+    batch = awaited.id if len(runs) > 1 else None
     members = []
-    for number, order in numbered:
+    for number, run in numbered:
         key = ids.derive(batch, number) if batch else awaited.id
         event = JobEvent(job=key, state="QUEUED", message="Waiting its turn.")
-        own = {"id": key, "task": order.task, "payload": order.payload, "event": event, "batch": batch}
-        title = f"{order.details.heading}{f'; {order.label}' if order.label else ''} (r{number})"
+        own = {"id": key, "task": TASK, "payload": run.order.model_dump(), "event": event, "batch": batch}
+        title = f"{run.details.heading}{f'; {run.label}' if run.label else ''} (r{number})"
         members.append(awaited.model_copy(update=own | {"title": title}))
     if batch:
-        names = [f"r{number}: {order.label}"[:200] for number, order in numbered]
+        names = [f"r{number}: {run.label}"[:200] for number, run in numbered]
         title = f"{awaited.title} (r{numbered[0][0]} to r{numbered[-1][0]})"
         event = jobs.of_batch(batch, names, [member.event for member in members])
         jobs.add(writer, awaited.model_copy(update={"title": title, "event": event}))
-    for (number, order), member in zip(numbered, members, strict=True):
+    for (number, run), member in zip(numbered, members, strict=True):
         jobs.add(writer, member)
         writer.tx.execute(
             "INSERT INTO runs (id, owner, number, pipeline, tags, priority, details) VALUES (%s,%s,%s,%s,%s,%s,%s)",
-            [member.id, owner, number, order.pipeline, order.tags, order.priority, as_ordered_json(order.details)],
+            [member.id, owner, number, run.order.pipeline, run.tags, run.priority, as_ordered_json(run.details)],
         )
 
 

@@ -1,20 +1,21 @@
 """What is kept of each run. Every function that takes a user finds only that user's runs."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from psycopg.rows import DictRow
 from pydantic import BaseModel
 
-from benchside.errors import NotFound
+from benchside.errors import BadRequest, NotFound
 from benchside.platform import ids
 from benchside.platform.protocol.jobs import FINAL_STATES, JobEvent, JobState
 from benchside.platform.protocol.runs import Run
 from benchside.platform.store.database import Database, storable
 
 NAME = re.compile(r"r(\d{1,9})", re.IGNORECASE)
+_Kind = Literal["run", "parameter", "input", "version"]
 _RUNS = "runs r JOIN jobs j USING (id)"
 
 
@@ -50,7 +51,6 @@ class Details(BaseModel):
 class Record:
     run: Run
     details: Details
-    task: str
     payload: dict[str, Any]
     result: dict[str, Any]
     launched: bool
@@ -58,6 +58,26 @@ class Record:
     @property
     def ended(self) -> bool:
         return self.run.state in FINAL_STATES
+
+    @property
+    def input_keys(self) -> list[str]:
+        return [file["key"] for file in self.payload["inputs"].values()]
+
+    @property
+    def facts(self) -> dict[tuple[_Kind, str], str]:
+        """What it takes to make the same result again."""
+        run = self.run
+        parts: dict[_Kind, Mapping[str, Any]] = {
+            "run": {"pipeline": run.pipeline, "workflow": run.workflow, "engine": run.engine},
+            "parameter": run.parameters,
+            "input": run.inputs,
+            "version": run.versions,
+        }
+        return {(kind, name): str(v) for kind, part in parts.items() for name, v in part.items() if v is not None}
+
+    def check_ended(self) -> None:
+        if not self.ended:
+            raise BadRequest(f"{self.run.name} has not ended, so its outputs cannot be deleted. Cancel it first.")
 
     def check_outputs(self) -> None:
         if when := self.run.outputs_deleted_at:
@@ -82,7 +102,7 @@ def _record(row: DictRow) -> Record:
         versions={name: str(version) for name, version in event.result.get("versions", {}).items()},
         ended_at=row["updated_at"] if row["ended"] else None,
     )
-    return Record(run, details, row["task"], payload, event.result, row["launched"])
+    return Record(run, details, payload, event.result, row["launched"])
 
 
 def get(db: Database, user: str, key: str) -> Record:

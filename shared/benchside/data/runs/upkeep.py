@@ -1,7 +1,6 @@
 """Reads a run's log, and deletes its outputs."""
 
 from benchside.data.runs.records import Record
-from benchside.errors import BadRequest
 from benchside.platform import jobs
 from benchside.platform.services import Platform
 from benchside.platform.store import log
@@ -15,14 +14,9 @@ def tail(platform: Platform, record: Record, lines: int) -> list[str]:
     return [line[:MOST_LINE_CHARACTERS] for line in text.splitlines()[-lines:]]
 
 
-def check_ended(record: Record) -> None:
-    if not record.ended:
-        raise BadRequest(f"{record.run.name} has not ended, so its outputs cannot be deleted. Cancel it first.")
-
-
 def delete_outputs(platform: Platform, record: Record) -> None:
     """The record is marked first, so that half-deleted outputs are never read. Calling it again finishes the work."""
-    check_ended(record)
+    record.check_ended()
     run = record.run
     job = jobs.find(platform.db, run.id)
     with log.writing(platform, run.thread) as writer:

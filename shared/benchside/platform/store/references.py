@@ -34,6 +34,16 @@ def resolve(db: Database, thread: str, ref: Ref, outputs: Mapping[str, Sequence[
     return ArtifactCard.model_validate(row["card"])
 
 
+def starting(db: Database, user: str, pin: str) -> list[ArtifactCard]:
+    """Those of all the user's threads whose ids start with these eight digits."""
+    rows = db.all(
+        """SELECT card FROM artifacts a JOIN threads t ON t.id = a.thread
+           WHERE t.owner = %s AND a.id BETWEEN %s::uuid AND %s::uuid""",
+        [user, pin + "0" * 24, pin + "f" * 24],
+    )
+    return [ArtifactCard.model_validate(row["card"]) for row in rows]
+
+
 def by_ids(db: Database, keys: Sequence[str]) -> list[ArtifactCard]:
     rows = db.all("SELECT card FROM artifacts WHERE id = ANY(%s::uuid[]) ORDER BY number", [list(keys)], prepare=True)
     return [ArtifactCard.model_validate(row["card"]) for row in rows]

@@ -1,5 +1,7 @@
 """Finding, naming and deleting threads. Every function here checks the owner."""
 
+from collections.abc import Sequence
+
 from benchside.errors import BadRequest, NotFound
 from benchside.platform import ids
 from benchside.platform.protocol.frames import Thread
@@ -36,6 +38,11 @@ def get(db: Database, user: str, thread: str) -> Thread:
     if row is None:
         raise NotFound(_MISSING)
     return Thread.model_validate(row)
+
+
+def titles(db: Database, user: str, threads: Sequence[str]) -> dict[str, str]:
+    rows = db.all("SELECT id, title FROM threads WHERE id = ANY(%s::uuid[]) AND owner = %s", [list(threads), user])
+    return {row["id"]: row["title"] for row in rows}
 
 
 def search(db: Database, user: str, query: str = "", limit: int = 50, offset: int = 0) -> list[Thread]:

@@ -92,6 +92,12 @@ def attached(db: Database, thread: str, turn: str | None = None) -> list[Artifac
     return [ArtifactCard.model_validate(row["card"]) for row in rows]
 
 
+def attached_as(db: Database, thread: str, upload: str) -> ArtifactCard | None:
+    key = file_key(str(ids.parse(upload)))
+    row = db.one("SELECT card FROM artifacts WHERE thread = %s AND file_key = %s", [thread, key])
+    return ArtifactCard.model_validate(row["card"]) if row else None
+
+
 def last_attached(db: Database, thread: str) -> list[ArtifactCard]:
     """Those of the last message that had any."""
     query = "SELECT turn FROM artifacts WHERE thread = %s AND file_key LIKE 'uploads/%%' ORDER BY number DESC LIMIT 1"

@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchside import JobStep, Problem
 from benchside.data.runs import versions
 from benchside.data.runs.order import Order
 from benchside.data.runs.progress import Progress, marked
+from benchside.errors import Problem
+from benchside.platform.protocol.jobs import JobStep
 from benchside.platform.settings import PROFILE
 from benchside.platform.tasks import Task
 

@@ -6,15 +6,15 @@ from typing import Any, NoReturn
 
 from pydantic import BaseModel
 
-from benchside import Context, Problem, Source
-from benchside.data.runs.records import Record
-from benchside_agents.pipeline.datasets import Layout
+from benchside import Context, Problem, Source, files
+from benchside.files import Layout
+from benchside.runs import Record
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.gather import Inputs
 from benchside_agents.pipeline.inputs.origins import Origin
 from benchside_agents.pipeline.inputs.samples import Samples
 from benchside_agents.pipeline.manifest import Pipeline
-from benchside_agents.pipeline.plan import Plan
+from benchside_agents.pipeline.plans.plan import Plan
 
 
 class Snapshot(BaseModel):
@@ -47,16 +47,13 @@ def keep(ctx: Context, made: Plan) -> str:
         sheet=inputs.samples.layout if inputs.samples else None,
     )
     content = snapshot.model_dump_json().encode()
-    key = f"threads/{ctx.thread}/inputs/{hashlib.sha256(content).hexdigest()}.snapshot"
-    ctx._platform.files.put(key, content)
-    return key
+    return files.put(ctx, f"{hashlib.sha256(content).hexdigest()}.snapshot", content)
 
 
 def read(ctx: Context, record: Record) -> Snapshot:
-    keys = [record.details.snapshot, *(file["key"] for file in record.payload["inputs"].values())]
-    if any(ctx._platform.files.size(key) is None for key in keys):
+    if not all(files.exists(ctx, key) for key in [record.details.snapshot, *record.input_keys]):
         raise Problem(f"The inputs of {record.run.name} are gone: they go with the thread that first gave them.")
-    with ctx._platform.files.open(record.details.snapshot) as stored:
+    with files.open(ctx, record.details.snapshot) as stored:
         return Snapshot.model_validate_json(stored.read())
 
 

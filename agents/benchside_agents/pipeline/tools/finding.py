@@ -2,41 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Literal
 
-from pydantic import Field
-
-from benchside import Ask, Context, Table, escape
-from benchside.data.runs import records
-from benchside.data.runs.records import Record
-from benchside.platform import jobs
-from benchside.platform.protocol.jobs import JobState
-from benchside.platform.protocol.runs import Run
+from benchside import Ask, Context, Table, escape, runs, thread
+from benchside.runs import JobState, Record, Run
 
 MOST_CHOICES = 10
-RunName = Annotated[str, Field(max_length=100, description="A run's name, such as r3.")]
-Meant = Annotated[
-    str | None, Field(max_length=100, description="A run's name, such as r3. Null if the user named none.")
-]
-State = Literal["active", "queued", "running", "finished", "failed", "cancelled"]
-STATES: dict[State, tuple[JobState, ...]] = {
-    "active": ("QUEUED", "INITIALIZING", "RUNNING"),
-    "queued": ("QUEUED",),
-    "running": ("INITIALIZING", "RUNNING"),
-    "finished": ("COMPLETE",),
-    "failed": ("EXECUTOR_ERROR", "SYSTEM_ERROR"),
-    "cancelled": ("CANCELED",),
-}
-
-
-def named(ctx: Context, name: str) -> Record:
-    return records.get(ctx._platform.db, ctx.user, name)
 
 
 def fitting(ctx: Context, states: Sequence[JobState] = ()) -> tuple[list[Record], bool]:
     """The latest runs of this thread or, if it has none that fit, of any; and whether they are this thread's."""
-    here, _ = records.search(ctx._platform.db, ctx.user, states=states, thread=ctx.thread, limit=MOST_CHOICES)
-    return here or records.search(ctx._platform.db, ctx.user, states=states, limit=MOST_CHOICES)[0], bool(here)
+    here, _ = runs.search(ctx, states=states, this_thread=True, limit=MOST_CHOICES)
+    return here or runs.search(ctx, states=states, limit=MOST_CHOICES)[0], bool(here)
 
 
 def one(
@@ -48,7 +24,7 @@ def one(
 ) -> Record | Ask:
     """With no name, a run is assumed only if it is the one of this thread that fits."""
     if name:
-        return named(ctx, name)
+        return runs.get(ctx, name)
     found, here = fitting(ctx, states)
     if here and len(found) == 1:
         return found[0]
@@ -59,11 +35,11 @@ def one(
 
 
 def label(run: Run) -> str:
-    return f"{run.title}: {jobs.SAID[run.state]}"
+    return f"{run.title}: {runs.SAID[run.state]}"
 
 
 def headline(run: Run) -> str:
-    said = jobs.SAID[run.state]
+    said = runs.SAID[run.state]
     verb = {"finished": "has", "failed": "has", "cancelled": "was"}.get(said, "is")
     return f"**{run.name}** {verb} **{said}**: {escape(run.title.removesuffix(f' ({run.name})'))}."
 
@@ -74,13 +50,12 @@ def when(moment: datetime | None) -> str | None:
 
 def table(ctx: Context, found: Sequence[Record], title: str) -> Table:
     columns = ["run", "what", "state", "steps done", "message", "tags", "priority", "submitted", "ended", "thread"]
-    threads = "SELECT id, title FROM threads WHERE id = ANY(%s::uuid[])"
-    titles = {row["id"]: row["title"] for row in ctx._platform.db.all(threads, [[each.run.thread for each in found]])}
+    titles = thread.titles(ctx, [each.run.thread for each in found])
     rows = [
         [
             run.name,
             run.title.removesuffix(f" ({run.name})"),
-            jobs.SAID[run.state],
+            runs.SAID[run.state],
             f"{sum(step.state == 'done' for step in run.steps)} of {len(run.steps)}" if run.steps else None,
             f"{run.message} Its outputs were deleted.".strip() if run.outputs_deleted_at else run.message,
             ", ".join(run.tags),

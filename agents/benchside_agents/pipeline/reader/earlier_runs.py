@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from benchside import Context, NotFound, Problem
-from benchside.data.runs import records
+from benchside import NotFound, Problem, runs
 from benchside.reader import Clause, Proposal
-from benchside.sdk.agent import Proposer
+from benchside.runs import Record
 from benchside_agents.pipeline import catalogue
-from benchside_agents.pipeline import proposals as starting
-from benchside_agents.pipeline.runs import batches, finding, snapshots
-from benchside_agents.pipeline.runs.finding import STATES
-from benchside_agents.pipeline.runs.mentions import Mention
+from benchside_agents.pipeline.plans import snapshots
+from benchside_agents.pipeline.reader import batches, new_runs
+from benchside_agents.pipeline.reader.mentions import Mention
+from benchside_agents.pipeline.request import STATES
+from benchside_agents.pipeline.tools import finding
 
 CANCEL = ("cancel", "stop", "abort", "kill", "halt", "terminate")
 OPENING = ("please", "now", "also", "meanwhile", "just", "actually", "ok", "okay", "oops", "no", "let's")
@@ -26,27 +26,9 @@ LOG = ("log", "log file", "stderr", "stdout", "tail")
 RECORD = ("record", "details", "describe", "parameter", "setting", "version", "provenance", "hash", "input", "engine")
 STATUS = ("status", "progress", "state", "going", "how far", "how", "happen", "wrong", "why", "step", "check")
 OUTCOME = ("done", "finish", "complete", "ready", "fail", "succeed", "end", "stop", "queued", "waiting", "started")
-# Over this, a question about runs only shares a word with a clause that is another agent's.
-MOST_UNREAD = 1
 
 
-def around(propose: Proposer) -> Proposer:
-    """Add these proposals, and batches, tags and priority, to those of a reader that starts single runs."""
-
-    def extended(ctx: Context, clause: Clause) -> Iterator[Proposal]:
-        mention = Mention.find(ctx, clause)
-        own = list(_about_runs(mention)) if mention else []
-        own = [each for each in own if len(each.unread(clause)) <= MOST_UNREAD or (mention and mention.names)]
-        starts = batches.read(clause, lambda part: propose(ctx, part), "vary")
-        # "The differential expression run" is read both ways, but a question about a pipeline names no run.
-        if not (mention and mention.names) and any(not each.unread(clause) for each in starts):
-            own = [each for each in own if each.tool not in ("describe_run", "show_results", "run_status")]
-        yield from (*own, *starts)
-
-    return extended
-
-
-def _about_runs(said: Mention) -> Iterator[Proposal]:
+def propose(said: Mention) -> Iterator[Proposal]:
     """The first verb that fits decides, and the words of any other stay unread."""
     if cue := said.words(*RERUN):
         yield from _rerun(said, cue)
@@ -75,7 +57,7 @@ def _cancel(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
     if not lead <= POLITE or ("i" in lead and not lead & {"want", "need", "like"}):
         yield from _question(said)
         return
-    if said.vague and not records.search(said.db, said.ctx.user, states=STATES["active"], thread=said.ctx.thread)[1]:
+    if said.vague and not runs.search(said.ctx, states=STATES["active"], this_thread=True)[1]:
         return
     if (names := said.several(ended=False)) is not None:
         read = cue | frozenset(range(min(cue))) | said.filtered | said.words("immediately", "right now", "current")
@@ -129,10 +111,10 @@ def _yields(said: Mention, name: str | None) -> list[str]:
     return list(dict.fromkeys(each.type for each in record.details.listings)) if record else []
 
 
-def _record(said: Mention, name: str | None) -> records.Record | None:
+def _record(said: Mention, name: str | None) -> Record | None:
     """With no name, the latest: it lends its pipeline's words to the reading, and the tool asks if several fit."""
     try:
-        return finding.named(said.ctx, name) if name else next(iter(finding.fitting(said.ctx)[0]), None)
+        return runs.get(said.ctx, name) if name else next(iter(finding.fitting(said.ctx)[0]), None)
     except NotFound:
         return None
 
@@ -144,7 +126,7 @@ def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
         return
     if not name and (said.pipeline or said.state):
         return
-    known = catalogue.pipelines(said.ctx._platform.settings)
+    known = catalogue.pipelines(said.ctx)
     pipeline = next((each for each in known if record and each.name == record.run.pipeline), None)
     sheet = None
     with suppress(Problem):  # The tool says why.
@@ -152,13 +134,13 @@ def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
     glue = ("run", "but", "instead", "using", "this time", "same", "and")
     taken = cue | said.read | said.titles | said.stated
 
-    def propose(part: Clause) -> Iterator[Proposal]:
+    def once(part: Clause) -> Iterator[Proposal]:
         own = {said.clause.words[index].folded for index in taken}
         read = frozenset(index for index, word in enumerate(part.words) if word.folded in own)
         arguments: dict[str, Any] = {"run": name} if name else {}
         says, doubt = [f"Rerun {name or 'the run'}"], ""
         if record and pipeline:
-            wanted = starting.changes(said.ctx, pipeline, record.details.arguments, part, read, sheet)
+            wanted = new_runs.changes(said.ctx, pipeline, record.details.arguments, part, read, sheet)
             arguments, read, doubt = arguments | wanted.arguments, read | wanted.read, wanted.doubt
             says += wanted.says
         read = read.union(*(span.words for span in part.find(glue)))
@@ -168,7 +150,7 @@ def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
             "rerun", arguments, ", ".join(says), paraphrases=paraphrases, read=read, doubt=doubt, yields=yields
         )
 
-    for proposal in batches.read(said.clause, propose, "changes"):
+    for proposal in batches.read(said.clause, once, "changes"):
         own = {key: proposal.arguments.pop(key) for key in [*proposal.arguments] if key not in _RERUN_ARGUMENTS}
         changes = [{"name": key, "values": [value]} for key, value in own.items()]
         if changes := [*changes, *proposal.arguments.get("changes", [])]:

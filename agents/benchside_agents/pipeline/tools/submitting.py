@@ -4,36 +4,19 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, create_model
+from pydantic import Field, ValidationError, create_model
 
-from benchside import Ask, BadArguments, Context, Preview, Problem, Tool, TooLarge, Wait
-from benchside.data.runs import queue, records
-from benchside.data.runs.queue import Order
-from benchside.data.runs.records import Details, Listing
+from benchside import Ask, BadArguments, Context, Job, Preview, Problem, Tool, TooLarge, Wait, runs
+from benchside.runs import Details, Listing, NewRun
 from benchside.wording import explain
-from benchside_agents.pipeline import plan, report
 from benchside_agents.pipeline.inputs.gather import Inputs
 from benchside_agents.pipeline.manifest import TABLE, Pipeline
-from benchside_agents.pipeline.plan import Plan
-from benchside_agents.pipeline.runs import snapshots
-
-TASK = "benchside_agents.pipeline.engine:run"
-MOST_IN_A_BATCH = 24
-Value = bool | int | Annotated[float, Field(allow_inf_nan=False)] | Annotated[str, Field(max_length=1000)]
-Tag = Annotated[str, StringConstraints(pattern=r"^\w[\w.:/ -]{0,39}$", strip_whitespace=True)]
-Tags = Annotated[list[Tag] | None, Field(max_length=10, description="Labels by which to find the runs later.")]
-Priority = Annotated[int | None, Field(ge=-10, le=10, description="Among waiting runs, higher goes first. Default 0.")]
-
-
-class Varied(BaseModel):
-    """A parameter, and its values: one for each run. With one value, it is the same in all."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    name: str = Field(max_length=100)
-    values: list[Value] = Field(min_length=1, max_length=MOST_IN_A_BATCH)
+from benchside_agents.pipeline.plans import plan, snapshots
+from benchside_agents.pipeline.plans.plan import Plan
+from benchside_agents.pipeline.request import MOST_IN_A_BATCH, Priority, Tags, Varied
+from benchside_agents.pipeline.tools import report
 
 
 @dataclass
@@ -75,9 +58,9 @@ class Submission:
         return details | ({"Priority": f"{self.priority} (the usual is 0)"} if self.priority else {})
 
     def submit(self, ctx: Context) -> Wait:
-        return submit(ctx, self.title, [self._order(ctx, made) for made in self.plans])
+        return wait(ctx, runs.submit(ctx, self.title, [self._run(ctx, made) for made in self.plans]))
 
-    def _order(self, ctx: Context, made: Plan) -> Order:
+    def _run(self, ctx: Context, made: Plan) -> NewRun:
         pipeline = made.pipeline
         details = Details(
             heading=made.heading,
@@ -102,20 +85,19 @@ class Submission:
             ],
             rerun_of=self.rerun_of,
         )
-        return Order(pipeline.name, TASK, made.payload(), details, self.label(made), list(self.tags), self.priority)
+        return NewRun(made.order(), details, self.label(made), list(self.tags), self.priority)
 
 
-def submit(ctx: Context, title: str, orders: Sequence[Order]) -> Wait:
-    job, db = ctx._submit(title, orders), ctx._platform.db
-    runs = [record.run for record in records.of_job(db, job.id)]
-    waiting = sum(queue.ahead(db, run.id) is not None for run in runs)
-    if len(runs) == 1:
-        text, who = f"The run is submitted as **{runs[0].name}**.", "It waits its turn"
+def wait(ctx: Context, job: Job) -> Wait:
+    found = runs.of_job(ctx, job)
+    waiting = sum(runs.ahead(ctx, record) is not None for record in found)
+    if len(found) == 1:
+        text, who = f"The run is submitted as **{found[0].run.name}**.", "It waits its turn"
     else:
-        text = f"The runs are submitted as **{runs[0].name}** to **{runs[-1].name}**."
+        text = f"The runs are submitted as **{found[0].run.name}** to **{found[-1].run.name}**."
         who = "One waits its turn" if waiting == 1 else f"{waiting} wait their turn"
     if waiting:
-        text += f" {who}: the limit is {ctx._platform.settings.max_runs} at once."
+        text += f" {who}: the limit is {runs.at_once(ctx)} at once."
     return Wait(job, "finished", text=f"{text} You can go on asking, or leave: the result will appear in this thread.")
 
 

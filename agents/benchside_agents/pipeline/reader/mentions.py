@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from benchside import Context
-from benchside.data.runs import records
-from benchside.platform.store.database import Database
+from benchside import Context, runs
 from benchside.reader import Clause, Proposal, grammar
+from benchside.runs import Record
 from benchside_agents.pipeline import catalogue
-from benchside_agents.pipeline.runs.finding import STATES, State
+from benchside_agents.pipeline.request import STATES, State
 
 RUN = ("run", "pipeline", "workflow", "analysis", "batch")
 RUNS = ("runs", "jobs", "analyses", "batches")
@@ -68,10 +67,6 @@ class Mention:
         return found
 
     @property
-    def db(self) -> Database:
-        return self.ctx._platform.db
-
-    @property
     def filters(self) -> dict[str, Any]:
         here = bool(self.words(*HERE))
         return {"state": self.state, "tag": self.tag, "pipeline": self.pipeline, "this_thread": here}
@@ -87,7 +82,7 @@ class Mention:
         """The run that is named, or the only one that the narrowing words leave."""
         if self.names or not self.narrowed:
             return next(iter(self.names), None)
-        found = self._search(self.ctx.thread) or self._search(None)
+        found = self._search(here=True) or self._search(here=False)
         return found[0].run.name if len(found) == 1 else None
 
     def several(self, *, ended: bool) -> list[str] | None:
@@ -98,7 +93,7 @@ class Mention:
         if not (every or batch or self.plural or self.narrowed):
             return []
         # "All" stays within the thread, unless a tag or the words themselves reach further.
-        found = self._search(None if self.tag or self.names or self.words(*ANYWHERE) else self.ctx.thread)
+        found = self._search(here=not (self.tag or self.names or self.words(*ANYWHERE)))
         if batch:
             meant = {each.run.batch for each in found if each.run.name in self.names or not self.names} - {None}
             found = [each for each in found if each.run.batch in meant]
@@ -117,10 +112,11 @@ class Mention:
             tool, arguments, says, paraphrases=paraphrases, read=self.read | read, yields=yields, settled=True
         )
 
-    def _search(self, thread: str | None) -> list[records.Record]:
+    def _search(self, *, here: bool) -> list[Record]:
         states = STATES[self.state] if self.state else ()
-        narrowed = {"tag": self.tag, "pipeline": self.pipeline, "thread": thread}
-        return records.search(self.db, self.ctx.user, states=states, limit=1000, offset=0, **narrowed)[0]
+        return runs.search(self.ctx, states=states, tag=self.tag, pipeline=self.pipeline, this_thread=here, limit=1000)[
+            0
+        ]
 
     def _names(self) -> None:
         folded = [word.folded.removesuffix("'s") for word in self.clause.words]
@@ -139,7 +135,7 @@ class Mention:
                 self.read |= {index, *([index - 1] if link in ("and", "through") else [])}
 
     def _pipeline(self) -> None:
-        known = catalogue.pipelines(self.ctx._platform.settings)
+        known = catalogue.pipelines(self.ctx)
         titles = {each.name: found for each in known if (found := self.words(*each.names))}
         if len(titles) == 1:
             [(self.pipeline, self.titles)] = titles.items()
@@ -152,7 +148,7 @@ class Mention:
         cue = self.words(*TAGGED, exact=True)
         if self.names or not (cue or self.plural):
             return
-        known = {tag: own for tag in records.tags(self.db, self.ctx.user) if (own := self.words(tag, exact=True))}
+        known = {tag: own for tag in runs.tags(self.ctx) if (own := self.words(tag, exact=True))}
         known = {tag: own for tag, own in known.items() if cue or not own & (self.read | self.filtered)}
         after = max(cue, default=len(self.clause.words)) + 1
         if not known and after < len(self.clause.words):
@@ -169,7 +165,7 @@ class Mention:
             noun = span.stop + (count is not None)
             if self.names or noun not in self.read | self.filtered or not isinstance(count or 1, int):
                 continue
-            found = (self._search(self.ctx.thread) or self._search(None))[: int(count or 1)]
+            found = (self._search(here=True) or self._search(here=False))[: int(count or 1)]
             if len(found) == (count or 1) and (count or not self.plural):
                 self.names = [each.run.name for each in reversed(found)]
                 self.read |= frozenset(range(span.start, noun)) | self.filtered

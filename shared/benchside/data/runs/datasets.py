@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,13 +10,12 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from benchside import Context, NotFound, Problem
+from benchside.data.runs.order import StoredFile
 from benchside.platform.services import Platform
 from benchside.platform.store import sources
 from benchside.platform.store.sources import DataSource
 
 KIND = "dataset"
-_PINNED = re.compile(r"(.+)@([0-9a-f]{8})")
 
 
 class Column(BaseModel):
@@ -53,11 +51,6 @@ class Column(BaseModel):
         """The column, or one of its levels, with its plain name: "ko (knockout)"."""
         name, words = (self.name, self.words) if level is None else (level, self.levels.get(level, []))
         return f"{name} ({words[0]})" if words else name
-
-
-class StoredFile(BaseModel):
-    key: str
-    sha256: str
 
 
 class Layout(BaseModel):
@@ -103,26 +96,3 @@ def publish(platform: Platform, source: DataSource, layout: Layout, files: Mappi
     body = layout.model_copy(update={"files": stored}).model_dump()
     with platform.db.transaction() as tx:
         sources.publish(tx, source.model_copy(update={"layout": body}))
-
-
-def visible(ctx: Context) -> list[DataSet]:
-    """Picking a graph or an atlas hides no data set, since one plan may use both."""
-    return [DataSet(source) for source in sources.visible(ctx._platform.db, ctx.user, KIND)]
-
-
-def find(ctx: Context, name: str) -> DataSet:
-    """By its name, another word for it, or `pinned`."""
-    name, pin = (match[1], match[2]) if (match := _PINNED.fullmatch(name.strip())) else (name, "")
-    found, wanted = visible(ctx), name.strip().casefold()
-    matches = [data for data in found if data.name.casefold() == wanted] or [
-        data for data in found if wanted in map(str.casefold, data.layout.words)
-    ]
-    if len(matches) != 1:
-        there = f"There is: {', '.join(data.name for data in found)}." if found else "None has been added."
-        raise NotFound(f"There is no data set called “{name[:100]}”. {there}")
-    if not matches[0].source.id.startswith(pin):
-        raise Problem(
-            f"The data set {matches[0].name} has been replaced since this plan was made, so nothing was run. "
-            "Ask again for a plan on the new version."
-        )
-    return matches[0]

@@ -1,21 +1,14 @@
 """Tools that start a new run from an earlier one."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
-
-from benchside import Ask, BadArguments, Context, Preview, Problem, Wait
-from benchside.data.runs import records
-from benchside.data.runs.queue import Order
-from benchside.data.runs.records import Record
-from benchside.platform import jobs
+from benchside import Ask, BadArguments, Context, Preview, Problem, Wait, runs
+from benchside.runs import Record
 from benchside_agents.pipeline import catalogue
-from benchside_agents.pipeline.runs import finding, snapshots, submission
-from benchside_agents.pipeline.runs.finding import STATES, Meant
-from benchside_agents.pipeline.runs.submission import Priority, Submission, Tags, Varied
-
-Changes = Annotated[list[Varied] | None, Field(max_length=50, description="Several values make a batch.")]
-Workflow = Annotated[str | None, Field(max_length=100, description="Leave null: the plan sets the workflow's hash.")]
+from benchside_agents.pipeline.plans import snapshots
+from benchside_agents.pipeline.request import STATES, Changes, Meant, Priority, Tags, Varied, Workflow
+from benchside_agents.pipeline.tools import finding, submitting
+from benchside_agents.pipeline.tools.submitting import Submission
 
 
 def resume_run(ctx: Context, run: Meant = None) -> Wait | Ask:
@@ -23,14 +16,7 @@ def resume_run(ctx: Context, run: Meant = None) -> Wait | Ask:
     record = _resumable(ctx, run)
     if isinstance(record, Ask):
         return record
-    before = record.run
-    # One that was never launched has no steps of its own, but may itself have been a resumption.
-    payload = record.payload | ({"resume": before.id} if record.launched else {})
-    details = record.details.model_copy(update={"resumes": before.name})
-    order = Order(
-        before.pipeline, record.task, payload, details, f"resumes {before.name}", before.tags, before.priority
-    )
-    return submission.submit(ctx, details.heading, [order])
+    return submitting.wait(ctx, runs.resume(ctx, record))
 
 
 def preview_resume(ctx: Context, run: str | None = None) -> Preview | Ask:
@@ -38,12 +24,12 @@ def preview_resume(ctx: Context, run: str | None = None) -> Preview | Ask:
     if isinstance(record, Ask):
         return record
     before = record.run
-    if later := records.resumed_as(ctx._platform.db, ctx.user, before.name):
-        state = jobs.SAID[finding.named(ctx, later).run.state]
+    if later := runs.resumed_as(ctx, record):
+        state = runs.SAID[runs.get(ctx, later).run.state]
         raise BadArguments(f"{before.name} was already resumed as {later} ({state}).")
     done = [] if before.outputs_deleted_at else [step.name for step in before.steps if step.state == "done"]
     details = {
-        "How it ended": before.message or jobs.SAID[before.state],
+        "How it ended": before.message or runs.SAID[before.state],
         "Kept, if its engine can": "; ".join(done) or "Nothing: it starts from the beginning",
         "To do": "; ".join(step.name for step in before.steps if step.name not in done) or "All the rest",
         "Unchanged": "The inputs, the parameters and the workflow",
@@ -104,12 +90,12 @@ def _again(
     record = finding.one(ctx, run, "rerun")
     if isinstance(record, Ask):
         return record
-    before, pipeline = record.run, catalogue.find(record.run.pipeline, ctx._platform.settings)
+    before, pipeline = record.run, catalogue.find(ctx, record.run.pipeline)
     inputs = snapshots.restore(ctx, record, pipeline)
     given = {name: value for name, value in before.parameters.items() if name not in inputs.arguments}
     if gone := [name for name in given if name not in pipeline.parameters]:
         raise Problem(f"{pipeline.name} no longer takes {', '.join(gone)}, as it did for {before.name}. Start it anew.")
-    plans = submission.plans(ctx, pipeline, given | {"workflow": workflow}, changes or [], inputs)
+    plans = submitting.plans(ctx, pipeline, given | {"workflow": workflow}, changes or [], inputs)
     if isinstance(plans, Ask):
         raise Problem(f"Say this too, and ask for the rerun again. {plans.question}")
     level = before.priority if priority is None else priority

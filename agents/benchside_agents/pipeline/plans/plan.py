@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, BadSettings, Context, Preview, Problem, Source, Subset
-from benchside.reader.words import spell_out
-from benchside_agents.pipeline import bundle, catalogue, parameters
-from benchside_agents.pipeline.datasets import StoredFile
+from benchside import Ask, BadSettings, Context, Preview, Problem, Source, Subset, runs
+from benchside.files import StoredFile
+from benchside.reader import words
+from benchside.runs import Order
+from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.inputs.gather import Inputs, gather
 from benchside_agents.pipeline.manifest import CONDITION, Output, Pipeline
+from benchside_agents.pipeline.plans import parameters
 
 _ROWS = {"counts": "genes", "samples": "samples", "genes": "genes", "gene_sets": "sets", "table": "rows"}
 
@@ -99,30 +101,30 @@ class Plan:
             line += f" A step that names a subset takes only its rows, in the same order ({named})."
         return line
 
-    def payload(self) -> dict[str, Any]:
+    def order(self) -> Order:
         pipeline = self.pipeline
-        return {
-            "pipeline": pipeline.name,
-            "workflow": self.workflow.model_dump(),
-            "inputs": {
+        return Order(
+            pipeline=pipeline.name,
+            workflow=self.workflow,
+            inputs={
                 name: made.file.model_dump() | {"file": pipeline.inputs[name].file(name)}
                 for name, made in self.inputs.files.items()
             },
-            "parameters": self.parameters,
-            "facts": self.facts,
-            "outputs": [{"file": output.file, "optional": output.optional} for output in pipeline.outputs],
+            parameters=self.parameters,
+            facts=self.facts,
+            outputs=[{"file": output.file, "optional": output.optional} for output in pipeline.outputs],
             **pipeline.model_dump(include={"version", "steps", "packages", "resources", "engine", "engine_options"}),
-        }
+        )
 
 
 def _label(text: str, spell: bool = True) -> str:
-    return re.sub(r"^.", lambda first: first[0].upper(), spell_out(text) if spell else text)
+    return re.sub(r"^.", lambda first: first[0].upper(), words.spell_out(text) if spell else text)
 
 
 def make(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], frozen: Inputs | None = None) -> Plan | Ask:
     """`frozen` holds an earlier run's inputs, to use instead of those that the arguments name."""
     pipeline = catalogue.load(pipeline.folder)
-    workflow = bundle.store(ctx._platform.files, pipeline)
+    workflow = runs.pack(ctx, pipeline.name, pipeline.folder)
     if given.get("workflow") not in (None, "", workflow.sha256):
         raise Problem(
             f"The workflow of {pipeline.name} has changed since this plan was made, so nothing was run. "

@@ -4,31 +4,24 @@ from typing import Annotated
 
 from pydantic import Field
 
-from benchside import Answer, Ask, Context, Problem, Table, escape
-from benchside.data.runs import comparison, queue, records, upkeep
-from benchside.data.runs.records import Record
-from benchside.platform import jobs
-from benchside.platform.protocol.runs import LOG_LINES
-from benchside_agents.pipeline.runs import finding
-from benchside_agents.pipeline.runs.finding import STATES, Meant, RunName, State
-
-MOST_LISTED = 1000
-Word = Annotated[str | None, Field(max_length=100)]
+from benchside import Answer, Ask, Context, Problem, Table, escape, runs
+from benchside.runs import LOG_LINES, Record
+from benchside_agents.pipeline.request import MOST_LISTED, STATES, Meant, RunName, State, Word
+from benchside_agents.pipeline.tools import finding
 
 
 def list_runs(
     ctx: Context, state: State | None = None, tag: Word = None, pipeline: Word = None, this_thread: bool = False
 ) -> Answer:
     """List the user's pipeline runs, from all their threads unless `this_thread`."""
-    db, thread = ctx._platform.db, ctx.thread if this_thread else None
     states = STATES[state] if state else ()
-    found, total = records.search(
-        db, ctx.user, states=states, tag=tag, pipeline=pipeline, thread=thread, limit=MOST_LISTED
+    found, total = runs.search(
+        ctx, states=states, tag=tag, pipeline=pipeline, this_thread=this_thread, limit=MOST_LISTED
     )
     parts = [state, "run" if total == 1 else "runs", pipeline and f"of {pipeline}", tag and f"tagged {tag}"]
-    what = " ".join(filter(None, [*parts, thread and "in this thread"]))
+    what = " ".join(filter(None, [*parts, "in this thread" if this_thread else ""]))
     if not found:
-        tags = ", ".join(sorted(records.tags(db, ctx.user))[:30]) if tag else ""
+        tags = ", ".join(sorted(runs.tags(ctx))[:30]) if tag else ""
         hint = f" Your tags are: {escape(tags)}." if tags else ""
         return Answer(f"You have no {escape(what)}.{hint}", reading=f"Your {what}")
     cut = f" These are the latest {len(found):,}." if total > len(found) else ""
@@ -41,8 +34,7 @@ def list_runs(
 
 def run_status(ctx: Context, run: Meant = None) -> Answer:
     """Say how a pipeline run is going, step by step, or why it failed. With no name: the runs of this thread."""
-    db = ctx._platform.db
-    found = [finding.named(ctx, run)] if run else records.search(db, ctx.user, thread=ctx.thread, limit=MOST_LISTED)[0]
+    found = [runs.get(ctx, run)] if run else runs.search(ctx, this_thread=True, limit=MOST_LISTED)[0]
     lead, reading = "", f"The state of {found[0].run.name if run else 'the runs of this thread'}"
     if not found:
         found, lead = finding.fitting(ctx)[0], "No run has been started in this thread."
@@ -60,13 +52,13 @@ def run_status(ctx: Context, run: Meant = None) -> Answer:
 
 def _status(ctx: Context, record: Record) -> str:
     run, said = record.run, [finding.headline(record.run)]
-    if (ahead := queue.ahead(ctx._platform.db, run.id)) is not None:
-        said.append(f"It is number {ahead + 1} in line: the limit is {ctx._platform.settings.max_runs} at once.")
+    if (ahead := runs.ahead(ctx, record)) is not None:
+        said.append(f"It is number {ahead + 1} in line: the limit is {runs.at_once(ctx)} at once.")
     elif run.state not in ("COMPLETE", "CANCELED"):
         said.append(escape(run.message))
     if run.outputs_deleted_at:
         said.append(f"Its outputs were deleted on {finding.when(run.outputs_deleted_at)}.")
-    elif later := records.resumed_as(ctx._platform.db, ctx.user, run.name):
+    elif later := runs.resumed_as(ctx, record):
         said.append(f"It was resumed as {later}.")
     elif record.ended and run.state != "COMPLETE":
         said.append(f"You can ask for “the log of {run.name}”, or say “resume {run.name}”.")
@@ -90,7 +82,7 @@ def describe_run(ctx: Context, run: Meant = None) -> Answer | Ask:
         "outputs deleted": finding.when(found.outputs_deleted_at),
     }
     rows = [["run", name, value] for name, value in history.items() if value]
-    rows += [[kind, name, value] for (kind, name), value in comparison.facts(found).items()]
+    rows += [[kind, name, value] for (kind, name), value in record.facts.items()]
     text = f"{finding.headline(found)} Inputs and the workflow are given by their SHA-256."
     text += "" if found.versions else " Tool versions are recorded when a run finishes."
     return Answer(
@@ -106,7 +98,7 @@ def show_log(ctx: Context, run: Meant = None, lines: Annotated[int, Field(ge=1, 
     if isinstance(record, Ask):
         return record
     reading = f"The end of the log of {record.run.name}"
-    if not (tail := upkeep.tail(ctx._platform, record, lines)):
+    if not (tail := runs.log(ctx, record, lines)):
         return Answer(f"{finding.headline(record.run)} It has no log{'' if record.ended else ' yet'}.", reading=reading)
     # A table, since a log can quote the data: it stays text, and reaches a model only as far as rows may.
     shown = Table(["line"], [[line] for line in tail], title=reading)
@@ -117,23 +109,25 @@ def cancel_runs(
     ctx: Context, runs: Annotated[list[RunName] | None, Field(max_length=MOST_LISTED)] = None
 ) -> Answer | Ask:
     """Stop pipeline runs that are queued or running, only if the user asks for that. Null if they named none."""
-    if runs:
-        chosen = [finding.named(ctx, name) for name in dict.fromkeys(runs)]
+    return _cancel(ctx, runs)
+
+
+def _cancel(ctx: Context, names: list[str] | None) -> Answer | Ask:
+    if names:
+        chosen = [runs.get(ctx, name) for name in dict.fromkeys(names)]
     else:
         meant = finding.one(ctx, None, "cancel", STATES["active"], lambda name: {"runs": [name]})
         if isinstance(meant, Ask):
             if not meant.choices:
                 return Answer("You have no run that is queued or running.", reading="Cancel the run")
-            here, _ = records.search(ctx._platform.db, ctx.user, states=STATES["active"], thread=ctx.thread)
+            here, _ = runs.search(ctx, states=STATES["active"], this_thread=True)
             every = {f"All {len(here)} in this thread": {"runs": [each.run.name for each in here]}} if here else {}
             return Ask(meant.question, {**meant.choices, **every})
         chosen = [meant]
-    ctx.check_cancelled()
-    found = (jobs.find(ctx._platform.db, each.run.id) for each in chosen if not each.ended)
-    faults = jobs.end(ctx._platform, [job for job in found if job])
+    faults = runs.cancel(ctx, chosen)
     said = []
     for before in chosen:
-        now = finding.named(ctx, before.run.id).run
+        now = runs.get(ctx, before.run.id).run
         if fault := faults.get(now.id):
             reason = escape(str(fault)) if isinstance(fault, Problem) else "The server's log has the cause."
             said.append(

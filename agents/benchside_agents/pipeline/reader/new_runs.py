@@ -5,17 +5,16 @@ from contextlib import closing, suppress
 from typing import Any
 
 from benchside import Context, Problem, Ref
+from benchside.files import Column, Layout
 from benchside.reader import Clause, Proposal
-from benchside_agents.pipeline.datasets import Column, Layout
+from benchside_agents.pipeline.catalogue import PIPELINE, RUN
 from benchside_agents.pipeline.inputs import origins, samples
 from benchside_agents.pipeline.manifest import Pipeline
 from benchside_agents.pipeline.reader import sources, values
-from benchside_agents.pipeline.reader.request import Request, read_experiment
+from benchside_agents.pipeline.reader.experiment import Request, read_experiment
 from benchside_agents.pipeline.reader.sources import Assignment, Known
 
-RUN = ("run", "start", "launch", "perform", "execute", "submit", "compute", "carry out", "identify", "test", "use")
 MAKE = ("do", "make", "check", "plot", "draw", "calculate", "look", "kick off", "go ahead and")
-PIPELINE = ("pipeline", "workflow", "analysis", "analyses", "analyse", "analyze")
 DATA_SET = ("data set", "dataset")
 DATA = (*DATA_SET, "data", "experiment", "study")
 
@@ -55,7 +54,7 @@ def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Propos
         yield own
     picked = [data for data in known.data if data.name.casefold() == (known.ctx.on or "").casefold()]
     guessed = []
-    for data in (data for data in picked or known.data if sources.suited(pipeline, data)):
+    for data in (data for data in picked or known.data if origins.suited(pipeline, data)):
         trial = _start(known, clause, pipeline, title)
         trial.give(main, data.name, data.name)
         guessed.append(_finish(trial))

@@ -2,26 +2,19 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Annotated
 
-from pydantic import Field
-
-from benchside import Answer, Ask, Context, File, Job, Preview, Problem, Table, Unavailable, escape
-from benchside.data.runs import comparison, records, upkeep
-from benchside.data.runs.records import Record
-from benchside.platform.protocol.runs import Comparison
-from benchside_agents.pipeline import report
-from benchside_agents.pipeline.runs import finding
-from benchside_agents.pipeline.runs.finding import STATES, Meant, RunName
+from benchside import Answer, Ask, Context, File, Job, Preview, Problem, Table, Unavailable, escape, runs
+from benchside.runs import Comparison, Record
+from benchside_agents.pipeline.request import STATES, Meant, Names
+from benchside_agents.pipeline.tools import finding, report
 
 logger = logging.getLogger(__name__)
-Names = Annotated[list[RunName] | None, Field(max_length=1000, description="Null if the user named none.")]
 _ENDED = (*STATES["finished"], *STATES["failed"], *STATES["cancelled"])
 
 
 def finished(ctx: Context, job: Job) -> Answer:
     """The one message with which a run, or a whole batch, ends."""
-    found = records.of_job(ctx._platform.db, job.id)
+    found = runs.of_job(ctx, job)
     if len(found) == 1:
         return _answer(ctx, found[0])
     done = sum(each.run.state == "COMPLETE" for each in found)
@@ -47,7 +40,7 @@ def finished(ctx: Context, job: Job) -> Answer:
 
 def _answer(ctx: Context, record: Record) -> Answer:
     record.check_outputs()
-    answer = report.answer(ctx._platform.files, Job(record.run.id, record.result, record.details.report))
+    answer = report.answer(ctx, Job(record.run.id, record.result, record.details.report))
     for artifact in answer.artifacts:
         # Reruns and the runs of a batch would otherwise give results of one title.
         artifact.title = f"{artifact.title} ({record.run.name})"
@@ -71,12 +64,12 @@ def compare_runs(ctx: Context, first: Meant = None, second: Meant = None) -> Ans
         given = first or second
         found, here = finding.fitting(ctx)
         names = [each.run.name for each in reversed(found)]
-        rest = [name for name in names if not given or name != finding.named(ctx, given).run.name]
+        rest = [name for name in names if not given or name != runs.get(ctx, given).run.name]
         if not here or len(rest) != (1 if given else 2):
             listed = "".join(f"\n- {escape(finding.label(each.run))}" for each in found)
             return Ask(f"Which two runs? Name both, as in “compare r1 and r2”.\n{listed}".strip())
         first, second = (given, rest[0]) if given else (rest[0], rest[1])
-    compared = comparison.compare(ctx._platform.files, finding.named(ctx, first), finding.named(ctx, second))
+    compared = runs.compare(ctx, runs.get(ctx, first), runs.get(ctx, second))
     return Answer("\n\n".join(_findings(compared)), *_tables(compared), reading=f"Compare {first} and {second}")
 
 
@@ -117,11 +110,12 @@ def _tables(found: Comparison) -> Iterator[Table]:
 def delete_outputs(ctx: Context, runs: Names = None) -> str | Ask:
     """Delete the output files, working folder and log of runs that have ended. Their records stay."""
     chosen = _to_delete(ctx, runs)
-    if isinstance(chosen, Ask):
-        return chosen
+    return chosen if isinstance(chosen, Ask) else _delete(ctx, chosen)
+
+
+def _delete(ctx: Context, chosen: list[Record]) -> str:
     for record in chosen:
-        ctx.check_cancelled()
-        upkeep.delete_outputs(ctx._platform, record)
+        runs.delete_outputs(ctx, record)
     return f"The outputs of {', '.join(each.run.name for each in chosen)} are deleted. The record stays."
 
 
@@ -137,11 +131,11 @@ def preview_deletion(ctx: Context, runs: list[str] | None = None) -> Preview | A
     return Preview(f"Delete the outputs of {', '.join(names)}", details, {"runs": names})
 
 
-def _to_delete(ctx: Context, runs: list[str] | None) -> list[Record] | Ask:
-    if not runs:
+def _to_delete(ctx: Context, names: list[str] | None) -> list[Record] | Ask:
+    if not names:
         meant = finding.one(ctx, None, "delete the outputs of", _ENDED, lambda name: {"runs": [name]})
         return meant if isinstance(meant, Ask) else [meant]
-    chosen = {record.run.id: record for record in (finding.named(ctx, name) for name in runs)}
+    chosen = {record.run.id: record for record in (runs.get(ctx, name) for name in names)}
     for record in chosen.values():
-        upkeep.check_ended(record)
+        record.check_ended()
     return list(chosen.values())

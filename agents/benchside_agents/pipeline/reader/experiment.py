@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
+from benchside.files import Column, Layout
 from benchside.reader import Clause, Span, grammar, words
 from benchside.wording import some
-from benchside_agents.pipeline import design
-from benchside_agents.pipeline.catalogue import Pipeline
-from benchside_agents.pipeline.datasets import Column, Layout
+from benchside_agents.pipeline.manifest import Pipeline
+from benchside_agents.pipeline.plans import design
 
 # The language of experimental design, whatever the pipeline or the data.
 VERSUS = ("vs", "versus", "v", "against", "over", "compared to", "compared with", "relative to", "than")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from operator import mul
 
 from benchside import BadArguments
+from benchside.files import Column, Layout
 from benchside.wording import some
-from benchside_agents.pipeline.datasets import Column, Layout
 from benchside_agents.pipeline.inputs.grids import is_number
 
 

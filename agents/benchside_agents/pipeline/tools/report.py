@@ -6,11 +6,23 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from benchside import Answer, Chart, EntityColumn, File, Job, Problem, Query, Source, Subset, Table, escape
-from benchside.platform.ports import Files
-from benchside.platform.results import Stored
+from benchside import (
+    Answer,
+    Chart,
+    Context,
+    EntityColumn,
+    File,
+    Job,
+    Problem,
+    Query,
+    Source,
+    Subset,
+    Table,
+    escape,
+    files,
+)
 from benchside_agents.pipeline.manifest import TABLE, Output
-from benchside_agents.pipeline.plan import Plan
+from benchside_agents.pipeline.plans.plan import Plan
 
 MISSING = ("", "NA")
 
@@ -33,16 +45,16 @@ def remember(plan: Plan) -> dict[str, Any]:
     }
 
 
-def answer(files: Files, job: Job) -> Answer:
+def answer(ctx: Context, job: Job) -> Answer:
     facts = job.data["facts"] | (job.result.get("summary") or {})
     artifacts, faults = [], []
     for output in map(Output.model_validate, job.data["outputs"]):
         key = f"{job.result['folder']}/{output.file}"
-        if files.size(key) is None:
+        if not files.exists(ctx, key):
             faults += [] if output.optional else [f"The run did not make {escape(output.file)}."]
             continue
         try:
-            artifacts.append(_artifact(files, key, output, job, facts))
+            artifacts.append(_artifact(ctx, key, output, job, facts))
         except Problem as problem:
             # Hours of work must not be lost to one bad cell.
             faults.append(f"{escape(output.file)} is given as a file, since {escape(problem)}")
@@ -51,13 +63,13 @@ def answer(files: Files, job: Job) -> Answer:
     return Answer("\n\n".join([text or f"The run of {job.data['pipeline']} has finished.", *faults]), *artifacts)
 
 
-def _artifact(files: Files, key: str, output: Output, job: Job, facts: Mapping[str, Any]) -> Table | File:
+def _artifact(ctx: Context, key: str, output: Output, job: Job, facts: Mapping[str, Any]) -> Table | File:
     if output.media_type != TABLE:
         return _file(key, output, job, facts)
     # Read through once, since a fault that is found while the rows are stored would fail the whole answer.
-    for _ in _rows(files, key, output):
+    for _ in _rows(ctx, key, output):
         pass
-    rows = _rows(files, key, output)
+    rows = _rows(ctx, key, output)
     details: dict[str, Any] = {
         "title": _filled(output.title, facts),
         "source": Source.model_validate(job.data["source"]),
@@ -78,7 +90,7 @@ def _artifact(files: Files, key: str, output: Output, job: Job, facts: Mapping[s
 
 def _file(key: str, output: Output, job: Job, facts: Mapping[str, Any]) -> File:
     name, source = output.file.rpartition("/")[2], Source.model_validate(job.data["source"])
-    return File(name, Stored(key), output.media_type, title=_filled(output.title, facts), source=source)
+    return files.download(key, name, output.media_type, title=_filled(output.title, facts), source=source)
 
 
 def _provenance(job: Job) -> Query:
@@ -130,9 +142,9 @@ def _titled(spec: Any, facts: Mapping[str, Any]) -> Any:
     }
 
 
-def _rows(files: Files, key: str, output: Output) -> Iterator[list[Any]]:
+def _rows(ctx: Context, key: str, output: Output) -> Iterator[list[Any]]:
     """The header, then each row."""
-    with files.open(key) as stored:
+    with files.open(ctx, key) as stored:
         reader = csv.reader(io.TextIOWrapper(stored, encoding="utf-8-sig", newline=""), delimiter="\t")
         try:
             header = next(reader, [])

@@ -1,0 +1,1 @@
+"""What the tools do: describe pipelines, submit and repeat runs, follow them, and show their outputs."""
