@@ -9,12 +9,11 @@ from tests.fixtures import datasets as simulated
 from tests.pipeline.watching import Heard, until
 
 from benchside import File, Job
+from benchside.data.runs.order import TASK
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.plans import plan
 from benchside_agents.pipeline.tools import report
 from benchside_infra.local.jobs.launcher import LocalLauncher
-
-TASK = "benchside.data.runs.engine:run"
 
 
 @pytest.fixture
@@ -79,10 +78,12 @@ def test_an_interrupted_run_resumes_and_a_flipped_contrast_flips_the_signs(ctx, 
     assert "higher in wt (wild type) than in ko (knockout)" in answer.text
 
 
-def test_a_changed_input_is_refused(ctx, runs):
+# The second is what 0.1.0 stored with its runs, which MOVED leads to the engine.
+@pytest.mark.parametrize("task", [TASK, "benchside_agents.pipeline.engine:run"])
+def test_a_changed_input_is_refused(ctx, runs, task):
     launcher, bus = runs
     simulated.publish_simulated(ctx._platform, "changed")
     made = planned(ctx, counts="changed", contrast="genotype")
     ctx._platform.files.put(made.order().inputs["counts"].key, b"something else")
-    launcher.launch("j", TASK, made.order().model_dump())
+    launcher.launch("j", task, made.order().model_dump())
     assert "hash differs" in bus.ending("j").message

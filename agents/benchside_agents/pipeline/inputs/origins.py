@@ -10,11 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, files, thread
-from benchside.data.tables import export, versions
-from benchside.data.tables.layout import Atlas, TableLayout
+from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, files, tables, thread
 from benchside.files import DataSet, StoredFile
 from benchside.platform.store.sources import DataSource
+from benchside.tables import Atlas, TableLayout
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import grids, recognise
 from benchside_agents.pipeline.inputs.grids import Opener, Rows
@@ -71,7 +70,7 @@ def find(ctx: Context, name: str, spec: Input, given: str | Ref) -> Origin | Non
     if any(text.casefold() in map(str.casefold, [data.name, *data.layout.words]) for data in files.datasets(ctx)):
         return of_data(ctx, name, spec, data_set(ctx, f"{text}@{pin}" if pin else text))
     atlas_name, _, table = text.partition("/")
-    for atlas in versions.visible(ctx._platform.db, ctx.user):
+    for atlas in tables.atlases(ctx, every=True):
         if atlas.name.casefold() == atlas_name.casefold():
             check_pin(atlas.source, pin)
             return of_atlas(ctx, atlas, atlas.layout.table(table or None))
@@ -164,12 +163,12 @@ def of_atlas(ctx: Context, atlas: Atlas, table: TableLayout) -> Origin:
     def rows() -> Rows:
         if table.matrix:
             with tempfile.NamedTemporaryFile() as wide:
-                export.write(ctx._platform.db, table, wide, "csv")
+                tables.write_csv(ctx, table, wide)
                 wide.flush()
                 yield from grids.cells(partial(_binary, Path(wide.name)), name)
             return
         yield [column.header or column.name for column in table.columns]
-        with closing(export.stored_rows(ctx._platform.db, table)) as stored:
+        with closing(tables.rows(ctx, table)) as stored:
             yield from ([grids.as_text(cell) for cell in row] for row in stored)
 
     name, source = f"{atlas.name}/{table.name}", atlas.source

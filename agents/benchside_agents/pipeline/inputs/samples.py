@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from benchside import BadArguments, Context, Problem, TooLarge
-from benchside.data.tables import cohorts
+from benchside import BadArguments, Context, Problem, TooLarge, tables
 from benchside.files import Column, Layout
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import grids, origins
@@ -132,8 +131,8 @@ def insist_on_pairs(samples: Samples, matrix: Matrix, counts: Origin, sheet: Ori
 def narrow(ctx: Context, samples: Samples, given: str) -> tuple[str, str]:
     """Keep a cohort's samples. Returns the cohort's pinned name, and what was kept in words."""
     name, pin = origins.unpin(given)
-    cohort = cohorts.find(ctx._platform.db, ctx.user, name)
-    members = set(cohorts.members(ctx._platform.db, ctx.user, name))
+    cohort = tables.cohort(ctx, name)
+    members = set(tables.members(ctx, name))
     digest = hashlib.sha256(repr(sorted(members)).encode()).hexdigest()[:8]
     if pin not in ("", digest):
         raise Problem(f"The cohort {cohort.name} has been replaced since this plan was made, so nothing was run.")

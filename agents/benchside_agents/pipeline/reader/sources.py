@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from benchside import ArtifactCard, Context, files, thread
-from benchside.data.tables import cohorts, versions
-from benchside.data.tables.layout import Atlas
+from benchside import ArtifactCard, Context, files, tables, thread
 from benchside.files import DataSet
 from benchside.reader import Span, words
+from benchside.tables import Atlas
 from benchside_agents.pipeline.inputs import gene_sets, origins, recognise
 from benchside_agents.pipeline.manifest import Input, Pipeline
 from benchside_agents.pipeline.reader.experiment import UNITS, Request
@@ -43,11 +42,11 @@ class Known:
 
     @cached_property
     def atlases(self) -> list[Atlas]:
-        return versions.visible(self.ctx._platform.db, self.ctx.user)
+        return tables.atlases(self.ctx, every=True)
 
     @cached_property
     def cohorts(self) -> list[str]:
-        return [cohort.name for cohort in cohorts.owned(self.ctx._platform.db, self.ctx.user)]
+        return [cohort.name for cohort in tables.cohorts(self.ctx)]
 
     def suits(self, card: ArtifactCard, spec: Input) -> bool:
         return recognise.suits(origins.file_opener(self.ctx, card), card, spec)
