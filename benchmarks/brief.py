@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from benchside.platform.store import artifacts, references
 from benchside.testing import Chat, ScriptedModel, call, output, say
-from benchside_agents.supervisor import digests
+from benchside_agents.supervisor.model import digests
 
 
 def in_full(turn, shown) -> str:

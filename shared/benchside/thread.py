@@ -8,7 +8,7 @@ from benchside.errors import NotFound
 from benchside.platform.protocol.cards import ArtifactCard, Cell, ReadingCard, Subset
 from benchside.platform.protocol.views import View
 from benchside.platform.results import Ref
-from benchside.platform.store import artifacts, profiles, references, threads, turns, uploads, views
+from benchside.platform.store import artifacts, plans, profiles, references, threads, turns, uploads, views
 from benchside.platform.store.profiles import Profile
 from benchside.sdk.context import Context
 
@@ -49,11 +49,11 @@ def message(ctx: Context) -> str:
 
 def last_call(ctx: Context, *, answered: bool = True) -> LastCall | None:
     """The call of the thread's latest answer, if this agent gave it. Without `answered`, any step counts."""
-    step = turns.last_step(ctx._platform.db, ctx.thread, done=answered)
-    if not (step and step["agent"] == ctx.agent):
+    step = plans.last_step(ctx._platform.db, ctx.thread, done=answered)
+    if not (step and step.agent == ctx.agent):
         return None
-    call = step["shown"][-1]["call"] if step.get("shown") else None if answered else step.get("call")
-    return LastCall(call["tool"], call["arguments"]) if call else None
+    call = step.shown[-1].call if step.shown else None if answered else step.call
+    return LastCall(call.tool, call.arguments) if call else None
 
 
 def titles(ctx: Context) -> set[str]:

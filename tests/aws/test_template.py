@@ -10,8 +10,8 @@ from pydantic import SecretStr
 from tests.aws.stack import BUNDLE_OF, FUNCTIONS, ROOT, STACKS, TEMPLATE, handler, properties, variables
 
 from benchside.platform.settings import Settings
+from benchside.platform.store.plans import MOST_STEPS
 from benchside_agents.supervisor.config import Config
-from benchside_agents.supervisor.plan import MOST_STEPS
 from benchside_functions.aws.settings import PREFIX, FunctionSettings, JobSettings, ServiceJobSettings
 from benchside_infra import bundle
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchside.errors import BadArguments, NotFound
 from benchside_agents.kg.agent import agent
-from benchside_agents.supervisor import corrections
+from benchside_agents.supervisor.step import corrections
 
 
 def test_a_name_that_is_another_entrys_synonym_offers_that_entry(desk):

@@ -16,7 +16,7 @@ from benchside.testing import Chat, ScriptedModel, call, check_contract, output,
 from benchside_agents.literature import research
 from benchside_agents.literature.agent import agent
 from benchside_agents.literature.shelf import Shelf
-from benchside_agents.supervisor import specs
+from benchside_agents.supervisor.model import specs
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from tests.fixtures.stack import until
 
+from benchside.data.runs import webhook
 from benchside.errors import BadSettings
 from benchside.platform.settings import Settings
-from benchside_agents.supervisor import webhook
 
 KEY = bytes(range(32))
 SECRET = f"whsec_{base64.b64encode(KEY).decode()}"

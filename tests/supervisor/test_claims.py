@@ -2,7 +2,7 @@ import pytest
 
 from benchside.data.entities import index
 from benchside.platform.store.database import Database
-from benchside_agents.supervisor.claims import Evidence
+from benchside_agents.supervisor.model.claims import Evidence
 
 DIGEST = """Found **1,204 genes** in the liver.
 a1: table "Hits" (1204 rows; from Screens)

@@ -8,7 +8,7 @@ from benchside.reader.clause import Clause
 from benchside.testing import Chat
 from benchside.wording import fold
 from benchside_agents.atlas.agent import agent as atlas
-from benchside_agents.supervisor import clauses
+from benchside_agents.supervisor.reader import clauses
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from tests.supervisor.lab import steps
 
 from benchside import Agent, Context, EntityColumn, Query, Source, Table
 from benchside.testing import call, say
-from benchside_agents.supervisor import condensing, digests
+from benchside_agents.supervisor.model import condensing, digests
 
 ROWS = 3000
 census = Agent("census", "Lists every animal")

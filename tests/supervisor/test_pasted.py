@@ -1,6 +1,6 @@
 import pytest
 
-from benchside_agents.supervisor import pasted
+from benchside_agents.supervisor.reader import pasted
 
 SYMBOLS = [f"AB{n}" for n in range(3000)]
 PHRASES = [f"anomaly of bone {n}, mild" for n in range(40)]

@@ -1,6 +1,6 @@
 """Saves a plan's checkpoints under the thread's lease, like everything else that a worker writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +9,8 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
+from benchside.platform.store import plans
+from benchside.platform.store.database import Database
 from benchside_agents.supervisor.turn import Turn
 
 _STRICT = JsonPlusSerializer(allowed_msgpack_modules=None)
@@ -41,6 +43,15 @@ class FencedSaver(PostgresSaver):
             return
         with self._turn.writing() as writer:
             writer.lock()
-            plan = config["configurable"]["thread_id"]
-            live = writer.tx.execute("UPDATE plans SET pruned = false WHERE id = %s AND NOT ended", [plan]).rowcount
+            live = plans.keep_checkpoints(writer, config["configurable"]["thread_id"])
             yield PostgresSaver(writer.tx, serde=_STRICT) if live else None
+
+
+def prepare(db: Database) -> None:
+    PostgresSaver(db.pool).setup()
+
+
+def prune(db: Database, ended: Iterable[str]) -> None:
+    for plan in ended:
+        PostgresSaver(db.pool).delete_thread(plan)
+        plans.mark_pruned(db, plan)

@@ -7,15 +7,12 @@ from benchside.errors import Cancelled
 from benchside.platform import jobs, push
 from benchside.platform.protocol import events
 from benchside.platform.protocol.events import Ending, TurnStatus
-from benchside.platform.protocol.frames import Thread, ThreadChanged
-from benchside.platform.store import turns
-from benchside.platform.store.database import as_ordered_json, storable
+from benchside.platform.protocol.frames import ThreadChanged
+from benchside.platform.store import asking, history, plans, turns
 from benchside.platform.store.log import Writer
+from benchside.platform.store.plans import OPEN, Plan, Step
 from benchside.platform.store.turns import JobEnded, OpenTurn
-from benchside_agents.supervisor import asking, history
-from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.faults import STOPPED
-from benchside_agents.supervisor.plan import OPEN, Plan, Step
 from benchside_agents.supervisor.turn import Turn
 
 Fault = Problem | Cancelled
@@ -71,13 +68,7 @@ def _announce(turn: Turn, ending: Ending, changed: ThreadChanged) -> None:
 
 def _close(turn: Turn, writer: Writer, ending: Ending, digest: str) -> ThreadChanged:
     seq = writer.add(events.turn_ended(turn.open.thread, turn.open.id, ending))
-    [row] = writer.tx.execute(
-        """WITH ended AS (UPDATE turns SET ending = %s, digest = %s WHERE id = %s)
-           SELECT id, title, show_plans, created_at, now() AS updated_at FROM threads WHERE id = %s""",
-        [as_ordered_json(ending), storable(digest), turn.open.id, turn.open.thread],
-        prepare=True,
-    )
-    return ThreadChanged(thread=Thread(seq=seq, **row))
+    return ThreadChanged(thread=turns.end(writer, seq, ending, digest))
 
 
 def _unplanned(turn: Turn, writer: Writer) -> Plan:

@@ -1,6 +1,7 @@
-"""The supervisor's graph. Its state is a plan's id, and each plan has a checkpoint thread of its own.
+"""The supervisor's graph: plan, then dispatch steps until none is left or all must wait.
 
-The steps are in Postgres, committed with what they showed, so every node can run again after a crash.
+Its state is a plan's id, and each plan has a checkpoint thread of its own. The steps are in Postgres, committed with
+what they showed, so every node can run again after a crash. The nodes' names are stored in parked plans' checkpoints.
 """
 
 from typing import NotRequired, TypedDict
@@ -11,9 +12,11 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, Send, interrupt
 
 from benchside.model import tracing
-from benchside_agents.supervisor import dispatching, planning, replanning, running, synthesis
-from benchside_agents.supervisor import plan as plans
+from benchside.platform.store import plans, turns
 from benchside_agents.supervisor.checkpoints import FencedSaver
+from benchside_agents.supervisor.model import specialist
+from benchside_agents.supervisor.plan import conclusion, dispatching, routing
+from benchside_agents.supervisor.step import calling, running
 from benchside_agents.supervisor.turn import Turn
 
 
@@ -24,11 +27,13 @@ class State(TypedDict):
 
 
 def plan(state: State, runtime: Runtime[Turn]) -> Command[str]:
-    going = state["planned"] or planning.make(runtime.context)
+    """Give a new message its steps, by the local reader or the model, or answer it with none."""
+    going = state["planned"] or routing.make_plan(runtime.context)
     return Command(goto="dispatch" if going else END)
 
 
 def dispatch(state: State, runtime: Runtime[Turn]) -> Command[str]:
+    """Send every step that is ready, all at once, or else move on."""
     move = dispatching.next_move(runtime.context, state["plan"])
     if move == "end":
         runtime.context.plan_is_over = True
@@ -41,7 +46,17 @@ def dispatch(state: State, runtime: Runtime[Turn]) -> Command[str]:
 
 
 def step(state: State, runtime: Runtime[Turn]) -> None:
-    running.run(runtime.context, state["plan"], state["step"])
+    running.run(runtime.context, state["plan"], state["step"], _reach_the_agent)
+
+
+def _reach_the_agent(run: running.StepRun) -> None:
+    """Collect the job that the step waited for, or make its call, or have the model choose the calls."""
+    if run.step.parked:
+        calling.resume(run)
+    elif run.step.call:
+        calling.call(run)
+    else:
+        specialist.drive(run)
 
 
 def wait(state: State) -> None:
@@ -50,11 +65,11 @@ def wait(state: State) -> None:
 
 
 def replan(state: State, runtime: Runtime[Turn]) -> None:
-    replanning.review(runtime.context, state["plan"])
+    dispatching.replan(runtime.context, state["plan"])
 
 
 def conclude(state: State, runtime: Runtime[Turn]) -> None:
-    synthesis.conclude(runtime.context, state["plan"])
+    conclusion.conclude(runtime.context, state["plan"])
 
 
 _builder = StateGraph(State, context_schema=Turn)
@@ -76,5 +91,5 @@ def run(turn: Turn, known: str | None) -> None:
     parked = known and graph.get_state(config).interrupts
     start: Command[str] | State = Command(resume=turn.open.id) if parked else State(plan=plan_id, planned=bool(known))
     if trace := tracing.new_trace():
-        turn.db.all("UPDATE turns SET trace = %s WHERE id = %s", [trace, turn.open.id])
+        turns.set_trace(turn.db, turn.open.id, trace)
     graph.invoke(start, {**config, "run_id": trace}, context=turn, durability="exit")

@@ -18,6 +18,7 @@ from benchside.errors import BadSettings
 from benchside.platform.protocol.cards import USER
 from benchside.platform.services import Platform
 from benchside.platform.store.sources import SYSTEM
+from benchside.reader import examples
 from benchside.sdk.tool import settle
 from benchside_agents.supervisor import background
 from benchside_agents.supervisor.config import Config
@@ -151,3 +152,9 @@ class Roster:
             for tool in agent.tools.values()
             if tool.offered
         ]
+
+
+def sums_up(agent: Agent) -> bool:
+    """Whether each of its tools, given no results, looks at whatever is there."""
+    tools = agent.tools.values()
+    return bool(tools) and not agent._proposer and all(t.effect == "read" and examples.sums_up(t, {}) for t in tools)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from benchside import Context, Problem
-from benchside.errors import Busy, Cancelled, ModelFailed, TimedOut
+from benchside.errors import Busy, Cancelled, LeaseLost, ModelFailed, TimedOut
 from benchside.model.types import Listener, Reply, Request
 from benchside.platform import ids, limits
 from benchside.platform.protocol import events
@@ -17,15 +17,35 @@ from benchside.platform.protocol.cards import ArtifactCard, ProblemCard
 from benchside.platform.protocol.events import Ending, TurnStatus, Usage
 from benchside.platform.protocol.frames import Message
 from benchside.platform.services import Platform
-from benchside.platform.store import log, uploads
+from benchside.platform.store import log, plans, uploads
 from benchside.platform.store.database import Database
 from benchside.platform.store.turns import OpenTurn, Spent
 from benchside.reader.vectors import Vectors
-from benchside_agents.supervisor import plan as plans
-from benchside_agents.supervisor.config import Config
-from benchside_agents.supervisor.deadline import Deadline
-from benchside_agents.supervisor.models import Models
+from benchside_agents.supervisor.config import Config, Models
 from benchside_agents.supervisor.roster import SUPERVISOR, Roster
+
+SPARE_SECONDS = 30
+_WORTH_SECONDS = 60
+
+
+class OutOfTime(LeaseLost):
+    """The turn is to go on in another worker."""
+
+
+class Deadline:
+    """The time that a worker has before Lambda ends it."""
+
+    def __init__(self, seconds_left: Callable[[], float] = lambda: float("inf")) -> None:
+        self.seconds_left = seconds_left
+        self._whole = seconds_left()
+
+    def allows(self, seconds: float) -> bool:
+        return self.seconds_left() >= seconds + SPARE_SECONDS
+
+    def require(self, seconds: float) -> None:
+        """A worker that has only just begun is as good as the next. So each hand-over costs time, and they end."""
+        if not self.allows(seconds) and self._whole - self.seconds_left() >= _WORTH_SECONDS:
+            raise OutOfTime
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
-"""Takes a thread's lease and answers its open turns, oldest first."""
+"""Takes a thread's lease and answers its open turns, oldest first.
+
+`work` holds the lease, and `_answer` is one turn: a reply goes to the plan that waits for it, anything else gets a new
+plan, `graph.py` carries the plan as far as it can go, and the turn gets its one ending.
+"""
 
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import psycopg
-from langgraph.checkpoint.postgres import PostgresSaver
 from tenacity import retry, retry_if_exception, stop_after_attempt
 
 from benchside import Agent, Problem
@@ -15,14 +18,14 @@ from benchside.platform import push
 from benchside.platform.services import Platform
 from benchside.platform.store import log, migrate, turns
 from benchside.reader.vectors import Vectors
-from benchside_agents.supervisor import endings, errands, graph, replies, sweep, workflows
-from benchside_agents.supervisor.config import Config
-from benchside_agents.supervisor.deadline import Deadline, OutOfTime
+from benchside_agents.supervisor import checkpoints, endings, graph, workflows
+from benchside_agents.supervisor.config import Config, Models
 from benchside_agents.supervisor.faults import as_problem, is_lost_connection
-from benchside_agents.supervisor.heartbeat import Lookout, beating
-from benchside_agents.supervisor.models import Models
+from benchside_agents.supervisor.plan import replies
 from benchside_agents.supervisor.roster import Roster, installed
-from benchside_agents.supervisor.turn import Desk, Turn
+from benchside_agents.supervisor.turn import Deadline, Desk, OutOfTime, Turn
+from benchside_agents.supervisor.upkeep import errands, sweep
+from benchside_agents.supervisor.upkeep.heartbeat import Lookout, beating
 
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 5
@@ -43,7 +46,7 @@ class Supervisor:
     def migrate(self) -> None:
         db = self.desk.platform.db
         migrate.migrate(db)
-        PostgresSaver(db.pool).setup()
+        checkpoints.prepare(db)
         for agent in self.desk.roster:
             if agent.migrations:
                 migrate.migrate(db, f"agent:{agent.name}", agent.migrations)

@@ -7,10 +7,10 @@ from typing import Any
 
 from benchside.errors import BadArguments, BadPlan, BadSettings, NotFound
 from benchside.platform.protocol.cards import Option, ReadBy
+from benchside.platform.store import plans
+from benchside.platform.store.plans import Call, Step
 from benchside.reader.examples import describe
-from benchside_agents.supervisor import plan as plans
 from benchside_agents.supervisor.config import Config, Workflow
-from benchside_agents.supervisor.plan import Call, Step
 from benchside_agents.supervisor.roster import Roster
 from benchside_agents.supervisor.turn import Desk
 

@@ -226,3 +226,9 @@ def end(platform: Platform, chosen: Sequence[JobRecord], *, awaited: bool = True
 
 def unfinished(db: Database) -> list[JobRecord]:
     return [JobRecord.model_validate(row) for row in db.all("SELECT * FROM jobs WHERE NOT ended ORDER BY updated_at")]
+
+
+def busy_agents(writer: log.Writer) -> list[str]:
+    """Those that have a job going on in the thread."""
+    rows = writer.tx.execute("SELECT DISTINCT agent FROM jobs WHERE thread = %s AND NOT ended", [writer.thread])
+    return [row["agent"] for row in rows]

@@ -191,3 +191,9 @@ def ranked(matches: Iterable[Match]) -> list[Match]:
     for match in sorted(matches, key=lambda m: (m.how, -m.score, m.kind != "name", m.node.name, m.node.id, m.term)):
         best.setdefault(match.node, match)
     return list(best.values())
+
+
+def known_names(db: Database, wanted: list[str]) -> list[str]:
+    """Those of these keys that some index has as a name, other than a symbol in capitals."""
+    query = "SELECT DISTINCT key FROM entity_terms WHERE key = ANY(%s) AND kind = 'name' AND term <> upper(term)"
+    return sorted(row["key"] for row in db.all(query, [wanted], prepare=True))

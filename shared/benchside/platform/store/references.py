@@ -7,7 +7,7 @@ from typing import Any
 
 from benchside.errors import BadArguments, NotFound, Problem
 from benchside.platform import ids
-from benchside.platform.protocol.cards import ArtifactCard, Cell, EntityColumn, ReadingCard, Subset
+from benchside.platform.protocol.cards import USER, ArtifactCard, Cell, EntityColumn, ReadingCard, Subset
 from benchside.platform.results import Entity, EntitySet, Ref
 from benchside.platform.store import artifacts
 from benchside.platform.store.database import Database, storable
@@ -145,3 +145,17 @@ def entities(db: Database, card: ArtifactCard, ref: Ref) -> EntitySet:
     if ranked:
         description += f", ranked {card.ranking}"
     return EntitySet(column.type, column.namespace, tuple(found.values()), description)
+
+
+def saved(db: Database, thread: str, limit: int) -> dict[str, ArtifactCard]:
+    """The newest results that have a name."""
+    query = (
+        f"SELECT name, card FROM artifacts WHERE thread = %s AND name IS NOT NULL ORDER BY number DESC LIMIT {limit:d}"
+    )
+    return {row["name"]: ArtifactCard.model_validate(row["card"]) for row in db.all(query, [thread], prepare=True)}
+
+
+def given(db: Database, turn: str) -> list[ArtifactCard]:
+    """The files and pasted lists that came with a message."""
+    query = "SELECT card FROM artifacts WHERE turn = %s AND card ->> 'agent' = %s ORDER BY number"
+    return [ArtifactCard.model_validate(row["card"]) for row in db.all(query, [turn, USER], prepare=True)]

@@ -1,4 +1,4 @@
-"""Finding, naming and deleting threads. Every function here checks the owner."""
+"""Finding, naming and deleting threads. Every function that takes a user finds only that user's."""
 
 from collections.abc import Sequence
 
@@ -101,3 +101,9 @@ def clear_if_deleted(platform: Platform, thread: str) -> None:
     """Files are stored before the thread is locked, so a step may store one just after the others were deleted."""
     if platform.db.one("SELECT id FROM threads WHERE id = %s FOR KEY SHARE", [thread]) is None:
         platform.files.delete(f"threads/{thread}")
+
+
+def owner(db: Database, thread: str) -> str:
+    """For work that no user asked for, such as polling a job."""
+    [row] = db.all("SELECT owner FROM threads WHERE id = %s", [thread])
+    return str(row["owner"])

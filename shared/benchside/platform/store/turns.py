@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from benchside.platform import ids
-from benchside.platform.protocol.events import Usage
-from benchside.platform.protocol.frames import Choose, Decide, Message
+from benchside.platform.protocol.events import Ending, Usage
+from benchside.platform.protocol.frames import Choose, Decide, Message, Thread
 from benchside.platform.store.database import Database, as_ordered_json, storable
 from benchside.platform.store.log import Writer
 
@@ -160,11 +160,20 @@ def being_answered(db: Database, thread: str) -> str:
     return row["said"] if row else ""
 
 
-def last_step(db: Database, thread: str, *, done: bool) -> dict[str, Any] | None:
-    row = db.one(
-        """SELECT s.body FROM turns t JOIN steps s ON s.plan = t.plan
-           WHERE t.thread = %s AND (NOT %s OR s.body ->> 'state' = 'done')
-           ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
-        [ids.parse(thread), done],
+def set_reading(writer: Writer, chosen: BaseModel) -> None:
+    writer.tx.execute("UPDATE turns SET reading = %s WHERE id = %s", [as_ordered_json(chosen), writer.turn])
+
+
+def set_trace(db: Database, turn: str, trace: uuid.UUID) -> None:
+    db.all("UPDATE turns SET trace = %s WHERE id = %s", [trace, turn])
+
+
+def end(writer: Writer, seq: int, ending: Ending, digest: str) -> Thread:
+    """Store the turn's ending, whose event has this number, and give the thread as it now is."""
+    [row] = writer.tx.execute(
+        """WITH ended AS (UPDATE turns SET ending = %s, digest = %s WHERE id = %s)
+           SELECT id, title, show_plans, created_at, now() AS updated_at FROM threads WHERE id = %s""",
+        [as_ordered_json(ending), storable(digest), writer.turn, writer.thread],
+        prepare=True,
     )
-    return row["body"] if row else None
+    return Thread(seq=seq, **row)

@@ -1,0 +1,169 @@
+"""Reads a message with the local reader: one step for each clause, as far as each has one clear reading."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from benchside import Agent, Problem
+from benchside.platform.store.plans import MOST_STEPS, Call, Step, references
+from benchside.reader import blocks, examples
+from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
+from benchside.reader.clause import Clause
+from benchside.reader.proposal import Proposal
+from benchside_agents.supervisor.faults import as_problem
+from benchside_agents.supervisor.reader import clauses, meanings, pointers
+from benchside_agents.supervisor.roster import sums_up
+from benchside_agents.supervisor.turn import Turn
+
+MOST_WORDS = 300
+MOST_CHARACTERS = 5000
+
+
+@dataclass
+class Reading:
+    steps: list[Step] = field(default_factory=list)
+    stuck_at: str | None = None
+    """The first clause with no clear reading. None if the whole message was read."""
+    whole: bool = True
+    """The message is one clause."""
+    options: list[tuple[Candidate, Step]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reader:
+    turn: Turn
+    on: str | None
+    strict: bool
+
+    def read(self, text: str, fixed: Sequence[Step] = ()) -> Reading:
+        """`fixed` holds the steps that the user has already chosen for the first clauses."""
+        block = None if fixed else blocks.find(text)
+        if block is None:
+            return self._words(text, fixed)
+        # A bare fence may hold a query, which the agent of its language knows by its form.
+        as_words = None if block.language else self._words(text, fixed)
+        if as_words and as_words.stuck_at is None:
+            return as_words
+        verdict = self._weigh(Clause(block.around[:MOST_CHARACTERS], block=block), Reading())
+        options = [(candidate, self._step(candidate, [], follows=False)) for candidate in verdict.candidates]
+        if verdict.sure:
+            return Reading([options[0][1]])
+        return Reading(stuck_at=text[:200], options=options) if options else as_words or self._words(text, fixed)
+
+    def _words(self, text: str, fixed: Sequence[Step]) -> Reading:
+        reading = Reading(list(fixed))
+        message = Clause(text[:MOST_CHARACTERS])
+        taught = (tool for agent in self.turn.desk.roster if not agent._proposer for tool in agent.tools.values())
+        verbs = frozenset().union(*map(examples.openings, taught))
+        parts = clauses.split(message.text, verbs)
+        if len(message.words) > MOST_WORDS or len(text) > MOST_CHARACTERS or len(parts) > MOST_STEPS:
+            limits = f"{MOST_WORDS} words, {MOST_CHARACTERS:,} characters and {MOST_STEPS} steps"
+            return Reading(stuck_at=text[:200], remarks=[f"Without a model, a message may have up to {limits}."])
+        # A name or a typed query may hold the words that would split it, or that look like a reference.
+        sure = self._weigh(message, reading).sure if not fixed and len(parts) > 1 else None
+        if sure and clauses.is_one(message, sure.proposal, verbs):
+            return Reading([self._step(sure, [], follows=False)])
+        reading.whole = len(parts) == 1
+        for clause, follows in parts[len(fixed) :]:
+            self.turn.check()
+            verdict = self._clause(clause, parts[0][0], reading)
+            if verdict.sure is None:
+                reading.stuck_at = clause
+                reading.options = [(c, self._step(c, reading.steps, follows)) for c in verdict.candidates]
+                break
+            reading.steps.append(self._step(verdict.sure, reading.steps, follows))
+        return reading
+
+    def _clause(self, text: str, first: str, reading: Reading) -> Verdict:
+        plain = Clause(text)
+        pointer = pointers.find(self.turn, plain, reading.steps)
+        alone = self._weigh(plain, reading)
+        if not alone.candidates and pointer is None and (unknown := min(plain.unknown, key=len, default=[])):
+            reading.remarks.append(f"I did not understand {', '.join(f'“{word}”' for word in unknown[:8])}.")
+        if alone.sure and clauses.may_continue(plain, alone.sure, first, reading.steps):
+            alone = _doubted(alone, "This takes no condition from the words before it. For that, say “of those”.")
+        if pointer is None or self._is_settled(alone, reaches_back=pointer.back or bool(reading.steps)):
+            return alone
+        # In "export this", the word means all that is there, not the last table.
+        broad = alone.sure and plain.quote(pointer.span).casefold() in ("this", "the results")
+        if broad and alone.sure and sums_up(self.turn.desk.roster.agents[alone.sure.agent]):
+            return alone
+        meant = meanings.of(self.turn, pointer, reading.steps)
+        pointed = [self._weigh(Clause(text, meaning), reading) for meaning in meant]
+        complete = [c for verdict in pointed for c in verdict.candidates if c.complete]
+        # A saved name may also be the name of something in the data.
+        optional = pointer.optional or bool(pointer.name)
+        if alone.sure and (text in alone.sure.proposal.arguments.values() or (optional and not complete)):
+            return alone
+        if not pointed:
+            if pointer.optional and alone.candidates:
+                return alone
+            reading.remarks.append(f"No earlier result in this thread fits “{plain.quote(pointer.span)}”.")
+            return Verdict(None, [])
+        rival = [alone.sure] if alone.sure and optional and not pointer.is_label else []
+        if len(pointed) == 1 and not rival:
+            doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0])
+            return _doubted(pointed[0], doubt) if doubt else pointed[0]
+        return Verdict(None, ([*complete, *rival] or pointed[0].candidates)[:MOST_OFFERED])
+
+    def _is_settled(self, alone: Verdict, *, reaches_back: bool) -> bool:
+        """Whether an agent has itself worked out what the pointer means: its last answer, or the attached files."""
+        attached = {file.label for file in self.turn.files}
+        settled = (c.proposal for c in alone.candidates if c.complete and c.proposal.settled)
+        if any(attached.intersection(references(proposal.arguments)) for proposal in settled):
+            return True
+        return bool(alone.sure and alone.sure.proposal.settled and not reaches_back)
+
+    def _weigh(self, clause: Clause, reading: Reading) -> Verdict:
+        proposals, clause.files, clause.follows = {}, self.turn.files, bool(reading.steps)
+        for agent in self.turn.desk.roster:
+            try:
+                proposals[agent.name] = self._proposals(agent, clause)
+            except Exception as error:
+                remark = f"The {agent.name} agent could not be asked. {as_problem(error, 'It')}"
+                reading.remarks += [remark] if remark not in reading.remarks else []
+        return choose(clause, proposals, self.turn.desk.vectors, strict=self.strict)
+
+    def _proposals(self, agent: Agent, clause: Clause) -> list[Proposal]:
+        roster = self.turn.desk.roster
+        # An agent may learn its tools as it starts. One that has started is still asked while it is unhealthy, so
+        # that its questions get its error rather than another agent's guess.
+        if not roster.is_started(agent.name) or not agent.tools:
+            reason = roster.trouble(agent.name)
+            if reason and not agent.tools:
+                raise Problem(reason)
+        if agent._proposer:
+            return [] if clause.block else list(agent._proposer(self.turn.context(agent.name, self.on), clause))
+        return examples.propose_among((tool for tool in agent.tools.values() if tool.offered), clause)
+
+    def _step(self, candidate: Candidate, before: Sequence[Step], follows: bool) -> Step:
+        proposal = candidate.proposal
+        needs = set(references(proposal.arguments)) & {step.name for step in before}
+        if follows and before and (self._acts(candidate.agent, proposal.tool) or self._acts_in(before[-1])):
+            needs.add(before[-1].name)
+        call = Call(
+            tool=proposal.tool,
+            arguments=proposal.arguments,
+            read_by="local",
+            says=proposal.says,
+            notes=list(proposal.notes),
+        )
+        name = f"step{len(before) + 1}"
+        step = Step(name=name, agent=candidate.agent, task=call.says, needs=sorted(needs), call=call)
+        agent = self.turn.desk.roster.agents[candidate.agent]
+        if not (agent._proposer or self._acts_in(step)) and examples.sums_up(agent.tools[call.tool], call.arguments):
+            step.needs = sorted(needs & set(references(call.arguments)))
+            step.after = [earlier.name for earlier in before]
+        step.yields, step.subsets = [*proposal.yields], {key: [*said] for key, said in proposal.subsets.items()}
+        return step
+
+    def _acts(self, agent: str, tool: str) -> bool:
+        """Order matters for such a step even where no result is handed on."""
+        return self.turn.desk.roster.agents[agent].tools[tool].effect != "read"
+
+    def _acts_in(self, step: Step) -> bool:
+        return step.call is not None and self._acts(step.agent, step.call.tool)
+
+
+def _doubted(verdict: Verdict, doubt: str) -> Verdict:
+    return Verdict(None, [replace(c, proposal=replace(c.proposal, doubt=doubt)) for c in verdict.candidates])

@@ -1,0 +1,1 @@
+"""One step of a plan: its time limit, its tool calls and what they show."""

@@ -1,0 +1,1 @@
+"""What keeps threads and jobs going: heartbeats, the sweep and errands."""
