@@ -20,7 +20,7 @@ from benchside import Context
 from benchside.platform.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.literature.agent import agent
-from benchside_agents.literature.search import LOOSE, Method, search
+from benchside_agents.literature.library.search import LOOSE, Method, search
 from benchside_infra.cli.papers import ENDINGS
 from benchside_infra.local.children import Children
 from benchside_infra.local.home import Home

@@ -78,10 +78,10 @@ print(json.dumps(lacking))
 SANDBOX = """
 import sys, types
 sys.path.insert(0, sys.argv[1])
-from benchside_agents.code import limits, sandbox, script
+from benchside_agents.code.sandbox import interpreter, limits, script
 ctx = types.SimpleNamespace(check_cancelled=lambda: None)
 code = script.Script("print(sum(row['n'] for row in a1))")
-print(sandbox.run(ctx, code, {"a1": [{"n": 40}, {"n": 2}]}, limits.Limits(seconds=60)).printed)
+print(interpreter.run(ctx, code, {"a1": [{"n": 40}, {"n": 2}]}, limits.Limits(seconds=60)).printed)
 """
 
 on_linux = pytest.mark.skipif(

@@ -8,10 +8,10 @@ from benchside.data.graphs import records
 from benchside.data.graphs.records import Edge, Node
 from benchside.data.graphs.vocabulary import Vocabulary
 from benchside.platform.store.sources import DataSource
-from benchside_agents.kg import checking, compile
-from benchside_agents.kg.filters import Field
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.pattern import Order, Things
+from benchside_agents.kg.query import checking, compile
+from benchside_agents.kg.query.filters import Field
+from benchside_agents.kg.request import Order, Things
 
 SIZES = {"Drug": 9, "Gene": 12, "Side Effect": 10}
 KINDS = [

@@ -15,8 +15,8 @@ from benchside.data.graphs.discover import Discovery
 from benchside.data.graphs.vocabulary import Vocabulary
 from benchside.platform.store.database import Database
 from benchside.platform.store.sources import DataSource
-from benchside_agents.kg import statements
 from benchside_agents.kg.graph import graphs, pick
+from benchside_agents.kg.tools import cypher
 
 ROOT = Path(__file__).parents[2]
 LINTER = ROOT / "tools" / "cypher-lint"
@@ -83,9 +83,7 @@ def test_examples_and_queries_continued_into_subgraphs_are_valid(desk):
     )
     examples.append(desk.call("look_up", name="Aphid", graph="garden").card.query.text)
     continued = [
-        statements.prepare(
-            pick(desk.ctx, "garden"), f"MATCH p = (a)-[r]->(b)-[s*1..2]->(c) RETURN {items}", []
-        ).query.text
+        cypher.prepare(pick(desk.ctx, "garden"), f"MATCH p = (a)-[r]->(b)-[s*1..2]->(c) RETURN {items}", []).query.text
         for items in ("*", "p, length(p) ORDER BY length(p) LIMIT 2", "DISTINCT r, c, a.name", "collect(r) AS edge, s")
     ]
     assert errors([*examples, *continued]) == {}

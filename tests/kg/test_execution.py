@@ -14,8 +14,8 @@ from benchside.data.graphs import bolt
 from benchside.errors import BadSettings, Cancelled, NotFound, TimedOut
 from benchside.platform.protocol.cards import RunCard
 from benchside.testing import Chat
-from benchside_agents.kg import execution, queries
 from benchside_agents.kg.agent import agent
+from benchside_agents.kg.tools import execution, queries
 from benchside_infra.local.gateway.files import LocalFiles
 from benchside_infra.local.jobs.launcher import LocalLauncher
 

@@ -15,10 +15,11 @@ from benchside.platform.settings import Settings
 from benchside.platform.store.database import Database
 from benchside.platform.store.references import AS_TYPED
 from benchside.platform.store.sources import DataSource
-from benchside_agents.kg import checking, finding, wording
 from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import pick
-from benchside_agents.kg.pattern import MOST_DEPTH, Things
+from benchside_agents.kg.query import checking, wording
+from benchside_agents.kg.request import MOST_DEPTH, Things
+from benchside_agents.kg.tools import finding
 from benchside_infra.local.children import Children
 from benchside_infra.local.graphs import loading as graph_loading
 from benchside_infra.local.graphs.server import GraphServer

@@ -131,7 +131,7 @@ def read(postgres):
             clause.reference = Reference(
                 clause.find([refers[0]], exact=True)[0], Ref(artifact="a1"), refers[1], "those"
             )
-        found = proposals.propose([graph for graph in known if graph.source.name == on], clause)
+        found = proposals.questions([graph for graph in known if graph.source.name == on], clause)
         return [(p, not p.doubt and not p.unread(clause) and len(found) == 1) for p in found]
 
     yield read

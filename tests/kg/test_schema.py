@@ -12,9 +12,10 @@ from benchside.data.graphs.layout import EdgeType, Example, GraphLayout, NodeTyp
 from benchside.errors import BadArguments
 from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat, ScriptedModel, call, say
-from benchside_agents.kg import briefing, explaining
+from benchside_agents.kg import briefing
 from benchside_agents.kg.agent import agent
 from benchside_agents.kg.graph import Graph, pick
+from benchside_agents.kg.tools import describe
 
 
 def generated(ctx, labels=200, shapes=1000):
@@ -120,7 +121,7 @@ def test_a_files_code_means_one_shape_of_its_type(desk):
     wide = generated(desk.ctx, 3, 2)
     first, second = wide.layout.edges
     second.type, second.aliases = first.type, ["AtB"]
-    [table] = explaining.explain(wide, ["AtB"]).artifacts
+    [table] = describe.explain(wide, ["AtB"]).artifacts
     assert [row[:4] for row in table.rows] == [[second.source, first.type, second.target, second.count]]
 
 

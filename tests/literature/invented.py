@@ -6,8 +6,8 @@ mice.1 → bile.1, method.1
 """
 
 from benchside import Context
-from benchside_agents.literature import corpus, vectors
-from benchside_agents.literature.paper import Author, Paper
+from benchside_agents.literature.library import corpus, vectors
+from benchside_agents.literature.library.paper import Author, Paper
 
 HOSTILE = "Gut bacteria <b>in</b> [mice](http://example.org) *and* `rats`"
 

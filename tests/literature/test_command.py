@@ -10,7 +10,7 @@ from tests.gateway.conftest import issuer  # noqa: F401
 from tests.gateway.site import TOKEN, Site
 
 from benchside import Context
-from benchside_agents.literature import search
+from benchside_agents.literature.library import search
 from benchside_functions import wiring
 from benchside_infra.cli import main
 from benchside_infra.local.jobs.launcher import LocalLauncher

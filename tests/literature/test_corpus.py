@@ -8,9 +8,9 @@ import pytest
 
 from benchside import Context
 from benchside.testing import Chat
-from benchside_agents.literature import corpus, search, vectors
 from benchside_agents.literature.agent import agent
-from benchside_agents.literature.paper import Author, Paper
+from benchside_agents.literature.library import corpus, search, vectors
+from benchside_agents.literature.library.paper import Author, Paper
 
 SAMPLES = Path(__file__).with_name("samples")
 ALL = [SAMPLES / f"papers.{ending}" for ending in ("jsonl", "ris", "bib", "xml")]

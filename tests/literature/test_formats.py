@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from benchside import Problem
-from benchside_agents.literature import formats, names
+from benchside_agents.literature import formats
+from benchside_agents.literature.library import names
 
 SAMPLES = Path(__file__).with_name("samples")
 

@@ -8,8 +8,8 @@ from tests.sdk.service import Service, reply
 
 from benchside import Context, Problem, Unavailable
 from benchside.testing import Chat
-from benchside_agents.literature import europe_pmc, web
 from benchside_agents.literature.agent import agent
+from benchside_agents.literature.tools import europe_pmc, web
 from benchside_agents.literature.wording import Years
 
 

@@ -13,9 +13,9 @@ from benchside.platform.protocol.cards import QuestionCard
 from benchside.reader.clause import Clause
 from benchside.reader.examples import propose_among
 from benchside.testing import Chat, ScriptedModel, call, check_contract, output, say
-from benchside_agents.literature import research
 from benchside_agents.literature.agent import agent
-from benchside_agents.literature.shelf import Shelf
+from benchside_agents.literature.library.shelf import Shelf
+from benchside_agents.literature.tools import research
 from benchside_agents.supervisor.model import specs
 
 

@@ -9,12 +9,12 @@ from typing import Annotated
 from pydantic import Field
 
 from benchside import Agent, Answer, Ask, Chart, Code, Context, Offer, Problem, Ref, Table, escape
-from benchside_agents.code import charting, running
-from benchside_agents.code.charting import Kind, Summary
-from benchside_agents.code.failures import Failed
-from benchside_agents.code.inputs import Input, gather
-from benchside_agents.code.limits import MOST_CODE_CHARACTERS, Limits
-from benchside_agents.code.script import Script
+from benchside_agents.code.sandbox.failures import Failed
+from benchside_agents.code.sandbox.limits import MOST_CODE_CHARACTERS, Limits
+from benchside_agents.code.sandbox.script import Script
+from benchside_agents.code.tools import charting, running
+from benchside_agents.code.tools.charting import Kind, Summary
+from benchside_agents.code.tools.inputs import Input, gather
 
 Column = Annotated[str, Field(min_length=1, max_length=200, description="The name of a column of the table.")]
 _EXAMPLE = "Run this Python:\n```python\nprint(2 ** 10)\n```"

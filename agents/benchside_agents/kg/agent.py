@@ -1,18 +1,19 @@
-"""The knowledge graph agent's tools."""
+"""The knowledge graph agent: its tools and hooks."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from benchside import Agent, Answer, Ask, Context, Job, NotFound, Offer, Problem, Wait, entities, thread
 from benchside.graphs import CHANGED, check_server
 from benchside.reader import Clause, Proposal
-from benchside_agents.kg import asides, briefing, describe, execution, explaining, preparing, queries
+from benchside_agents.kg import briefing
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
-from benchside_agents.kg.pattern import MOST_DEPTH, MOST_INPUTS, Input, Name, Order, Things, Wanted, check_size
 from benchside_agents.kg.reader import proposals
+from benchside_agents.kg.request import MOST_DEPTH, MOST_INPUTS, GraphName, Input, Name, Order, QueryId, Tree, Wanted
+from benchside_agents.kg.tools import cypher, describe, execution, finding, paths, queries
 
 agent = Agent(
     "kg",
@@ -21,9 +22,14 @@ agent = Agent(
     prompt=Path(__file__).with_name("prompt.md"),
 )
 
-GraphName = Annotated[str | None, Field(description="The graph's name. Needed only where several could answer.")]
-QueryId = Annotated[str | None, Field(pattern=r"^[qQ][0-9]{1,18}$", description="Its id, such as q12.")]
-Tree = Annotated[Things, BeforeValidator(check_size)]
+_WORK: dict[str, Callable[..., execution.Work | Answer]] = {
+    "find": finding.work,
+    "shortest_paths": paths.work,
+    "run_cypher": cypher.run_cypher,
+    "rerun_query": cypher.rerun_query,
+    "neighbours": cypher.neighbours,
+}
+"""The tools whose query may go on as a job."""
 
 
 def _or_ask(answer: Callable[[], Answer]) -> Answer | Ask:
@@ -35,7 +41,7 @@ def _or_ask(answer: Callable[[], Answer]) -> Answer | Ask:
 
 def _run(ctx: Context, tool: str, **arguments: Any) -> Answer | Ask | Wait:
     try:
-        work = preparing.FOR[tool](ctx, **arguments)
+        work = _WORK[tool](ctx, **arguments)
         if isinstance(work, Answer):
             return work
         return execution.run(work, {"tool": tool, "arguments": arguments | {"graph": work.graph.source.name}})
@@ -106,7 +112,7 @@ def explain(
     graph: GraphName = None,
 ) -> Answer | Ask:
     """Tell the user what a label or relationship type means and connects, or how two labels are related."""
-    return _or_ask(lambda: explaining.explain(pick(ctx, graph, lambda g: explaining.check(g, types)), types))
+    return _or_ask(lambda: describe.explain(pick(ctx, graph, lambda g: describe.check(g, types)), types))
 
 
 @agent.tool()
@@ -136,7 +142,7 @@ def neighbours(ctx: Context, node: Name, label: str, beside: str = "", graph: Gr
 def collect(ctx: Context, job: Job) -> Answer:
     tool = job.data["tool"]
     try:
-        return execution.collect(preparing.FOR[tool](ctx, **agent.tools[tool].check(job.data["arguments"])), job)
+        return execution.collect(_WORK[tool](ctx, **agent.tools[tool].check(job.data["arguments"])), job)
     except Question:
         raise Problem(CHANGED) from None
 
@@ -155,8 +161,7 @@ def cancel_query(ctx: Context, query: QueryId = None) -> Answer | Ask:
 
 @agent.proposes
 def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
-    every = graphs(ctx)
-    return asides.propose(ctx, every, clause) or proposals.propose(every, clause)
+    return proposals.propose(ctx, graphs(ctx), clause)
 
 
 @agent.briefing

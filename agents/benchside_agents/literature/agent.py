@@ -3,34 +3,29 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 
 from benchside import Agent, Answer, Ask, Context, Problem, Ref
-from benchside_agents.literature import (
+from benchside_agents.literature import examples, importing
+from benchside_agents.literature.library import lookup
+from benchside_agents.literature.library.shelf import Shelf
+from benchside_agents.literature.request import Count, Measure, Text, Year
+from benchside_agents.literature.tools import (
     citations,
     concepts,
     curating,
     europe_pmc,
-    examples,
     influence,
-    lookup,
     offers,
     people,
     research,
     themes,
     web,
 )
-from benchside_agents.literature.shelf import Shelf
 from benchside_agents.literature.wording import Years
 
 HERE = Path(__file__).parent
 
-
-Text = Annotated[str, Field(min_length=1, max_length=1000)]
-# A model is sent every tool's schema with every request, so the bounds of a year are checked but not spelt out.
-Year = Annotated[int | None, Field(ge=1000, le=2999), WithJsonSchema({"type": "integer"})]
-Count = Annotated[int, Field(ge=1, le=1000)]
-Measure = Annotated[influence.Measure, Field(description="Citations by imported papers, or from anywhere.")]
 
 agent = Agent(
     "literature",
@@ -177,4 +172,10 @@ def search_web(ctx: Context, text: Text, count: Annotated[int, Field(ge=1, le=50
     return web.search(ctx, text, count)
 
 
-curating.register(agent)
+agent.tool(effect="write", examples=examples.IMPORT)(curating.import_papers).preview(curating.preview_import)
+agent.tool(effect="write", examples=examples.REMOVE)(curating.remove_papers).preview(curating.preview_removal)
+agent.tool(effect="compute", examples=examples.INDEX)(curating.index_papers).preview(curating.preview_index)
+agent.task(importing.import_files)
+agent.task(importing.index)
+agent.continuation(curating.papers_imported)
+agent.continuation(curating.papers_indexed)

@@ -330,3 +330,25 @@ WEB = {
     **_each("Search the web for {}", "Search the internet for {}", "Look up {} online", text=_TOPIC),
     f"Find 5 web pages about {_TOPIC}": {"text": _TOPIC, "count": 5},
 }
+
+IMPORT: Examples = {
+    "Import these papers": {},
+    "Import papers": {},
+    "Import the attached papers": {},
+    "Import the papers in this file": {},
+    "Import the papers in these files": {},
+    "Import these references": {},
+    "Add these papers": {},
+    "Add these papers to my library": {},
+    "Add these papers to the corpus": {},
+    "Import these papers for the workspace": {"workspace": True},
+}
+
+REMOVE: Examples = {
+    "Remove the paper 10.1000/xyz123": {},
+    "Remove those papers": {},
+    "Delete those papers from my library": {},
+    "Remove all my papers": {"everything": True},
+}
+
+INDEX = ["Index the papers again"]

@@ -1,4 +1,4 @@
-"""The jobs that import files of papers and index them."""
+"""The jobs that import files of papers and index them. A waiting job holds this module's path, so it stays here."""
 
 import json
 import tempfile
@@ -9,8 +9,9 @@ from typing import IO
 from pydantic import BaseModel
 
 from benchside import Context, Problem, Ref
-from benchside_agents.literature import corpus, formats, vectors
+from benchside_agents.literature import formats
 from benchside_agents.literature.formats.records import Record
+from benchside_agents.literature.library import corpus, vectors
 
 MOST_RECORDS = 200_000
 _BATCH = 250

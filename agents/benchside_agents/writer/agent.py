@@ -1,28 +1,18 @@
 """The writer's tools."""
 
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
 
-from pydantic import Field
-
-from benchside import Agent, Answer, Context, File, Offer, Ref, escape
-
-from . import composing, formats
-from .bundled.bundle import route
-from .composing import Summary
-from .document import Document, Figure, Grid, counted, joined
-from .exhibits import Pictures
-from .exporting import Export
-from .formats import Format, markdown
-from .material import Material, gap, gather
-
-Results = Annotated[Sequence[Ref], Field(max_length=100, description="Empty unless the user chose some results.")]
-Covering = Annotated[
-    Literal["thread", "conversation"] | None,
-    Field(description="Either means all of it. Null means this plan's other steps, if it has any."),
-]
+from benchside import Agent, Answer, Context, File, Offer, escape
+from benchside_agents.writer import formats
+from benchside_agents.writer.bundled.bundle import route
+from benchside_agents.writer.document import Document, Figure, Grid, counted, joined
+from benchside_agents.writer.formats import Format, markdown
+from benchside_agents.writer.material import Material, gap, gather
+from benchside_agents.writer.parts.exhibits import Pictures
+from benchside_agents.writer.request import Covering, Results, Summary
+from benchside_agents.writer.tools import composing
+from benchside_agents.writer.tools.exporting import Export
 
 agent = Agent(
     "writer",

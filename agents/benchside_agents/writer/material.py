@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from benchside import ArtifactCard, Context, Exchange, Problem, Ref
-
-from .document import joined, sentence
+from benchside_agents.writer.document import joined, sentence
 
 USER = "user"
 _LABEL = re.compile(r"\ba\d{1,9}\b")

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from benchside.platform.protocol.frames import FILES_PER_MESSAGE, ToolCall
-from benchside_agents.literature import names
+from benchside_agents.literature.library import names
 from benchside_infra.cli.ask import converse
 
 ENDINGS = (".ris", ".bib", ".bibtex", ".xml", ".jsonl", ".ndjson")

@@ -6,12 +6,12 @@ from typing import Any
 
 from benchside import BadArguments, thread
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.pattern import Order, Things
-from benchside_agents.kg.reader import english
-from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.lexicon import Lexicon
-from benchside_agents.kg.reader.reading import Reading, find_call
-from benchside_agents.kg.reader.tags import Tag
+from benchside_agents.kg.reader.call import Reading, find_call
+from benchside_agents.kg.reader.words import english
+from benchside_agents.kg.reader.words.english import Kind
+from benchside_agents.kg.reader.words.lexicon import Lexicon
+from benchside_agents.kg.reader.words.tags import Tag
+from benchside_agents.kg.request import Order, Things
 
 _OPENINGS = ("what about", "how about", "and ", "same for", "same with", "do the same", "now for", "now the same")
 _FRAME = english.IDLE | {Kind.WH, Kind.AND, Kind.PREPOSITION, Kind.SHARE, Kind.DO}

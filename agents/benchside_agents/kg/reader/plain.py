@@ -6,13 +6,13 @@ from itertools import pairwise, product
 from benchside.entities import How
 from benchside.graphs import noun
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.pattern import Things
-from benchside_agents.kg.reader import english
-from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.lexicon import Lexicon
-from benchside_agents.kg.reader.reading import Reading
+from benchside_agents.kg.reader.call import Reading
 from benchside_agents.kg.reader.routes import NOTCH
-from benchside_agents.kg.reader.tags import Tag
+from benchside_agents.kg.reader.words import english
+from benchside_agents.kg.reader.words.english import Kind
+from benchside_agents.kg.reader.words.lexicon import Lexicon
+from benchside_agents.kg.reader.words.tags import Tag
+from benchside_agents.kg.request import Things
 
 _ASKING = english.SMALL | {Kind.WH, Kind.DEFINE}
 _MOST_HOPS = 6

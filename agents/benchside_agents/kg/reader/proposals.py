@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside import Ref, entities
+from benchside import Context, Ref, entities
 from benchside.entities import How
 from benchside.graphs import noun
 from benchside.reader import Clause, Proposal, Span
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.reader import english, followups, readings
-from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.reading import Reading
+from benchside_agents.kg.reader import asides, followups, readings
+from benchside_agents.kg.reader.call import Reading
 from benchside_agents.kg.reader.routes import NOTCH
+from benchside_agents.kg.reader.words import english
+from benchside_agents.kg.reader.words.english import Kind
 
 MOST_OFFERED = 5
 _MARGIN = 0.9 * NOTCH
@@ -27,7 +28,11 @@ _CYPHER = re.compile(
 )
 
 
-def propose(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
+def propose(ctx: Context, graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
+    return asides.propose(ctx, graphs, clause) or questions(graphs, clause)
+
+
+def questions(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
     every = frozenset(range(len(clause.words)))
     if graphs and _CYPHER.match(clause.text):
         return [

@@ -11,15 +11,17 @@ from benchside.graphs import noun
 from benchside.reader import Clause
 from benchside.wording import listed, plural
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.reader import conditions, followups, idioms, plain, sentence, shapes, tagging, tidying
-from benchside_agents.kg.reader import lexicon as lexicons
-from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.items import Sentence
-from benchside_agents.kg.reader.lexicon import Lexicon
-from benchside_agents.kg.reader.reading import Reading, find_call
-from benchside_agents.kg.reader.tagging import Cut
-from benchside_agents.kg.reader.tags import Tag
+from benchside_agents.kg.reader import followups, plain, shapes
+from benchside_agents.kg.reader.call import Reading, find_call
+from benchside_agents.kg.reader.slots import conditions, sentence
+from benchside_agents.kg.reader.slots.items import Sentence
 from benchside_agents.kg.reader.trees import Labeller, Tree, Unfit, Writer
+from benchside_agents.kg.reader.words import idioms, tagging, tidying
+from benchside_agents.kg.reader.words import lexicon as lexicons
+from benchside_agents.kg.reader.words.english import Kind
+from benchside_agents.kg.reader.words.lexicon import Lexicon
+from benchside_agents.kg.reader.words.tagging import Cut
+from benchside_agents.kg.reader.words.tags import Tag
 
 MOST_KEPT = 8
 _WORTH_OFFERING = 2.0

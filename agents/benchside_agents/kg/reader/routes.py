@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from benchside.graphs import noun
 from benchside.wording import plural
 from benchside_agents.kg.graph import Step
-from benchside_agents.kg.pattern import Filter
-from benchside_agents.kg.reader import english
-from benchside_agents.kg.reader.items import Said, Slot, Verb
-from benchside_agents.kg.reader.lexicon import SENSES, Lexicon, Meaning, is_setting, listing
+from benchside_agents.kg.reader.slots.items import Said, Slot, Verb
+from benchside_agents.kg.reader.words import english
+from benchside_agents.kg.reader.words.lexicon import SENSES, Lexicon, Meaning, is_setting, listing
+from benchside_agents.kg.request import Filter
 
 # Two readings are told apart only if their costs differ by a whole notch.
 NOTCH = 0.5

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.items import Item, Sentence, Slot, Verb
+from benchside_agents.kg.reader.slots.items import Item, Sentence, Slot, Verb
+from benchside_agents.kg.reader.words.english import Kind
 
 MOST_SLOTS = 8
 MOST_TRIED = 5000

@@ -9,13 +9,13 @@ from benchside import Ref
 from benchside.graphs import noun
 from benchside.wording import listed
 from benchside_agents.kg.graph import Step
-from benchside_agents.kg.pattern import Direction, Filter, Link, Order, Things
 from benchside_agents.kg.reader import routes
-from benchside_agents.kg.reader.english import Kind
-from benchside_agents.kg.reader.items import Item, Sentence, Slot
-from benchside_agents.kg.reader.lexicon import Lexicon
 from benchside_agents.kg.reader.routes import Route
 from benchside_agents.kg.reader.shapes import MOST_TRIED, Join, Shape, TooMany
+from benchside_agents.kg.reader.slots.items import Item, Sentence, Slot
+from benchside_agents.kg.reader.words.english import Kind
+from benchside_agents.kg.reader.words.lexicon import Lexicon
+from benchside_agents.kg.request import Direction, Filter, Link, Order, Things
 
 _DIRECTIONS: dict[str, Direction] = {"forward": "out", "backward": "in", "either": "either"}
 _WORTH_KEEPING = 2.0

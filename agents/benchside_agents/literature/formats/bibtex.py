@@ -9,9 +9,9 @@ from bibtexparser.middlewares.names import split_multiple_persons_names
 from bibtexparser.model import Block, Entry, ParsingFailedBlock, String
 from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
-from benchside_agents.literature import names
 from benchside_agents.literature.formats.records import LONGEST_ABSTRACT, Record, build, linked_doi, split_terms
 from benchside_agents.literature.formats.stream import Stream
+from benchside_agents.literature.library import names
 
 _START = re.compile(r"[ \t]*@[ \t]*[A-Za-z]+[ \t]*[{(]")
 _MACROS = get_default_latex_context_db()

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from benchside_agents.literature import names
 from benchside_agents.literature.formats.records import Record, build, split_terms
 from benchside_agents.literature.formats.stream import Stream
+from benchside_agents.literature.library import names
 
 
 class _Misshapen(Exception):

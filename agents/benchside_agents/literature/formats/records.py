@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
-from benchside_agents.literature import names
-from benchside_agents.literature.paper import Author, Paper
+from benchside_agents.literature.library import names
+from benchside_agents.literature.library.paper import Author, Paper
 
 LONGEST_TITLE = 2_000
 LONGEST_ABSTRACT = 100_000

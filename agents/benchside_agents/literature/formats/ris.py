@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from rispy import RisParser
 
-from benchside_agents.literature import names
 from benchside_agents.literature.formats.records import Record, build, linked_doi
 from benchside_agents.literature.formats.stream import Stream
+from benchside_agents.literature.library import names
 
 # With one space before the dash, only a common tag counts, since a wrapped line may start "P2 - ".
 _TAG = re.compile(r"\s*([A-Z][A-Z0-9])\s{2,}[-–—]\s?(.*)|\s*(TY|ER|TI|T1|AU|PY|AB|DO|KW|JO)\s[-–—](?:\s(.*)|$)")

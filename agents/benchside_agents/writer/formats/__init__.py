@@ -5,9 +5,8 @@ import zipfile
 from typing import Literal
 
 from benchside import File
-
-from ..document import Document
-from . import html, markdown
+from benchside_agents.writer.document import Document
+from benchside_agents.writer.formats import html, markdown
 
 Format = Literal["Word", "HTML", "Markdown"]
 _WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
@@ -15,7 +14,7 @@ _WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document
 
 def file(document: Document, name: str, form: Format) -> File:
     if form == "Word":
-        from . import word  # Its libraries would slow every worker's start.
+        from benchside_agents.writer.formats import word  # Its libraries would slow every worker's start.
 
         return File(f"{name}.docx", word.render(document), _WORD, title=document.title)
     if form == "HTML":

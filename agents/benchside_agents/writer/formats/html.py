@@ -5,7 +5,18 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from ..document import Block, Bullets, Document, Figure, Grid, Heading, Line, Listing, Paragraph, Span
+from benchside_agents.writer.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Grid,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    Span,
+)
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 

@@ -5,8 +5,18 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from benchside import escape
-
-from ..document import Block, Bullets, Document, Figure, Grid, Heading, Line, Listing, Paragraph, Span
+from benchside_agents.writer.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Grid,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    Span,
+)
 
 
 def render(document: Document) -> str:

@@ -14,7 +14,18 @@ from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
 from docx.text.paragraph import Paragraph as WordParagraph
 
-from ..document import Block, Bullets, Document, Figure, Grid, Heading, Line, Listing, Paragraph, Span
+from benchside_agents.writer.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Grid,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    Span,
+)
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_CENTIMETRES = 17

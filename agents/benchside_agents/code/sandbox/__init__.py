@@ -1,0 +1,1 @@
+"""Runs untrusted Python within limits, and checks what comes back."""

@@ -1,0 +1,1 @@
+"""The imported papers: how they are stored, searched and picked out."""

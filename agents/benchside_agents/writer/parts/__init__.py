@@ -1,0 +1,1 @@
+"""The parts of a document: answers, figures and tables, methods and references."""
