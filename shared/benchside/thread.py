@@ -26,6 +26,7 @@ __all__ = [
     "name_of",
     "profile",
     "reading",
+    "result_titles",
     "save_as",
     "subset",
     "tables_of",
@@ -56,7 +57,7 @@ def last_call(ctx: Context, *, answered: bool = True) -> LastCall | None:
     return LastCall(call.tool, call.arguments) if call else None
 
 
-def titles(ctx: Context) -> set[str]:
+def result_titles(ctx: Context) -> set[str]:
     """The titles that the thread's results already have."""
     return artifacts.titles(ctx._platform.db, ctx.thread)
 

@@ -133,7 +133,7 @@ def answer(graph: Graph, statement: Statement, rows: Iterator[list[Any]], column
 
 def _title(graph: Graph, statement: Statement) -> str:
     """Different queries often return the same kinds of thing, so a title that the thread already has is numbered."""
-    taken = thread.titles(graph.ctx)
+    taken = thread.result_titles(graph.ctx)
     titles = chain([statement.title], (f"{statement.title} ({number})" for number in count(2)))
     return next(title for title in titles if title not in taken)
 
