@@ -86,7 +86,7 @@ def get(ctx: Context, name: str) -> Record:
 
 def of_job(ctx: Context, job: Job) -> list[Record]:
     """The run that `submit` or `resume` queued, or the runs of the batch in order."""
-    return records.of_job(ctx._platform.db, job.id)
+    return records.of_job(ctx._platform.db, job.id, ctx.user)
 
 
 def search(

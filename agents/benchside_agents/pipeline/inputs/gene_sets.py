@@ -4,13 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchside import BadArguments, Context
-from benchside.data.graphs import bolt, claims
-from benchside.data.graphs.cypher.tokens import quote
-from benchside.data.graphs.layout import KIND, EdgeType, GraphLayout, NodeType
-from benchside.platform.store import sources
-from benchside.platform.store.sources import DataSource
-from benchside.reader import words
+from benchside import BadArguments, Context, graphs
+from benchside.graphs import EdgeType, Graph, GraphLayout, NodeType, noun, quote
 from benchside_agents.pipeline.inputs import frozen, grids, origins
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.grids import Row, Rows
@@ -23,27 +18,26 @@ _SECONDS = 120
 class Collection:
     """One set for each node of a label: the genes at the end of `path`."""
 
-    graph: DataSource
-    layout: GraphLayout
+    graph: Graph
     node: NodeType
     gene: NodeType
     path: tuple[EdgeType, ...]
 
     @property
     def name(self) -> str:
-        return "/".join([self.graph.name, self.node.label, *(edge.type for edge in self.path)])
+        return "/".join([self.graph.source.name, self.node.label, *(edge.type for edge in self.path)])
 
     @property
     def nouns(self) -> list[str]:
-        return [_noun(self.node.label), *self.node.words]
+        return [noun(self.node.label), *self.node.words]
 
     @property
     def says(self) -> str:
         last = self.path[-1]
-        through = _noun(last.source if last.target == self.gene.label else last.target)
+        through = noun(last.source if last.target == self.gene.label else last.target)
         how = " and then ".join(edge.type for edge in self.path)
         via = f", through a {through}" if len(self.path) > 1 else ""
-        return f"each {_noun(self.node.label)} of {self.graph.name}, with its genes by {how}{via}"
+        return f"each {noun(self.node.label)} of {self.graph.source.name}, with its genes by {how}{via}"
 
     @property
     def cypher(self) -> str:
@@ -56,10 +50,6 @@ class Collection:
         return f"MATCH {pattern} RETURN s.{name} AS name, s.{key} AS id, {members} AS genes"
 
 
-def _noun(label: str) -> str:
-    return words.spell_out(label.rpartition(":")[2])
-
-
 def _edges(layout: GraphLayout, one: str, other: str) -> list[EdgeType]:
     return [edge for edge in layout.edges if {edge.source, edge.target} == {one, other} and one != other]
 
@@ -67,9 +57,9 @@ def _edges(layout: GraphLayout, one: str, other: str) -> list[EdgeType]:
 def collections(ctx: Context) -> list[Collection]:
     """A label with no edge to genes is reached through one that has, as phenotypes are through diseases."""
     found = []
-    for graph in sources.visible(ctx._platform.db, ctx.user, KIND):
-        layout = GraphLayout.model_validate(graph.layout)
-        for gene in (node for node in layout.nodes if _noun(node.label) == "gene"):
+    for graph in graphs.visible(ctx, every=True):
+        layout = graph.layout
+        for gene in (node for node in layout.nodes if noun(node.label) == "gene"):
             others = [node for node in layout.nodes if node is not gene]
             for node in others:
                 paths: list[tuple[EdgeType, ...]] = [(edge,) for edge in _edges(layout, node.label, gene.label)]
@@ -79,7 +69,7 @@ def collections(ctx: Context) -> list[Collection]:
                     for first in _edges(layout, node.label, middle.label)
                     for second in _edges(layout, middle.label, gene.label)
                 ]
-                found += [Collection(graph, layout, node, gene, path) for path in paths]
+                found += [Collection(graph, node, gene, path) for path in paths]
     return sorted(found, key=lambda each: len(each.path))
 
 
@@ -91,26 +81,24 @@ def matching(ctx: Context, given: str) -> list[Collection]:
     def fits(each: Collection) -> bool:
         graph, label, *path = each.name.casefold().split("/")
         rest = wanted[1:] if wanted[0] == graph else wanted
-        nouns = {label, *(noun.casefold() + ending for noun in each.nouns for ending in ("", "s", "es"))}
+        nouns = {label, *(word.casefold() + ending for word in each.nouns for ending in ("", "s", "es"))}
         return not rest or (rest[0] in nouns and rest[1:] == path[: len(rest) - 1])
 
     found = [each for each in collections(ctx) if fits(each)]
     for each in found:
-        origins.check_pin(each.graph, pin)
+        origins.check_pin(each.graph.source, pin)
     return found
 
 
 def of_graph(ctx: Context, collection: Collection) -> Origin:
     def rows() -> Rows:
-        layout, graph = collection.layout, collection.graph
         ctx.progress(f"Reading the gene sets from {graph.name}")
-        found = bolt.read(layout.access(ctx._platform.settings), layout.database, collection.cypher, timeout=_SECONDS)
+        found = collection.graph.read(collection.cypher, timeout=_SECONDS)
         sets = sorted([str(name or key), str(key), *sorted(map(str, genes))] for name, key, genes in found if genes)
-        claims.check_whole(ctx._platform.db, ctx._platform.settings, layout)
         names = Counter(each[0] for each in sets)
         yield from ([name if names[name] == 1 else f"{name} ({key})", key, *genes] for name, key, *genes in sets)
 
-    graph, name = collection.graph, collection.name
+    graph, name = collection.graph.source, collection.name
     says = f"{collection.says} ({graph.title}, version {graph.version})"
     return Origin(f"{name}@{graph.id[:8]}", f"{graph.id}/{name}", name, says, graph.cite(), rows)
 

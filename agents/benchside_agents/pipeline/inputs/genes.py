@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 from benchside import BadArguments, Context, files
-from benchside.platform.store.references import AS_TYPED
+from benchside.entities import AS_TYPED
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import frozen, grids, identifiers
 from benchside_agents.pipeline.inputs.frozen import Frozen

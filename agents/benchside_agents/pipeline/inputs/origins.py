@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, files, tables, thread
 from benchside.files import DataSet, StoredFile
-from benchside.platform.store.sources import DataSource
+from benchside.graphs import DataSource
 from benchside.tables import Atlas, TableLayout
 from benchside.wording import some
 from benchside_agents.pipeline.inputs import grids, recognise

@@ -50,7 +50,13 @@ def keep(ctx: Context, made: Plan) -> str:
     return files.put(ctx, f"{hashlib.sha256(content).hexdigest()}.snapshot", content)
 
 
+def check_own(record: Record) -> None:
+    if not record.details.snapshot:
+        raise Problem(f"{record.run.name} was started by another agent, which alone can show or repeat it.")
+
+
 def read(ctx: Context, record: Record) -> Snapshot:
+    check_own(record)
     if not all(files.exists(ctx, key) for key in [record.details.snapshot, *record.input_keys]):
         raise Problem(f"The inputs of {record.run.name} are gone: they go with the thread that first gave them.")
     with files.open(ctx, record.details.snapshot) as stored:

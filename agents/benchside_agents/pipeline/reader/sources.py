@@ -211,14 +211,14 @@ def _graph_sets(found: Assignment) -> None:
     if not (names := found.free("gene_sets")):
         return
     every = gene_sets.collections(found.known.ctx)
-    graphs = {each.graph.name: request.find(_owning(each.graph.name), exact=True) for each in every}
-    every = [each for each in every if graphs[each.graph.name]] or every
+    graphs = {each.graph.source.name: request.find(_owning(each.graph.source.name), exact=True) for each in every}
+    every = [each for each in every if graphs[each.graph.source.name]] or every
     # In "pathway analysis" the noun is part of the pipeline's name, and says which sets all the same.
     fitting = [each for each in every if request.find(each.nouns)] or [
         each for each in every if any(span.words <= request.title for span in request.clause.find(each.nouns))
     ]
     fitting = [each for each in fitting if len(each.path) == len(fitting[0].path)]
-    labels, owners = {each.node.label for each in fitting}, {each.graph.name for each in fitting or every}
+    labels, owners = {each.node.label for each in fitting}, {each.graph.source.name for each in fitting or every}
     graph = owners.pop() if len(owners) == 1 and (fitting or any(graphs.values())) else None
     if len(labels) > 1 or not (graph or labels):
         return

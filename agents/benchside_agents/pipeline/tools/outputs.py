@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from benchside import Answer, Ask, Context, File, Job, Preview, Problem, Table, Unavailable, escape, runs
 from benchside.runs import Comparison, Record
+from benchside_agents.pipeline.plans import snapshots
 from benchside_agents.pipeline.request import STATES, Meant, Names
 from benchside_agents.pipeline.tools import finding, report
 
@@ -39,6 +40,7 @@ def finished(ctx: Context, job: Job) -> Answer:
 
 
 def _answer(ctx: Context, record: Record) -> Answer:
+    snapshots.check_own(record)
     record.check_outputs()
     answer = report.answer(ctx, Job(record.run.id, record.result, record.details.report))
     for artifact in answer.artifacts:

@@ -34,11 +34,11 @@ class Details(BaseModel):
     """What the agent knew when it submitted the run."""
 
     heading: str
-    arguments: dict[str, Any]
+    arguments: dict[str, Any] = {}
     """The run tool's, from which the plan can be made again."""
-    parameters: dict[str, Any]
+    parameters: dict[str, Any] = {}
     """Those of the arguments that do not name an input or the workflow."""
-    snapshot: str
+    snapshot: str = ""
     """The key in file storage of what was found out about the inputs."""
     report: dict[str, Any] = {}
     """What turns the outputs into an answer."""
@@ -148,10 +148,10 @@ def search(
     return [_record(row) for row in rows], counted["count"]
 
 
-def of_job(db: Database, job: str) -> list[Record]:
+def of_job(db: Database, job: str, user: str | None = None) -> list[Record]:
     """The run that this job is, or the runs of this batch in order."""
     rows = db.all(f"SELECT * FROM {_RUNS} WHERE id = %(id)s OR batch = %(id)s ORDER BY number", {"id": ids.parse(job)})
-    return [_record(row) for row in rows]
+    return [_record(row) for row in rows if user in (None, row["owner"])]
 
 
 def tags(db: Database, user: str) -> list[str]:
