@@ -13,6 +13,7 @@ from benchside.platform.jobs import SAID
 from benchside.platform.protocol.jobs import JobState
 from benchside.platform.protocol.runs import LOG_LINES, Comparison, Run
 from benchside.platform.results import Job
+from benchside.platform.store import threads
 from benchside.sdk.context import Context
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "search",
     "submit",
     "tags",
+    "thread_titles",
 ]
 
 
@@ -105,6 +107,11 @@ def search(
 
 def tags(ctx: Context) -> list[str]:
     return records.tags(ctx._platform.db, ctx.user)
+
+
+def thread_titles(ctx: Context, found: Sequence[Record]) -> dict[str, str]:
+    """The titles of the threads that these were submitted in, by a run's `thread`."""
+    return threads.titles(ctx._platform.db, ctx.user, [each.run.thread for each in found])
 
 
 def ahead(ctx: Context, record: Record) -> int | None:

@@ -1,6 +1,6 @@
 """What the thread that a tool runs in already holds: its message, last call, attachments and tables. Public."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from benchside.errors import NotFound
 from benchside.platform.protocol.cards import ArtifactCard, Cell, ReadingCard, Subset
 from benchside.platform.protocol.views import View
 from benchside.platform.results import Ref
-from benchside.platform.store import artifacts, plans, profiles, references, threads, turns, uploads, views
+from benchside.platform.store import artifacts, plans, profiles, references, turns, uploads, views
 from benchside.platform.store.profiles import Profile
 from benchside.sdk.context import Context
 
@@ -100,11 +100,6 @@ def cells(ctx: Context, card: ArtifactCard, ref: Ref) -> Iterator[list[Cell]]:
     It raises at once if the table has no such top or subset, and reads nothing until the first row is asked for.
     """
     return references.rows(ctx._platform.db, card, ref)
-
-
-def titles(ctx: Context, ids: Sequence[str]) -> dict[str, str]:
-    """The titles of those of the user's threads that have these ids."""
-    return threads.titles(ctx._platform.db, ctx.user, ids)
 
 
 def latest_table(ctx: Context) -> Ref | None:

@@ -54,7 +54,7 @@ def test_another_user_reaches_no_run_file_or_title(chat, tmp_path):
     with files.open(own, files.key_of(own, card)) as content:
         assert content.read() == b"mine"
     for ctx, found in ((own, 1), (other, 0)):
-        assert len(runs.of_job(ctx, job)) == len(thread.titles(ctx, [chat.thread])) == found
+        assert len(runs.of_job(ctx, job)) == len(runs.thread_titles(ctx, [runs.get(own, "r1")])) == found
         assert bool(thread.find(ctx, "notes.txt", card.id[:8])) == found
     with pytest.raises(NotFound):
         files.key_of(other, card)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from benchside import Ask, Context, Table, escape, runs, thread
+from benchside import Ask, Context, Table, escape, runs
 from benchside.runs import JobState, Record, Run
 
 MOST_CHOICES = 10
@@ -50,7 +50,7 @@ def when(moment: datetime | None) -> str | None:
 
 def table(ctx: Context, found: Sequence[Record], title: str) -> Table:
     columns = ["run", "what", "state", "steps done", "message", "tags", "priority", "submitted", "ended", "thread"]
-    titles = thread.titles(ctx, [each.run.thread for each in found])
+    titles = runs.thread_titles(ctx, found)
     rows = [
         [
             run.name,
