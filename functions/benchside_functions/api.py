@@ -10,7 +10,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel
 
 from benchside.errors import Problem
-from benchside.platform import auth, limits
+from benchside.platform import auth, limits, origins
 from benchside.platform.protocol.routes import Failure, Health
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, logger, observed
@@ -49,7 +49,7 @@ def _served(request: APIGatewayProxyEventV2, route: Route, *, signed_in: bool = 
         platform = wiring.platform()
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         bearer = token.strip() if scheme.lower() == "bearer" else ""
-        auth.check_origin(platform.settings, request.headers)
+        origins.check(platform.settings, request.headers)
         user = auth.identify(platform.settings, bearer).user if signed_in else ""
         if signed_in:
             limits.admit_request(platform, user)

@@ -4,7 +4,7 @@ from aws_lambda_powertools.utilities.data_classes.api_gateway_authorizer_event i
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from benchside.errors import Forbidden, Unauthorized
-from benchside.platform import auth
+from benchside.platform import auth, origins
 from benchside_functions import wiring
 from benchside_functions.invocation import Json, observed
 
@@ -14,7 +14,7 @@ def handler(event: Json, context: LambdaContext) -> Json:
     request = APIGatewayAuthorizerRequestEvent(event)
     token = (request.get("queryStringParameters") or {}).get("token", "")
     try:
-        auth.check_origin(wiring.platform().settings, request.get("headers") or {})
+        origins.check(wiring.platform().settings, request.get("headers") or {})
         identity = auth.identify(wiring.platform().settings, token)
     except (Unauthorized, Forbidden):
         # API Gateway answers 401 to this exact message, and 500 to any other.

@@ -2,22 +2,18 @@
 
 import hmac
 import json
-import re
 import urllib.request
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from urllib.parse import urlsplit
 
 import jwt
 
-from benchside.errors import BadSettings, Forbidden, Unauthorized, Unavailable
+from benchside.errors import BadSettings, Unauthorized, Unavailable
 from benchside.platform.settings import LOCAL_USER, Settings
 
 LONGEST_CONNECTION = timedelta(hours=2)
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
-_LOOPBACK = re.compile(r"^(?:localhost|\[::1\])(?=:|$)")
 _ISSUER_SECONDS = 5
 _INVALID = "The token is missing or not valid."
 
@@ -42,18 +38,6 @@ def identify(settings: Settings, token: str) -> Identity:
     subject, expiry = _verify(given, settings.oidc_issuer, settings.oidc_audience)
     # The prefix keeps an issuer's subject called "local" out of the local user's threads.
     return Identity(f"oidc:{subject}", datetime.fromtimestamp(min(expiry, latest.timestamp()), UTC))
-
-
-def check_origin(settings: Settings, headers: Mapping[str, str]) -> None:
-    """Refuse another site's page. A client that is not a browser sends no Origin. The gateway has checked the Host."""
-    named = {name.lower(): value for name, value in headers.items()}
-    if (origin := named.get("origin")) is None:
-        return
-    listed = map(urlsplit, [settings.public_url or "", *settings.origins.replace(",", " ").split()])
-    allowed = {f"{each.scheme}://{each.netloc}".lower() for each in listed if each.netloc}
-    asking, asked = (_LOOPBACK.sub("127.0.0.1", host) for host in (origin.partition("://")[2], named.get("host", "?")))
-    if origin.lower() not in allowed and asking != asked:
-        raise Forbidden("Pages from other origins may not use this server.")
 
 
 def _verify(token: bytes, issuer: str, audience: str) -> tuple[str, int]:

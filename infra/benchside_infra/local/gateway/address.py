@@ -6,24 +6,14 @@ import socket
 import urllib.request
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 from benchside.errors import BadSettings, Problem
+from benchside.platform import origins
 from benchside.platform.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 _SCOPE = "openid profile email"
 _ENDPOINTS = ("token_endpoint", "revocation_endpoint", "jwks_uri")
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def origin(url: str) -> str:
-    """As a browser writes it: in lower case, and without a default port."""
-    parts = urlsplit(url)
-    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
-        raise ValueError("it must be an http or https address")
-    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname.encode("idna").decode()
-    return f"{parts.scheme}://{host}" + ("" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}")
 
 
 def is_loopback(host: str) -> bool:
@@ -59,12 +49,10 @@ class Address:
         self.public = (settings.public_url or self.local).rstrip("/")
         self._settings = settings
         self._socket = f"ws{self.public.removeprefix('http')}/ws"
-        self._own = _checked("PUBLIC_URL", self.public)
-        loopback = [origin(f"http://{name}:{port}") for name in (LOOPBACK, "localhost", "[::1]")]
-        further = [_checked("ORIGINS", each) for each in settings.origins.replace(",", " ").split()]
-        self.origins = {self._own, *loopback, *further}
-        self._hosts = {each.partition("://")[2] for each in self.origins}
-        self._issuer = {_checked("OIDC_ISSUER", settings.oidc_issuer)} if settings.oidc_issuer else set()
+        self._own = origins.of_setting("PUBLIC_URL", self.public)
+        self.origins = origins.listed(settings) | origins.on_loopback(port)
+        self._hosts = set(map(origins.host, self.origins))
+        self._issuer = {origins.of_setting("OIDC_ISSUER", settings.oidc_issuer)} if settings.oidc_issuer else set()
         self.knows_issuer = not settings.oidc_issuer
         if settings.oidc_issuer and not settings.oidc_audience:
             raise BadSettings("BENCHSIDE_OIDC_ISSUER is set, so BENCHSIDE_OIDC_AUDIENCE must be too.")
@@ -95,14 +83,5 @@ class Address:
         address = f"{str(self._settings.oidc_issuer).rstrip('/')}/.well-known/openid-configuration"
         with suppress(OSError, ValueError, TypeError), urllib.request.urlopen(address, timeout=3) as response:
             named = dict(json.load(response))
-            self._issuer = self._issuer | {origin(str(named[name])) for name in _ENDPOINTS if named.get(name)}
+            self._issuer = self._issuer | {origins.of(str(named[name])) for name in _ENDPOINTS if named.get(name)}
             self.knows_issuer = True
-
-
-def _checked(setting: str, url: str) -> str:
-    try:
-        if "*" in url:
-            raise ValueError("name each host in full")
-        return origin(url)
-    except ValueError as error:
-        raise BadSettings(f"BENCHSIDE_{setting} has {url[:100]}: {error}.") from None

@@ -10,6 +10,7 @@ from pathlib import Path
 from aiohttp import WSCloseCode, web
 from aiohttp.typedefs import Handler
 
+from benchside.platform import origins
 from benchside.platform.protocol.routes import BODY_BYTES
 from benchside.platform.settings import Settings
 from benchside_functions import sweeper
@@ -120,7 +121,7 @@ class Gateway:
         if not address.answers_as(host):
             return failure(403, "forbidden", f"This server answers only as {address.public}.")
         if (origin := request.headers.get("Origin")) is not None and origin not in address.origins:
-            return failure(403, "forbidden", "Pages from other origins may not use this server.")
+            return failure(403, "forbidden", origins.REFUSAL)
         if origin and request.method == "OPTIONS":
             return web.Response(status=204, headers=_PREFLIGHT)
         if request.path == "/" and address.public == self.url and host.lower() == f"localhost:{self.port}":
