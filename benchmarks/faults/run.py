@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 import aiohttp
+from tenacity import AsyncRetrying, RetryCallState, RetryError, retry_if_result, stop_after_attempt, wait_fixed
 
 from benchmarks.faults import checks, conversations, storm
 from benchmarks.faults.clients import Network
@@ -94,13 +95,22 @@ class _Run:
 
     async def _recovered(self, talk: Conversation, kind: str) -> None:
         """An agent that was found unwell is believed to be so for some seconds more."""
-        for tries_left in reversed(range(_TRIES)):
-            case = await self._case(talk, kind)
+
+        def found_unwell(case: checks.Case) -> bool:
             problems = checks.cards(checks.Thread("", talk.log, [], []).frames(case), "problem")
-            if not (tries_left and any(card["code"] == "unavailable" for card in problems)):
-                return
-            case.in_calm = False
-            await asyncio.sleep(5)
+            return any(card["code"] == "unavailable" for card in problems)
+
+        def excuse(state: RetryCallState) -> None:
+            state.outcome.result().in_calm = False
+
+        retrying = AsyncRetrying(
+            retry=retry_if_result(found_unwell),
+            stop=stop_after_attempt(_TRIES),
+            wait=wait_fixed(5),
+            before_sleep=excuse,
+        )
+        with suppress(RetryError):  # The checks report the last case.
+            await retrying(self._case, talk, kind)
 
     async def _among_faults(self, turns: int) -> None:
         draws = random.Random(self._seed)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import psutil
 import psycopg
 from psycopg.rows import dict_row
+from tenacity import retry, retry_if_exception_type, wait_fixed
 
 from benchmarks.rig.server import cache, environment, for_downloads, install
 from benchside_infra.local.children import Children, Identity
@@ -95,17 +96,12 @@ class Server:
             return None
         return Identity(record["pid"], record["born"]).find()
 
+    @retry(retry=retry_if_exception_type(psycopg.OperationalError), wait=wait_fixed(0.2))
     async def sql(self, query: Any, *parameters: object) -> list[dict[str, Any]]:
         """Waits for a database that is away."""
-        while True:
-            try:
-                if self.running and self._database:
-                    url = self._database.get_secret_value()
-                    async with await psycopg.AsyncConnection.connect(url, row_factory=dict_row) as db:
-                        return await (await db.execute(query, parameters)).fetchall()
-            except psycopg.OperationalError:
-                pass
-            await asyncio.sleep(0.2)
+        url = (await until(lambda: self.running and self._database)).get_secret_value()
+        async with await psycopg.AsyncConnection.connect(url, row_factory=dict_row) as db:
+            return await (await db.execute(query, parameters)).fetchall()
 
     def stop(self) -> None:
         self.running = None

@@ -2,12 +2,12 @@
 
 import json
 import threading
-import time
 import urllib.request
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from benchside_functions.invocation import Json, logger
 
@@ -41,14 +41,8 @@ def answer(event: Json, context: LambdaContext, work: Callable[[], Json]) -> Non
     _send(event["ResponseURL"], json.dumps(body).encode())
 
 
+@retry(retry=retry_if_exception_type(OSError), stop=stop_after_attempt(_ATTEMPTS), wait=wait_fixed(1), reraise=True)
 def _send(url: str, body: bytes) -> None:
     # The address is signed for an empty content type.
     request = urllib.request.Request(url, body, {"Content-Type": ""}, method="PUT")
-    for left in reversed(range(_ATTEMPTS)):
-        try:
-            urllib.request.urlopen(request, timeout=3).close()
-            return
-        except OSError:
-            if not left:
-                raise
-            time.sleep(1)
+    urllib.request.urlopen(request, timeout=3).close()

@@ -2,10 +2,10 @@
 
 import json
 import mimetypes
-import time
 from pathlib import Path
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from benchside_functions import custom_resource
 from benchside_functions.aws.clients import Client
@@ -72,11 +72,12 @@ def _let_gateway_log(role: str) -> None:
     with Client("apigateway")() as gateway:
         if gateway.get_account().get("cloudwatchRoleArn"):
             return
-        for left in reversed(range(_ROLE_ATTEMPTS)):
-            try:
-                gateway.update_account(patchOperations=[{"op": "replace", "path": "/cloudwatchRoleArn", "value": role}])
-                return
-            except gateway.exceptions.BadRequestException:
-                if not left:
-                    raise
-                time.sleep(5)  # IAM takes some seconds to tell other services of a new role.
+        # IAM takes some seconds to tell other services of a new role.
+        retrying = Retrying(
+            retry=retry_if_exception_type(gateway.exceptions.BadRequestException),
+            stop=stop_after_attempt(_ROLE_ATTEMPTS),
+            wait=wait_fixed(5),
+            reraise=True,
+        )
+        change = {"op": "replace", "path": "/cloudwatchRoleArn", "value": role}
+        retrying(gateway.update_account, patchOperations=[change])

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 import psutil
+from tenacity import RetryCallState, Retrying, wait_exponential
 
 from benchside.errors import BadSettings, Problem
 from benchside.platform.embedding import LocalEmbedder
@@ -272,12 +273,9 @@ class Stack:
         self._terminal.warn(
             "Warning", f"The {name} server stopped, and is being restarted. See {self._children.log(name)}"
         )
-        pause = 1
-        while True:
-            try:
-                self._restarts[name]()
-                return
-            except Exception as error:
-                self._terminal.warn("Warning", f"{error} Trying again in {pause} s.")
-                time.sleep(pause)
-                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+
+        def warn(state: RetryCallState) -> None:
+            error = state.outcome.exception() if state.outcome else None
+            self._terminal.warn("Warning", f"{error} Trying again in {state.upcoming_sleep:g} s.")
+
+        Retrying(wait=wait_exponential(max=_LONGEST_PAUSE_SECONDS), before_sleep=warn)(self._restarts[name])

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
+import tenacity
 from pydantic import BaseModel, TypeAdapter
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
@@ -28,6 +29,10 @@ _RETRY_SECONDS = 0.25
 _MOST_FAULTS = 3
 _THROTTLED_SECONDS = 15
 Update = frames.Logged | frames.Delta
+
+
+def _asked_wait(error: BaseException | None) -> int:
+    return (error.retry_after or 0) if isinstance(error, Refused) else 0
 
 
 class Client:
@@ -116,17 +121,15 @@ class Client:
         server = self._server()
         headers = {"Authorization": f"Bearer {server.token}", "Content-Type": "application/json"}
         content = None if body is None else json.dumps(body).encode()
-        deadline = time.monotonic() + _THROTTLED_SECONDS
-        while True:
-            try:
-                return json.loads(
-                    fetch(urllib.request.Request(server.url + path, content, headers, method=method)) or "null"
-                )
-            except Refused as refused:
-                # So that a command of many requests keeps to the user's rate, and does not fail part way.
-                if not refused.retry_after or time.monotonic() + refused.retry_after > deadline:
-                    raise
-                time.sleep(refused.retry_after)
+        # So that a command of many requests keeps to the user's rate, and does not fail part way.
+        throttled = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(lambda error: _asked_wait(error) > 0),
+            wait=lambda state: _asked_wait(state.outcome.exception() if state.outcome else None),
+            stop=tenacity.stop_before_delay(_THROTTLED_SECONDS),
+            reraise=True,
+        )
+        answer = throttled(lambda: fetch(urllib.request.Request(server.url + path, content, headers, method=method)))
+        return json.loads(answer or "null")
 
     def _server(self) -> Address:
         if server := self._locate():

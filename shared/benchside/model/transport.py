@@ -11,14 +11,13 @@ import threading
 import time
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import wait
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from benchside.model import faults
 from benchside.model.endpoints import OPENAI_URL
 from benchside.model.types import Endpoint
+from benchside.platform.retry_after import parse_retry_after
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -142,9 +141,6 @@ async def _pump(endpoint: Endpoint, path: str, body: dict[str, Any], put: Callab
 
 def retry_after(headers: Mapping[str, str]) -> float:
     """The seconds that the endpoint asks us to wait, or 0."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            return max(0, float(headers[name]) * unit)
-    with suppress(KeyError, ValueError):
-        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return 0
+    if (milliseconds := parse_retry_after(headers.get("retry-after-ms", ""))) is not None:
+        return milliseconds / 1000
+    return parse_retry_after(headers.get("retry-after", "")) or 0

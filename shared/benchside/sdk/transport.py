@@ -9,21 +9,24 @@ import weakref
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, Protocol
 from urllib.parse import quote, quote_plus
 
 import httpx2
+import tenacity
 from httpx2 import URL, Request, Response
 
 from benchside.errors import BadSettings, Busy, Problem, TooLarge, Unavailable
+from benchside.platform import origins
+from benchside.platform.retry_after import parse_retry_after
 
 MOST_BYTES = 100 * 1024 * 1024
 MOST_REDIRECTS = 5
 LONGEST_PAUSE = 30
 _FIRST_PAUSE = 0.5
+_BACKOFF = tenacity.wait_random_exponential(multiplier=_FIRST_PAUSE, max=LONGEST_PAUSE)
 _IDEMPOTENT = frozenset({"GET", "HEAD", "OPTIONS", "PUT", "DELETE"})
 _PASSING = frozenset({408, 429, 500, 502, 503, 504})
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -48,6 +51,18 @@ class Caller(Protocol):
     def check_cancelled(self) -> None: ...
 
     def sleep(self, seconds: float) -> None: ...
+
+
+@dataclass(frozen=True)
+class _Failure:
+    """Of one attempt."""
+
+    words: str
+    repeatable: bool
+    doubtful: bool = False
+    """The request may have been carried out."""
+    asked: float | None = None
+    """The seconds that the service asks us to wait."""
 
 
 class Transport:
@@ -121,7 +136,7 @@ class Transport:
         raise Problem(f"{self.name} redirected more than {MOST_REDIRECTS} times.")
 
     def _is_own(self, url: URL) -> bool:
-        return (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
+        return origins.same(str(url), str(self._base))
 
     def _is_downgrade(self, url: URL) -> bool:
         return (self._base.scheme, url.scheme) == ("https", "http")
@@ -137,38 +152,57 @@ class Transport:
 
     def _persist(self, method: str, url: URL, json: Any, content: bytes | None, key: str | None) -> Response:
         """The first answer that is not a passing failure."""
-        repeatable = method in _IDEMPOTENT or bool(key)
-        attempt, doubtful = 0, False
-        while True:
-            attempt += 1
+        failures: list[_Failure] = []
+
+        def attempt() -> Response | None:
             headers = {"User-Agent": "Benchside", **(self._credentials(key) if self._is_own(url) else {})}
-            asked: float | None = None
-            try:
-                # Built apart from the client, so that no cookie is sent.
-                response = self._exchange(Request(method, url, headers=headers, json=json, content=content))
-            except _UNSENT as error:
-                untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-                fault = f"{self.name} {'has a certificate that is not trusted' if untrusted else 'cannot be reached'}."
-                again = not untrusted
-            except (httpx2.RequestError, httpx2.InvalidURL, TimeoutError) as error:
-                late = isinstance(error, httpx2.TimeoutException | TimeoutError)
-                what = f"did not answer within {self._timeout:g} seconds" if late else "sent a broken answer"
-                fault, again, doubtful = f"{self.name} {what}.", repeatable, True
-            else:
-                if response.status_code not in _PASSING:
-                    return response
-                fault, again, asked = self._refusal(response), repeatable, _retry_after(response)
-                doubtful |= response.status_code != 429
-            if again and attempt < self._attempts and (asked or 0) <= LONGEST_PAUSE:
-                backoff = min(_FIRST_PAUSE * 2 ** (attempt - 1), LONGEST_PAUSE)
-                self._ctx.sleep((asked or 0) + random.uniform(0, _FIRST_PAUSE if asked is not None else backoff))
-            # Unavailable has a read-only tool called again at once, so it is kept for when that does no harm.
-            elif doubtful and method not in _IDEMPOTENT:
-                raise Problem(f"{fault} The request may or may not have been carried out: check before you ask again.")
-            elif asked:
-                raise Busy(f"{fault} It asks for a wait of {asked:,.0f} seconds.")
-            else:
-                raise Unavailable(fault)
+            build = partial(Request, method, url, headers=headers, json=json, content=content)
+            outcome = self._attempt(build, repeatable=method in _IDEMPOTENT or bool(key))
+            if isinstance(outcome, Response):
+                return outcome
+            failures.append(outcome)
+            return None
+
+        def worth_repeating(response: Response | None) -> bool:
+            return response is None and failures[-1].repeatable and (failures[-1].asked or 0) <= LONGEST_PAUSE
+
+        def pause(state: tenacity.RetryCallState) -> float:
+            asked = failures[-1].asked
+            return _BACKOFF(state) if asked is None else asked + random.uniform(0, _FIRST_PAUSE)
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_result(worth_repeating),
+            stop=tenacity.stop_after_attempt(self._attempts),
+            wait=pause,
+            sleep=self._ctx.sleep,
+            retry_error_callback=lambda _: None,
+        )
+        if (response := retrying(attempt)) is not None:
+            return response
+        last = failures[-1]
+        # Unavailable has a read-only tool called again at once, so it is kept for when that does no harm.
+        if method not in _IDEMPOTENT and any(failure.doubtful for failure in failures):
+            raise Problem(f"{last.words} The request may or may not have been carried out: check before you ask again.")
+        if last.asked:
+            raise Busy(f"{last.words} It asks for a wait of {last.asked:,.0f} seconds.")
+        raise Unavailable(last.words)
+
+    def _attempt(self, build: Callable[[], Request], *, repeatable: bool) -> Response | _Failure:
+        try:
+            # Built apart from the client, so that no cookie is sent.
+            response = self._exchange(build())
+        except _UNSENT as error:
+            untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+            what = "has a certificate that is not trusted" if untrusted else "cannot be reached"
+            return _Failure(f"{self.name} {what}.", repeatable=not untrusted)
+        except (httpx2.RequestError, httpx2.InvalidURL, TimeoutError) as error:
+            late = isinstance(error, httpx2.TimeoutException | TimeoutError)
+            what = f"did not answer within {self._timeout:g} seconds" if late else "sent a broken answer"
+            return _Failure(f"{self.name} {what}.", repeatable, doubtful=True)
+        if response.status_code not in _PASSING:
+            return response
+        asked = parse_retry_after(response.headers.get("retry-after", ""))
+        return _Failure(self._refusal(response), repeatable, doubtful=response.status_code != 429, asked=asked)
 
     def _exchange(self, request: Request) -> Response:
         """A blocked socket cannot be interrupted, so a thread waits on it and may be left to its own timeout."""
@@ -230,13 +264,3 @@ def _parse(address: str, within: URL | None = None) -> URL | None:
     except (httpx2.InvalidURL, ValueError, TypeError):
         return None
     return url if url.scheme in ("http", "https") and url.host else None
-
-
-def _retry_after(response: Response) -> float | None:
-    value = response.headers.get("retry-after", "").strip()
-    try:
-        if value.replace(".", "", 1).isdecimal():
-            return float(value)
-        return max(0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    except (ValueError, TypeError):
-        return None
