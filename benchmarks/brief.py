@@ -1,6 +1,6 @@
 """Counts the prompt tokens of one plan over three agents: python -m benchmarks.brief --database URL.
 
-The database holds a corpus, as `benchmarks/retrieval.py --database` leaves it. The plan runs twice with a scripted
+The database holds a corpus, as `benchmarks.retrieval --database` leaves it. The plan runs twice with a scripted
 model: as it is, and with every earlier result given whole in place of its digest. Tokens are GPT-2's, of each request's
 instructions, messages and tools, so they are more than a newer model would count.
 """

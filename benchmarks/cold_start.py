@@ -1,20 +1,17 @@
-"""Measures what each function imports to serve its first event: .venv/bin/python benchmarks/cold_start.py [FOLDER].
+"""Measures what each function imports to serve its first event: python -m benchmarks.cold_start [FOLDER].
 
 It builds the real bundles, in FOLDER if they are not there yet, and starts each on Lambda's version of Python with
 nothing else on its path. It calls no service. Making boto3's clients is not an import, and is shown apart.
 """
 
 import json
-import os
-import platform
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchside.platform.settings import Settings
+from benchmarks.rig.server import cache, machine
 from benchside_infra import bundle
-from benchside_infra.local.home import Home
 
 ROUNDS = 15
 TARGET = 1 / 5
@@ -64,13 +61,13 @@ def start(python: Path, folder: Path, name: str) -> list[float]:
 
 
 def main(folder: Path) -> None:
-    python = bundle.lambda_python(Home.find(Settings()).cache)
+    python = bundle.lambda_python(cache())
     for name in bundle.BUNDLES:
         if not (folder / name).exists():
             bundle.build(Path(__file__).resolve().parents[1], name, folder / name, python)
     rounds = [{name: start(python, folder, name) for name in _STARTS} for _ in range(ROUNDS)]
     best = {name: [min(each[name][part] for each in rounds) for part in range(3)] for name in _STARTS}
-    print(f"{platform.platform()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; the best of {ROUNDS}\n")
+    print(f"{machine()}; the best of {ROUNDS}\n")
     print("| function | wall, ms | CPU, ms | of the worker's wall | of its CPU | clients' CPU, ms |")
     print("|---|---|---|---|---|---|")
     whole_wall, whole_cpu, _ = best[WORKER]

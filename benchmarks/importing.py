@@ -1,4 +1,4 @@
-"""Times an import against a bare COPY of the same file: .venv/bin/python benchmarks/importing.py [ROWS...].
+"""Times an import against a bare COPY of the same file: python -m benchmarks.importing [ROWS...].
 
 The import includes finding types and the key, the key's index, profiling and publishing. Each runs in a process of
 its own, whose peak memory is shown. Times leave out starting Python, and are the best of three.

@@ -1,4 +1,4 @@
-"""Memory and time for 100,000 and 1,000,000 rows of Hetionet: .venv/bin/python -m benchmarks.large_result DATA [HOME].
+"""Memory and time for 100,000 and 1,000,000 rows of Hetionet: python -m benchmarks.large_result DATA [HOME].
 
 Each size gets a new server, whose one process holds the worker and the HTTP handlers. Its memory, and that of any
 job that it starts, is sampled while the rows are fetched and stored, paged to the end, and exported.

@@ -1,4 +1,4 @@
-"""Measures the literature search: .venv/bin/python benchmarks/retrieval.py --data DIR.
+"""Measures the literature search: python -m benchmarks.retrieval --data DIR.
 
 A paper's title is the query, and its references within the corpus are the right answers. The paper itself is left
 out, and no ranking looks at citations. The queries are split in two by a hash of their DOI: `--tune` tries weights
@@ -9,22 +9,19 @@ on one half, and the figures are the other half's. DIR holds files of papers. Em
 import argparse
 import hashlib
 import statistics
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.rig.server import cache, own_postgres
 from benchside import Context
 from benchside.platform.settings import Settings
 from benchside.testing import Chat
 from benchside_agents.literature.agent import agent
 from benchside_agents.literature.library.search import LOOSE, Method, search
 from benchside_infra.cli.papers import ENDINGS
-from benchside_infra.local.children import Children
-from benchside_infra.local.home import Home
-from benchside_infra.local.postgres import Postgres
 
 DEPTH = 20
 METHODS: tuple[Method, ...] = ("words", "meaning", "hybrid")
@@ -90,18 +87,12 @@ def measure(ctx: Context, asked: list[Question]) -> None:
 
 
 @contextmanager
-def database(url: str | None, cache: Path) -> Iterator[str]:
+def database(url: str | None) -> Iterator[str]:
     if url:
         yield url
         return
-    with tempfile.TemporaryDirectory() as folder:
-        children = Children(Path(folder, "logs"))
-        try:
-            postgres = Postgres(Path(folder, "postgres"), cache, children)
-            postgres.start()
-            yield postgres.url()
-        finally:
-            children.close()
+    with own_postgres() as postgres:
+        yield postgres.url()
 
 
 def main() -> None:
@@ -114,9 +105,9 @@ def main() -> None:
     files = [path for path in sorted(options.data.rglob("*")) if path.name.removesuffix(".gz").endswith(ENDINGS)]
     if not files:
         parser.error(f"{options.data} has no files of papers.")
-    settings = Settings(cache=(cache := Home.find(Settings()).cache))
+    settings = Settings(cache=cache())
     with (
-        database(options.database, cache) as url,
+        database(options.database) as url,
         Chat(agent, database_url=url, user="local", settings=settings, timeout=7200) as chat,
     ):
         chat.say("Import these papers", files=files)

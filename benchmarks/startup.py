@@ -1,10 +1,9 @@
-"""Measures the first start, later starts and idle memory: .venv/bin/python benchmarks/startup.py.
+"""Measures the first start, later starts and idle memory: python -m benchmarks.startup.
 
 The first start has an empty home and an empty cache, so it includes every download but the Python packages.
 """
 
 import os
-import platform
 import statistics
 import subprocess
 import sys
@@ -15,6 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+
+from benchmarks.rig.server import machine
 
 LATER_STARTS = 3
 IDLE_SECONDS = 10
@@ -47,7 +48,7 @@ def idle_megabytes(server: psutil.Process) -> float:
 
 
 def main() -> None:
-    print(f"{platform.platform()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    print(machine())
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)  # Root would otherwise reuse the machine's copy of Postgres.

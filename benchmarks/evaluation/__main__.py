@@ -1,4 +1,4 @@
-"""The evaluation command: .venv/bin/python -m benchmarks.evaluation --help."""
+"""The evaluation command: python -m benchmarks.evaluation --help."""
 
 import re
 import tempfile
@@ -51,4 +51,5 @@ def main(
             print(questions.measure(bench, [question for question in found if re.search(only, question.id)]))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from tests.aws.conftest import installed
 
 from benchmarks.rig import server, sockets, work
+from benchmarks.rig.packages import installed
 
 LOCK = Path(__file__).with_name("peers.txt")
 PEERS = {

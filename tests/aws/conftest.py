@@ -1,11 +1,9 @@
 """ministack on loopback, with made-up credentials. No client here has any other address."""
 
-import hashlib
 import json
 import os
 import shutil
 import socket
-import subprocess
 import sys
 import time
 import uuid
@@ -13,27 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import boto3
-import filelock
 import pytest
 from tests.aws.stack import ROOT, properties
-from tools.environment import uv, uv_environment
 
+from benchmarks.rig.packages import installed
 from benchside_infra import bundle
 from benchside_infra.local.children import Children, free_port
 
 LOCK = Path(__file__).with_name("ministack.txt")
-
-
-def installed(cache, lock, python=sys.executable):
-    tag = subprocess.check_output([python, "-c", "import sys; print(sys.implementation.cache_tag)"], text=True).strip()
-    folder = cache / f"{lock.stem}-{tag}-{hashlib.sha256(lock.read_bytes()).hexdigest()[:12]}"
-    cache.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(f"{folder}.lock"):
-        if not (folder / ".complete").exists():
-            command = [uv(), "pip", "install", "-q", "--python", python, "--target", folder, "--require-hashes"]
-            subprocess.run([*command, "--compile-bytecode", "-r", lock], env=uv_environment(), check=True)
-            (folder / ".complete").touch()
-    return folder
 
 
 @contextmanager

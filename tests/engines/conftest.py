@@ -1,8 +1,10 @@
 import pytest
-from tests.aws.conftest import aws, bucket, installed, ministack, name  # noqa: F401
+from tests.aws.conftest import aws, bucket, ministack, name  # noqa: F401
 from tests.engines.clouds import BatchRig, OmicsRig
 from tests.engines.rig import Rig
 from tests.engines.sapporo import LOCK, Sapporo, WesRig
+
+from benchmarks.rig.packages import installed
 
 
 @pytest.fixture(scope="session")
