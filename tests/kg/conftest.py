@@ -4,6 +4,7 @@ import csv
 import re
 import uuid
 from collections import defaultdict
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -13,7 +14,10 @@ from benchside.platform.services import Platform
 from benchside.platform.store import artifacts
 from benchside.platform.store.database import Database
 from benchside.reader.clause import Clause, Reference
+from benchside.testing import Chat
 from benchside_agents.kg.agent import agent
+from benchside_infra.local.gateway.files import LocalFiles
+from benchside_infra.local.jobs.launcher import LocalLauncher
 
 
 class Desk:
@@ -74,6 +78,30 @@ def graph_db(graph):
 @pytest.fixture
 def desk(graph, graph_db):
     return Desk(graph_db, graph.settings)
+
+
+@pytest.fixture
+def open_chat(graph, tmp_path):
+    with ExitStack() as stack:
+
+        def opened(config=None, agent=agent, settings=graph.settings, **limits):
+            bus = SimpleNamespace(publish=lambda event: chat.report(event))
+            launcher = LocalLauncher(tmp_path, tmp_path / "files", bus)
+            launcher.services = settings.of_services()
+            chat = Chat(
+                agent,
+                database_url=graph.database_url,
+                settings=settings,
+                config={"agents": {agent.name: {"settings": limits}}, **(config or {})},
+                launcher=launcher,
+                files=LocalFiles(tmp_path / "files"),
+            )
+            stack.enter_context(chat)
+            launcher.start()
+            stack.callback(launcher.shutdown)
+            return chat
+
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -3,47 +3,18 @@
 import json
 import threading
 import time
-from contextlib import ExitStack
-from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from benchside import Job, Problem, graphs
+from benchside import Job, Problem, Query, graphs
 from benchside.data.graphs import bolt
 from benchside.errors import BadSettings, Cancelled, NotFound, TimedOut
 from benchside.platform.protocol.cards import RunCard
-from benchside.testing import Chat
 from benchside_agents.kg.agent import agent
 from benchside_agents.kg.tools import execution, queries
-from benchside_infra.local.gateway.files import LocalFiles
-from benchside_infra.local.jobs.launcher import LocalLauncher
 
 ENDLESS = "MATCH (a:Phenotype), (b:Phenotype), (c:Gene) WHERE a.name + b.name = c.name RETURN count(*) AS n"
-
-
-@pytest.fixture
-def open_chat(graph, tmp_path):
-    with ExitStack() as stack:
-
-        def opened(config=None, settings=graph.settings, **limits):
-            bus = SimpleNamespace(publish=lambda event: chat.report(event))
-            launcher = LocalLauncher(tmp_path, tmp_path / "files", bus)
-            launcher.services = settings.of_services()
-            chat = Chat(
-                agent,
-                database_url=graph.database_url,
-                settings=settings,
-                config={"agents": {"kg": {"settings": limits}}, **(config or {})},
-                launcher=launcher,
-                files=LocalFiles(tmp_path / "files"),
-            )
-            stack.enter_context(chat)
-            launcher.start()
-            stack.callback(launcher.shutdown)
-            return chat
-
-        yield opened
 
 
 def on_server(graph):
@@ -109,6 +80,27 @@ def test_a_job_gives_the_answer_that_the_turn_would_have(open_chat, question):
     assert late.artifacts[0].model_dump(include=shown) == quick.artifacts[0].model_dump(include=shown)
     assert late.artifacts[0].rows
     assert states(chat) == ["done"]
+
+
+def test_a_job_as_the_first_release_stored_it_still_runs(open_chat, monkeypatch):
+    chat, launched = open_chat(background_after=0), []
+    launch = chat.platform.launcher.launch
+
+    def as_stored(job, task, payload):
+        launched.append(payload.pop("agent"))
+        launch(job, "benchside_agents.kg.query_job:run", payload)
+
+    monkeypatch.setattr(chat.platform.launcher, "launch", as_stored)
+    chat.say("Which pests damage cabbage?", on="garden")
+    assert chat.wait().artifacts[0].rows[0][0] == "Slug"
+    assert launched == ["kg"]
+
+
+def test_a_query_has_the_fingerprint_that_the_first_release_stored_with_its_job():
+    layout = {"database": "plot", "nodes": [], "edges": []}
+    graph = graphs.Graph(None, graphs.DataSource(kind="graph", name="plot", version="1", title="Plot", layout=layout))
+    query = Query(language="cypher", text="RETURN $ids, $n", parameters={"ids": ["b", "a"], "n": 1})
+    assert graph._fingerprint(query) == "a3a0083cde39e4ed3b55a9a6e9896e703b86be0098271017512a7e50e3ee389c"
 
 
 def test_a_later_step_waits_for_the_job(open_chat):
