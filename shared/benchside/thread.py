@@ -30,7 +30,6 @@ __all__ = [
     "save_as",
     "subset",
     "tables_of",
-    "titles",
     "view",
 ]
 _UPLOAD = "upload:"
