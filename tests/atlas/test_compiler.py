@@ -11,7 +11,7 @@ from tests.atlas.conftest import context
 
 from benchside import Ask
 from benchside.platform.store.database import Database
-from benchside_agents.atlas.frame import frame
+from benchside_agents.atlas.query.frame import frame
 from benchside_agents.atlas.request import Selection, Variable
 
 ROWS = invent(panels=("small", "large", "exome"))

@@ -12,7 +12,8 @@ from benchside.data.tables import cohorts, versions
 from benchside.data.tables.layout import Atlas
 from benchside.platform.store import artifacts
 from benchside.platform.store.database import Database
-from benchside_agents.atlas import briefing, focus, grounding
+from benchside_agents.atlas import briefing, focus
+from benchside_agents.atlas.query import grounding
 
 ROWS = invent()
 PATIENTS = {row["patient"]: row for row in ROWS["patients"]}

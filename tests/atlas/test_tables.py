@@ -19,8 +19,8 @@ from benchside.model.strict import tighten
 from benchside.platform.store import sources
 from benchside.platform.store.database import Database
 from benchside.platform.store.migrate import migrate
-from benchside_agents.atlas import grounding
 from benchside_agents.atlas.agent import agent
+from benchside_agents.atlas.query import grounding
 from benchside_infra.demo import tables
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchside.data.tables.cohorts import Cohort
-from benchside.data.tables.layout import Atlas, Column, TableLayout
+from benchside.tables import Atlas, Cohort, Column, TableLayout
 from benchside_agents.atlas.request import Selection
 
 MOST_CHARACTERS = 12_000

@@ -1,20 +1,19 @@
 """Remembers whom a thread's latest atlas answer was about, so that "them" and "only…" can go on from there."""
 
 from benchside import Context, Ref
-from benchside.platform import ids
-from benchside.platform.store.database import as_ordered_json
 from benchside_agents.atlas.request import Selection
 
 
 def current(ctx: Context) -> Selection | None:
     """The whole selection, with its atlas and unit. A caller that builds on it must say so in its reading."""
-    row = ctx._platform.db.one(
+    found = ctx.sql(
         """SELECT selection, listed_after, (
              SELECT min(number) FROM artifacts a
              WHERE a.thread = f.thread AND number > listed_after AND card ->> 'agent' = 'atlas'
            ) AS listed FROM atlas_focus f WHERE thread = %s""",
-        [ids.parse(ctx.thread)],
+        [ctx.thread or None],
     )
+    row = found[0] if found else None
     if row is None or (row["listed_after"] is not None and row["listed"] is None):
         return None
     of = Selection.model_validate(row["selection"])
@@ -31,15 +30,15 @@ def remember(ctx: Context, of: Selection, listed: bool = False) -> None:
     of.among = _lasting(ctx, of.among)
     for given in (given for criterion in of.where for given in criterion.filters):
         given.ref = _lasting(ctx, given.ref)
-    ctx._platform.db.all(
+    ctx.sql(
         """INSERT INTO atlas_focus SELECT id, %s, CASE WHEN %s THEN artifacts END FROM threads WHERE id = %s
            ON CONFLICT (thread) DO UPDATE SET selection = excluded.selection, listed_after = excluded.listed_after""",
-        [as_ordered_json(of), listed, ids.parse(ctx.thread)],
+        [of.model_dump_json(), listed, ctx.thread or None],
     )
 
 
 def forget(ctx: Context) -> None:
-    ctx._platform.db.all("DELETE FROM atlas_focus WHERE thread = %s", [ids.parse(ctx.thread)])
+    ctx.sql("DELETE FROM atlas_focus WHERE thread = %s", [ctx.thread or None])
 
 
 def _lasting(ctx: Context, ref: Ref | None) -> Ref | None:

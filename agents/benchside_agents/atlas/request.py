@@ -1,10 +1,11 @@
-"""The typed parts of a question about tables, as both readers write them."""
+"""The types of the tools' arguments, as a model and the local reader both write them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from benchside import Ref
+from benchside.tables import Options
 
 Operator = Literal[
     "=", "!=", "<", "<=", ">", ">=", "between", "not between", "in", "not in", "contains", "missing", "present"
@@ -78,3 +79,21 @@ class Summary(_Part):
     table: str | None = None
     where: list[Filter] = Field([], max_length=20, description="Only these of the unit's rows in that table.")
     as_recorded: bool = Field(False, description="Of a censored time as it stands: follow-up, never survival.")
+
+
+AtlasName = Annotated[str | None, Field(description="Null if the user did not say which; they are asked if need be.")]
+Top = Annotated[int | None, Field(ge=1, le=100_000, description="Only this many, and any tied with the last.")]
+CohortNames = Annotated[list[str], Field(min_length=2, max_length=10)]
+Operation = Literal["and", "or", "minus"]
+Time = Annotated[Variable | None, Field(description="A censored time. Null if the user named none.")]
+Event = Annotated[
+    Filter | None,
+    Field(description="For a time that is not marked CENSORED: the column and values that the user calls the event."),
+]
+Times = Annotated[
+    list[Annotated[float, Field(ge=0, allow_inf_nan=False)]] | None,
+    Field(max_length=10, description="Times at which to give survival, in the time column's own unit."),
+]
+Covariates = Annotated[list[Variable], Field(min_length=1, max_length=20)]
+Files = Annotated[list[Ref], Field(min_length=1, max_length=100, description="Files that the user attached.")]
+FileOptions = Annotated[Options | None, Field(description="Only what the user said of how the files are written.")]

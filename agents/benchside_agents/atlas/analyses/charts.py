@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchside import Chart
-from benchside.data.statistics.results import Description, Spread, Survival, Term
+from benchside.statistics import Description, Spread, Survival, Term
 
 Spec = dict[str, Any]
 

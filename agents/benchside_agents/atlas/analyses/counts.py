@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from benchside import Answer, Chart, Context, escape
-from benchside.data.statistics.results import Association, Proportions
+from benchside.statistics import Association, Proportions
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.report import Report
@@ -29,7 +29,7 @@ def crosstab(ctx: Context, sample: Sample, test: str) -> Answer:
     counts = _count(down, across)
     report = Report(sample, f"Cross-tabulation of {down.name} and {across.name}")
     ordered = [[counts[i][j] for j in across.reference_last] for i in down.reference_last]
-    found = report.compute(ctx, "association", Association, counts=ordered, test=test)
+    found = report.compute(ctx, Association, counts=ordered, test=test)
     report.lead = f"{escape(capitalised(f'{down.name} and {across.name}'))}. {outcome(found.test)}"
     report.items = _lines(sample, down, across, counts)
     report.methods.append(method(found.test))
@@ -71,7 +71,7 @@ def distribution(ctx: Context, sample: Sample) -> Answer:
         for label, row in zip(groups.labels, counts, strict=True)
         for code in order
     ]
-    found = report.compute(ctx, "proportions", Proportions, counts=[r[2] for r in rows], totals=[r[3] for r in rows])
+    found = report.compute(ctx, Proportions, counts=[r[2] for r in rows], totals=[r[3] for r in rows])
     rows = [[*row, *share.cells] for row, share in zip(rows, found.shares, strict=True)]
     columns = [groups.head, value.head, sample.heading, "Out of", "Share", *INTERVAL]
     report.lead = f"{escape(report.title)}:"

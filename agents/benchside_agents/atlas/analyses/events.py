@@ -4,7 +4,7 @@ from statistics import median as middle
 from typing import Any
 
 from benchside import Answer, BadArguments, Context, escape
-from benchside.data.statistics.results import Cox, Curve, Survival, Term
+from benchside.statistics import Cox, Curve, Survival, Term
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.follow_up import Followed
@@ -31,7 +31,7 @@ def survival(ctx: Context, followed: Followed, at: list[float]) -> Answer:
     groups = by or sample.whole()
     report = Report(sample, f"Kaplan-Meier analysis of {followed.name}" + (f" by {by.name}" if by else ""))
     arguments = {"time": time.values, "event": followed.events, "groups": groups.codes, "reference": groups.reference}
-    found = report.compute(ctx, "kaplan_meier", Survival, **arguments, at=at)
+    found = report.compute(ctx, Survival, **arguments, at=at)
     ratios = {term.level: term for term in found.ratios}
     suffix = f" {time.unit}" if time.unit else ""
 
@@ -85,7 +85,7 @@ def follow_up(ctx: Context, followed: Followed) -> Answer:
     sample, time = followed.sample, followed.time
     report, whole = Report(sample, f"Median follow-up ({time.name})"), sample.whole()
     arguments = {"time": time.values, "event": followed.events, "groups": whole.codes, "reference": whole.reference}
-    reverse = report.compute(ctx, "kaplan_meier", Survival, **arguments, at=[]).follow_up
+    reverse = report.compute(ctx, Survival, **arguments, at=[]).follow_up
     recorded, low, high = middle(time.values), min(time.values), max(time.values)
     suffix = f" {time.unit}" if time.unit else ""
     report.lead = f"Median {escape(time.name)} as recorded: **{number(recorded)}{escape(suffix)}**"
@@ -105,7 +105,6 @@ def cox(ctx: Context, followed: Followed) -> Answer:
     report = Report(sample, f"Cox regression of {followed.name} on {', '.join(each.name for each in given)}")
     found = report.compute(
         ctx,
-        "cox",
         Cox,
         time=time.values,
         event=followed.events,

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from benchside import Ask, BadArguments, Context
-from benchside.data.tables.importing.meaning import may_be_time, names_status
-from benchside.data.tables.layout import Column, Scalar, plain
+from benchside.tables import Column, Scalar, may_be_time, names_status, plain
 from benchside.wording import capitalised
-from benchside_agents.atlas import checking
 from benchside_agents.atlas.analyses.sample import Sample, Series
+from benchside_agents.atlas.query import checking
+from benchside_agents.atlas.query.routes import routes, table_named
+from benchside_agents.atlas.query.selection import Selected
 from benchside_agents.atlas.request import Filter, Variable
-from benchside_agents.atlas.routes import routes, table_named
-from benchside_agents.atlas.selection import Selected
 
 MOST_CHOICES = 8
 _DECLARE = "The atlas’s owner can declare which column says whether the event happened, and by which values."

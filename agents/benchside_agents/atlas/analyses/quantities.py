@@ -3,7 +3,7 @@
 from typing import Any
 
 from benchside import Answer, BadArguments, Context, escape
-from benchside.data.statistics.results import Comparison, Correlation, Description, Spread
+from benchside.statistics import Comparison, Correlation, Description, Spread
 from benchside.wording import capitalised
 from benchside_agents.atlas.analyses import charts
 from benchside_agents.atlas.analyses.report import Report
@@ -29,7 +29,7 @@ def distribution(ctx: Context, sample: Sample) -> Answer:
     by = sample.groups(others[0], least=1) if others else None
     groups = by or sample.whole()
     report = Report(sample, f"Distribution of {value.name}" + (f" by {by.name}" if by else ""))
-    found = report.compute(ctx, "describe", Description, values=value.values, groups=groups.codes)
+    found = report.compute(ctx, Description, values=value.values, groups=groups.codes)
     named = list(zip(groups.labels, found.groups, strict=True))
     middle = escape(f"{number(found.groups[0].median)} {value.unit}")
     report.lead = escape(report.title) + (":" if by else f": the median is **{middle}**.")
@@ -59,9 +59,7 @@ def compare(ctx: Context, sample: Sample, test: str) -> Answer:
             f"Name two, or ask for {'ANOVA' if test == 't' else 'the Kruskal-Wallis test'}."
         )
     report = Report(sample, f"Comparison of {value.name} by {by.name}")
-    found = report.compute(
-        ctx, "compare", Comparison, values=value.values, groups=by.codes, reference=by.reference, test=test
-    )
+    found = report.compute(ctx, Comparison, values=value.values, groups=by.codes, reference=by.reference, test=test)
     effect = "probability of a higher value than" if found.ranked else "difference in means from"
     effect += f" {by.baseline}"
     rows = []
@@ -84,7 +82,7 @@ def correlate(ctx: Context, sample: Sample, how: str) -> Answer:
     if sample.count < 4:
         raise BadArguments(f"A correlation needs at least 4 pairs of values, and there are {sample.count}.")
     report = Report(sample, f"Correlation of {x.name} and {y.name}")
-    found = report.compute(ctx, "correlate", Correlation, x=x.values, y=y.values, method=how)
+    found = report.compute(ctx, Correlation, x=x.values, y=y.values, method=how)
     test, coefficient = found.test, found.coefficient
     report.lead = (
         f"{test.name} of {escape(x.name)} and {escape(y.name)} in {escape(sample.counted(sample.count))}: "

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from benchside import Answer, Chart, Context, Table, escape
-from benchside.data.statistics.results import Result
+from benchside.statistics import Analysis, Result
 from benchside.wording import capitalised
-from benchside_agents.atlas.analyses import workings
 from benchside_agents.atlas.analyses.charts import COLOURS
 from benchside_agents.atlas.analyses.sample import Groups, Sample
 
@@ -25,15 +24,11 @@ class Report:
     closing: str = ""
     cautions: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
-    software: dict[str, str] = field(default_factory=dict)
-    calls: list[dict[str, Any]] = field(default_factory=list)
+    analysis: Analysis = field(default_factory=Analysis)
 
-    def compute(self, ctx: Context, function: str, kind: type[_Result], **arguments: Any) -> _Result:
+    def compute(self, ctx: Context, kind: type[_Result], **arguments: Any) -> _Result:
         ctx.progress(f"Analysing {self.sample.counted(self.sample.count)}")
-        found = kind.model_validate(ctx._platform.compute.run(function, arguments))
-        self.software = found.software
-        self.calls.append(workings.call(function, arguments, found.model_dump()))
-        return found
+        return self.analysis.calculate(ctx, kind, **arguments)
 
     def can_colour(self, groups: Groups) -> bool:
         if len(groups.labels) > len(COLOURS):
@@ -43,7 +38,7 @@ class Report:
     def answer(self, columns: Sequence[str], rows: list[list[Any]], chart: Chart | None) -> Answer:
         sample, frame = self.sample, self.sample.frame
         cautions = [*sample.cautions, *self.cautions]
-        software = ", ".join(f"{name} {version}" for name, version in self.software.items())
+        software = ", ".join(f"{name} {version}" for name, version in self.analysis.software.items())
         methods = " ".join([*self.methods, f"Computed with {software}."])
         paragraphs = [
             self.lead,
@@ -57,7 +52,7 @@ class Report:
         remarks = "".join(f"\n-- {' '.join(text.split())}" for text in (sample.accounting, methods))
         query = frame.query.model_copy(update={"text": frame.query.text + remarks})
         table = Table(_distinct(columns), rows, title=self.title, source=frame.source, query=query)
-        table.workings = workings.of(self.calls, self.software)
+        table.workings = self.analysis.workings
         opening = f"{self.title} was computed for the {frame.selected.says()}."
         used = sample.accounting.replace("Analysed", "The analysis used", 1)
         told = [opening, frame.filters, used, *self.methods, f"Calculations used {software}."]

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchside import BadArguments, Context
-from benchside.data.tables.layout import plain
+from benchside.tables import plain
 from benchside.wording import capitalised
 from benchside_agents.atlas.asking import Rewrite, Unsure
-from benchside_agents.atlas.checking import listed
-from benchside_agents.atlas.frame import Frame, frame
+from benchside_agents.atlas.query.checking import listed
+from benchside_agents.atlas.query.frame import Frame, frame
+from benchside_agents.atlas.query.selection import Measure, Selected
 from benchside_agents.atlas.request import Selection, Variable
-from benchside_agents.atlas.selection import Measure, Selected
 
 MOST_GROUPS = 20
 # A quantity with no more values than this, such as a score, may stand for groups.

@@ -2,7 +2,7 @@
 
 import math
 
-from benchside.data.statistics.results import SMALLEST_P, Estimate, Significance
+from benchside.statistics import SMALLEST_P, Estimate, Significance
 
 INTERVAL = ["95% CI low", "95% CI high"]
 TEST_COLUMNS = ["Test", "Statistic", "df", "p-value"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchside import Problem
-from benchside.data.tables.cohorts import Cohort
 from benchside.reader import Clause, Proposal, Span
+from benchside.tables import Cohort, check_sql
 
 _SQL = re.compile(r"\s*(?:(?:run\s+)?(?:sql\s*)?:?\s*)`*(?:sql\s)?\s*((?:select|with)\b.*?)[`\s]*", re.I | re.S)
 _SEARCH = re.compile(
@@ -49,10 +49,8 @@ def sql(clause: Clause) -> Proposal | None:
     """English may also start with "select" or "with", so in lower case it must parse and read a table."""
     if not (match := _SQL.fullmatch(clause.text)):
         return None
-    from benchside.data.tables import guard
-
     try:
-        meant = bool(guard.check(match[1]).tables)
+        meant = bool(check_sql(match[1]).tables)
     except Problem:
         meant = bool(re.search(r"[*=;]|\w\(", match[1])) and bool(clause.find(["from"]))
     return (

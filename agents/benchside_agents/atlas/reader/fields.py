@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from benchside.data.tables.layout import Atlas, Column, Scalar, TableLayout, Value, plain
+from benchside.tables import Atlas, Column, Scalar, TableLayout, Value, plain
 from benchside.wording import singular
 from benchside_agents.atlas.reader import english
 from benchside_agents.atlas.reader.english import Unit

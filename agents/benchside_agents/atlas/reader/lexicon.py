@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from benchside.data.tables.layout import Atlas, Scalar, TableLayout, Value, plain
+from benchside.tables import Atlas, Scalar, TableLayout, Value, plain
 from benchside_agents.atlas.reader import english, headers
 from benchside_agents.atlas.reader.english import DECISIVE, GENERIC, JOINING, Phrase, Unit
 from benchside_agents.atlas.reader.fields import Family, Field, spelling

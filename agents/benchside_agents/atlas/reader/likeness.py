@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from operator import mul
 from weakref import WeakKeyDictionary
 
-from benchside.platform.ports import Embedder
-from benchside.reader.words import spell_out
+from benchside import Context
+from benchside.reader import words
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import OFFERED, Lexicon, Meaning
 
@@ -19,17 +19,17 @@ MOST_COLUMNS = 500
 _vectors: WeakKeyDictionary[Lexicon, list[tuple[Field, Sequence[float]]]] = WeakKeyDictionary()
 
 
-def columns(embedder: Embedder, lexicon: Lexicon, words: str) -> list[Meaning]:
+def columns(ctx: Context, lexicon: Lexicon, said: str) -> list[Meaning]:
     """The nearest column, and any that is within the margin of it."""
     if lexicon not in _vectors:
         family = lexicon.family
         fields = [field for field in family.fields if field.column.distinct > 1 and not family.genes(field.table)]
-        names = [spell_out(field.column.shown) for field in fields[:MOST_COLUMNS]]
-        _vectors[lexicon] = list(zip(fields, embedder.embed(names), strict=False))
-    [asked] = embedder.embed([words.lower()])
+        names = [words.spell_out(field.column.shown) for field in fields[:MOST_COLUMNS]]
+        _vectors[lexicon] = list(zip(fields, ctx.embed(names), strict=False))
+    [asked] = ctx.embed([said.lower()])
     scored = sorted(((sum(map(mul, asked, vector)), field) for field, vector in _vectors[lexicon]), key=lambda x: -x[0])
     return [
-        Meaning("column", score=OFFERED, field=field, doubt=f"No column is called “{words}”.")
+        Meaning("column", score=OFFERED, field=field, doubt=f"No column is called “{said}”.")
         for score, field in scored[:3]
         if score >= max(NEAR, scored[0][0] - MARGIN)
     ]

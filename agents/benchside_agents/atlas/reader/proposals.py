@@ -5,21 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from benchside import Context
-from benchside.data.tables import cohorts, read
-from benchside.data.tables.layout import KIND, Atlas
-from benchside.platform import ids
-from benchside.platform.store.sources import DataSource
+from benchside import Context, tables, thread
 from benchside.reader import Clause, Proposal, Span, grammar
+from benchside.tables import Atlas, Cohort
 from benchside_agents.atlas import focus
-from benchside_agents.atlas.reader import commands, english, likeness, readings, tagging
+from benchside_agents.atlas.reader import changes, commands, english, likeness, readings, tagging
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
 from benchside_agents.atlas.reader.pieces import Piece, cut, roots, squashed
 from benchside_agents.atlas.reader.question import REQUESTS
 from benchside_agents.atlas.reader.readings import MARGIN, Reading
+from benchside_agents.atlas.reader.rules.thread import Thread
 from benchside_agents.atlas.reader.sentence import DATA
-from benchside_agents.atlas.reader.thread import Thread
 
 MOST_LEXICONS = 50
 MOST_WORDS = 80
@@ -47,16 +44,25 @@ _lexicons: dict[str, Lexicon] = {}
 
 
 def propose(ctx: Context, clause: Clause) -> list[Proposal]:
-    sources = ctx._sources(KIND)
-    if not sources or not clause.words or clause.files:
+    changing = list(changes.propose(ctx, clause))
+    if any(not change.doubt for change in changing):
+        return changing
+    # Beside a new table, a question may be about that table, so no other atlas answers it unasked.
+    doubt = changing[0].doubt if changing else ""
+    return [*(replace(each, doubt=each.doubt or doubt) for each in _other_requests(ctx, clause)), *changing]
+
+
+def _other_requests(ctx: Context, clause: Clause) -> list[Proposal]:
+    atlases = tables.atlases(ctx)
+    if not atlases or not clause.words or clause.files:
         return []
-    saved = cohorts.owned(ctx._platform.db, ctx.user)
+    saved = tables.cohorts(ctx)
     if command := commands.sql(clause) or commands.catalogue(clause, saved) or commands.about_cohorts(clause, saved):
         return [command]
     if len(clause.words) > MOST_WORDS or _MANAGING.match(clause.text):
         return []
     past = _thread(ctx, clause, saved)
-    lexicons = [_lexicon(ctx, source) for source in sources]
+    lexicons = [_lexicon(ctx, atlas) for atlas in atlases]
     if not clause.reference and (saving := commands.saving(clause.text)):
         return _save(ctx, clause, *saving, lexicons, replace(past, saving=True))
     return _questions(ctx, clause, lexicons, past) or _unplaced(ctx, clause, lexicons)
@@ -78,27 +84,22 @@ def _unplaced(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon]) -> list
     )
 
 
-def _thread(ctx: Context, clause: Clause, saved: Sequence[cohorts.Cohort]) -> Thread:
+def _thread(ctx: Context, clause: Clause, saved: Sequence[Cohort]) -> Thread:
     """A clause that follows others in one message cannot use what the thread was about before them."""
     if not ctx.thread or clause.follows:
         return Thread(cohorts=saved)
-    step = ctx._platform.db.one(
-        """SELECT s.body FROM turns t JOIN steps s ON s.plan = t.plan
-           WHERE t.thread = %s AND s.body ->> 'state' = 'done' ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
-        [ids.parse(ctx.thread)],
-    )
-    own = step and step["body"]["agent"] == "atlas" and step["body"]["shown"]
-    call = own[-1]["call"] if own else {}
-    return Thread(focus.current(ctx), call.get("tool", ""), call.get("arguments", {}), saved)
+    call = thread.last_call(ctx) or thread.LastCall("", {})
+    return Thread(focus.current(ctx), call.tool, call.arguments, saved)
 
 
-def _lexicon(ctx: Context, source: DataSource) -> Lexicon:
-    known = _lexicons.get(source.id)
-    if known is None or known.atlas.source != source:
+def _lexicon(ctx: Context, atlas: Atlas) -> Lexicon:
+    known = _lexicons.get(atlas.source.id)
+    if known is None or known.atlas != atlas:
         if len(_lexicons) >= MOST_LEXICONS:
             _lexicons.clear()
-        atlas = Atlas(source)
-        known = _lexicons[source.id] = Lexicon(atlas, partial(_unlisted, ctx, atlas), partial(_centre, ctx, atlas))
+        known = _lexicons[atlas.source.id] = Lexicon(
+            atlas, partial(_unlisted, ctx, atlas), partial(_centre, ctx, atlas)
+        )
     # The lexicon outlives this turn, and the database's pool may not.
     known.family.centre = cache(partial(_centre, ctx, known.atlas))
     return known
@@ -107,7 +108,7 @@ def _lexicon(ctx: Context, source: DataSource) -> Lexicon:
 def _centre(ctx: Context, atlas: Atlas, field: Field, which: str) -> float | None:
     of = f'"{field.name}"'
     function = f"avg({of})" if which == "mean" else f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {of})"
-    [(value,)] = read.read(ctx._platform.db, atlas, f'SELECT {function} FROM "{field.table.name}"').rows
+    [(value,)] = tables.read(ctx, atlas, f'SELECT {function} FROM "{field.table.name}"').rows
     return None if value is None else float(f"{value:.12g}")
 
 
@@ -116,7 +117,7 @@ def _unlisted(ctx: Context, atlas: Atlas, field: Field) -> Iterable[str]:
         return ()
     # Table and column names are plain identifiers, by the layout's own rule.
     sql = f'SELECT DISTINCT "{field.name}" FROM "{field.table.name}" WHERE length("{field.name}") <= 60 LIMIT 100000'
-    return [value for (value,) in read.read(ctx._platform.db, atlas, sql).rows]
+    return [value for (value,) in tables.read(ctx, atlas, sql).rows]
 
 
 def _save(
@@ -152,7 +153,7 @@ def _questions(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon], past: 
         among = clause.reference.ref if clause.reference else None
         names = _names(lexicon, lexicons, past)
         meant = ctx.on or (past.focus and past.focus.atlas == lexicon.atlas.name) or clause.find([lexicon.atlas.name])
-        near = partial(likeness.columns, ctx._platform.embedder, lexicon) if meant else None
+        near = partial(likeness.columns, ctx, lexicon) if meant else None
         own, places = readings.of(pieces, lexicon, replace(past, among=among), given, names, near)
         if _asks_for_change(ctx, pieces, places, past):
             return [commands.whole(clause, "decline", {"request": "change"}, "A request to change data")]
@@ -176,12 +177,12 @@ def _pointed(ctx: Context, clause: Clause, pieces: Sequence[Piece], lexicon: Lex
     span, atlas = (own[0], own[-1] + 1), lexicon.atlas
     if reference.type == "Gene" and lexicon.family.findings:
         return {span: [Meaning("gene", "earlier", values=(reference.ref.model_dump_json(),))]}
-    tables = [table for table in lexicon.family.tables if table.key and roots(table.row) == roots(reference.type)]
+    keyed = [table for table in lexicon.family.tables if table.key and roots(table.row) == roots(reference.type)]
     if reference.artifact is not None:
         spaces = {entity.namespace for entity in ctx.artifact(reference.ref).entities}
-        tables = [table for table in tables if atlas.namespace(table) in spaces]
+        keyed = [table for table in keyed if atlas.namespace(table) in spaces]
     ranks_anew = reference.ref.top and pieces[span[1] : span[1] + 1] and pieces[span[1]].folded == "by"
-    return {span: [Meaning("earlier", tables[0].name)]} if tables and not ranks_anew else None
+    return {span: [Meaning("earlier", keyed[0].name)]} if keyed and not ranks_anew else None
 
 
 def _asks_for_change(ctx: Context, pieces: Sequence[Piece], places: Sequence[tagging.Place], past: Thread) -> bool:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from benchside.data.tables.layout import Atlas, TableLayout
-from benchside_agents.atlas.reader import (
+from benchside.tables import Atlas, TableLayout
+from benchside_agents.atlas.reader.rules import (
     amounts,
     analyses,
     comparisons,
@@ -16,9 +16,9 @@ from benchside_agents.atlas.reader import (
     thread,
     units,
 )
-from benchside_agents.atlas.reader.criteria import to_criteria
+from benchside_agents.atlas.reader.rules.criteria import to_criteria
+from benchside_agents.atlas.reader.rules.thread import Thread
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
-from benchside_agents.atlas.reader.thread import Thread
 from benchside_agents.atlas.request import Selection
 
 _ASKING = ("count", "share", "rate", "statistic", "extreme", "common", "top", "plot", "spread", "relate", "test")

@@ -8,15 +8,27 @@ from typing import Any
 from pydantic import BaseModel
 
 from benchside import Problem
-from benchside_agents.atlas.reader import question, tagging, wording
+from benchside.tables import Atlas
+from benchside_agents.atlas.query import checking
+from benchside_agents.atlas.reader import question, tagging
 from benchside_agents.atlas.reader.lexicon import PART, Lexicon, Meaning
 from benchside_agents.atlas.reader.pieces import Piece
+from benchside_agents.atlas.reader.rules.thread import Thread
 from benchside_agents.atlas.reader.sentence import DATA, Sentence, Unreadable
-from benchside_agents.atlas.reader.thread import Thread
+from benchside_agents.atlas.request import Variable
 
 MOST_TRIED = 160
 # Readings whose scores are closer than this are a question for the user.
 MARGIN = 0.045
+_ANALYSES = {
+    "survival": "Kaplan-Meier estimate of {time}",
+    "follow_up": "Median follow-up ({time})",
+    "cox": "Cox model of {time} on {covariates}",
+    "crosstab": "{rows} against {columns}",
+    "compare": "Comparison of {value}",
+    "correlate": "Correlation of {x} with {y}",
+    "distribution": "Distribution of {value}",
+}
 
 Choice = tuple[tuple[int, int, Meaning], ...]
 
@@ -82,7 +94,7 @@ def _tried(
         s = Sentence.of(lexicon.family, pieces, chosen)
         try:
             call = question.read(s, lexicon.atlas, past)
-            says = call.says or wording.says(lexicon.atlas, call.tool, call.arguments)
+            says = call.says or _says(lexicon.atlas, call.tool, call.arguments)
         except (Unreadable, Problem):
             continue
         if any(token.kind in ("not", "except") for token in s.unread()):
@@ -141,3 +153,27 @@ def _choices(places: Sequence[tagging.Place]) -> Iterator[tuple[float, Choice]]:
             if pick + 1 < len(places[at][2]) and other not in seen:
                 seen.add(other)
                 heapq.heappush(waiting, (-score(other), other))
+
+
+def _says(atlas: Atlas, tool: str, arguments: dict[str, Any]) -> str:
+    """The call in words. The agent's own checks do the saying, so one that does not fit raises a Problem."""
+    if tool == "summarise":
+        return checking.summary(atlas, **arguments).says()
+    if tool == "list_rows":
+        return checking.listing(atlas, **arguments).says()
+    selected = checking.selection(atlas, arguments["of"])
+    if tool == "save_cohort":
+        return f"Save as {arguments['name']}: {selected.says()}"
+    said = {
+        key: " and ".join(
+            checking.variable(selected, each).says() for each in (part if isinstance(part, list) else [part])
+        )
+        for key, part in arguments.items()
+        if isinstance(part, Variable) or key == "covariates"
+    }
+    test = arguments.get("test") or arguments.get("method") or "auto"
+    text = _ANALYSES[tool].format(**said) + (f" by {said['by']}" if "by" in said else "")
+    if event := arguments.get("event"):
+        text += f" with {event.column} = {' or '.join(map(str, event.values))} as the event"
+    text += f" at {', '.join(f'{moment:g}' for moment in arguments['at'])}" if arguments.get("at") else ""
+    return f"{text[0].upper()}{text[1:]}{'' if test == 'auto' else f' ({test})'}, for {selected.says()}"

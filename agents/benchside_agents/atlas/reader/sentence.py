@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from benchside import Ref
-from benchside.data.tables.layout import Scalar, TableLayout
+from benchside.tables import Scalar, TableLayout
 from benchside_agents.atlas.reader.english import INTERVAL, Unit, rooted
 from benchside_agents.atlas.reader.fields import Family, Field
 from benchside_agents.atlas.reader.lexicon import Meaning

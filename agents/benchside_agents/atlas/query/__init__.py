@@ -1,0 +1,1 @@
+"""From a request to SQL and its rows: checking, then grounding, then compile."""

@@ -1,0 +1,1 @@
+"""Reads requests about an earlier result without a model."""

@@ -1,0 +1,1 @@
+"""What the tools do, by family. agent.py registers them."""
