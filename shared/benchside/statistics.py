@@ -67,7 +67,7 @@ class Analysis:
         """Run the calculation that gives this kind of result, on plain numbers and lists."""
         found = kind.model_validate(ctx._platform.compute.run(_CALCULATIONS[kind], arguments))
         module, function = FUNCTIONS[_CALCULATIONS[kind]].rpartition(".")[2].split(":")
-        result = found.model_dump() | {"software": {}}
+        result = {**found.model_dump(), "software": {}}
         self._calls.append({"module": module, "function": function, "arguments": arguments, "result": result})
         self.software = found.software
         return found

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from benchside.entities import How, Link
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from benchside import Context, entities, graphs, tables
+from benchside.entities import How, Link
 from benchside.tables import Atlas, Column, Scalar, TableLayout
 from benchside_agents.atlas.query.expressions import quote
 from benchside_agents.atlas.query.selection import on_panels

@@ -1,4 +1,4 @@
-"""The tools that change an atlas. Each needs approval, and none deletes or edits chosen rows."""
+"""The tools that change an atlas, each with its preview for approval. None edits chosen rows: that is declined."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
