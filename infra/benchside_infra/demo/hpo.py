@@ -16,7 +16,7 @@ from benchside.platform.services import Platform
 from benchside.platform.store.sources import SYSTEM, DataSource
 from benchside_infra.demo import obo
 from benchside_infra.local.downloads import fetch_from_package
-from benchside_infra.local.graphs import loading as graph_loading
+from benchside_infra.local.graphs import loading
 from benchside_infra.local.graphs.server import GraphServer
 
 _SHA256 = "cfa39f1416b8f29a206156d43ec36ce532873a778a11fcfdfb8d46386b9ab0d6"
@@ -36,12 +36,12 @@ Row = dict[str, str]
 
 
 def install(platform: Platform, server: GraphServer, cache: Path, progress: Progress) -> None:
-    if graph_loading.is_loaded(platform.db, server, source(), revision()) or _displaced(platform):
+    if loading.is_loaded(platform.db, server, source(), revision()) or _displaced(platform):
         return
     files = fetch(cache, progress)
     bar = progress.add_task("Loading the Human Phenotype Ontology", total=None)
     try:
-        graph_loading.load(
+        loading.load(
             platform.db,
             server,
             source(),

@@ -29,7 +29,7 @@ from benchside_infra.local.gateway.address import is_loopback
 from benchside_infra.local.gateway.monitor import Monitor
 from benchside_infra.local.gateway.queue import AT_ONCE
 from benchside_infra.local.gateway.server import Gateway
-from benchside_infra.local.graphs import loading as graph_loading
+from benchside_infra.local.graphs import loading
 from benchside_infra.local.graphs.server import GraphServer
 from benchside_infra.local.home import Home, Running, kept_secret
 from benchside_infra.local.jobs.launcher import LocalLauncher
@@ -234,10 +234,10 @@ class Stack:
 
             with self._terminal.step("Reading the graph's schema and names"):
                 found = discover.register(platform, platform.settings.neo4j_database)
-            graph_loading.offer_existing(platform.db, platform.settings, found)
+            loading.offer_existing(platform.db, platform.settings, found)
             return
-        graph_loading.offer_only(platform.db, lambda source: graph_loading.is_held(graph, source))
-        graph_loading.sweep(platform.db, graph)
+        loading.offer_only(platform.db, lambda source: loading.is_held(graph, source))
+        loading.sweep(platform.db, graph)
         if demo:
             from benchside_infra.demo import hpo
 

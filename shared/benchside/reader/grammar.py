@@ -30,7 +30,6 @@ LIMITING = _set(
 )
 DECADE = re.compile(r"(?:1[89]|20)\d0'?s")
 
-COUNT = _phrases("how many, number of, count of, count, total number of")
 NEGATION = _phrases("not, no, without, never, except, excluding, non, don't, doesn't, didn't, aren't, isn't, weren't")
 OTHER = _phrases("other, else, further, additional")
 # They name no relation in particular, so they are read only where a schema leaves no choice.

@@ -20,7 +20,7 @@ from benchside.data.graphs import bolt
 from benchside.errors import Problem, Unavailable
 from benchside.platform.settings import Settings
 from benchside_infra.local.children import Children, free_port
-from benchside_infra.local.graphs import orphans as graph_orphans
+from benchside_infra.local.graphs import orphans
 
 _CHILD = "graph"
 _HOST = "127.0.0.1"
@@ -99,7 +99,7 @@ class GraphServer:
                 raise
             self._closing = threading.Event()
             watched = self._process, Settings(**self.settings()), self._closing
-            threading.Thread(target=graph_orphans.watch, args=watched, name="graph orphans", daemon=True).start()
+            threading.Thread(target=orphans.watch, args=watched, name="graph orphans", daemon=True).start()
 
     def stop(self) -> None:
         self._closing.set()
