@@ -121,14 +121,12 @@ def search(
     return _rank(ctx, words, meaning, chosen, {"since": since, "until": until, "limit": limit, "without": 0})
 
 
-def similar(
-    ctx: Context, paper: int, *, since: int | None = None, until: int | None = None, limit: int | None = 20
-) -> Found:
+def similar(ctx: Context, paper: int, *, limit: int | None = 20) -> Found:
     """The papers most like one, which is itself left out: by its title's words and its abstract's meaning."""
     rows = ctx.sql("SELECT title, abstract FROM literature_visible(%s) WHERE id = %s", [ctx.user, paper])
     if not rows:
         raise Problem("There is no such paper.")
-    within = {"since": since, "until": until, "limit": limit, "without": paper}
+    within = {"since": None, "until": None, "limit": limit, "without": paper}
     return _rank(ctx, rows[0]["title"], vectors.text_of(rows[0]), _Weights(), within)
 
 
