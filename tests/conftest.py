@@ -1,21 +1,18 @@
 """Real services for every test. Each file in `fixtures/` adds more."""
 
+import gc
 import os
 import re
 import signal
-import uuid
 from pathlib import Path
 
 import pytest
 
 from benchside.platform.embedding import LocalEmbedder
 from benchside.platform.settings import Settings
-from benchside.platform.store.database import Database
-from benchside.platform.store.migrate import migrate
-from benchside_infra.local.children import Children
 from benchside_infra.local.home import Home
-from benchside_infra.local.postgres import Postgres
 
+pytest.register_assert_rewrite("tests.fixtures")  # Some import others.
 pytest_plugins = [
     f"tests.fixtures.{path.stem}" for path in sorted(Path(__file__).with_name("fixtures").glob("[!_]*.py"))
 ]
@@ -27,18 +24,27 @@ for _name in [name for name in os.environ if _OUTSIDE.match(name)]:
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 # A background job ignores Ctrl-C, and so would the commands that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# A numeric library's idle threads spin, and take the cores from the other workers.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
-class Databases:
-    def __init__(self, server):
-        self.server = server
-        template = Database(server.create_database("migrated"))
-        migrate(template)
-        template.close()
+def pytest_collection_finish():
+    """By default Python searches all that is imported for garbage, again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
-    def new_database(self):
-        """The address of a new database that has the platform's migrations."""
-        return self.server.create_database(f"test_{uuid.uuid4().hex}", template="migrated")
+
+class RememberingEmbedder(LocalEmbedder):
+    """The real model, run once for each text. Every new database has the agents' examples embedded again."""
+
+    def __init__(self, model, cache):
+        super().__init__(model, cache)
+        self._known = {}
+
+    def embed(self, texts):
+        if new := [text for text in texts if text not in self._known]:
+            self._known.update(zip(new, super().embed(new), strict=True))
+        return [list(self._known[text]) for text in texts]
 
 
 @pytest.fixture(scope="session")
@@ -48,22 +54,11 @@ def cache():
 
 
 @pytest.fixture(scope="session")
-def postgres(cache, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("postgres")
-    children = Children(folder / "logs")
-    try:
-        server = Postgres(folder / "postgres", cache, children, durable=False)
-        server.start()
-        yield Databases(server)
-    finally:
-        children.close()
-
-
-@pytest.fixture
-def database_url(postgres):
-    return postgres.new_database()
+def embedder(cache):
+    return RememberingEmbedder(Settings().embedding_model, cache)
 
 
 @pytest.fixture(scope="session")
-def embedder(cache):
-    return LocalEmbedder(Settings().embedding_model, cache)
+def _benchside_services(postgres, embedder):
+    """`start_chat` shares the suite's services. The template's and the example's tests use the plugin's own."""
+    return postgres.new_database, embedder

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import sys
 import time
@@ -66,13 +65,14 @@ def python(cache):
 
 
 @pytest.fixture(scope="session")
-def built(python, tmp_path_factory):
+def built(python, once_per_run):
     """A folder with each bundle."""
-    folder = tmp_path_factory.mktemp("bundles")
-    for name in bundle.BUNDLES:
-        bundle.build(ROOT, name, folder / name, python)
-    yield folder
-    shutil.rmtree(folder)
+
+    def build(folder):
+        for name in bundle.BUNDLES:
+            bundle.build(ROOT, name, folder / name, python)
+
+    return once_per_run("bundles", build)
 
 
 @pytest.fixture

@@ -47,12 +47,12 @@ def agents(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def demo(agents, graph, postgres, cache, embedder):
+def demo(agents, graph, cache, embedder):
     """Opens a chat with all the demo data. It has a copy of the graph's database, which other tests share."""
     shared = conninfo_to_dict(graph.database_url)["dbname"]
-    with psycopg.connect(postgres.server.url("postgres")) as admin:
+    with psycopg.connect(graph.postgres.url("postgres")) as admin:
         admin.execute("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = %s", [shared])
-    url, files = postgres.server.create_database("contract", template=shared), MemoryFiles()
+    url, files = graph.postgres.create_database("contract", template=shared), MemoryFiles()
 
     def open_chat(**options):
         services = {"database_url": url, "settings": graph.settings, "embedder": embedder, "files": files}

@@ -4,6 +4,13 @@ import pytest
 
 from benchside.errors import BadSettings
 from benchside.platform.embedding import LocalEmbedder
+from benchside.platform.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def embedder(cache):
+    """The suite's own remembers each text, so it would hide a difference between batches."""
+    return LocalEmbedder(Settings().embedding_model, cache)
 
 
 def similarity(a, b):
