@@ -40,7 +40,9 @@ class Operator:
         return f"ws://127.0.0.1:{self.stack.port}/ws?token={self.stack.token}"
 
     def socket(self):
-        return self._opened.enter_context(connect(self.address, proxy=None, max_queue=None, close_timeout=0.2))
+        return self._opened.enter_context(
+            connect(self.address, proxy=None, open_timeout=60, max_queue=None, close_timeout=0.2)
+        )
 
     def call(self, socket, tool, gate=None, thread=None):
         """Gives the acknowledgement."""

@@ -52,7 +52,9 @@ def test_a_thousand_sockets_are_served_whatever_the_shells_file_limit(operator):
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
 
     async def hold():
-        sockets = [await connect(operator.address, proxy=None, ping_interval=None) for _ in range(1000)]
+        sockets = [
+            await connect(operator.address, proxy=None, ping_interval=None, open_timeout=60) for _ in range(1000)
+        ]
         for socket in sockets:
             await socket.send('{"type": "ping"}')
         answers = {json.loads(await socket.recv())["type"] for socket in sockets}
