@@ -1,14 +1,13 @@
 """What the thread that a tool runs in already holds: its message, last call, attachments and tables. Public."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 from benchside.errors import NotFound
 from benchside.platform.protocol.cards import ArtifactCard, Cell, ReadingCard, Subset
 from benchside.platform.protocol.views import View
 from benchside.platform.results import Ref
-from benchside.platform.store import artifacts, plans, profiles, references, turns, uploads, views
+from benchside.platform.state import LastCall
+from benchside.platform.store import artifacts, profiles, references, turns, uploads, views
 from benchside.platform.store.profiles import Profile
 from benchside.sdk.context import Context
 
@@ -28,6 +27,7 @@ __all__ = [
     "reading",
     "result_titles",
     "save_as",
+    "source",
     "subset",
     "tables_of",
     "view",
@@ -36,29 +36,25 @@ _UPLOAD = "upload:"
 """Before an upload's id, which is all that a client knows of a file that it is attaching."""
 
 
-@dataclass(frozen=True)
-class LastCall:
-    tool: str
-    arguments: dict[str, Any]
-
-
 def message(ctx: Context) -> str:
     """The whole message that is being answered."""
     return turns.being_answered(ctx._platform.db, ctx.thread)
 
 
-def last_call(ctx: Context, *, answered: bool = True) -> LastCall | None:
-    """The call of the thread's latest answer, if this agent gave it. Without `answered`, any step counts."""
-    step = plans.last_step(ctx._platform.db, ctx.thread, done=answered)
-    if not (step and step.agent == ctx.agent):
-        return None
-    call = step.shown[-1].call if step.shown else None if answered else step.call
-    return LastCall(call.tool, call.arguments) if call else None
-
-
 def result_titles(ctx: Context) -> set[str]:
     """The titles that the thread's results already have."""
     return artifacts.titles(ctx._platform.db, ctx.thread)
+
+
+def last_call(ctx: Context) -> LastCall | None:
+    """This agent's latest answer, unless another agent has since listed or analysed something else."""
+    return ctx._state.calls.get(ctx.agent) if ctx._state.subject == ctx.agent else None
+
+
+def source(ctx: Context) -> str | None:
+    """The graph or atlas that this agent last used in the thread, as it told `ctx.remember`."""
+    call = ctx._state.calls.get(ctx.agent)
+    return call.on if call else None
 
 
 def attachments(ctx: Context, *, latest: bool = False) -> list[ArtifactCard]:
@@ -103,7 +99,7 @@ def cells(ctx: Context, card: ArtifactCard, ref: Ref) -> Iterator[list[Cell]]:
 
 def latest_table(ctx: Context) -> Ref | None:
     """The first table of the last turn in which another agent gave one."""
-    return references.latest_table(ctx._platform.db, ctx.thread, but=ctx.agent)
+    return references.latest_table(ctx._platform.db, ctx.thread, but=ctx.agent, before=ctx._state.before)
 
 
 def tables_of(ctx: Context, entity_type: str, limit: int) -> list[ArtifactCard]:

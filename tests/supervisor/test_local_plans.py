@@ -45,13 +45,15 @@ def test_a_short_question_is_not_small_talk(chat, text):
 def test_what_no_agent_can_do_is_said_so(chat):
     reply = chat.say("translate this poem into Welsh")
     assert (reply.status, reply.artifacts) == ("needs_input", [])
-    assert "No agent here could read that" in reply.text
+    assert "I have run nothing" in reply.text and "A language model would read it" in reply.text
+    assert (reply.cards("question"), len(reply.cards("suggestions")[0].questions)) == ([], 3)
 
 
 def test_an_unread_word_is_named_and_nothing_runs_until_the_user_chooses(chat):
     reply = chat.say("which genes were not hits in the liver screen?")
     assert (reply.status, reply.artifacts) == ("needs_input", [])
-    assert "leaves out “not”" in reply.text
+    assert "I could not place “not”" in reply.text
+    assert [option.values for option in reply.cards("question")[0].options if option.form] == [{"tissue": "liver"}]
     chosen = chat.say("1")
     assert len(chosen.rows) == 3
     assert chosen.cards("reading")[0].read_by == "user"

@@ -26,14 +26,15 @@ class Entry:
 
 def classify(text: str) -> Literal["thanks", "about"] | None:
     """Filler alone proves nothing: "show that" is a follow-up, and "what is WAS?" is about a gene."""
-    typed = [word for word in words.split(text[:200]) if word.text != "!"]
+    typed = [word for word in words.split(text[:200]) if word.text not in "!-–—"]
     said = {word.folded for word in typed}
     symbol = not text.isupper() and any(len(word.text) > 1 and word.text.isupper() for word in typed)
-    if len(text) > 200 or symbol or not said <= grammar.FILLER | grammar.ABOUT | grammar.THANKS:
+    if len(text) > 200 or symbol:
         return None
-    if said & grammar.THANKS and not said & {*grammar.ABOUT, "what", "which", "show", "list"} and "?" not in text:
+    asks = "?" in text or said & {"which", "show", "list", "give", "find", "can", "could"}
+    if said & grammar.THANKS and said <= grammar.FILLER | grammar.THANKS | grammar.WARMTH | {"help"} and not asks:
         return "thanks"
-    if said & {"that", "good", "great"}:
+    if not said <= grammar.FILLER | grammar.ABOUT | grammar.THANKS or said & {"that", "good", "great"}:
         return None
     return "about" if not said or said & {*grammar.ABOUT, "hi", "hello", "you", "i", "there"} else None
 
@@ -80,7 +81,7 @@ def describe(turn: Turn, entries: list[Entry]) -> str:
     return "\n\n".join(parts)
 
 
-def suggest(turn: Turn, writer: Writer, entries: list[Entry]) -> None:
+def suggest(turn: Turn, writer: Writer, entries: list[Entry], most: int = _MOST_SUGGESTIONS) -> None:
     """Questions to try, taken in turns so that every agent and source has one."""
 
     def in_turns(lists: list[list[str]]) -> list[str]:
@@ -88,4 +89,4 @@ def suggest(turn: Turn, writer: Writer, entries: list[Entry]) -> None:
 
     questions = in_turns([in_turns([list(offer.examples) for offer in entry.offers]) for entry in entries])
     if questions:
-        writer.show(SuggestionsCard(id=turn.key("suggestions"), questions=questions[:_MOST_SUGGESTIONS]))
+        writer.show(SuggestionsCard(id=turn.key("suggestions"), questions=questions[:most]))

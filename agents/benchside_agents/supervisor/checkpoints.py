@@ -7,20 +7,18 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.postgres import PostgresSaver
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from benchside.platform.store import plans
 from benchside.platform.store.database import Database
+from benchside_agents.supervisor.conversation import STRICT
 from benchside_agents.supervisor.turn import Turn
-
-_STRICT = JsonPlusSerializer(allowed_msgpack_modules=None)
 
 
 class FencedSaver(PostgresSaver):
     """LangGraph also saves as it fails, so a plain saver would leave rows of a thread that was deleted in mid-turn."""
 
     def __init__(self, turn: Turn, *, new: bool) -> None:
-        super().__init__(turn.db.pool, serde=_STRICT)
+        super().__init__(turn.db.pool, serde=STRICT)
         self._turn, self._new = turn, new
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -44,7 +42,7 @@ class FencedSaver(PostgresSaver):
         with self._turn.writing() as writer:
             writer.lock()
             live = plans.keep_checkpoints(writer, config["configurable"]["thread_id"])
-            yield PostgresSaver(writer.tx, serde=_STRICT) if live else None
+            yield PostgresSaver(writer.tx, serde=STRICT) if live else None
 
 
 def prepare(db: Database) -> None:

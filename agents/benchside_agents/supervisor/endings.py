@@ -12,6 +12,7 @@ from benchside.platform.store import asking, history, plans, turns
 from benchside.platform.store.log import Writer
 from benchside.platform.store.plans import OPEN, Plan, Step
 from benchside.platform.store.turns import JobEnded, OpenTurn
+from benchside_agents.supervisor import conversation
 from benchside_agents.supervisor.faults import STOPPED
 from benchside_agents.supervisor.turn import Turn
 
@@ -27,6 +28,7 @@ def end(turn: Turn, fault: Fault | None) -> Plan:
     """Write the turn's one ending. After a fault, whatever the turn was doing is closed in the same commit."""
     for flush in turn.before_ending:
         flush()
+    state = turn.state
     with turn.writing() as writer:
         writer.lock()
         plan = plans.of_turn(writer) or _unplanned(turn, writer)
@@ -43,6 +45,7 @@ def end(turn: Turn, fault: Fault | None) -> Plan:
             usage=turn.total(),
             usage_by_agent={a: u.model_copy(update={"seconds": round(u.seconds, 3)}) for a, u in turn.usage.items()},
         )
+        conversation.save(writer, turn.open, state.after(plan))
         changed = _close(turn, writer, ending, history.digest(writer, turn.open.seq))
         # A plan that goes on is tidied under the lease, or a job that its next turn starts could be taken for a stray.
         released = plan.ended and turns.release_if_idle(writer)

@@ -93,3 +93,6 @@ def run(turn: Turn, known: str | None) -> None:
     if trace := tracing.new_trace():
         turns.set_trace(turn.db, turn.open.id, trace)
     graph.invoke(start, {**config, "run_id": trace}, context=turn, durability="exit")
+    if revised := turn.revised:
+        turn.revised = None
+        run(turn, revised)

@@ -17,10 +17,12 @@ from benchside.platform.protocol.cards import ArtifactCard, ProblemCard
 from benchside.platform.protocol.events import Ending, TurnStatus, Usage
 from benchside.platform.protocol.frames import Message
 from benchside.platform.services import Platform
+from benchside.platform.state import State
 from benchside.platform.store import log, plans, uploads
 from benchside.platform.store.database import Database
 from benchside.platform.store.turns import OpenTurn, Spent
 from benchside.reader.vectors import Vectors
+from benchside_agents.supervisor import conversation
 from benchside_agents.supervisor.config import Config, Models
 from benchside_agents.supervisor.roster import SUPERVISOR, Roster
 
@@ -75,6 +77,8 @@ class Turn:
     """Steps whose first report of progress was shown as the plan was stored."""
     plan_is_over: bool = False
     """Its plan has nothing left to do, and ends with the turn if it has not yet."""
+    revised: str | None = None
+    """The waiting plan that its message changed, which goes on in place of a new one."""
     was_last: bool = False
     """No turn was waiting when it ended, so its ending gave the lease up."""
     _counting: threading.Lock = field(default_factory=threading.Lock)
@@ -100,6 +104,11 @@ class Turn:
         has_files = isinstance(request, Message) and request.uploads
         return uploads.attached(self.db, self.open.thread, self.open.id) if has_files else []
 
+    @cached_property
+    def state(self) -> State:
+        """What the thread was about when this turn began."""
+        return conversation.load(self.db, self.open)
+
     def writing(self) -> AbstractContextManager[log.Writer]:
         return log.writing(self.desk.platform, self.open.thread, self.open.id, self.lease)
 
@@ -108,7 +117,7 @@ class Turn:
 
     def context(self, agent: str, on: str | None = None) -> Context:
         ctx = self.desk.roster.context(agent, self.open.owner, self.open.thread, on)
-        ctx._stop = self.stop
+        ctx._stop, ctx._state = self.stop, self.state
         return ctx
 
     def check(self) -> None:

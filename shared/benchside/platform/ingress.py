@@ -122,6 +122,8 @@ def _accept(platform: Platform, user: str, request: frames.Request) -> tuple[fra
             waiting = f"{QUEUED_PER_THREAD} messages are waiting in this thread."
             raise Busy(f"{waiting} Send this once one is answered.", retry_after=limits.TURN_SECONDS)
         limits.admit_turn(writer.tx, platform.settings, user)
+        if isinstance(request, frames.Message) and request.in_place_of:
+            turns.place_of(writer.tx, thread, request.in_place_of)
         said = _words(writer, request)
         said = said if said.strip() else f"Attached {', '.join(file.name for file in files)}"
         seq = writer.add(events.user_text(turn, said))

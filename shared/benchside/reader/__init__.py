@@ -2,7 +2,9 @@
 
 from benchside.reader import grammar, words
 from benchside.reader.clause import Clause
+from benchside.reader.edits import Edit
+from benchside.reader.forms import Blank, Form
 from benchside.reader.grammar import Comparison, Span
 from benchside.reader.proposal import Proposal
 
-__all__ = ["Clause", "Comparison", "Proposal", "Span", "grammar", "words"]
+__all__ = ["Blank", "Clause", "Comparison", "Edit", "Form", "Proposal", "Span", "grammar", "words"]

@@ -60,7 +60,8 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
     best, *rivals = pool
     clear = not rivals or (not strict and best.score - rivals[0].score >= MARGIN)
     near = not best.proposal.floor or best.score >= best.proposal.floor
-    sure = clear and near and not best.proposal.doubt and (best.proposal.exact or not strict)
+    exact = best.proposal.exact and not best.proposal.notes
+    sure = clear and near and not best.proposal.doubt and (exact or not strict)
     if best.proposal.doubt:
         # Another agent's reading gave way to one that is only offered, so it is offered too.
         pool += [candidate for candidate in whole if all(candidate.agent != other.agent for other in complete)]

@@ -8,6 +8,7 @@ from benchside.platform.protocol.cards import ArtifactCard
 from benchside.platform.results import Ref
 from benchside.reader import grammar, words
 from benchside.reader.blocks import Block
+from benchside.reader.edits import Edit
 from benchside.reader.grammar import Comparison, Operator, Span
 from benchside.reader.words import Word
 
@@ -35,6 +36,8 @@ class Clause:
     """The code that was taken out of the text."""
     follows: bool = False
     """Earlier clauses of the same message have been read, and have yet to run."""
+    edit: Edit | None = None
+    """Set for `@agent.edits`: these words are tried as a change to one of the agent's calls."""
     unknown: list[list[str]] = field(default_factory=list, compare=False)
     """From each reader that knew some of its things, the words that it did not know."""
     words: list[Word] = field(init=False)

@@ -12,12 +12,14 @@ from typing import Any
 from benchside.errors import BadArguments
 from benchside.reader import blocks, grammar, values, words
 from benchside.reader.clause import Clause
+from benchside.reader.edits import Edit
 from benchside.reader.grammar import Span
 from benchside.reader.learning import Learnt, headline_of, learn, type_stems
 from benchside.reader.proposal import Proposal
 from benchside.reader.values import Found
 from benchside.reader.wordings import Alignment, is_vague
 from benchside.sdk.tool import Tool
+from benchside.wording import fold
 
 _NEAR = 0.5
 _LOGIC = frozenset(("and", "or", "but", "only", *grammar.NEGATION, *grammar.OTHER))
@@ -106,6 +108,48 @@ def propose_among(tools: Iterable[Tool], clause: Clause) -> list[Proposal]:
     worded = [(free_words(*each), each[1]) for each in made if each[1].exact and not each[1].unread(clause)]
     least = min((size for size, _ in worded), default=0)
     return [proposal for size, proposal in worded if size == least] or [proposal for _, proposal in made]
+
+
+def propose_edit(tool: Tool, clause: Clause, edit: Edit) -> list[Proposal]:
+    """The call with the values that the clause gives, each in the place of the one of its type."""
+    learnt, found, before = learn(tool), Found(), edit.call.arguments
+    values.take_typed(learnt.parameters, clause, found)
+    _take_attachments(learnt, clause, found)
+    vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
+    known = {i for i, word in enumerate(clause.words) if word.stem in vocabulary and word.folded not in _LOGIC}
+    guess = None
+    if edit.kind == "swap" and not found.arguments:
+        guess = _guess_text(learnt, clause, found, known)
+    changed = dict(before)
+    for own in (own for own in learnt.parameters if own.name in found.arguments):
+        new, old = found.arguments[own.name], before.get(own.name) or []
+        if edit.kind not in ("add", "remove"):
+            changed[own.name] = new
+        elif own.many:
+            changed[own.name] = [each for each in old if each not in new] + (new if edit.kind == "add" else [])
+        elif edit.kind == "add" and not old:
+            changed[own.name] = new
+        else:
+            return []
+    if edit.old and fold(edit.old) not in [fold(str(before.get(name))) for name in found.arguments]:
+        return []
+    if changed == before or not _accepts(tool, changed):
+        return []
+    unsure = guess and _may_be_more(learnt, clause, found, guess)
+    return [
+        Proposal(
+            tool.name,
+            changed,
+            describe(tool, changed, clause),
+            paraphrases=learnt.paraphrases,
+            read=frozenset(known - found.unplaced),
+            masks=found.masks,
+            doubt=_doubt(learnt, clause, found, guess) if unsure or not guess else "",
+            exact=not guess,
+            fallback=bool(guess),
+            yields=tool.yields,
+        )
+    ]
 
 
 def _as_worded(tool: Tool, learnt: Learnt, clause: Clause) -> Found | None:

@@ -31,6 +31,10 @@ LIMITING = _set(
 DECADE = re.compile(r"(?:1[89]|20)\d0'?s")
 
 NEGATION = _phrases("not, no, without, never, except, excluding, non, don't, doesn't, didn't, aren't, isn't, weren't")
+EXCEPT = _phrases(
+    "except, except for, excluding, exclude, other than, apart from, aside from, besides, not counting, "
+    "not including, leaving out, leave out, omit, omitting, filter out, take out"
+)
 OTHER = _phrases("other, else, further, additional")
 # They name no relation in particular, so they are read only where a schema leaves no choice.
 RELATED = _phrases("linked, link, associated, association, related, connected, involve, involved, implicated")
@@ -57,22 +61,46 @@ _YES = (
 _NO = r"(?:no|n|nope|refuse|reject|never mind|cancel(?: it| that)?|(?:don't|do not)(?: run it| do it)?)"
 YES = re.compile(rf"(?:please )?{_YES}(?: (?:{_YES}|please|thanks|thank you))*")
 NO = re.compile(rf"{_NO}(?: (?:{_NO}|please|thanks|thank you))*")
-THANKS = _set("thanks thank cheers great good bye goodbye")
+THANKS = _set("thanks thank thx cheers great good perfect brilliant excellent lovely nice helpful bye goodbye")
+# They may stand beside those, in a message that asks for nothing.
+WARMTH = _set(
+    "ok okay so much very lot lots many that's thats this it it's really super just exactly needed all wonderful cool "
+    "useful awesome appreciated appreciate again helps and makes sense got today enough looks"
+)
 ABOUT = _set("help hey how capabilities able ask questions answer available here data kind kinds things offer use")
 
 BEFORE_NUMBER: dict[Operator, tuple[str, ...]] = {
-    ">=": _phrases(">=, ≥, at least, no less than, no fewer than"),
-    "<=": _phrases("<=, ≤, at most, no more than, up to"),
-    ">": _phrases(">, over, above, more than, greater than, higher than, larger than, exceeding"),
+    ">=": _phrases(
+        ">=, ≥, at least, no less than, no fewer than, at or above, a minimum of, greater than or equal to, "
+        "more than or equal to, equal to or greater than"
+    ),
+    "<=": _phrases(
+        "<=, ≤, at most, no more than, up to, at or below, a maximum of, less than or equal to, equal to or less than"
+    ),
+    ">": _phrases(">, over, above, more than, greater than, higher than, larger than, exceeding, in excess of"),
     "<": _phrases("<, under, below, less than, fewer than, lower than, smaller than"),
     "!=": _phrases("!=, ≠, other than"),
     "=": _phrases("=, equal to, equals, exactly"),
 }
 AFTER_NUMBER: dict[Operator, tuple[str, ...]] = {
-    ">=": _phrases("or more, or above, or over, or higher, and above, and over"),
+    ">=": _phrases("or more, or above, or over, or higher, and above, and over, and up, or up, upwards"),
     "<=": _phrases("or less, or fewer, or below, or under, or lower, and below, and under"),
 }
-_SMALL_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+NUMBER_WORDS = {word: n for n, word in enumerate(_UNITS.split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+
+_POLITE = (
+    r"(?:ok(?:ay)?|great|perfect|good|nice|cool|right|hi|hello|hey"
+    r"|thanks(?: a lot| so much)?|thank you(?: so much| very much)?|cheers)"
+)
+_GREETING = re.compile(rf"\A\s*(?:{_POLITE}\s*(?:[,.!:–—]+|-\s)\s*)+(?=\w)", re.IGNORECASE)
+_FAREWELL = re.compile(r"(?<=[\w?.!)])[\s,]+(?:thanks|thank you|thx|cheers|pls|plz)[\s.!]*\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True, order=True)
@@ -100,8 +128,8 @@ class Comparison:
 
 
 def number(word: str) -> float | None:
-    if word in _SMALL_NUMBERS:
-        return _SMALL_NUMBERS.index(word)
+    if word in NUMBER_WORDS:
+        return NUMBER_WORDS[word]
     if not re.fullmatch(r"-?(\d{1,3}(,\d{3})+|\d{1,15}|(?=\.\d))(\.\d+)?(e-?\d{1,2})?", word):
         return None
     value = float(word.replace(",", ""))
@@ -112,3 +140,8 @@ def label(word: str) -> str | None:
     """The result that "a3" or "a3's" names."""
     match = re.fullmatch(r"(a\d{1,9})(?:['’]s)?", word)
     return match[1] if match else None
+
+
+def without_courtesy(text: str) -> str:
+    """A message without the "Thanks!" before it or after it."""
+    return _FAREWELL.sub("", _GREETING.sub("", text))

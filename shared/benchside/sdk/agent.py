@@ -37,6 +37,9 @@ class Agent:
     _continuations: dict[str, Continuation] = field(default_factory=dict, init=False)
     _pollers: dict[str, Poller] = field(default_factory=dict, init=False)
     _proposer: Proposer | None = field(default=None, init=False)
+    _editor: Proposer | None = field(default=None, init=False)
+    _form: Callable[[Context, Any], Any] | None = field(default=None, init=False)
+    _filled: Callable[[Context, dict[str, Any], dict[str, Any]], Any] | None = field(default=None, init=False)
     _offers: Callable[[Context], Iterable[Offer]] | None = field(default=None, init=False)
     _briefing: Callable[[Context], str] | None = field(default=None, init=False)
     _detailer: Callable[[Context, Sequence[str], int], str] | None = field(default=None, init=False)
@@ -112,6 +115,21 @@ class Agent:
     def proposes(self, function: _Hook) -> _Hook:
         """Register `(ctx, clause) -> proposals`, which the local reader takes in place of the tools' examples."""
         self._proposer = function
+        return function
+
+    def edits(self, function: _Hook) -> _Hook:
+        """Register `(ctx, clause) -> proposals`: the call of `clause.edit`, changed as the clause's words say."""
+        self._editor = function
+        return function
+
+    def form(self, function: _Hook) -> _Hook:
+        """Register `(ctx, clause) -> Form | None`: the nearest tool's form, for a clause that nothing could read."""
+        self._form = function
+        return function
+
+    def filled(self, function: _Hook) -> _Hook:
+        """Register `(ctx, kept, values) -> Proposal`: the call that a filled-in form means."""
+        self._filled = function
         return function
 
     def refresh(self, function: _Hook) -> _Hook:

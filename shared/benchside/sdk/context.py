@@ -11,11 +11,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, Literal, LiteralString, TypeVar
 
+from pydantic_core import to_jsonable_python
+
 from benchside.data.runs import records
 from benchside.errors import BadArguments, BadSettings, Cancelled, Problem, TimedOut, TooLarge
 from benchside.platform.protocol.cards import ArtifactCard, Cell
 from benchside.platform.results import EntitySet, Job, Ref
 from benchside.platform.services import Platform
+from benchside.platform.state import State
 from benchside.platform.store import artifacts, references, sources
 from benchside.platform.store.sources import SYSTEM, DataSource
 from benchside.platform.tasks import AGENT, SERVICES, secret_variable
@@ -64,6 +67,8 @@ class Context:
     """Each thread's open transaction, as `tx`."""
     _private_rows: bool = False
     _secrets: set[str] = field(default_factory=set, repr=False)
+    _state: State = field(default_factory=State)
+    _remembered: dict[str, Any] = field(default_factory=dict)
     _alternatives: dict[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
@@ -84,6 +89,14 @@ class Context:
     def suggest(self, label: str, arguments: Mapping[str, Any]) -> None:
         """Offer another meaning beside the answer's reading. Choosing it calls the tool again with these changes."""
         self._alternatives[label] = arguments
+
+    def remember(self, *, on: str | None = None, arguments: Mapping[str, Any] | None = None, about: Any = None) -> None:
+        """Tell later turns which graph or atlas this call used, what it worked out for arguments that were left open,
+        and, as a little JSON, whom the answer is `about` where the arguments do not say."""
+        self._remembered["on"] = on or self._remembered.get("on")
+        if about is not None:
+            self._remembered["about"] = to_jsonable_python(about)
+        self._remembered.setdefault("arguments", {}).update(to_jsonable_python(arguments or {}))
 
     def check_cancelled(self) -> None:
         """Stop here if the turn was cancelled or timed out. Whatever a tool returns after that is dropped."""

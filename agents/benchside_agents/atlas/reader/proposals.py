@@ -44,6 +44,9 @@ _lexicons: dict[str, Lexicon] = {}
 
 
 def propose(ctx: Context, clause: Clause) -> list[Proposal]:
+    if block := clause.block:
+        typed = Proposal("run_sql", {"sql": block.code}, "Run this SQL", paraphrases=["run sql"])
+        return [replace(typed, read=block.asking(clause.words))] if block.language == "sql" else []
     changing = list(changes.propose(ctx, clause))
     if any(not change.doubt for change in changing):
         return changing
@@ -88,7 +91,7 @@ def _thread(ctx: Context, clause: Clause, saved: Sequence[Cohort]) -> Thread:
     """A clause that follows others in one message cannot use what the thread was about before them."""
     if not ctx.thread or clause.follows:
         return Thread(cohorts=saved)
-    call = thread.last_call(ctx) or thread.LastCall("", {})
+    call = thread.last_call(ctx) or thread.LastCall(agent=ctx.agent, tool="", arguments={})
     return Thread(focus.current(ctx), call.tool, call.arguments, saved)
 
 

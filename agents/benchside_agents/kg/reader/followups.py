@@ -55,7 +55,7 @@ def last_call(graph: Graph) -> dict[str, Any] | None:
     """The arguments of the thread's latest step, if it was a `find` on this graph."""
     if not graph.ctx.thread:
         return None
-    call = thread.last_call(graph.ctx, answered=False)
+    call = thread.last_call(graph.ctx)
     if call and call.tool == "find" and call.arguments.get("graph") in (None, graph.source.name):
         return call.arguments
     return None

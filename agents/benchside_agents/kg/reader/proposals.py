@@ -1,6 +1,5 @@
 """Turns each graph's readings of a clause into proposals, of which at most one is beyond doubt."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,24 +19,16 @@ _MARGIN = 0.9 * NOTCH
 _WORTH_OFFERING = 2.0
 _CLOSING = english.SMALL | {Kind.WH, Kind.PRONOUN}
 _PRONOUNS = frozenset({"it", "its", "they", "them", "their", "those"})
-# "Match" and "create" also start English sentences, so a pattern or capitals must follow.
-_CYPHER = re.compile(
-    r"\s*(?:(?i:(?:optional\s+)?match|create|merge)\s*(?:\w+\s*=\s*\w*)?\(\s*\w*\s*[:){]"
-    r"|(?:UNWIND|WITH|CALL|LOAD CSV)\s.*\bRETURN\b|RETURN\s|CALL\s+[\w.]+\()",
-    re.DOTALL,
-)
 
 
 def propose(ctx: Context, graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
+    if block := clause.block:
+        typed = Proposal("run_cypher", {"cypher": block.code}, "Run this Cypher", paraphrases=["run cypher"])
+        return [replace(typed, read=block.asking(clause.words))] if graphs and block.language == "cypher" else []
     return asides.propose(ctx, graphs, clause) or questions(graphs, clause)
 
 
 def questions(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
-    every = frozenset(range(len(clause.words)))
-    if graphs and _CYPHER.match(clause.text):
-        return [
-            Proposal("run_cypher", {"cypher": clause.text}, "Run this Cypher", paraphrases=["run cypher"], read=every)
-        ]
     named = [graph for graph in graphs if clause.find([graph.source.name, graph.source.title])]
     each = [own for graph in named or graphs if (own := _best(graph, clause, readings.of(graph, clause)))]
     complete = [own for own in each if not own[0].unread]

@@ -76,7 +76,7 @@ def _offer_readings(run: StepRun) -> None:
     if len(run.plan.steps) > 1 or run.step.shown:
         return
     reading = Reader(run.turn, run.plan.on, strict=True).read(run.plan.message)
-    if reading.options:
+    if clarifying.offers(run.turn, reading):
         with run.writing() as writer:
             clarifying.offer(run.turn, writer, run.plan, reading, clarifying.WITHOUT_MODEL)
 

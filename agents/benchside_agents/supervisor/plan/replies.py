@@ -12,15 +12,18 @@ from benchside.errors import BadArguments
 from benchside.platform import jobs
 from benchside.platform.protocol.cards import ApprovalCard, Option, QuestionCard
 from benchside.platform.protocol.frames import Choose, Decide, Message
+from benchside.platform.state import LastCall
 from benchside.platform.store import asking, plans, turns
 from benchside.platform.store.asking import Action, Stored
 from benchside.platform.store.log import Writer
 from benchside.platform.store.plans import Call, Plan, Step
 from benchside.platform.store.turns import JobEnded
-from benchside.reader import grammar
+from benchside.reader import edits, grammar, words
+from benchside.reader.clause import Clause
 from benchside.reader.examples import describe
 from benchside_agents.supervisor import background, workflows
 from benchside_agents.supervisor.plan import approval
+from benchside_agents.supervisor.reader import clarifying
 from benchside_agents.supervisor.roster import SUPERVISOR
 from benchside_agents.supervisor.step import calling
 from benchside_agents.supervisor.step.running import StepRun
@@ -70,6 +73,8 @@ def _typed(turn: Turn, writer: Writer, text: str) -> str | None:
             by_name = text.strip().rstrip(".").casefold() in (str(number + 1), option.label.rstrip(".").casefold())
             if by_name or (verdict == "approve" and len(card.options) == 1):
                 return _choose(turn, writer, question, number, {})
+        if question.body.plan and len(named := [n for n, each in enumerate(card.options) if _names(text, each)]) == 1:
+            return _choose(turn, writer, question, named[0], {})
         if verdict or said.isdecimal():
             how = "Pick one of the options by its number, or ask" if card.options and verdict != "refuse" else "Ask"
             return None if not card.options and turn.desk.models else turn.reply(writer, "needs_input", f"{how} again.")
@@ -95,6 +100,13 @@ def _typed(turn: Turn, writer: Writer, text: str) -> str | None:
     ]
     asking.ask(writer, SUPERVISOR, f"Which waiting plan do you want to {verdict}?", options)
     return turn.reply(writer, "needs_input")
+
+
+def _names(text: str, option: Option) -> bool:
+    """Whether a tool's option has every word of an answer such as "day first" or "the gene"."""
+    clause = Clause(edits.follow_up(text).rest)
+    typed = {word.stem for at, word in enumerate(clause.words) if not clause.is_filler(at)} - {"one"}
+    return bool(typed) and not option.form and typed <= set(words.stems(option.label)) and "?" not in text
 
 
 def _can_cancel(turn: Turn, writer: Writer) -> bool:
@@ -138,6 +150,28 @@ def _decide(turn: Turn, writer: Writer, stored: Stored, decision: Decision, chan
     if plan.held:
         approval.hold(writer, plan)
     return plan.id
+
+
+def revise(turn: Turn, old: LastCall, new: Step) -> bool:
+    """Put a changed call in the place of one that waits for an approval or an answer, so that its plan goes on."""
+    if old.outcome not in ("waiting", "asked") or new.agent != old.agent:
+        return False
+    with turn.writing() as writer:
+        prompts = (stored.body for stored in asking.unanswered(writer.tx, writer.thread))
+        if (prompt := next((p for p in prompts if (p.plan, p.step) == (old.plan, old.step)), None)) is None:
+            return False
+        plan = plans.load(writer.tx, old.plan)
+        step = plan.step(old.step)
+        if step.parked:
+            return False
+        step.call, step.task, step.state, step.approved = new.call, new.task, "pending", False
+        _try_preview(turn, plan, step)
+        if isinstance(prompt.card, ApprovalCard):
+            prompt.card.state = "changed"
+        asking.close(writer, prompt)
+        plans.show(writer, plan)
+    turn.revised = plan.id
+    return True
 
 
 def _change(turn: Turn, step: Step, changes: Any) -> None:
@@ -191,7 +225,9 @@ def _choose(turn: Turn, writer: Writer, stored: Stored, number: int, values: dic
         step.state, step.approved = "pending", step.approved and step.parked is not None
         plans.show(writer, plan)
         return plan.id
-    if action.steps and (call := action.steps[-1].call):
+    if action.form:
+        action.steps.append(clarifying.filled(turn, action, action.form, option.form or {}, values))
+    elif action.steps and (call := action.steps[-1].call):
         if option.form:
             turn.desk.roster.agents[action.steps[-1].agent].tools[call.tool].check(values)
             _change(turn, action.steps[-1], values)

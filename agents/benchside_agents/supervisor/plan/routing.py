@@ -10,7 +10,7 @@ from benchside.platform.store.plans import Call, Plan, Step
 from benchside.reader.examples import describe
 from benchside_agents.supervisor import background, capabilities, workflows
 from benchside_agents.supervisor.model import planner, specialist
-from benchside_agents.supervisor.plan import approval
+from benchside_agents.supervisor.plan import approval, replies
 from benchside_agents.supervisor.reader import clarifying, pasted
 from benchside_agents.supervisor.reader.message import Reader, Reading
 from benchside_agents.supervisor.roster import SUPERVISOR
@@ -38,9 +38,13 @@ def make_plan(turn: Turn) -> bool:
     if not forced and (flow := workflows.named_in(turn.config, plan.message)):
         return _workflow(turn, plan, *flow)
     plan.message = pasted.set_aside(turn, plan.message)
+    if asked.edited and asked.steps and replies.revise(turn, asked.edited, asked.steps[0]):
+        return False
     reader = Reader(turn, plan.on, strict=bool(turn.desk.models) and not asked.steps)
     reading = background.watched(lambda: reader.read(plan.message, asked.steps), turn.check)
     if reading.stuck_at is None and not forced:
+        if reading.edited and len(reading.steps) == 1 and replies.revise(turn, reading.edited, reading.steps[0]):
+            return False
         return _start(turn, plan, reading.steps)
     if not reader.strict:
         clarifying.unread(turn, plan, reading)
@@ -48,7 +52,7 @@ def make_plan(turn: Turn) -> bool:
     try:
         return _by_model(turn, plan, reading, forced=forced)
     except ModelFailed as failure:
-        if not reading.options:
+        if not clarifying.offers(turn, reading):
             raise
         with turn.writing() as writer:
             turn.complain(writer, failure)

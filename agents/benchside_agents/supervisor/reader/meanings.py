@@ -1,6 +1,7 @@
 """Finds the earlier results that a pointer may mean. Where several fit, all are returned, and the user is asked."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from benchside import Ref
 from benchside.platform.protocol.cards import ArtifactCard
@@ -49,7 +50,7 @@ def doubt(turn: Turn, pointer: Pointer, meant: Reference) -> str:
 
 def _overtaken(turn: Turn, pointer: Pointer, card: ArtifactCard) -> bool:
     """Whether the user has since asked for other such things, and got a failure, a bare count or only words."""
-    for row in history.asked_since(turn.db, turn.open.thread, card.id, turn.open.seq, _TURNS_BACK):
+    for row in history.asked_since(turn.db, turn.open.thread, card.id, turn.state.before or turn.open.seq, _TURNS_BACK):
         asked, steps = Clause(row.said), plans.load(turn.db, row.plan).steps if row.plan else []
         if row.status != "answered":
             # A follow-up that went wrong is often said again in other words.
@@ -77,7 +78,7 @@ def _last(steps: Sequence[Step]) -> list[Step]:
 
 
 def _in_plan(pointer: Pointer, planned: Sequence[Step]) -> list[Reference]:
-    if pointer.name or pointer.about:
+    if pointer.name or pointer.about or pointer.picked:
         return []
     if pointer.subset:
         having = [step for step in planned if pointer.subset in step.subsets]
@@ -94,6 +95,8 @@ def _from_step(pointer: Pointer, step: Step, planned: Sequence[Step]) -> Referen
 def _in_thread(turn: Turn, pointer: Pointer) -> list[ArtifactCard]:
     if pointer.name:
         return _newest(turn, Wanted(name=pointer.name))
+    if pointer.picked:
+        return _newest(turn, Wanted(picked=True, any_type=pointer.type))[:1]
     if pointer.subset:
         return _last_answer(turn, Wanted(subset=pointer.subset, no_other_main_type=pointer.type))
     if pointer.about:
@@ -112,12 +115,17 @@ def _in_thread(turn: Turn, pointer: Pointer) -> list[ArtifactCard]:
     return listing if _same_members(turn, pointer.type, listing[0], naming[0]) else [*listing, *naming]
 
 
+def _in_time(turn: Turn, wanted: Wanted) -> Wanted:
+    """A retry means what its turn meant. A label or a name means the same at any time."""
+    return wanted if wanted.name else replace(wanted, before=turn.state.before)
+
+
 def _newest(turn: Turn, wanted: Wanted) -> list[ArtifactCard]:
-    return search.newest(turn.db, turn.open.thread, wanted, _MOST_MEANINGS)
+    return search.newest(turn.db, turn.open.thread, _in_time(turn, wanted), _MOST_MEANINGS)
 
 
 def _last_answer(turn: Turn, wanted: Wanted) -> list[ArtifactCard]:
-    steps, cards = search.of_last_plan(turn.db, turn.open.thread, wanted)
+    steps, cards = search.of_last_plan(turn.db, turn.open.thread, _in_time(turn, wanted))
     makers = _last([step for step in steps if cards.keys() & step.artifacts])
     return [cards[artifact] for step in makers for artifact in step.artifacts if artifact in cards]
 

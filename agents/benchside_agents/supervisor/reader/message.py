@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from benchside import Agent, Problem
+from benchside.platform.state import LastCall
 from benchside.platform.store.plans import MOST_STEPS, Call, Step, references
-from benchside.reader import blocks, examples
+from benchside.reader import blocks, edits, examples, grammar
 from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
 from benchside.reader.clause import Clause
+from benchside.reader.edits import Edit, FollowUp
 from benchside.reader.proposal import Proposal
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.reader import clauses, meanings, pointers
@@ -27,6 +29,8 @@ class Reading:
     """The message is one clause."""
     options: list[tuple[Candidate, Step]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    edited: LastCall | None = None
+    """The earlier call that the first step, or each option, is a change to."""
 
 
 @dataclass
@@ -40,19 +44,15 @@ class Reader:
         block = None if fixed else blocks.find(text)
         if block is None:
             return self._words(text, fixed)
-        # A bare fence may hold a query, which the agent of its language knows by its form.
-        as_words = None if block.language else self._words(text, fixed)
-        if as_words and as_words.stuck_at is None:
-            return as_words
         verdict = self._weigh(Clause(block.around[:MOST_CHARACTERS], block=block), Reading())
         options = [(candidate, self._step(candidate, [], follows=False)) for candidate in verdict.candidates]
         if verdict.sure:
             return Reading([options[0][1]])
-        return Reading(stuck_at=text[:200], options=options) if options else as_words or self._words(text, fixed)
+        return Reading(stuck_at=text[:200], options=options) if options else self._words(text, fixed)
 
     def _words(self, text: str, fixed: Sequence[Step]) -> Reading:
         reading = Reading(list(fixed))
-        message = Clause(text[:MOST_CHARACTERS])
+        message = Clause(grammar.without_courtesy(text[:MOST_CHARACTERS]))
         taught = (tool for agent in self.turn.desk.roster if not agent._proposer for tool in agent.tools.values())
         verbs = frozenset().union(*map(examples.openings, taught))
         parts = clauses.split(message.text, verbs)
@@ -61,18 +61,64 @@ class Reader:
             return Reading(stuck_at=text[:200], remarks=[f"Without a model, a message may have up to {limits}."])
         # A name or a typed query may hold the words that would split it, or that look like a reference.
         sure = self._weigh(message, reading).sure if not fixed and len(parts) > 1 else None
-        if sure and clauses.is_one(message, sure.proposal, verbs):
+        if sure and clauses.is_one(message, sure.proposal, verbs) and not self._leans(parts[0][0]):
             return Reading([self._step(sure, [], follows=False)])
         reading.whole = len(parts) == 1
         for clause, follows in parts[len(fixed) :]:
             self.turn.check()
-            verdict = self._clause(clause, parts[0][0], reading)
+            verdict = self._clause(clause, parts[0][0], reading) if reading.steps else self._first(clause, reading)
             if verdict.sure is None:
                 reading.stuck_at = clause
                 reading.options = [(c, self._step(c, reading.steps, follows)) for c in verdict.candidates]
                 break
             reading.steps.append(self._step(verdict.sure, reading.steps, follows))
         return reading
+
+    def _leans(self, text: str) -> bool:
+        return edits.follow_up(text).explicit and bool(self.turn.state.open_to_edits())
+
+    def _first(self, text: str, reading: Reading) -> Verdict:
+        """A message's first clause may go on from the thread. Words that say so come before any other reading."""
+        calls = self.turn.state.open_to_edits()
+        if not calls:
+            return self._clause(text, text, reading)
+        said, whole = edits.follow_up(text), edits.filled_in(text)
+        if whole and (of_those := self._clause(whole, whole, Reading())).sure:
+            return of_those
+        # So does an answer to what was just asked, though it may look like a question about something else.
+        first = said.explicit or calls[0].outcome in ("asked", "failed")
+        alone = None if first else self._clause(text, text, reading)
+        if alone and alone.sure and not whole and not alone.sure.proposal.fallback:
+            return alone
+        edited, call = self._edit(said, calls, reading)
+        if edited.sure and not edited.sure.proposal.fallback:
+            reading.edited, reading.remarks = call, []
+            return edited
+        alone = alone or self._clause(text, text, reading)
+        if edited.candidates and (said.explicit or not alone.sure):
+            reading.edited, reading.remarks = call, []
+            return edited
+        if alone.sure and (said.explicit or whole) and not self._goes_on(alone.sure):
+            return _doubted(alone, "This would be a new question, with nothing kept from the last.")
+        return alone
+
+    def _goes_on(self, candidate: Candidate) -> bool:
+        """It refers to an earlier result, or its own approval or refusal will show what it does."""
+        proposal = candidate.proposal
+        return any(references(proposal.arguments)) or self._acts(candidate.agent, proposal.tool)
+
+    def _edit(self, said: FollowUp, calls: Sequence[LastCall], reading: Reading) -> tuple[Verdict, LastCall | None]:
+        """The readings of every word as a change to the likeliest call that has any."""
+        for call in calls:
+            clause = Clause(said.rest, edit=Edit(said.kind, call, said.old))
+            pointer = pointers.find(self.turn, clause, [])
+            meant = meanings.of(self.turn, pointer, []) if pointer and not pointer.optional else []
+            if len(meant) == 1 and (pointer and (pointer.name or pointer.back)):
+                clause.reference = meant[0]
+            verdict = self._weigh(clause, reading)
+            if complete := [candidate for candidate in verdict.candidates if candidate.complete]:
+                return Verdict(verdict.sure, complete), call
+        return Verdict(None, []), None
 
     def _clause(self, text: str, first: str, reading: Reading) -> Verdict:
         plain = Clause(text)
@@ -100,7 +146,8 @@ class Reader:
                 return alone
             reading.remarks.append(f"No earlier result in this thread fits “{plain.quote(pointer.span)}”.")
             return Verdict(None, [])
-        rival = [alone.sure] if alone.sure and optional and not pointer.is_label else []
+        known = alone.sure and not alone.sure.proposal.fallback
+        rival = [alone.sure] if alone.sure and known and optional and not pointer.is_label else []
         if len(pointed) == 1 and not rival:
             doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0])
             return _doubted(pointed[0], doubt) if doubt else pointed[0]
@@ -117,6 +164,8 @@ class Reader:
     def _weigh(self, clause: Clause, reading: Reading) -> Verdict:
         proposals, clause.files, clause.follows = {}, self.turn.files, bool(reading.steps)
         for agent in self.turn.desk.roster:
+            if clause.edit and clause.edit.call.agent != agent.name:
+                continue
             try:
                 proposals[agent.name] = self._proposals(agent, clause)
             except Exception as error:
@@ -132,8 +181,13 @@ class Reader:
             reason = roster.trouble(agent.name)
             if reason and not agent.tools:
                 raise Problem(reason)
-        if agent._proposer:
-            return [] if clause.block else list(agent._proposer(self.turn.context(agent.name, self.on), clause))
+        if agent._proposer and clause.block and clause.block.language not in blocks.QUERIES:
+            return []
+        if own := agent._editor if clause.edit else agent._proposer:
+            return list(own(self.turn.context(agent.name, self.on), clause))
+        if clause.edit:
+            tool = None if agent._proposer else agent.tools.get(clause.edit.call.tool)
+            return examples.propose_edit(tool, clause, clause.edit) if tool and tool.offered else []
         return examples.propose_among((tool for tool in agent.tools.values() if tool.offered), clause)
 
     def _step(self, candidate: Candidate, before: Sequence[Step], follows: bool) -> Step:

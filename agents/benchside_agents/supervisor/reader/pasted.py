@@ -9,7 +9,7 @@ from benchside.data.entities import lookup
 from benchside.data.graphs import layout
 from benchside.platform.protocol.cards import USER
 from benchside.platform.store import artifacts, references, sources
-from benchside.reader import words
+from benchside.reader import blocks, words
 from benchside_agents.supervisor.turn import Turn
 
 FEWEST = 25
@@ -64,7 +64,7 @@ def find(text: str) -> Pasted | None:
 
 def set_aside(turn: Turn, text: str) -> str:
     """The message with the table's label in place of the list, if a graph knows what kind of thing it names."""
-    pasted = find(text) if len(text) > 2 * FEWEST and "```" not in text else None
+    pasted = find(text) if len(text) > 2 * FEWEST and "```" not in text and not blocks.find(text) else None
     kind = _kind(turn, pasted.names) if pasted else None
     if pasted is None or kind is None:
         return text

@@ -16,8 +16,9 @@ _SINGULAR = ("this", "that")
 _PRONOUNS = ("them", "they", "their", "it", "its", "this", "that")
 _BEFORE = ("previous", "earlier", "last", "above", "same")
 _AFTER = ("from before", "from earlier", "above")
+_PICKED = ("selected", "ticked", "checked", "picked", "highlighted")
 _DEGREE = ("most", "least", "top")
-_RESULT = ("result", "table", "list", "one")
+_RESULT = ("result", "table", "list", "one", "row")
 
 
 @dataclass
@@ -35,6 +36,8 @@ class Pointer:
     back: bool = False
     """The words reach past the last answer, as "from before" does."""
     subset: str | None = None
+    picked: bool = False
+    """The rows that were ticked in the page."""
 
     @property
     def is_label(self) -> bool:
@@ -49,7 +52,7 @@ def find(turn: Turn, clause: Clause, planned: Sequence[Step]) -> Pointer | None:
     named = [span for span in named if not span.start or clause.words[span.start - 1].folded != "as"]
     if narrowed := _narrowed(turn, clause, planned, named):
         return narrowed
-    hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, "before", "top", "save", "result", "results"}
+    hints = {*_PLURAL, *_PRONOUNS, *_BEFORE, *_PICKED, "selection", "before", "top", "save", "result", "results"}
     if not named and not any(word.folded in hints for word in clause.words):
         return None
     nouns = _nouns(turn, clause, planned)
@@ -141,11 +144,28 @@ def _named(clause: Clause, span: Span, nouns: dict[int, tuple[Span, str | None]]
     return Pointer(Span(span.start, head.span.stop), head.type, head.top, name)
 
 
+def _picking(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iterator[Pointer]:
+    """Read "the selected genes", "my selection" and "the genes that I ticked"."""
+    folded = ["", *(word.folded for word in clause.words), ""]
+    for i, word in enumerate(folded[1:-1]):
+        before = folded[i]
+        if word == "selection" and before in ("my", "the", "this", "that"):
+            yield Pointer(Span(i - 1, i + 1), picked=True, back=True)
+        elif word in _PICKED and before in ("my", "the", *_PLURAL):
+            span, kind = nouns.get(i + 1, (Span(i, i + 1), None))
+            yield Pointer(Span(i - 1, span.stop), kind, picked=True, back=True)
+        elif word in _PICKED:
+            for span, kind in nouns.values():
+                if set(folded[span.stop + 1 : i + 1]) - {"that", "have", "just"} in ({"i"}, {"i've"}):
+                    yield Pointer(Span(span.start, i + 1), kind, picked=True, back=True)
+
+
 def _pointing(clause: Clause, nouns: dict[int, tuple[Span, str | None]]) -> Iterator[Pointer]:
     """The pointers in a clause, the plainest first. The words of any other stay unread."""
     folded = [word.folded for word in clause.words]
     if folded[:2] == ["save", "as"]:
         yield Pointer(Span(1, 2))
+    yield from _picking(clause, nouns)
     for tail in clause.find(_AFTER, exact=True):
         for span, kind in nouns.values():
             if span.stop == tail.start and (tail.stop - tail.start > 1 or tail.stop == len(folded)):

@@ -36,6 +36,7 @@ def call(run: StepRun, proposed: Call | None = None) -> None:
     tool = tool_of(run, made.tool)
     arguments = tool.check(made.arguments)
     run.alternatives.clear()
+    run.remembered.clear()
     if tool.effect == "read":
         _retrying(run, lambda: _show(run, made, tool(run.context(), **arguments), last=proposed is None))
     elif run.step.approved and proposed is None:
@@ -120,6 +121,7 @@ def _show(run: StepRun, made: Call, result: Result, *, last: bool) -> None:
         result = Answer(result)
     elif isinstance(result, Table | File):
         result = Answer("", result)
+    made = _as_it_lasts(run, made)
     with run.advancing() as (writer, step):
         if isinstance(result, Answer):
             _answer(run, writer, step, made, result)
@@ -130,6 +132,15 @@ def _show(run: StepRun, made: Call, result: Result, *, last: bool) -> None:
             _park(run, writer, step, made, result)
         else:
             raise Problem(f"{made.tool} returned {type(result).__name__}, not an Answer, Table, File, Ask or Wait.")
+
+
+def _as_it_lasts(run: StepRun, made: Call) -> Call:
+    """The call with what a follow-up in a later turn needs of it."""
+    ctx, told = run.context(), run.remembered
+    whole = corrections.lasting(ctx, made.arguments | made.worked_out | told.get("arguments", {}))
+    changed = {name: value for name, value in whole.items() if value != made.arguments.get(name)}
+    about = corrections.lasting(ctx, told.get("about", made.about))
+    return made.model_copy(update={"on": told.get("on") or made.on, "worked_out": changed, "about": about})
 
 
 def _answer(run: StepRun, writer: Writer, step: Step, made: Call, answer: Answer) -> None:
@@ -153,7 +164,10 @@ def _answer(run: StepRun, writer: Writer, step: Step, made: Call, answer: Answer
         artifacts.register(writer.tx, writer.thread, turn.open.id, card, artifact, step.task)
         writer.show(card)
     step.parked = None
-    step.shown.append(Shown(call=made, text=answer.text[:4000], artifacts=[card.id for card in cards]))
+    shown = Shown(call=made, text=answer.text[:4000], artifacts=[card.id for card in cards])
+    shown.labels = [card.label for card in cards]
+    shown.lists = any(card.entities and card.kind == "table" for card in cards)
+    step.shown.append(shown)
 
 
 def _question(run: StepRun, writer: Writer, step: Step, made: Call, ask: Ask) -> None:

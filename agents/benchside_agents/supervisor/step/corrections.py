@@ -29,19 +29,19 @@ def of(
     if tool.effect != "read" or len(json.dumps(given, default=str)) > MOST_CHARACTERS:
         return None
     call = tool.parameters.model_validate(given)
-    arguments = _lasting(ctx, call.model_dump(mode="json", exclude_unset=True))
+    arguments = lasting(ctx, call.model_dump(mode="json", exclude_unset=True))
     slots = _slots(call, arguments, []) if tool.offered else iter(())
     others = [
-        Alternative(label=label, arguments=_lasting(ctx, {**arguments, **changed}))
+        Alternative(label=label, arguments=lasting(ctx, {**arguments, **changed}))
         for label, changed in islice(alternatives.items(), MOST_ALTERNATIVES)
     ]
     return Correctable(tool=tool.name, arguments=arguments, slots=list(islice(slots, MOST_SLOTS)), alternatives=others)
 
 
-def _lasting(ctx: Context, value: Any) -> Any:
+def lasting(ctx: Context, value: Any) -> Any:
     """A step's name means nothing outside its plan, so its table's label takes its place."""
     if isinstance(value, list):
-        return [_lasting(ctx, item) for item in value]
+        return [lasting(ctx, item) for item in value]
     if not isinstance(value, dict):
         return value
     if (
@@ -50,7 +50,7 @@ def _lasting(ctx: Context, value: Any) -> Any:
         and value.keys() <= {*Ref.model_fields}
     ):
         return {**value, "artifact": ctx.artifact(Ref.model_validate(value)).label}
-    return {key: _lasting(ctx, item) for key, item in value.items()}
+    return {key: lasting(ctx, item) for key, item in value.items()}
 
 
 def _slots(model: BaseModel, written: Mapping[str, Any], path: Path) -> Iterator[Slot]:

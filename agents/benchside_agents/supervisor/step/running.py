@@ -38,6 +38,8 @@ class StepRun:
     """Its latest report of progress."""
     alternatives: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     """Those that the current call has come across."""
+    remembered: dict[str, Any] = field(default_factory=dict)
+    """What the current call gave to `ctx.remember`."""
     _progressed: float = 0
 
     def key(self, *parts: object) -> str:
@@ -73,7 +75,7 @@ class StepRun:
         ctx = self.turn.context(self.agent.name, self.plan.on)
         ctx.key, ctx._stop, ctx._progress, ctx._open_job = self.key("call"), self.stop, self.progress, self._open_job
         ctx._submit, ctx._alternatives = self._submit, self.alternatives
-        ctx._step = self.plan.id, self.step.name
+        ctx._remembered, ctx._step = self.remembered, (self.plan.id, self.step.name)
         # A model may correct itself, so a step's last call comes first.
         done = (step for step in self.plan.steps if step.state == "done")
         ctx._outputs = {step.name: [key for shown in step.shown[::-1] for key in shown.artifacts] for step in done}

@@ -40,6 +40,11 @@ class Message(_FromClient):
     reader: Literal["auto", "model"] = "auto"
     uploads: list[Key] = Field([], max_length=FILES_PER_MESSAGE, description="Completed uploads to attach.")
     call: ToolCall | None = Field(None, description="Make this call. `text` is then only shown, never read.")
+    in_place_of: Key | None = Field(
+        None,
+        description="A turn that this retries or edits. Words such as “those” then mean what they meant in that turn.",
+        exclude_if=lambda turn: turn is None,
+    )
 
 
 class Decide(_FromClient):

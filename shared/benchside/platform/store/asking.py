@@ -7,12 +7,18 @@ from pydantic import BaseModel, Field
 
 from benchside.platform import ids
 from benchside.platform.protocol.cards import ApprovalCard, Option, QuestionCard
+from benchside.platform.state import LastCall
 from benchside.platform.store import plans
 from benchside.platform.store.database import Connection, as_ordered_json
 from benchside.platform.store.log import Writer
 from benchside.platform.store.plans import OPEN, Plan, Step
 
 MOST_WAITING = 5
+
+
+class Filling(BaseModel):
+    agent: str
+    kept: dict[str, Any]
 
 
 class Action(BaseModel):
@@ -27,6 +33,10 @@ class Action(BaseModel):
     """Read this message, taking `steps` as the reading of its first clauses."""
     steps: list[Step] = []
     on: str | None = None
+    edited: LastCall | None = None
+    """The call that the first of `steps` is a change to."""
+    form: Filling | None = None
+    """The values of the option's form make the step that follows `steps`."""
 
 
 class Prompt(BaseModel):

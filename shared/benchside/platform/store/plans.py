@@ -24,6 +24,11 @@ class Call(BaseModel):
     read_by: ReadBy
     says: str
     notes: list[str] = []
+    on: str | None = None
+    """The graph or atlas that the tool said it used."""
+    about: Any = None
+    worked_out: dict[str, Any] = {}
+    """The arguments that a follow-up needs in another form than they were given in."""
 
 
 class Shown(BaseModel):
@@ -32,6 +37,9 @@ class Shown(BaseModel):
     call: Call
     text: str
     artifacts: list[str]
+    labels: list[str] = []
+    lists: bool = False
+    """One of its tables lists entities."""
 
 
 class Parked(BaseModel):
@@ -204,16 +212,6 @@ def show(writer: Writer, plan: Plan) -> None:
         writer.show(plan.card())
 
 
-def last_step(db: Database, thread: str, *, done: bool) -> Step | None:
-    row = db.one(
-        """SELECT s.body FROM turns t JOIN steps s ON s.plan = t.plan
-           WHERE t.thread = %s AND (NOT %s OR s.body ->> 'state' = 'done')
-           ORDER BY t.seq DESC, s.position DESC LIMIT 1""",
-        [ids.parse(thread), done],
-    )
-    return Step.model_validate(row["body"]) if row else None
-
-
 def keep_checkpoints(writer: Writer, plan: str) -> bool:
     """Note that a plan has checkpoints to prune later. False if it has ended, or was never stored."""
     return bool(writer.tx.execute("UPDATE plans SET pruned = false WHERE id = %s AND NOT ended", [plan]).rowcount)
@@ -242,3 +240,12 @@ def left_behind(db: Database, thread: str, plan: str) -> tuple[list[str], bool]:
         prepare=True,
     )
     return left["jobs"], left["checkpoints"]
+
+
+def latest(db: Database, thread: str, before: int, limit: int) -> list[Plan]:
+    """The plans of the last turns before this one, oldest first."""
+    rows = db.all(
+        "SELECT plan FROM turns WHERE thread = %s AND seq < %s AND plan IS NOT NULL ORDER BY seq DESC LIMIT %s",
+        [thread, before, limit],
+    )
+    return [load(db, row["plan"]) for row in reversed(rows)]

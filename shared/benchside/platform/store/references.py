@@ -49,13 +49,14 @@ def by_ids(db: Database, keys: Sequence[str]) -> list[ArtifactCard]:
     return [ArtifactCard.model_validate(row["card"]) for row in rows]
 
 
-def latest_table(db: Database, thread: str, but: str) -> Ref | None:
+def latest_table(db: Database, thread: str, but: str, before: int | None) -> Ref | None:
     """The first table of the last turn in which any agent `but` this one gave one."""
     row = db.one(
         """SELECT number FROM artifacts a JOIN turns t ON t.id = a.turn
            WHERE a.thread = %s AND card ->> 'kind' <> 'file' AND card ->> 'agent' NOT IN (%s, 'user')
+             AND t.seq < coalesce(%s, t.seq + 1)
            ORDER BY t.seq DESC, number LIMIT 1""",
-        [ids.parse(thread), but],
+        [ids.parse(thread), but, before],
     )
     return Ref(artifact=f"a{row['number']}") if row else None
 

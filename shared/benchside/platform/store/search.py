@@ -23,6 +23,10 @@ class Wanted:
     no_other_main_type: str | None = None
     not_redrawn: bool = False
     """It is not a chart of an earlier table."""
+    picked: bool = False
+    """It holds rows that the user picked in the page."""
+    before: int | None = None
+    """It was made before the turn with this number."""
 
     def condition(self) -> str:
         return " AND ".join(["true", *(sql for part, sql in _CONDITIONS.items() if getattr(self, part))])
@@ -36,6 +40,9 @@ _CONDITIONS = {
     "any_type": "%(any_type)s = ANY(entity_types)",
     "no_other_main_type": "coalesce(entity_types[1] = %(no_other_main_type)s, true)",
     "not_redrawn": "NOT (card ->> 'kind' = 'chart' AND card -> 'query' -> 'parameters' -> 'inputs' IS NOT NULL)",
+    "picked": """EXISTS (SELECT FROM turns t WHERE t.id = a.turn AND t.request -> 'call' ->> 'tool' = 'select'
+                         AND t.request -> 'call' ->> 'agent' = 'results')""",
+    "before": "(SELECT t.seq FROM turns t WHERE t.id = a.turn) < %(before)s",
 }
 
 

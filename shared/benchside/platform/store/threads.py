@@ -91,9 +91,8 @@ def delete(platform: Platform, user: str, thread: str) -> None:
             platform.files.delete(upload["file_key"])
         if tx.execute("SELECT WHERE to_regclass('checkpoints') IS NOT NULL").rowcount:
             for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
-                tx.execute(
-                    f"DELETE FROM {table} WHERE thread_id IN (SELECT id::text FROM plans WHERE thread = %s)", [thread]
-                )
+                own = "SELECT id::text FROM plans WHERE thread = %(id)s::uuid UNION ALL SELECT %(id)s::text"
+                tx.execute(f"DELETE FROM {table} WHERE thread_id IN ({own})", {"id": thread})
         tx.execute("DELETE FROM threads WHERE id = %s", [thread])
 
 

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from benchside.errors import NotFound
 from benchside.platform import ids
 from benchside.platform.protocol.events import Ending, Usage
 from benchside.platform.protocol.frames import Choose, Decide, Message, Thread
-from benchside.platform.store.database import Database, as_ordered_json, storable
+from benchside.platform.store.database import Connection, Database, as_ordered_json, storable
 from benchside.platform.store.log import Writer
 
 LEASE_SECONDS = 15
@@ -177,3 +178,12 @@ def end(writer: Writer, seq: int, ending: Ending, digest: str) -> Thread:
         prepare=True,
     )
     return Thread(seq=seq, **row)
+
+
+def place_of(tx: Connection, thread: str, turn: str) -> int:
+    """The number of a turn or, if that was itself asked in the place of another, of the first."""
+    query = "SELECT seq, request ->> 'in_place_of' AS earlier FROM turns WHERE thread = %s AND id = %s"
+    while row := tx.execute(query, [thread, ids.parse(turn)]).fetchone():
+        if not (turn := row["earlier"]):
+            return int(row["seq"])
+    raise NotFound("This thread has no such turn to ask again.")
