@@ -51,6 +51,11 @@ class Agent:
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", self.name):
             raise BadSettings(f"{self.name!r} cannot name an agent: use up to 40 lower-case letters, digits and _.")
 
+    @property
+    def _taught(self) -> dict[str, Tool]:
+        """The tools that the local reader drives by their types and examples."""
+        return {name: t for name, t in self.tools.items() if t.offered and (t.examples or not self._proposer)}
+
     def tool(
         self, *, effect: Effect = "read", examples: Examples = (), yields: Sequence[str] = (), offered: bool = True
     ) -> Callable[[ToolFunction], Tool]:
@@ -113,7 +118,7 @@ class Agent:
         return function
 
     def proposes(self, function: _Hook) -> _Hook:
-        """Register `(ctx, clause) -> proposals`, which the local reader takes in place of the tools' examples."""
+        """Register `(ctx, clause) -> proposals` for the local reader. Tools with `examples` are read by those too."""
         self._proposer = function
         return function
 

@@ -92,7 +92,7 @@ def _nearest_form(turn: Turn, plan: Plan, reading: Reading) -> tuple[Option, Act
             if form := agent._form(turn.context(name, plan.on), clause):
                 action.form = Filling(agent=name, kept=dict(form.kept))
                 return Option(label=form.title, form=form.schema(), values=form.values()), action
-        elif agent and name in nearest and not agent._proposer:
+        elif agent and name in nearest and related[name][0].proposal.tool in agent._taught:
             candidate, step = related[name]
             tool, arguments = agent.tools[candidate.proposal.tool], candidate.proposal.arguments
             action.steps.append(step)

@@ -53,7 +53,7 @@ class Reader:
     def _words(self, text: str, fixed: Sequence[Step]) -> Reading:
         reading = Reading(list(fixed))
         message = Clause(grammar.without_courtesy(text[:MOST_CHARACTERS]))
-        taught = (tool for agent in self.turn.desk.roster if not agent._proposer for tool in agent.tools.values())
+        taught = (tool for agent in self.turn.desk.roster for tool in agent._taught.values())
         verbs = frozenset().union(*map(examples.openings, taught))
         parts = clauses.split(message.text, verbs)
         if len(message.words) > MOST_WORDS or len(text) > MOST_CHARACTERS or len(parts) > MOST_STEPS:
@@ -181,14 +181,16 @@ class Reader:
             reason = roster.trouble(agent.name)
             if reason and not agent.tools:
                 raise Problem(reason)
-        if agent._proposer and clause.block and clause.block.language not in blocks.QUERIES:
-            return []
-        if own := agent._editor if clause.edit else agent._proposer:
-            return list(own(self.turn.context(agent.name, self.on), clause))
+        hook = agent._editor if clause.edit else agent._proposer
+        is_code = clause.block and clause.block.language not in blocks.QUERIES
+        own = list(hook(self.turn.context(agent.name, self.on), clause)) if hook and not is_code else []
         if clause.edit:
-            tool = None if agent._proposer else agent.tools.get(clause.edit.call.tool)
-            return examples.propose_edit(tool, clause, clause.edit) if tool and tool.offered else []
-        return examples.propose_among((tool for tool in agent.tools.values() if tool.offered), clause)
+            tool = agent._taught.get(clause.edit.call.tool)
+            return own or (examples.propose_edit(tool, clause, clause.edit) if tool else [])
+        # The agent's own reading knows its data, so examples are tried only where it has none of every word.
+        if any(not (each.unread(clause) or each.fallback or each.form or each.doubt) for each in own):
+            return own
+        return [*own, *examples.propose_among(agent._taught.values(), clause)]
 
     def _step(self, candidate: Candidate, before: Sequence[Step], follows: bool) -> Step:
         proposal = candidate.proposal
@@ -204,8 +206,8 @@ class Reader:
         )
         name = f"step{len(before) + 1}"
         step = Step(name=name, agent=candidate.agent, task=call.says, needs=sorted(needs), call=call)
-        agent = self.turn.desk.roster.agents[candidate.agent]
-        if not (agent._proposer or self._acts_in(step)) and examples.sums_up(agent.tools[call.tool], call.arguments):
+        tool = self.turn.desk.roster.agents[candidate.agent]._taught.get(call.tool)
+        if tool and not self._acts_in(step) and examples.sums_up(tool, call.arguments):
             step.needs = sorted(needs & set(references(call.arguments)))
             step.after = [earlier.name for earlier in before]
         step.yields, step.subsets = [*proposal.yields], {key: [*said] for key, said in proposal.subsets.items()}
