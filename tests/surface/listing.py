@@ -29,6 +29,7 @@ PACKAGES = (
     "benchside.files",
     "benchside.graphs",
     "benchside.reader",
+    "benchside.reader.pieces",
     "benchside.runs",
     "benchside.statistics",
     "benchside.tables",

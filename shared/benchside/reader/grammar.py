@@ -94,6 +94,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
 NUMBER_WORDS = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: 10 * n for n, word in enumerate(_TENS.split(), 2)
 }
+ORDINALS = _phrases("first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth")
 
 _POLITE = (
     r"(?:ok(?:ay)?|great|perfect|good|nice|cool|right|hi|hello|hey"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from benchside.reader.pieces import american, cut, roots
 from benchside.wording import fold
-from benchside_agents.atlas.reader.pieces import american, cut, roots
 
 Phrase = tuple[str, ...]
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from benchside.reader.pieces import ROMAN, roots
 from benchside.tables import Atlas, Column, Scalar, TableLayout, Value, plain
 from benchside.wording import singular
 from benchside_agents.atlas.reader import english
 from benchside_agents.atlas.reader.english import Unit
-from benchside_agents.atlas.reader.pieces import ROMAN, roots
 
 _NUMBERED = re.compile(r"(?:[a-z]+ ?)??(\d+(?:\.\d+)?|(?<![a-z])(?:iv|v|i{1,3}))[a-c]?")
 UNSAID = frozenset({"ne", "na", "n/a", "unknown", "not evaluable", "not available", "indeterminate", "equivocal"})

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from benchside.reader.pieces import Piece, root
 from benchside_agents.atlas.reader import english
 from benchside_agents.atlas.reader.fields import Field
-from benchside_agents.atlas.reader.pieces import Piece, root
 
 _ENDING = re.compile(r"(stat|status|score|lvl|cat)$")
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from benchside.reader.pieces import Piece, cut, number, root, roots, squashed
 from benchside.tables import Atlas, Scalar, TableLayout, Value, plain
 from benchside_agents.atlas.reader import english, headers
 from benchside_agents.atlas.reader.english import DECISIVE, GENERIC, JOINING, Phrase, Unit
 from benchside_agents.atlas.reader.fields import Family, Field, spelling
-from benchside_agents.atlas.reader.pieces import Piece, cut, number, root, roots, squashed
 
 # How well a phrase names something. Part of a name scores between PART and EXACT, by how much of it is said.
 EXACT, SYNONYM, SHORTENED, PART, OFFERED = 1.0, 0.9, 0.78, 0.6, 0.5

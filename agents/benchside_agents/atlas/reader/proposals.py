@@ -7,12 +7,12 @@ from functools import cache, partial
 
 from benchside import Context, tables, thread
 from benchside.reader import Clause, Proposal, Span, grammar
+from benchside.reader.pieces import Piece, cut, roots, squashed
 from benchside.tables import Atlas, Cohort
 from benchside_agents.atlas import focus
 from benchside_agents.atlas.reader import changes, commands, english, likeness, readings, tagging
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
-from benchside_agents.atlas.reader.pieces import Piece, cut, roots, squashed
 from benchside_agents.atlas.reader.question import REQUESTS
 from benchside_agents.atlas.reader.readings import MARGIN, Reading
 from benchside_agents.atlas.reader.rules.thread import Thread

@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from benchside import Problem
+from benchside.reader.pieces import Piece
 from benchside.tables import Atlas
 from benchside_agents.atlas.query import checking
 from benchside_agents.atlas.reader import question, tagging
 from benchside_agents.atlas.reader.lexicon import PART, Lexicon, Meaning
-from benchside_agents.atlas.reader.pieces import Piece
 from benchside_agents.atlas.reader.rules.thread import Thread
 from benchside_agents.atlas.reader.sentence import DATA, Sentence, Unreadable
 from benchside_agents.atlas.request import Variable

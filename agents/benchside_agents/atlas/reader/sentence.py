@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from benchside import Ref
+from benchside.reader.pieces import Piece
 from benchside.tables import Scalar, TableLayout
 from benchside_agents.atlas.reader.english import INTERVAL, Unit, rooted
 from benchside_agents.atlas.reader.fields import Family, Field
 from benchside_agents.atlas.reader.lexicon import Meaning
-from benchside_agents.atlas.reader.pieces import Piece
 from benchside_agents.atlas.request import Filter, Variable
 
 DATA = ("column", "value", "gene")

@@ -8,10 +8,10 @@ from dataclasses import replace
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from benchside.reader.pieces import DATE, ROMAN, Piece, number, root, roots, squashed
 from benchside_agents.atlas.reader import english
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import EXACT, OFFERED, PART, SYNONYM, Lexicon, Meaning
-from benchside_agents.atlas.reader.pieces import DATE, ROMAN, Piece, number, root, roots, squashed
 
 Spans = dict[tuple[int, int], list[Meaning]]
 Place = tuple[int, int, list[Meaning]]

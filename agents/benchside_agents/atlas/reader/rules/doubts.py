@@ -3,9 +3,9 @@
 import re
 from itertools import combinations
 
+from benchside.reader.pieces import roots
 from benchside.tables import TableLayout
 from benchside_agents.atlas.reader.english import GENERIC, JOINING, MODIFIERS, rooted
-from benchside_agents.atlas.reader.pieces import roots
 from benchside_agents.atlas.reader.sentence import Sentence, Token
 
 _HAVING = r"have|has|had|having|with|on|got|received|took|carry|in|are|were"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from benchside.reader.pieces import roots
 from benchside.tables import TableLayout
 from benchside_agents.atlas.reader.english import rooted
-from benchside_agents.atlas.reader.pieces import roots
 from benchside_agents.atlas.reader.rules import analyses
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Summary, Variable

@@ -1,4 +1,4 @@
-"""Cuts questions, names and values into the same small pieces, and says when two are forms of one word."""
+"""Cuts the words of questions, names and values into the same small pieces, and says when two are forms of one word."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from benchside.reader import grammar, words
 from benchside.wording import fold
+
+__all__ = ["DATE", "ROMAN", "Piece", "american", "cut", "number", "root", "roots", "squashed"]
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)([a-z]*)")
@@ -37,13 +39,7 @@ _WHOLE = (
 _ENDINGS = ("ific", "ifi", "ment", "er", "ic", "is", "al", "e", "i")
 _NEGATED = re.compile(r"(is|are|was|were|do|does|did|has|have|had|could|would|should)nt")
 _SHORTHAND = {"and/or": "or", "w/o": "without"}
-_SPELT = [
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
-    "- first second third fourth fifth sixth seventh eighth ninth tenth",
-]
-_NUMBERS = {word: n for line in _SPELT for n, word in enumerate(line.split()) if word != "-"} | {
-    word: 10 * n for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty"], 2)
-}
+_ORDINALS = {word: n for n, word in enumerate(grammar.ORDINALS, 1)}
 ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 
 
@@ -79,9 +75,10 @@ def root(folded: str) -> str:
 
 
 def number(folded: str) -> float | None:
+    """Ordinals too."""
     if match := re.fullmatch(r"(\d+)(?:st|nd|rd|th)", folded):
         return int(match[1])
-    return _NUMBERS.get(folded, grammar.number(folded))
+    return _ORDINALS.get(folded, grammar.number(folded))
 
 
 def cut(text: str) -> list[Piece]:
@@ -118,8 +115,8 @@ def _parts(word: str) -> Iterator[str]:
         yield from (word[:-3], "not")
     elif _NEGATED.fullmatch(folded):
         yield from (word[:-2], "not")
-    elif folded.endswith("ties") and f"{folded[:-3]}y" in _NUMBERS:
-        yield from (str(_NUMBERS[f"{folded[:-3]}y"]), "s")
+    elif folded.endswith("ties") and f"{folded[:-3]}y" in grammar.NUMBER_WORDS:
+        yield from (str(grammar.NUMBER_WORDS[f"{folded[:-3]}y"]), "s")
     elif folded in _SHORTHAND:
         yield _SHORTHAND[folded]
     else:
