@@ -164,6 +164,11 @@ def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
     return proposals.propose(ctx, graphs(ctx), clause)
 
 
+@agent.edits
+def edit(ctx: Context, clause: Clause) -> Iterable[Proposal]:
+    return proposals.changes(graphs(ctx), clause)
+
+
 @agent.briefing
 def brief(ctx: Context) -> str:
     return briefing.of(graphs(ctx), thread.message(ctx)[:2000])

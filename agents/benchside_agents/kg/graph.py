@@ -8,7 +8,7 @@ from typing import Any, Literal
 from rapidfuzz.distance import OSA
 
 import benchside.graphs
-from benchside import Ask, BadArguments, Context, NotFound, Problem, Query
+from benchside import Ask, BadArguments, Context, NotFound, Problem, Query, thread
 from benchside.graphs import EdgeType, noun
 from benchside.reader import words
 from benchside.wording import listed
@@ -114,7 +114,7 @@ def graphs(ctx: Context) -> list[Graph]:
 
 
 def pick(ctx: Context, name: str | None, check: Callable[[Graph], object] = lambda graph: None) -> Graph:
-    """The graph named, or else the only one that passes the check. Between several, the user chooses."""
+    """The graph named, or else the thread's own or the only one that passes the check. Else the user chooses."""
     every = graphs(ctx)
     if not every:
         raise NotFound(f"{ctx.on} is not a knowledge graph." if ctx.on else "No knowledge graph is loaded.")
@@ -135,6 +135,8 @@ def pick(ctx: Context, name: str | None, check: Callable[[Graph], object] = lamb
             faults.append(str(fault))
     if not fitting:
         raise BadArguments(" ".join(dict.fromkeys(faults)))
+    fitting = [graph for graph in fitting if graph.source.name == thread.source(ctx)] or fitting
     if len(fitting) > 1:
         raise Question(Ask("Which graph do you mean?", {g.source.title: {"graph": g.source.name} for g in fitting}))
+    ctx.remember(on=fitting[0].source.name)
     return fitting[0]

@@ -40,10 +40,10 @@ class Things(_Part):
     )
     ref: Ref | None = Field(None, description="Only those of an earlier result, instead of names.")
     match: Literal["any", "all"] = Field("any", description="Whether a link must reach any of them, or each.")
-    narrower: bool = Field(False, description="Their narrower terms count too, where there is a hierarchy.")
-    longer_names: bool = Field(
-        False, description="So do entities whose name begins with one of these, such as a disease's numbered forms."
+    narrower: bool | None = Field(
+        None, description="Narrower terms and a disease's numbered forms count too. False: only these very entries."
     )
+    longer_names: bool = Field(False, description="So does every entity whose name begins with one of these.")
     except_names: list[Name] = Field([], max_length=MOST_NAMES, description="Leave these out.")
     except_ref: Ref | None = Field(None, description="Leave out those of an earlier result.")
     where: list[Filter] = Field([], max_length=MOST_FILTERS)

@@ -110,7 +110,7 @@ def _subject(part: Part, subjects: Subjects) -> str:
         top += f"{things.ref.subset} " if things.ref.subset else ""
         text = f"{things.match} of the {top}{plural(noun(part.label))} in {things.ref.artifact}"
     text = text or named(things.names, things.match, part.label)
-    return text + " or a narrower term" * things.narrower + " or a longer name" * things.longer_names
+    return text + " or a narrower term" * bool(things.narrower) + " or a longer name" * things.longer_names
 
 
 def _exceptions(part: Part) -> str:

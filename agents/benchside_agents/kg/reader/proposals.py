@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchside import Context, Ref, entities
+from benchside import Context, Ref, entities, thread
 from benchside.entities import How
 from benchside.graphs import noun
 from benchside.reader import Clause, Proposal, Span
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.reader import asides, followups, readings
+from benchside_agents.kg.reader import asides, edits, readings
 from benchside_agents.kg.reader.call import Reading
-from benchside_agents.kg.reader.routes import NOTCH
 from benchside_agents.kg.reader.words import english
 from benchside_agents.kg.reader.words.english import Kind
 
 MOST_OFFERED = 5
-_MARGIN = 0.9 * NOTCH
 _WORTH_OFFERING = 2.0
 _CLOSING = english.SMALL | {Kind.WH, Kind.PRONOUN}
 _PRONOUNS = frozenset({"it", "its", "they", "them", "their", "those"})
@@ -36,11 +34,36 @@ def questions(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
         return [_proposal(clause, reading) for own in each for reading in own[:2] if _keeps_sense(reading)]
     known = [own for own in complete if not _unknown(own[0])]
     # Where no graph has the name, the one that knows most of the other words is the one to say so.
-    complete = _on_same_graph(graphs, clause, known) or [min(complete, key=lambda own: own[0].cost)]
+    complete = _on_same_graph(graphs, clause, known) or [
+        min(_on_same_graph(graphs, clause, complete), key=lambda own: own[0].cost)
+    ]
     sure = [own for own in complete if not own[0].doubt]
     found = [reading for own in sure or complete for reading in own]
     doubt = "This can be read in more than one way." if len(found) > 1 else ""
+    found = found if named else [_moved(graphs, reading) for reading in found]
     return [_proposal(clause, replace(reading, doubt=reading.doubt or doubt)) for reading in found[:MOST_OFFERED]]
+
+
+def changes(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
+    """The readings of a follow-up, on the graph of the call that it changes."""
+    if (edit := clause.edit) is None:
+        return []
+    on = edit.call.on or edit.call.arguments.get("graph")
+    own = [graph for graph in graphs if graph.source.name == on or (on is None and len(graphs) == 1)]
+    found = edits.read(own[0], clause, edit) if own else []
+    doubt = "This can change the last question in more than one way." if len(found) > 1 else ""
+    # That a name is not in the graph is the answer to the follow-up, whatever else the words could be.
+    return [replace(_proposal(clause, replace(one, doubt=one.doubt or doubt)), fallback=False) for one in found]
+
+
+def _moved(graphs: Sequence[Graph], reading: Reading) -> Reading:
+    """Says so where only another graph than the thread's has what is asked."""
+    titles = {graph.source.name: graph.source.title for graph in graphs}
+    before, now = thread.source(graphs[0].ctx), reading.arguments["graph"]
+    if before not in titles or before == now or _unknown(reading):
+        return reading
+    note = f"This is from {titles[now]}, since {titles[before]} does not hold what was asked."
+    return replace(reading, notes=(*reading.notes, note))
 
 
 def _unknown(reading: Reading) -> bool:
@@ -54,7 +77,7 @@ def _best(graph: Graph, clause: Clause, found: Sequence[Reading]) -> list[Readin
         return []
     best = found[0]
     alike = [reading for reading in found if bool(reading.unread) == bool(best.unread)]
-    close = [reading for reading in alike if reading.cost < best.cost + _MARGIN]
+    close = [reading for reading in alike if reading.cost < best.cost + readings.MARGIN]
     if not best.unread and any(tag.how is None for tag, _ in best.named):
         # However it is read, the answer is that the name is not there.
         return [replace(_likeliest(graph, alike), doubt="")]
@@ -95,11 +118,11 @@ def _on_same_graph(graphs: Sequence[Graph], clause: Clause, found: list[list[Rea
     if len(found) < 2:
         return found
     if not clause.reference or not clause.reference.artifact:
-        last = [graph.source.name for graph in graphs if (followups.last_call(graph) or {}).get("graph")]
-        return [own for own in found if own[0].arguments["graph"] in last] or found
+        return [own for own in found if own[0].arguments["graph"] == thread.source(graphs[0].ctx)] or found
     source = graphs[0].ctx.artifact(Ref(artifact=clause.reference.artifact)).source
     names = [graph.source.name for graph in graphs if source and graph.source.title == source.name]
-    return [own for own in found if own[0].arguments["graph"] in names] or found
+    stays = names or [thread.source(graphs[0].ctx) or ""]
+    return [own for own in found if own[0].arguments["graph"] in stays] or found
 
 
 def _proposal(clause: Clause, reading: Reading) -> Proposal:

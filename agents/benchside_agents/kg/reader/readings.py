@@ -11,8 +11,9 @@ from benchside.graphs import noun
 from benchside.reader import Clause
 from benchside.wording import listed, plural
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.reader import followups, plain, shapes
+from benchside_agents.kg.reader import plain, shapes
 from benchside_agents.kg.reader.call import Reading, find_call
+from benchside_agents.kg.reader.routes import NOTCH
 from benchside_agents.kg.reader.slots import conditions, sentence
 from benchside_agents.kg.reader.slots.items import Sentence
 from benchside_agents.kg.reader.trees import Labeller, Tree, Unfit, Writer
@@ -24,6 +25,7 @@ from benchside_agents.kg.reader.words.tagging import Cut
 from benchside_agents.kg.reader.words.tags import Tag
 
 MOST_KEPT = 8
+MARGIN = 0.9 * NOTCH
 _WORTH_OFFERING = 2.0
 _UNREAD_COST = 6.0
 _LAST_RESORT = 5.5
@@ -90,7 +92,7 @@ def _of_cut(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut) -> list[Re
     if any(tag.kind is Kind.REFERENCE and not tag.labels for tag in tags):
         return []
     bare = not (said.filters or said.order or said.show)
-    if bare and (simple := followups.read(graph, lexicon, tags) or plain.read(graph, lexicon, tags)):
+    if bare and (simple := plain.read(graph, lexicon, tags)):
         return simple
     if (parsed := sentence.read(lexicon, tags, said)) is None or not _belongs(parsed):
         return []

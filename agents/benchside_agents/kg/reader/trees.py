@@ -215,7 +215,7 @@ class Writer:
             match="all"
             if several and every and (slot is not self.sentence.root or self.sentence.wanted == "yes_no")
             else "any",
-            narrower=slot.narrower and label in self.lexicon.hierarchies,
+            narrower=(slot.narrower and label in self.lexicon.hierarchies) or None,
             longer_names=self.sentence.longer and bool(slot.names),
             except_names=[tag.name for each in left_out for tag in each.names],
             except_ref=self.ref if any(each.refers for each in left_out) else None,

@@ -35,6 +35,7 @@ def term(graph: Graph, name: str, label: str | None) -> Answer:
         graph, name, matches, label, lambda new: {"name": new[0], "graph": graph.source.name}
     )
     kind = graph.node(nodes[0].type)
+    graph.ctx.remember(arguments={"label": kind.label})
     shown = list(dict.fromkeys([kind.name_property, kind.id_property, *kind.properties]))
     query = Query(
         language="cypher",

@@ -15,7 +15,7 @@ from benchside_agents.kg.request import Filter, Operator
 
 _BETWEEN = english.IDLE | {Kind.BE, Kind.PREPOSITION}
 _LEAD_IN = english.IDLE | {Kind.BE, Kind.DO, Kind.HAVE, Kind.THAT, Kind.PREPOSITION, Kind.NOT}
-_OPPOSITE: dict[Operator, Operator] = {"=": "!=", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "present": "missing"}
+OPPOSITE: dict[Operator, Operator] = {"=": "!=", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "present": "missing"}
 _MATCHING: dict[str, Operator] = {"sta": "starts with", "beg": "starts with", "end": "ends with"}
 
 
@@ -74,10 +74,10 @@ def take(clause: Clause, given: Sequence[Tag]) -> tuple[list[Tag], Conditions]:
         if ahead:
             start = i - (i > 0 and tags[i - 1].said == "non")
         if any(t.kind is Kind.NOT for t in tags[start:stop]):
-            if any(len(own) > 1 or own[0].operator not in _OPPOSITE for own in options):
+            if any(len(own) > 1 or own[0].operator not in OPPOSITE for own in options):
                 tags[i] = as_kind(tag, Kind.STRAY)
                 continue
-            options = [[own[0].model_copy(update={"operator": _OPPOSITE[own[0].operator]})] for own in options]
+            options = [[own[0].model_copy(update={"operator": OPPOSITE[own[0].operator]})] for own in options]
         found.filters.append(Condition(tag.tokens[0].start, tuple(map(tuple, options)), ahead))
         _idle(tags, start - (not ahead and kind_at(tags, start - 1) is Kind.AND), stop)
         if not ahead and kind_at(tags, stop) is Kind.AND and not any(t.kind is Kind.VERB for t in tags[:start]):

@@ -173,6 +173,15 @@ def unknown_names(clause: Clause, tags: Sequence[Tag]) -> list[Tag]:
     return found
 
 
+def as_one_name(clause: Clause, tags: Sequence[Tag]) -> list[Tag]:
+    """Words that stand where only names can, and that are no list of known ones."""
+    if not tags or all(tag.kind is Kind.NAME and (tag.before or tag is tags[0]) for tag in tags):
+        return list(tags)
+    tokens = tuple(token for tag in tags for token in tag.tokens)
+    name = clause.text[tokens[0].start : tokens[-1].end]
+    return [Tag(Kind.NAME, tokens, name=name)] if any(letter.isalpha() for letter in name) else list(tags)
+
+
 def _is_predicate(tags: Sequence[Tag], run: Sequence[Tag]) -> bool:
     """ "Is X Y?", where Y is an adjective that names a thing of another type, holds two names and not one."""
     said = [tag for tag in tags if tag.kind not in english.IDLE]

@@ -1,0 +1,228 @@
+"""Reads a follow-up as a change to the last call: another name, one more condition, or another question of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from benchside import BadArguments, Ref, entities, thread
+from benchside.entities import How
+from benchside.graphs import noun
+from benchside.reader import Clause, Edit, words
+from benchside.wording import plural
+from benchside_agents.kg.graph import Graph
+from benchside_agents.kg.reader import readings, revising
+from benchside_agents.kg.reader.call import Reading, find_call
+from benchside_agents.kg.reader.words import lexicon, tagging, tidying
+from benchside_agents.kg.reader.words.english import Kind
+from benchside_agents.kg.reader.words.tags import Tag
+from benchside_agents.kg.request import Order, Things
+
+_FRAME = frozenset({Kind.ARTICLE, Kind.PREPOSITION, Kind.SKIP})
+_ASKING = _FRAME | {Kind.WH, Kind.BE, Kind.THERE, Kind.COMMAND, Kind.COUNT}
+_RELATIVE = frozenset({Kind.PREPOSITION, Kind.THAT, Kind.NOT, Kind.VERB, Kind.HAVE})
+_STAND_INS = ("the ones", "ones", "those", "any")
+
+
+def read(graph: Graph, clause: Clause, edit: Edit) -> list[Reading]:
+    """Each change that takes every word."""
+    cuts = tagging.cuts(graph, lexicon.of(graph), clause)
+    if not cuts or (last := _as_find(graph, edit)) is None:
+        return []
+    change = _Change(graph, clause, edit, cuts[0].tags, last)
+    found = list(change.look_up()) if edit.call.tool == "look_up" else []
+    for way in (change.settings, change.names, change.subject, change.conditions):
+        found = found or list(way())
+    return [replace(reading, notes=(*dict.fromkeys([*cuts[0].notes, *reading.notes]),)) for reading in found]
+
+
+def _as_find(graph: Graph, edit: Edit) -> dict[str, Any] | None:
+    given = edit.call.arguments
+    if edit.call.tool == "look_up":
+        return {"things": Things(label=given.get("label") or graph.labels[0], names=[given["name"]])}
+    if edit.call.tool != "find":
+        return None
+    order = Order.model_validate(given["order"]) if given.get("order") is not None else None
+    return given | {"things": Things.model_validate(given["things"]), "order": order}
+
+
+@dataclass
+class _Change:
+    graph: Graph
+    clause: Clause
+    edit: Edit
+    tags: Sequence[Tag]
+    last: dict[str, Any]
+
+    @property
+    def things(self) -> Things:
+        things: Things = self.last["things"]
+        return things
+
+    def _call(self, things: Things, like: Reading | None = None, doubt: str = "", **changed: Any) -> list[Reading]:
+        try:
+            made = find_call(self.graph, None, self.last | {"things": things} | changed)
+        except BadArguments:
+            return []
+        like = like or made
+        return [replace(like, arguments=made.arguments, says=made.says, yields=made.yields, doubt=like.doubt or doubt)]
+
+    def _read(self, text: str) -> list[Reading]:
+        """The best readings of a question that the follow-up's words are part of."""
+        found = [each for each in readings.of(self.graph, Clause(text)) if each.tool == "find" and not each.unread]
+        return [each for each in found if each.cost < found[0].cost + readings.MARGIN]
+
+    def _listed(self) -> list[Tag]:
+        """The names, or the reference, if the words are no more than that. A noun may give their type."""
+        tags = [tag for tag in self.tags if tag.kind not in _FRAME]
+        if all(tag.kind in (Kind.STRAY, Kind.NAME, Kind.NUMBER) for tag in tags) and len(tags) < 5:
+            tags = tidying.as_one_name(self.clause, tags)
+        names = [tag for tag in tags if tag.kind in (Kind.NAME, Kind.REFERENCE)]
+        rest = [tag for tag in tags if tag not in names and tag.kind not in (Kind.AND, Kind.OR)]
+        types = {self.things.label, *(label for name in names for label in name.labels)}
+        return names if all(tag.kind is Kind.NOUN and types & set(tag.labels) for tag in rest) else []
+
+    def look_up(self) -> Iterator[Reading]:
+        names = self._listed()
+        if self.edit.kind == "swap" and len(names) == 1 and names[0].kind is Kind.NAME:
+            [name] = names
+            arguments = {"name": name.name, "graph": self.graph.source.name}
+            says = f"Look up {name.name} in {self.graph.source.title}"
+            yield Reading("look_up", arguments, says, named=((name, (*name.labels, "thing")[0]),), yields=name.labels)
+
+    def settings(self) -> Iterator[Reading]:
+        """ "Only that term", "with narrower terms", "how many?"."""
+        if self.edit.call.tool != "find":
+            return
+        kinds = {tag.kind for tag in self.tags} - _FRAME
+        stems = " ".join(word.stem for at, word in enumerate(self.clause.words) if not self.clause.is_filler(at))
+        off = self.edit.kind == "remove"
+        if stems in ("term", "exact term", "this term", "entri", "exact entri") and self.edit.kind == "narrow":
+            yield from self._call(revising.covering(self.things, narrower=False, longer_names=False))
+        elif kinds == {Kind.NARROWER} or stems in ("narrow term", "number form"):
+            yield from self._call(revising.covering(self.things, narrower=False if off else None))
+        elif kinds == {Kind.LONGER} or stems == "longer name":
+            yield from self._call(revising.covering(self.things, longer_names=not off))
+        elif not off and (wanted := {Kind.COUNT: "count", Kind.EVIDENCE: "evidence"}.get(_only(kinds - _FRAME))):
+            yield from self._call(self.things, wanted=wanted)
+
+    def names(self) -> Iterator[Reading]:
+        names, kind = self._listed(), self.edit.kind
+        if kind == "set" and self.edit.call.outcome == "asked":
+            kind = "swap"
+        if not names or kind == "set" or self.edit.call.tool != "find":
+            return
+        labels = [label for label in self.graph.labels if all(label in (n.labels or (label,)) for n in names)]
+        given: dict[str, Any] = {"names": [name.name for name in names], "ref": None}
+        if self.clause.reference:
+            if len(names) > 1:
+                return
+            given = {"names": [], "ref": self.clause.reference.ref}
+        given["match"] = "all" if any(tag.kind is Kind.AND for tag in self.tags) else "any"
+        known = all(name.how is not None for name in names)
+        if kind == "swap":
+            changes = self._swapped(labels, given, known=known)
+        elif kind == "remove":
+            changes = self._left_out(labels, given) if known or self._near(names[0], self.things.label) else []
+        elif kind == "add":
+            changes = revising.added(self.graph, self.things, labels, given) if known else []
+        else:
+            own = known and self.things.label in labels and not (self.things.names or self.things.ref)
+            changes = [(self.things.model_copy(update=given | {"match": "any"}), self.things.label, "")] if own else []
+        for things, label, doubt in changes:
+            named = tuple((name, label) for name in names if name.kind is Kind.NAME)
+            yield from (replace(reading, named=named) for reading in self._call(things, doubt=doubt))
+
+    def _near(self, name: Tag, label: str) -> bool:
+        return bool(entities.link(self.graph, name.name, [], label).candidates)
+
+    def _swapped(self, labels: Sequence[str], given: dict[str, Any], *, known: bool) -> list[revising.Changed]:
+        parts = revising.named_parts(self.things)
+        if any(tag.kind is Kind.NOUN and self.things.label in tag.labels and tag.plural for tag in self.tags):
+            parts = [part for part in parts if part is not self.things]
+        if not known:
+            [name, *_] = self._listed()
+            symbol = any(letter.isdigit() for letter in name.name) or name.name.isupper()
+            parts = [part for part in parts if symbol or self._near(name, part.label)]
+        olds = [self.edit.old] if self.edit.old else self._unknown() if self.edit.call.outcome == "asked" else []
+        found = revising.swapped(self.graph, self.things, [p for p in parts if p.label in labels], given, olds[:1])
+        if not found and known and not olds:
+            return revising.turned(self.things, labels, given)
+        said = [word.folded for word in words.split(thread.message(self.graph.ctx))]
+        if found and said[:1] == ["and"] and not {"for", "about", "same", "instead"} & set(said):
+            # "And ataxia?" may be one more sign of the same patient.
+            both = [] if self.last.get("wanted") == "yes_no" else revising.added(self.graph, self.things, labels, given)
+            found += both if len(both) == 1 else []
+        return found
+
+    def _unknown(self) -> list[str]:
+        """The names that the tool has asked about."""
+        parts = revising.named_parts(self.things)
+        found = entities.find(self.graph, [name for part in parts for name in part.names])
+        return [n for part in parts for n in part.names if not entities.weigh(n, found[n], part.label).sure]
+
+    def _left_out(self, labels: Sequence[str], given: dict[str, Any]) -> list[revising.Changed]:
+        things = self.things
+        if given["names"] and (fewer := revising.without(self.graph, things, given["names"])):
+            return [fewer]
+        if things.label not in labels or (given["ref"] and things.except_ref):
+            return []
+        left = {
+            "except_names": [*things.except_names, *given["names"]],
+            "except_ref": given["ref"] or things.except_ref,
+        }
+        return [(things.model_copy(update=left), things.label, "")]
+
+    def subject(self) -> Iterator[Reading]:
+        """ "What are the symptoms?" asks of what the last question named, or of what it found."""
+        rest = [tag for tag in self.tags if tag.kind not in _ASKING]
+        if self.edit.kind not in ("set", "swap") or len(rest) != 1 or rest[0].kind not in (Kind.NOUN, Kind.ROLE):
+            return
+        if any(tag.kind is Kind.PREPOSITION or tag.said in ("where", "when", "how") for tag in self.tags):
+            return
+        wanted = "count" if any(tag.kind is Kind.COUNT for tag in self.tags) else "list"
+        if self.things.label in rest[0].labels:
+            yield from self._call(self.things, wanted=wanted) if self.things.links else ()
+            return
+        subjects = revising.named_parts(self.things)
+        subjects = [part.model_copy(update={"links": [], "where": [], "counted": False}) for part in subjects]
+        if self.edit.call.results and not self.things.names and self.edit.call.outcome == "answered":
+            found = Ref(artifact=self.edit.call.results[0], type=self.things.label)
+            subjects.append(Things(label=self.things.label, ref=found))
+        for subject in (each for each in subjects if each.label not in rest[0].labels):
+            for reading in self._read(f"{rest[0].said} of {plural(noun(subject.label))}"):
+                root = Things.model_validate(reading.arguments["things"])
+                if len(root.links) == 1 and root.links[0].to == Things(label=subject.label):
+                    things = revising.changed(root, root.links[0].to, subject)
+                    yield from self._call(things, reading, wanted=wanted, order=None, show=(), others=False)
+
+    def conditions(self) -> Iterator[Reading]:
+        """The words are read as they would be in a question about all things of the results' type."""
+        kind, things, first = self.edit.kind, self.things, self.tags[0]
+        relative = first.kind in _RELATIVE and first.said not in ("for", "of", "about", "to")
+        stand_ins = self.clause.find(_STAND_INS, exact=True)
+        if self.edit.call.tool != "find" or self.last.get("wanted") == "yes_no" or self.clause.reference:
+            return
+        if kind == "swap" or (kind == "set" and not (first.kind is not Kind.VERB and relative) and not stand_ins):
+            return
+        nouns, text = plural(noun(things.label)), self.clause.text
+        if stand_ins:
+            own = self.clause.words[stand_ins[0].start : stand_ins[0].stop]
+            text = f"{text[: own[0].start]}{nouns}{text[own[-1].end :]}"
+        elif not any(tag.kind is Kind.NOUN and things.label in tag.labels for tag in self.tags):
+            text = f"{nouns} {'' if relative else 'with '}{text}"
+        for reading in self._read(text):
+            more = Things.model_validate(reading.arguments["things"])
+            plain = reading.arguments.keys() == {"things", "graph"} and (more.links or more.where)
+            if more.label != things.label or not plain or more.names or not self._placed(reading):
+                continue
+            if (more := revising.denied(more) if kind == "remove" else more) is not None:
+                yield from self._call(revising.narrowed(things, more), reading)
+
+    def _placed(self, reading: Reading) -> bool:
+        """Words that are near no name, as in "only the good ones", are no condition."""
+        return all(self._near(tag, label) for tag, label in reading.named if tag.how is None or tag.how >= How.NEAR)
+
+
+def _only(kinds: set[Kind]) -> Kind:
+    kinds = kinds - {Kind.BE, Kind.THERE, Kind.COMMAND, Kind.WH, Kind.THAT}
+    return kinds.pop() if len(kinds) == 1 else Kind.STRAY
