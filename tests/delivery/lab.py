@@ -86,7 +86,12 @@ class Lab:
         self.agent = agent = Agent(name, "A made-up laboratory", needs=needs)
 
         @agent.tool()
-        def count(ctx: Context, name: str):
+        def checkpointed_plans(self, table="checkpoints"):
+        """The thread's own checkpoints stay for as long as it does."""
+        query = f"SELECT DISTINCT thread_id AS plan FROM {table} WHERE thread_id NOT IN (SELECT id::text FROM threads)"
+        return self.db.all(query)
+
+    def count(ctx: Context, name: str):
             """Count animals."""
             return self._note(ctx, name) or Answer(f"Counted {name}.", Table(["kind"], [[name]], title=name))
 

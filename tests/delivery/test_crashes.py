@@ -182,7 +182,7 @@ def test_a_connection_cut_in_any_one_write_changes_nothing_that_the_user_sees(la
                 break
         chat.db.all("SELECT setval('countdown', 1000)")
         chat.supervisor.sweep()
-        assert (write > 15, chat.count("checkpoint_blobs")) == (True, 0)
+        assert (write > 15, chat.checkpointed_plans("checkpoint_blobs")) == (True, [])
 
 
 def test_a_write_that_has_no_idempotency_key_is_not_made_again_after_a_restart(bench, lab):

@@ -22,14 +22,14 @@ def test_a_parked_plan_holds_no_worker_and_goes_on_after_a_restart(chat):
     chat.settle()
     chat.supervisor.sweep()
     assert chat.db.one("SELECT lease FROM threads")["lease"] is None
-    assert chat.db.all("SELECT DISTINCT thread_id AS plan FROM checkpoints") == chat.db.all("SELECT plan FROM jobs")
+    assert chat.checkpointed_plans() == chat.db.all("SELECT plan FROM jobs")
     chat.restart()
     chat.finish(job)
     reply = result_turn(chat, job)
     assert (reply.status, reply.rows, reply.endings[0].waiting) == ("answered", RESULT, False)
     assert chat.titles() == ["mice", "cells.png", "result", "rats"]
     chat.check_whole()
-    assert [chat.count(table) for table in CHECKPOINTS] == [0, 0, 0]
+    assert [chat.checkpointed_plans(table) for table in CHECKPOINTS] == [[], [], []]
 
 
 def test_repeated_late_and_reordered_events_change_nothing(chat, lab):

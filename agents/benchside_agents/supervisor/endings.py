@@ -8,6 +8,7 @@ from benchside.platform import jobs, push
 from benchside.platform.protocol import events
 from benchside.platform.protocol.events import Ending, TurnStatus
 from benchside.platform.protocol.frames import ThreadChanged
+from benchside.platform.state import State
 from benchside.platform.store import asking, history, plans, turns
 from benchside.platform.store.log import Writer
 from benchside.platform.store.plans import OPEN, Plan, Step
@@ -56,8 +57,10 @@ def end(turn: Turn, fault: Fault | None) -> Plan:
 
 def give_up(turn: Turn, problem: Problem) -> None:
     """The last resort, which reads nothing that the turn stored: even a damaged plan must not block its thread."""
+    state: State = vars(turn).get("state") or State()  # Only if it could be loaded.
     with turn.writing() as writer:
         turn.complain(writer, problem)
+        conversation.save(writer, turn.open, state)
         ending = Ending(status="failed", usage=turn.total())
         changed = _close(turn, writer, ending, str(problem))
     _announce(turn, ending, changed)

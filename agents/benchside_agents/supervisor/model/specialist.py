@@ -76,9 +76,9 @@ def _offer_readings(run: StepRun) -> None:
     if len(run.plan.steps) > 1 or run.step.shown:
         return
     reading = Reader(run.turn, run.plan.on, strict=True).read(run.plan.message)
-    if clarifying.offers(run.turn, reading):
+    if reading.stuck_at and (way_out := clarifying.way_out(run.turn, run.plan, reading)):
         with run.writing() as writer:
-            clarifying.offer(run.turn, writer, run.plan, reading, clarifying.WITHOUT_MODEL)
+            way_out.ask(writer, clarifying.WITHOUT_MODEL)
 
 
 class _Loop:

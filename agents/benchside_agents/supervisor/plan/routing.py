@@ -52,11 +52,11 @@ def make_plan(turn: Turn) -> bool:
     try:
         return _by_model(turn, plan, reading, forced=forced)
     except ModelFailed as failure:
-        if not clarifying.offers(turn, reading):
+        if (way_out := clarifying.way_out(turn, plan, reading)) is None:
             raise
         with turn.writing() as writer:
             turn.complain(writer, failure)
-            clarifying.offer(turn, writer, plan, reading, clarifying.WITHOUT_MODEL)
+            way_out.ask(writer, clarifying.WITHOUT_MODEL)
             turn.reply(writer, "failed")
         return False
 

@@ -1,7 +1,7 @@
 """Asks the user what a message meant. Nothing runs until they answer."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from benchside import escape
@@ -20,7 +20,7 @@ from benchside_agents.supervisor.reader.message import Reading
 from benchside_agents.supervisor.roster import SUPERVISOR
 from benchside_agents.supervisor.turn import Turn
 
-WITHOUT_MODEL = "Without the model, I can do one of these."
+WITHOUT_MODEL = "Without the model, this is what I can offer."
 MOST_OFFERED = 3
 _PLAINLY_NEAR = 0.6
 _CONNECT = (
@@ -29,35 +29,62 @@ _CONNECT = (
 )
 
 
+@dataclass
+class WayOut:
+    words: list[str]
+    options: list[tuple[Option, Action]]
+
+    def ask(self, writer: Writer, opening: str) -> None:
+        asking.ask(writer, SUPERVISOR, " ".join(filter(None, [opening, *self.words])), self.options)
+
+
 def unread(turn: Turn, plan: Plan, reading: Reading) -> None:
-    """Offer the readings that have every word, or else the nearest tool's form, or else say what is here."""
     part = "that" if reading.whole else f"“{reading.stuck_at}”"
     opening = f"I am not sure how to read {part}, so I have run nothing."
-    if offers(turn, reading):
-        with turn.writing() as writer:
-            offer(turn, writer, plan, reading, opening)
-            turn.reply(writer, "needs_input")
-        return
-    nearest = background.watched(lambda: _nearest_form(turn, plan, reading), turn.check)
-    entries = [] if nearest else background.watched(lambda: capabilities.catalogue(turn, plan.on), turn.check)
-    left = next((candidate.unread for candidate, _ in reading.options if _is_related(turn, candidate)), [])
-    lines = [opening, *(reading.remarks or [f"I could not place “{' '.join(left[:12])}”."] * bool(left))]
-    by_model = [] if turn.desk.models else [_CONNECT]
+    found = way_out(turn, plan, reading)
+    entries = [] if found else background.watched(lambda: capabilities.catalogue(turn, plan.on), turn.check)
     with turn.writing() as writer:
-        if nearest:
-            text = " ".join(
-                [*lines, "This form is the nearest that I have: check it, and fill in the rest.", *by_model]
-            )
-            asking.ask(writer, SUPERVISOR, text, [nearest])
+        if found:
+            found.ask(writer, opening)
         else:
-            down = [e for e in entries if e.trouble and e.agent.tools]
-            lines += [f"The {entry.agent.name} agent is not available. {entry.trouble}" for entry in down]
-            turn.say(writer, escape(" ".join([*lines, "Try other words, or ask what I can do.", *by_model])))
+            down = [f"The {e.agent.name} agent is not available. {e.trouble}" for e in entries if _is_down(e)]
+            lines = [opening, *_why(turn, reading), *down, "Try other words, or ask what I can do.", _connect(turn)]
+            turn.say(writer, escape(" ".join(lines)))
             capabilities.suggest(turn, writer, _in_use(turn, plan, entries), MOST_OFFERED)
         turn.reply(writer, "needs_input")
 
 
-def offers(turn: Turn, reading: Reading) -> list[tuple[Candidate, Step]]:
+def way_out(turn: Turn, plan: Plan, reading: Reading) -> WayOut | None:
+    """The readings that have every word, or else the nearest tool's form."""
+    if chosen := _offers(turn, reading):
+        again = Action(message=plan.message, on=plan.on, edited=reading.edited if reading.whole else None)
+        options = [
+            (Option(label=candidate.proposal.says), again.model_copy(update={"steps": [*reading.steps, step]}))
+            for candidate, step in chosen
+        ]
+        doubts = dict.fromkeys(candidate.proposal.doubt for candidate, _ in chosen)
+        closing = "Is this what you want?" if len(options) == 1 else "Is it one of these?"
+        return WayOut([*reading.remarks, *list(doubts)[:2], closing], options)
+    if form := background.watched(lambda: _nearest_form(turn, plan, reading), turn.check):
+        advice = "This form is the nearest that I have: check it, and fill in the rest."
+        return WayOut([*_why(turn, reading), advice, _connect(turn)], [form])
+    return None
+
+
+def _is_down(entry: Entry) -> bool:
+    return bool(entry.trouble and entry.agent.tools)
+
+
+def _connect(turn: Turn) -> str:
+    return "" if turn.desk.models else _CONNECT
+
+
+def _why(turn: Turn, reading: Reading) -> list[str]:
+    left = next((candidate.unread for candidate, _ in reading.options if _is_related(turn, candidate)), [])
+    return reading.remarks or ([f"I could not place “{' '.join(left[:12])}”."] if left else [])
+
+
+def _offers(turn: Turn, reading: Reading) -> list[tuple[Candidate, Step]]:
     """A reading that leaves a word out answers another question, so it is never offered."""
     return [(each, step) for each, step in reading.options if each.complete and _is_related(turn, each)][:MOST_OFFERED]
 
@@ -115,22 +142,6 @@ def filled(turn: Turn, action: Action, filling: Filling, schema: dict[str, Any],
     call = Call(tool=made.tool, arguments=made.arguments, read_by="user", says=made.says, notes=list(made.notes))
     name = f"step{len(action.steps) + 1}"
     return Step(name=name, agent=agent.name, task=made.says, call=call, yields=list(made.yields))
-
-
-def offer(turn: Turn, writer: Writer, plan: Plan, reading: Reading, opening: str) -> None:
-    chosen = offers(turn, reading)
-    edited = reading.edited if reading.whole else None
-    options = [
-        (
-            Option(label=candidate.proposal.says),
-            Action(message=plan.message, on=plan.on, steps=[*reading.steps, step], edited=edited),
-        )
-        for candidate, step in chosen
-    ]
-    doubts = dict.fromkeys(candidate.proposal.doubt for candidate, _ in chosen)
-    closing = "Is this what you want?" if len(options) == 1 else "Is it one of these?"
-    text = " ".join(filter(None, [opening, *reading.remarks, *list(doubts)[:2], closing]))
-    asking.ask(writer, SUPERVISOR, text, options)
 
 
 def parameters(turn: Turn, name: str, values: Mapping[str, str]) -> None:
