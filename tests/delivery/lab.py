@@ -86,12 +86,7 @@ class Lab:
         self.agent = agent = Agent(name, "A made-up laboratory", needs=needs)
 
         @agent.tool()
-        def checkpointed_plans(self, table="checkpoints"):
-        """The thread's own checkpoints stay for as long as it does."""
-        query = f"SELECT DISTINCT thread_id AS plan FROM {table} WHERE thread_id NOT IN (SELECT id::text FROM threads)"
-        return self.db.all(query)
-
-    def count(ctx: Context, name: str):
+        def count(ctx: Context, name: str):
             """Count animals."""
             return self._note(ctx, name) or Answer(f"Counted {name}.", Table(["kind"], [[name]], title=name))
 
@@ -203,6 +198,11 @@ class Bench(Chat):
 
     def events(self):
         return log.read(self.db, self.thread, 0, 10**9)
+
+    def checkpointed_plans(self, table="checkpoints"):
+        """The thread's own checkpoints stay for as long as it does."""
+        query = f"SELECT DISTINCT thread_id AS plan FROM {table} WHERE thread_id NOT IN (SELECT id::text FROM threads)"
+        return self.db.all(query)
 
     def count(self, table):
         return self.db.one(f"SELECT count(*) FROM {table}")["count"]
