@@ -2,6 +2,7 @@
 
 import uuid
 
+import pandas as pd
 import pytest
 from tests.atlas import biopsies
 
@@ -143,6 +144,71 @@ def test_a_made_up_study_is_followed_up_by_its_own_noun(chat):
 def test_survival_is_compared_and_then_narrowed(chat):
     assert "p = 0.0034" in chat.say("In GBSG2, compare survival by hormone therapy").text
     assert "59 patients" in chat.say("only premenopausal women").text
+
+
+def test_a_comparison_of_survival_is_adjusted_widened_and_cut_back(chat):
+    def covariates(text):
+        return {row["Covariate"] for row in chat.say(text).rows} - {"Whole model"}
+
+    chat.say("In GBSG2, compare survival by hormone therapy")
+    assert covariates("Adjust for age and grade") == {"hormone therapy", "age", "tumour grade"}
+    assert covariates("Add tumour size to the model") == {"hormone therapy", "age", "tumour grade", "tumour size"}
+    assert covariates("drop grade") == {"hormone therapy", "age", "tumour size"}
+    assert covariates("nodes instead of age") == {"hormone therapy", "positive nodes", "tumour size"}
+
+
+def test_a_ranking_that_is_split_keeps_its_genes(genomic):
+    genes = {row[0] for row in genomic.say("the top 2 mutated genes").artifacts[0].rows}
+    rows = genomic.say("split by sex").artifacts[0].rows
+    assert {row[0] for row in rows} == genes
+    women = patients(sex="female")
+    assert {row[0]: row[2] for row in rows if str(row[1]).lower() == "female"} == {
+        gene: len(mutated(gene.upper()) & women) for gene in genes
+    }
+
+
+def test_a_rate_is_split_at_the_median_of_its_denominator_and_says_so(chat, files):
+    study = files["gbsg2"]
+    reply = chat.say("In GBSG2, hormone therapy rate for age above vs below the median")
+    assert "The median of age is 53, in the 686 patients" in reply.text
+    assert [row["out_of"] for row in reply.rows] == [(study.age <= 53).sum(), (study.age > 53).sum()]
+    older = study.query("menostat == 'Post'")
+    assert f"The median of age is {older.age.median():g}," in chat.say("only postmenopausal women").text
+
+
+def test_quantiles_and_given_points_make_groups(chat, files):
+    def sizes(text):
+        return [row["Patients"] for row in chat.say(text).rows[:-1]]
+
+    ages = files["gbsg2"].age
+    assert sizes("In GBSG2, survival by age quartiles") == list(pd.qcut(ages, 4).value_counts(sort=False))
+    given = pd.cut(ages, [0, 45, 60, 200], right=False)
+    assert sizes("split at 45 and 60") == list(given.value_counts(sort=False))
+    assert count(chat.say("how many are in the top quartile of age?")) == (ages > ages.quantile(0.75)).sum()
+
+
+def test_a_group_of_two_conditions_is_set_against_all_who_are_known_not_to_be_in_it(chat, files):
+    known = files["lung"].dropna(subset="wt_loss")
+    both = known.eval(f"age > {files['lung'].age.median()} and wt_loss >= 10")
+    rows = chat.say("In lung, death rate for age above the median and weight loss >= 10 vs the rest").artifacts[0].rows
+    assert {row[0]: row[1:3] for row in rows if row[0]} == {
+        "yes": [known[both].status.sum(), both.sum()],
+        "no": [known[~both].status.sum(), (~both).sum()],
+    }
+
+
+def test_a_listed_column_is_no_filter(chat):
+    [table] = chat.say("In GBSG2, list patients with their age, grade and hormone therapy").artifacts
+    assert (table.total, table.columns) == (686, ["row_id", "age", "tgrade", "horth"])
+
+
+def test_a_thread_stays_on_its_atlas(chat):
+    chat.say("How many patients are in gbsg2?")
+    chat.say("what does cens mean?")
+    assert not chat.say("What is the mean weight?").artifacts
+    [problem] = chat.say("What is the mean grade?").cards("problem")
+    assert "not a quantity" in problem.message
+    assert chat.say("What is the mean weight in actg175?").rows
 
 
 def test_a_follow_up_may_open_with_and_or_break_the_rows_down(chat, files):

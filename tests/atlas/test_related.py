@@ -7,11 +7,12 @@ import pytest
 from tests.atlas.biopsies import call, has, invent, name_genes, records, store
 from tests.atlas.conftest import context
 
-from benchside import Ask, Problem, Ref
+from benchside import Answer, Ask, Problem, Ref
 from benchside.data.tables import cohorts, versions
 from benchside.data.tables.layout import Atlas
 from benchside.platform.store import artifacts
 from benchside.platform.store.database import Database
+from benchside.thread import LastCall
 from benchside_agents.atlas import briefing, focus
 from benchside_agents.atlas.query import grounding
 
@@ -43,11 +44,16 @@ def ctx(db):
 
 
 def show(ctx, answer):
-    """Store the tables, as the supervisor would."""
+    """Store the tables and the thread's state, as the supervisor would."""
+    labels = []
     with ctx._platform.db.transaction() as tx:
         for table in answer.artifacts:
             card = artifacts.write_content(tx, None, ctx.thread, str(uuid.uuid4()), "atlas", table)
             artifacts.register(tx, ctx.thread, str(uuid.uuid4()), card, table, "")
+            labels.append(card.label)
+    told = {part: ctx._remembered[part] for part in ("on", "about")}
+    ctx._state.subject = "atlas"
+    ctx._state.calls["atlas"] = LastCall(agent="atlas", tool="", arguments={}, results=labels, **told)
 
 
 def save(ctx, name, *criteria, **more):
@@ -99,6 +105,7 @@ def test_a_share_is_of_its_denominator(ctx):
     known = {key for key in WOMEN if PATIENTS[key]["smoker"] is not None}
     [row] = records(answer)
     assert (row["patients"], row["out_of"], row["unknown"]) == (len(WOMEN & SMOKERS), len(known), len(WOMEN - known))
+    show(ctx, Answer(""))
     assert len(focus.current(ctx).where) == 2
 
 
@@ -161,6 +168,7 @@ def test_a_cohort_keeps_the_count_after_each_filter_and_is_private(ctx, db):
     members = mutated("KRAS") & SMOKERS
     assert [row["patients"] for row in records(answer)] == [len(PATIENTS), len(mutated("KRAS")), len(members)]
     assert set(cohorts.members(db, ctx.user, "KRAS_smokers")) == members
+    show(ctx, Answer(""))
     assert focus.current(ctx).cohort == "kras_smokers"
     assert records(count(replace(ctx, thread=""), cohort="kras_smokers")) == [{"patients": len(members)}]
     with pytest.raises(Problem, match="no cohort called"):
@@ -173,7 +181,9 @@ def test_a_cohort_is_saved_once_and_never_overwritten(ctx, db):
     with pytest.raises(Problem, match="never changes"):
         save(ctx, "X", has("smoker", False))
     assert [row["members"] for row in records(call(ctx, "list_cohorts"))] == [len(SMOKERS)]
-    call(ctx, "delete_cohort", name="x")
+    save(ctx, "x", has("smoker", True))
+    show(ctx, Answer(""))
+    show(ctx, call(ctx, "delete_cohort", name="x"))
     assert (cohorts.owned(db, ctx.user), focus.current(ctx)) == ([], None)
 
 
@@ -210,6 +220,7 @@ def test_a_cohort_follows_its_atlas_to_a_new_name(ctx, db):
 
 def test_deleting_a_patient_is_declined_with_an_offer_to_exclude(ctx):
     save(ctx, "smokers", has("smoker", True))
+    show(ctx, Answer(""))
     asked = call(ctx, "decline", request="change")
     assert isinstance(asked, Ask)
     assert "exclude a patient from the cohort smokers" in asked.question

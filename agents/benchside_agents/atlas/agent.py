@@ -5,6 +5,7 @@ from pathlib import Path
 from benchside import Agent, Context, tables
 from benchside_agents.atlas import briefing, focus
 from benchside_agents.atlas.reader import proposals
+from benchside_agents.atlas.reader.follow_ups import proposals as edits
 from benchside_agents.atlas.tools import catalogue, changes, cohorts, questions, sql, statistics
 
 agent = Agent(
@@ -41,6 +42,7 @@ read(statistics.crosstab)
 read(statistics.compare)
 read(statistics.correlate)
 read(statistics.distribution)
+agent.tool(offered=False)(statistics.lacking)
 
 write(changes.import_files).preview(changes.preview_import)
 write(changes.add_rows).preview(changes.preview_rows)
@@ -50,6 +52,7 @@ write(changes.delete_atlas).preview(changes.preview_delete)
 agent.continuation(changes.imported)
 
 agent.proposes(proposals.propose)
+agent.edits(edits.propose)
 agent.offers(catalogue.offers)
 
 

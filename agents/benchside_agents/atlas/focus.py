@@ -1,46 +1,46 @@
-"""Remembers whom a thread's latest atlas answer was about, so that "them" and "only…" can go on from there."""
+"""Whom a thread's latest atlas answer was about, so that "them" and "only…" can go on from there."""
 
-from benchside import Context, Ref
+from benchside import Context, Ref, thread
+from benchside.thread import LastCall
+from benchside_agents.atlas.query import checking
 from benchside_agents.atlas.request import Selection
 
 
 def current(ctx: Context) -> Selection | None:
     """The whole selection, with its atlas and unit. A caller that builds on it must say so in its reading."""
-    found = ctx.sql(
-        """SELECT selection, listed_after, (
-             SELECT min(number) FROM artifacts a
-             WHERE a.thread = f.thread AND number > listed_after AND card ->> 'agent' = 'atlas'
-           ) AS listed FROM atlas_focus f WHERE thread = %s""",
-        [ctx.thread or None],
-    )
-    row = found[0] if found else None
-    if row is None or (row["listed_after"] is not None and row["listed"] is None):
+    call = thread.last_call(ctx)
+    return of(call) if call else None
+
+
+def of(call: LastCall) -> Selection | None:
+    about, given = call.about, call.arguments
+    if about is None and given.get("of"):
+        # As release 0.1.0 stored it.
+        shared = Selection.model_validate(given["share_of"]) if given.get("share_of") else None
+        whole = checking.within(checking.with_denominator(Selection.model_validate(given["of"]), shared), shared)
+        whole.cohort = given["name"] if call.tool == "save_cohort" else whole.cohort
+        about = {"of": whole.model_dump(), "listed": call.tool == "list_rows" and given.get("top")}
+    if not about or (about["listed"] and not call.results):
         return None
-    of = Selection.model_validate(row["selection"])
-    return (
-        of
-        if row["listed"] is None
-        else Selection(atlas=of.atlas, table=of.table, among=Ref(artifact=f"a{row['listed']}"))
-    )
+    found = Selection.model_validate(about["of"])
+    if about["listed"]:
+        return Selection(atlas=found.atlas, table=found.table, among=Ref(artifact=call.results[0]))
+    return found
 
 
-def remember(ctx: Context, of: Selection, listed: bool = False) -> None:
+def remember(ctx: Context, whom: Selection, listed: bool = False) -> None:
     """With `listed`, only the rows of the table that the answer is about to show, such as a top five."""
-    of = of.model_copy(deep=True)
-    of.among = _lasting(ctx, of.among)
-    for given in (given for criterion in of.where for given in criterion.filters):
-        given.ref = _lasting(ctx, given.ref)
-    ctx.sql(
-        """INSERT INTO atlas_focus SELECT id, %s, CASE WHEN %s THEN artifacts END FROM threads WHERE id = %s
-           ON CONFLICT (thread) DO UPDATE SET selection = excluded.selection, listed_after = excluded.listed_after""",
-        [of.model_dump_json(), listed, ctx.thread or None],
-    )
+    ctx.remember(on=whom.atlas, about={"of": whom.model_dump(exclude_defaults=True), "listed": listed})
 
 
-def forget(ctx: Context) -> None:
-    ctx.sql("DELETE FROM atlas_focus WHERE thread = %s", [ctx.thread or None])
+def forget(ctx: Context, atlas: str | None) -> None:
+    ctx.remember(on=atlas, about={})
 
 
-def _lasting(ctx: Context, ref: Ref | None) -> Ref | None:
-    """A step's name means nothing after its plan."""
-    return ref and ref.model_copy(update={"artifact": ctx.artifact(ref).label})
+def keep(ctx: Context, atlas: str | None = None) -> None:
+    """For an answer that is about nobody, such as a description. It may move the thread to another atlas."""
+    call = thread.last_call(ctx)
+    if (whom := current(ctx)) and atlas in (None, whom.atlas):
+        remember(ctx, whom)
+    else:
+        forget(ctx, atlas or (call.on if call else None))

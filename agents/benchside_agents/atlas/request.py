@@ -11,6 +11,8 @@ Operator = Literal[
     "=", "!=", "<", "<=", ">", ">=", "between", "not between", "in", "not in", "contains", "missing", "present"
 ]
 Function = Literal["mean", "median", "min", "max", "sum", "sd", "distinct"]
+Point = Literal["median", "mean", "lower quartile", "upper quartile", "lower tertile", "upper tertile"]
+Quantiles = Literal["median", "tertiles", "quartiles", "quintiles", "deciles"]
 
 
 class _Part(BaseModel):
@@ -30,6 +32,7 @@ class Filter(_Part):
     )
     ref: Ref | None = Field(None, description="For in and not in: the entities of an earlier result, as the values.")
     other: str | None = Field(None, description="For <, <=, > and >=: another column of the row, in place of a value.")
+    point: Point | None = Field(None, description="For <, <=, > and >=: the column's own, in place of a value.")
 
 
 class Criterion(_Part):
@@ -62,9 +65,10 @@ class Variable(_Part):
     table: str | None = Field(None, description="The column's table, if it is not the unit's.")
     where: list[Filter] = Field([], max_length=20, description="Only these of the unit's rows in that table.")
     has: Criterion | None = Field(None, description="Yes, no or unknown, such as whether a gene is mutated.")
+    also: list[Criterion] = Field([], max_length=10, description="Yes needs these too. Unknown if any is unknown.")
     cohorts: list[str] = Field([], max_length=10, description="Which of these saved cohorts the unit is in.")
-    cut: list[float] | Literal["median"] | None = Field(
-        None, description="Splits a quantity into groups. Each number starts a group; the median ends the lower one."
+    cut: list[float] | Quantiles | None = Field(
+        None, description="Splits a quantity into groups. Each number starts a group; a quantile ends one."
     )
     levels: list[str | int | float | bool] = Field(
         [], max_length=50, description="Only these groups. In “A vs B” give both: the last is the reference."

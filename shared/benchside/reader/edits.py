@@ -21,6 +21,8 @@ class Edit:
     kind: Kind
     call: LastCall
     old: str = ""
+    said: str = ""
+    """The whole clause, where "drop smokers" and "exclude smokers" must be told apart."""
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Series:
         measure = self.measure
         if measure.test:
             return measure.name
-        return replace(measure, levels=[], cut="median" if measure.cut == "median" else None).says()
+        return replace(measure, levels=[], cut=measure.cut if isinstance(measure.cut, str) else None).says()
 
     @property
     def quantity(self) -> bool:
@@ -175,7 +175,7 @@ class Sample:
             raise Unsure(
                 f"{capitalised(series.name)} is a quantity with {len(levels):,} values, not a set of groups. "
                 "Where should it be split? You can also ask again with a number.",
-                {"At the median": _splitting(series.given)},
+                {f"At the {cut}": _splitting(series.given, cut) for cut in ("median", "tertiles", "quartiles")},
             )
         if len(levels) > most:
             raise BadArguments(
@@ -200,10 +200,10 @@ class Sample:
         )
 
 
-def _splitting(given: Variable) -> Rewrite:
+def _splitting(given: Variable, cut: str) -> Rewrite:
     whole = given.model_dump(mode="json")
     return lambda arguments: {
-        name: whole | {"cut": "median"} for name in ("by", "rows", "columns") if arguments.get(name) == whole
+        name: whole | {"cut": cut} for name in ("by", "rows", "columns") if arguments.get(name) == whole
     }
 
 
@@ -216,6 +216,8 @@ def _usual_reference(labels: list[str]) -> int:
 
 def _why_absent(series: Series) -> str:
     measure = series.measure
+    if measure.also:
+        return "unknown for one of the conditions"
     if measure.test:
         return f"{'not profiled' if measure.rows.coverage else 'unknown'} for {series.name}"
     if measure.cohorts:

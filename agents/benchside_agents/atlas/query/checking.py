@@ -78,7 +78,7 @@ def variable(selected: Selected, given: Variable) -> Measure:
         raise BadArguments("A variable takes one of column, has and cohorts, or a table alone to count its rows.")
     if given.has:
         test = _test(selected, given.has)
-        found = Measure(test.rows, test=test)
+        found = Measure(test.rows, test=test, also=[_test(selected, each) for each in given.also])
     elif given.cohorts:
         own = Rows(selected.table, Route())
         found = Measure(own, cohorts={name: Test(own, label=f"the cohort {name}") for name in given.cohorts})
@@ -89,6 +89,8 @@ def variable(selected: Selected, given: Variable) -> Measure:
             raise BadArguments(f"Each {selected.table.row} has one row in {rows.table.name}: name a column, no filter.")
     if given.where and (given.has or given.cohorts):
         raise BadArguments("A variable's `where` goes with a column or a table, not with has or cohorts.")
+    if given.also and not given.has:
+        raise BadArguments("A variable's `also` goes with has.")
     if given.cut and not found.quantity:
         raise BadArguments(f"{capitalised(found.says())} is not a quantity, so it cannot be split at a number.")
     found.cut = sorted(set(given.cut)) or None if isinstance(given.cut, list) else given.cut
@@ -205,6 +207,10 @@ def _condition(layout: TableLayout, given: Filter) -> Condition:
     found, operator = column(layout, given.column), given.operator
     if given.other:
         return _two_columns(found, column(layout, given.other), given)
+    if given.point:
+        if operator not in ("<", "<=", ">", ">=") or given.values or given.ref or not found.quantity:
+            raise BadArguments(f"A quantity is compared with its {given.point} by <, <=, > or >=, and no values.")
+        return Condition(found, operator, [], given, point=given.point)
     if given.ref:
         if operator not in EQUALITIES or given.values:
             raise BadArguments(f"A reference stands for the values of “in” or “not in” on {found.name}.")

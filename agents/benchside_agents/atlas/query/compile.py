@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from benchside import Query
 from benchside_agents.atlas.query.expressions import Statement, folded, indented, quote, spelt_two_ways, where
-from benchside_agents.atlas.query.selection import Listing, Measure, Selected, Statistic, Summarising
+from benchside_agents.atlas.query.selection import Listing, Measure, Selected, Statistic, Step, Summarising
 
 _AGGREGATES = {
     "mean": "avg({})",
@@ -51,10 +51,18 @@ def tally(selected: Selected, measures: Sequence[Measure] = ()) -> Query:
     return statement.query(f"WITH units AS MATERIALIZED ({units}) SELECT {totals} FROM units")
 
 
-def median(selected: Selected, measure: Measure) -> Query:
-    statement = Statement(selected)
-    middle = _AGGREGATES["median"].format(statement.value(measure))
-    return statement.query(f"SELECT {middle}{statement.source([*selected.scope, *selected.steps])}")
+def points(selected: Selected, steps: Sequence[Step], measure: Measure, shares: Sequence[float]) -> Query:
+    """How many values the units that pass these steps have, their mean, and their quantiles."""
+    statement, route = Statement(selected), measure.rows.route
+    if measure.several:
+        value, units = statement.cell(measure), f"SELECT {statement.anchor(route)}"
+        own = f"{statement.owner(route)} IN ({indented(units + statement.source(steps))})"
+        source = statement.children(route) + where([own, *statement.conditions(measure.rows)])
+    else:
+        value = statement.value(measure)
+        source = statement.source(steps)
+    at = f"percentile_cont({statement.bind('shares', list(shares))}::float8[]) WITHIN GROUP (ORDER BY {value})"
+    return statement.query(f"SELECT count({value}), avg({value}), {at}{source}")
 
 
 def summary(plan: Summarising, matched: int) -> Query:

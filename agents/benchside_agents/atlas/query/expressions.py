@@ -157,6 +157,9 @@ class Statement:
     def value(self, measure: Measure) -> str:
         """The unit's one value. It is NULL where its rows disagree."""
         rows = measure.rows
+        if measure.test and measure.also:
+            every = " * ".join(f"({self.test(test)})::int" for test in [measure.test, *measure.also])
+            return f"CASE {every} WHEN 1 THEN 'yes' WHEN 0 THEN 'no' END"
         if measure.test:
             return f"CASE ({self.test(measure.test)}) WHEN true THEN 'yes' WHEN false THEN 'no' END"
         if measure.cohorts:
@@ -206,8 +209,8 @@ class Statement:
             return value
         *lower, last = (f"{self.bind('band', band)}::text" for band in measure.bands())
         limits = (
-            [f"<= {self.bind('median', measure.median)}"]
-            if measure.cut == "median"
+            [f"<= {self.bind('quantile', point)}" for point in measure.points]
+            if isinstance(measure.cut, str)
             else [f"< {self.bind('cut', cut)}" for cut in measure.cut]
         )
         cases = " ".join(f"WHEN {value} {limit} THEN {band}" for limit, band in zip(limits, lower, strict=True))

@@ -13,6 +13,7 @@ from benchside_agents.atlas.query.checking import listed
 from benchside_agents.atlas.query.routes import routes
 from benchside_agents.atlas.query.selection import (
     EQUALITIES,
+    PARTS,
     Condition,
     Listing,
     Measure,
@@ -25,6 +26,7 @@ from benchside_agents.atlas.query.selection import (
 from benchside_agents.atlas.request import Selection, Variable
 
 _Plan = TypeVar("_Plan")
+_SHARES = {"lower quartile": 1 / 4, "upper quartile": 3 / 4, "lower tertile": 1 / 3, "upper tertile": 2 / 3}
 _TRUTHS = {"true": "yes", "false": "no"}
 
 
@@ -94,8 +96,12 @@ def place(ctx: Context, of: Selection, variables: Sequence[Variable] = ()) -> Se
     return fit(ctx, of, build, [name for given in variables for name in given.cohorts])
 
 
-def ground(ctx: Context, selected: Selected, measures: Sequence[Measure] = ()) -> None:
-    """Put stored values, members and medians in the place of the names that were given."""
+def ground(ctx: Context, selected: Selected, measures: Sequence[Measure] = (), *, share: bool = False) -> None:
+    """Put stored values, members and cut points in the place of the names that were given.
+
+    A cut point that makes groups is that of the units analysed, which for a `share` are its denominator. One that
+    selects is that of the units which the selection starts from.
+    """
     of = selected.given
     criteria = [step for step in selected.scope if not step.tests[0].label]
     starts = [_cohort(ctx, selected, of.cohort)] if of.cohort else []
@@ -104,18 +110,41 @@ def ground(ctx: Context, selected: Selected, measures: Sequence[Measure] = ()) -
         starts.append(_members(selected, table, keys, said))
     selected.scope = [*(Step([test]) for test in starts), *criteria]
     tested = [test.rows for step in [*criteria, *selected.steps] for test in step.tests]
-    for rows in [*tested, *(measure.rows for measure in measures)]:
+    measured = [rows for measure in measures for rows in measure.read]
+    for rows in [*tested, *measured]:
         for condition in rows.conditions:
             if condition.given and condition.operator in EQUALITIES:
                 _values(ctx, selected, rows, condition)
+    analysed = [*selected.scope, *([] if share else selected.steps)]
+    for steps, every in ((selected.scope[: len(starts)], tested), (analysed, measured)):
+        for rows, condition in ((own, each) for own in every for each in own.conditions):
+            if condition.point:
+                plainly = Measure(Rows(rows.table, rows.route), condition.column)
+                condition.values = [*_points(ctx, selected, steps, plainly, condition.point)]
     for measure in measures:
         measure.cohorts = {name: _cohort(ctx, selected, name) for name in measure.cohorts}
-        if measure.cut == "median":
-            [(measure.median,)] = run(ctx, selected, compile.median(selected, replace(measure, cut=None))).rows
+        if isinstance(measure.cut, str):
+            measure.points = _points(ctx, selected, analysed, replace(measure, cut=None, levels=[]), measure.cut)
         if measure.levels:
             measure.levels = _levels(ctx, selected, measure)
     selected.notes[:] = dict.fromkeys(selected.notes)
     selected.warnings[:] = dict.fromkeys(selected.warnings)
+
+
+def _points(ctx: Context, selected: Selected, steps: Sequence[Step], measure: Measure, name: str) -> list[float]:
+    shares = [n / PARTS[name] for n in range(1, PARTS[name])] if name in PARTS else [_SHARES.get(name, 0.5)]
+    [(count, mean, found)] = run(ctx, selected, compile.points(selected, steps, measure, shares)).rows
+    if not count:
+        raise BadArguments(f"None of the {selected.says()} has a value of {measure.says()}, so it has no {name}.")
+    # Rounded, so that a value which is the quantile is not put above it by a last digit.
+    points = [float(f"{point:.12g}") for point in ([mean] if name == "mean" else found)]
+    counted = (measure.rows.table if measure.several else selected.table).counted(count)
+    whom = f"the {counted} with a value{replace(selected, scope=list(steps)).among()}"
+    at, verb = ", ".join(f"{point:g}" for point in points), "are" if len(points) > 1 else "is"
+    selected.warnings.append(f"The {name} of {measure.says()} {verb} {at}, in {whom}.")
+    if len(distinct := sorted(set(points))) < len(points):
+        selected.warnings.append(f"Some of them are equal, so there are {len(distinct) + 1} groups.")
+    return distinct
 
 
 def keys(ctx: Context, selected: Selected) -> list[str]:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal
 
 from benchside.tables import Atlas, Column, Coverage, Scalar, TableLayout
 from benchside.wording import capitalised
 from benchside_agents.atlas.query.routes import Route
-from benchside_agents.atlas.request import Filter, Function, Operator, Selection
+from benchside_agents.atlas.request import Filter, Function, Operator, Point, Quantiles, Selection
 
 EQUALITIES = ("=", "!=", "in", "not in")
 MOST_SAID = 8
+PARTS = {"median": 2, "tertiles": 3, "quartiles": 4, "quintiles": 5, "deciles": 10}
 _FUNCTIONS = {
     "min": "lowest",
     "max": "highest",
@@ -50,6 +50,8 @@ class Condition:
     source: str = ""
     """Where the values came from, if they were not typed."""
     other: Column | None = None
+    point: Point | None = None
+    """Its value is worked out when the request is grounded."""
 
     def says(self) -> str:
         column = self.column
@@ -57,6 +59,9 @@ class Condition:
         wanted = self.operator in ("=", "in")
         if self.other:
             return f"{column.shown} {_OPERATORS[self.operator]} {self.other.shown}"
+        if self.point:
+            at = f"{self.values[0]:g}{unit} (the {self.point})" if self.values else f"the {self.point}"
+            return f"{column.shown} {_OPERATORS[self.operator]} {at}"
         if self.source:
             return f"{column.shown} is {'one' if wanted else 'none'} of {self.source}"
         if self.operator in EQUALITIES:
@@ -169,9 +174,15 @@ class Measure:
     column: Column | None = None
     test: Test | None = None
     cohorts: dict[str, Test] = field(default_factory=dict)
-    cut: list[float] | Literal["median"] | None = None
-    median: float | None = None
+    cut: list[float] | Quantiles | None = None
+    points: list[float] = field(default_factory=list)
+    """The quantiles, once they are worked out."""
     levels: list[Scalar] = field(default_factory=list)
+    also: list[Test] = field(default_factory=list)
+
+    @property
+    def read(self) -> list[Rows]:
+        return [self.rows, *(test.rows for test in self.also)]
 
     @property
     def counts_rows(self) -> bool:
@@ -201,13 +212,15 @@ class Measure:
             return f"number_of_{self.rows.table.plural}".replace(" ", "_")
         genes = self.rows.genes
         plainly = len(genes) == len(self.rows.conditions) == self.test.at_least == 1 and not self.test.negated
-        return f"{genes[0]} {self.rows.table.row}" if plainly else self.test.says()
+        if plainly and not self.also:
+            return f"{genes[0]} {self.rows.table.row}"
+        return " and ".join(test.says() for test in [self.test, *self.also])
 
     def bands(self) -> list[str]:
         """The groups that `cut` makes, lowest first."""
-        if self.cut == "median":
-            at = "the median" if self.median is None else f"{self.median:g}"
-            return [f"at most {at}", f"over {at}"]
+        if isinstance(self.cut, str):
+            at = [f"{point:g}" for point in self.points] or [f"the {self.cut}"]
+            return [f"at most {at[0]}", *(f"over {low} to {high}" for low, high in pairwise(at)), f"over {at[-1]}"]
         if not (cuts := self.cut):
             return []
         middle = [f"{low:g} to under {high:g}" for low, high in pairwise(cuts)]
@@ -221,14 +234,16 @@ class Measure:
 
     def says(self) -> str:
         if self.test:
-            return f"whether {self.test.says()}"
+            return "whether " + " and ".join(test.says() for test in [self.test, *self.also])
         if self.cohorts:
             return f"cohort ({', '.join(self.cohorts)})"
         said = self.column.shown if self.column else f"number of {self.rows.table.plural}"
         if self.rows.conditions:
             said += f" (of {self.rows.table.plural}{self.rows.where()})"
         if self.cut:
-            said += " split at " + ("the median" if self.cut == "median" else ", ".join(f"{c:g}" for c in self.cut))
+            said += " split at " + (
+                f"the {self.cut}" if isinstance(self.cut, str) else ", ".join(f"{c:g}" for c in self.cut)
+            )
         return said + (f" (only {', '.join(map(str, self.levels))})" if self.levels else "")
 
 

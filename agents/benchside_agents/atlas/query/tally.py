@@ -111,7 +111,7 @@ def lacking(measure: Measure) -> str:
         return f"there is no such {measure.rows.table.row} with {one(measure.column.shown)}"
     if measure.column:
         return f"{measure.column.shown} is missing"
-    return _causes([measure.rows])
+    return _causes(measure.read)
 
 
 def _cause(step: Step) -> str:

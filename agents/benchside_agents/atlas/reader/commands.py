@@ -8,6 +8,7 @@ from benchside import Problem
 from benchside.reader import Clause, Proposal, Span
 from benchside.tables import Cohort, check_sql
 
+LONGEST_SEARCH = 3
 _SQL = re.compile(r"\s*(?:(?:run\s+)?(?:sql\s*)?:?\s*)`*(?:sql\s)?\s*((?:select|with)\b.*?)[`\s]*", re.I | re.S)
 _SEARCH = re.compile(
     r"(?:search (?:the |all )?(?:atlases|tables|studies) for|which (?:atlas|atlases|table|tables|study|studies) "
@@ -71,9 +72,13 @@ def catalogue(clause: Clause, cohorts: Sequence[Cohort]) -> Proposal | None:
         return whole(clause, "list_cohorts", {}, "Your saved cohorts")
     if _only(clause, ["atlases", "tables", "studies", "trials", "datasets", "data sets", "cohorts"], there):
         return whole(clause, "list_atlases", {}, "The atlases that you can ask about")
-    if (match := _SEARCH.fullmatch(clause.text.strip())) and len(match[1].split()) <= 3:
-        return whole(clause, "search", {"text": match[1]}, f"Search the atlases for “{match[1]}”")
+    if (match := _SEARCH.fullmatch(clause.text.strip())) and len(match[1].split()) <= LONGEST_SEARCH:
+        return search(clause, match[1])
     return None
+
+
+def search(clause: Clause, text: str) -> Proposal:
+    return whole(clause, "search", {"text": text}, f"Search the atlases for “{text}”")
 
 
 def about_cohorts(clause: Clause, cohorts: Sequence[Cohort]) -> Proposal | None:

@@ -1,7 +1,6 @@
 """What can be told of a column, and of how tables hang together, from the layout alone."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -139,9 +138,7 @@ class Field:
 class Family:
     """The tables that people ask about, and which belongs to which."""
 
-    def __init__(self, atlas: Atlas, centre: Callable[[Field, str], float | None]) -> None:
-        """`centre` gives the mean or median of a column."""
-        self.centre = centre
+    def __init__(self, atlas: Atlas) -> None:
         self.tables = [table for table in atlas.layout.tables if not table.auxiliary]
         by_name = {table.name: table for table in self.tables}
         joins = [join for join in atlas.layout.joins if join.table in by_name and join.parent in by_name]

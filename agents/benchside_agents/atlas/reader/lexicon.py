@@ -44,11 +44,9 @@ class _Name:
 
 
 class Lexicon:
-    def __init__(
-        self, atlas: Atlas, unlisted: Callable[[Field], Iterable[str]], centre: Callable[[Field, str], float | None]
-    ) -> None:
+    def __init__(self, atlas: Atlas, unlisted: Callable[[Field], Iterable[str]]) -> None:
         """`unlisted` gives the values of a text column that has too many for the layout to list."""
-        self.atlas, self.family = atlas, Family(atlas, centre)
+        self.atlas, self.family = atlas, Family(atlas)
         self.spelt: set[str] = set()
         self.spelt_values: set[str] = set()
         self.topic = english.rooted(re.sub(r"(?i)\bnon[- ]\w+", "", atlas.source.title)) - JOINING
@@ -196,9 +194,9 @@ class Lexicon:
         """Everyday words such as "mutated tumours" are not part of a header such as Tumor_Variant_Count."""
         in_findings = meaning.kind == "column" and meaning.field is not None and self.family.genes(meaning.field.table)
         named = meaning.field is not None and meaning.field.column.entity
-        return bool(in_findings and not named) or (len(span) > 1 and not named and any(map(self._is_noun, span)))
+        return bool(in_findings and not named) or (len(span) > 1 and not named and any(map(self.is_noun, span)))
 
-    def _is_noun(self, piece: Piece) -> bool:
+    def is_noun(self, piece: Piece) -> bool:
         return self._names_rows(piece.root)
 
     def _names_rows(self, word: str) -> bool:
@@ -216,7 +214,7 @@ class Lexicon:
     def find(self, span: Sequence[Piece]) -> list[Meaning]:
         """What the whole of these words may name."""
         key, typed = squashed("".join(piece.text for piece in span)), "".join(piece.text for piece in span)
-        common = all(english.kinds(piece.folded, piece.root) - {"change"} or self._is_noun(piece) for piece in span)
+        common = all(english.kinds(piece.folded, piece.root) - {"change"} or self.is_noun(piece) for piece in span)
         found = [*self._whole.get(key, ()), *self._whole.get("".join(piece.root for piece in span), ())]
         if common and not typed.isupper():
             grammatical = all(piece.root in JOINING or len(piece.folded) < 3 for piece in span)

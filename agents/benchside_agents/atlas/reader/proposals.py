@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 from benchside import Context, tables, thread
 from benchside.reader import Clause, Proposal, Span, grammar
 from benchside.reader.pieces import Piece, cut, roots, squashed
 from benchside.tables import Atlas, Cohort
 from benchside_agents.atlas import focus
-from benchside_agents.atlas.reader import changes, commands, english, likeness, readings, tagging
+from benchside_agents.atlas.reader import changes, commands, english, likeness, question, readings, tagging
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
 from benchside_agents.atlas.reader.question import REQUESTS
 from benchside_agents.atlas.reader.readings import MARGIN, Reading
 from benchside_agents.atlas.reader.rules.thread import Thread
-from benchside_agents.atlas.reader.sentence import DATA
+from benchside_agents.atlas.reader.sentence import DATA, Sentence
 
 MOST_LEXICONS = 50
 MOST_WORDS = 80
@@ -65,54 +65,30 @@ def _other_requests(ctx: Context, clause: Clause) -> list[Proposal]:
     if len(clause.words) > MOST_WORDS or _MANAGING.match(clause.text):
         return []
     past = _thread(ctx, clause, saved)
-    lexicons = [_lexicon(ctx, atlas) for atlas in atlases]
+    if ctx.on or all(atlas.name != past.atlas for atlas in atlases):
+        past.atlas = None
+    lexicons = [lexicon_of(ctx, atlas) for atlas in atlases]
     if not clause.reference and (saving := commands.saving(clause.text)):
         return _save(ctx, clause, *saving, lexicons, replace(past, saving=True))
-    return _questions(ctx, clause, lexicons, past) or _unplaced(ctx, clause, lexicons)
-
-
-def _unplaced(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon]) -> list[Proposal]:
-    """A proposal that reads no word is never offered. Its doubt names the words that the picked atlas lacks."""
-    if not (picked := next((lexicon for lexicon in lexicons if lexicon.atlas.name == ctx.on), None)):
-        return []
-    pieces, _ = tagging.respell(cut(clause.text), picked)
-    places = tagging.tag(pieces, picked, {}, {})
-    strange = [clause.words[pieces[at].word].text for at, _, found in places if all(m.kind == "unknown" for m in found)]
-    said = ", ".join(f"“{word[:40]}”" for word in list(dict.fromkeys(strange))[:8])
-    doubt = f"I could not place {said} in {ctx.on}."
-    return (
-        [Proposal("describe", {"atlas": ctx.on}, f"Describe {ctx.on}", paraphrases=[], read=frozenset(), doubt=doubt)]
-        if said
-        else []
-    )
+    return _questions(ctx, clause, lexicons, past)
 
 
 def _thread(ctx: Context, clause: Clause, saved: Sequence[Cohort]) -> Thread:
     """A clause that follows others in one message cannot use what the thread was about before them."""
-    if not ctx.thread or clause.follows:
-        return Thread(cohorts=saved)
-    call = thread.last_call(ctx) or thread.LastCall(agent=ctx.agent, tool="", arguments={})
-    return Thread(focus.current(ctx), call.tool, call.arguments, saved)
+    call = None if clause.follows else thread.last_call(ctx)
+    if call is None:
+        return Thread(atlas=thread.source(ctx), cohorts=saved)
+    whom, grouped = focus.of(call), call.tool == "summarise" and bool(call.arguments.get("by"))
+    return Thread(whom, call.tool, grouped, call.on or (whom.atlas if whom else None), saved)
 
 
-def _lexicon(ctx: Context, atlas: Atlas) -> Lexicon:
+def lexicon_of(ctx: Context, atlas: Atlas) -> Lexicon:
     known = _lexicons.get(atlas.source.id)
     if known is None or known.atlas != atlas:
         if len(_lexicons) >= MOST_LEXICONS:
             _lexicons.clear()
-        known = _lexicons[atlas.source.id] = Lexicon(
-            atlas, partial(_unlisted, ctx, atlas), partial(_centre, ctx, atlas)
-        )
-    # The lexicon outlives this turn, and the database's pool may not.
-    known.family.centre = cache(partial(_centre, ctx, known.atlas))
+        known = _lexicons[atlas.source.id] = Lexicon(atlas, partial(_unlisted, ctx, atlas))
     return known
-
-
-def _centre(ctx: Context, atlas: Atlas, field: Field, which: str) -> float | None:
-    of = f'"{field.name}"'
-    function = f"avg({of})" if which == "mean" else f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {of})"
-    [(value,)] = tables.read(ctx, atlas, f'SELECT {function} FROM "{field.table.name}"').rows
-    return None if value is None else float(f"{value:.12g}")
 
 
 def _unlisted(ctx: Context, atlas: Atlas, field: Field) -> Iterable[str]:
@@ -128,51 +104,69 @@ def _save(
 ) -> list[Proposal]:
     if not rest.strip():
         # After a ranking of genes or another agent's answer, "save as" names that table instead.
-        grouped = past.arguments.get("by") and past.tool == "summarise"
-        if not past.focus or not ((past.tool and not grouped) or clause.find(["cohort", "patients", "samples"])):
+        if not past.focus or (past.grouped and not clause.find(["cohort", "patients", "samples"])):
             return []
         return [
             commands.whole(
                 clause, "save_cohort", {"name": name, "of": readings.plain(past.focus)}, f"Save them as {name}"
             )
         ]
-    found, own = [], Clause(rest)
-    for proposal in _questions(ctx, own, lexicons, past):
-        arguments = proposal.arguments
-        if "of" in arguments and not proposal.unread(own) and not arguments.keys() & {"top", "share_of"}:
-            made = commands.whole(
-                clause, "save_cohort", {"name": name, "of": arguments["of"]}, f"{proposal.says}, saved as {name}"
-            )
-            found.append(replace(made, doubt=proposal.doubt, notes=proposal.notes, yields=proposal.yields))
-    return found
+    own = Clause(rest)
+    return saved_as(clause, own, name, _questions(ctx, own, lexicons, past))
+
+
+def saved_as(clause: Clause, own: Clause, name: str, found: Sequence[Proposal]) -> list[Proposal]:
+    """`own` is the part of the clause that says whom to save, and `found` its readings."""
+    return [
+        replace(
+            commands.whole(clause, "save_cohort", {"name": name, "of": of}, f"{each.says}, saved as {name}"),
+            doubt=each.doubt,
+            notes=each.notes,
+            yields=each.yields,
+            exact=each.exact,
+        )
+        for each in found
+        if (of := each.arguments.get("of")) and not each.unread(own) and not each.arguments.keys() & {"top", "share_of"}
+    ]
 
 
 def _questions(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon], past: Thread) -> list[Proposal]:
     pieces = cut(clause.text)
     found: list[Reading] = []
     for lexicon in lexicons:
-        if (given := _pointed(ctx, clause, pieces, lexicon)) is None:
+        if (given := pointed(ctx, clause, pieces, lexicon)) is None:
             continue
         among = clause.reference.ref if clause.reference else None
-        names = _names(lexicon, lexicons, past)
-        meant = ctx.on or (past.focus and past.focus.atlas == lexicon.atlas.name) or clause.find([lexicon.atlas.name])
+        names = names_in(lexicon.atlas, [other.atlas for other in lexicons], past)
+        meant = ctx.on or past.atlas == lexicon.atlas.name or clause.find([lexicon.atlas.name])
         near = partial(likeness.columns, ctx, lexicon) if meant else None
-        own, places = readings.of(pieces, lexicon, replace(past, among=among), given, names, near)
+        own, places = readings.of(pieces, lexicon, partial(_read, replace(past, among=among)), given, names, near)
         if _asks_for_change(ctx, pieces, places, past):
             return [commands.whole(clause, "decline", {"request": "change"}, "A request to change data")]
+        if meant and (strange := unknown(clause, pieces, places)):
+            clause.unknown.append(strange)
         found += [reading for reading in own if _concerns_a_table(ctx, clause, reading, past)]
-    return [_proposal(clause, pieces, reading) for reading in _best(found, past)]
+    return [proposal(clause, pieces, reading) for reading in best(found, past)]
 
 
-def _names(own: Lexicon, lexicons: Sequence[Lexicon], past: Thread) -> dict[str, Meaning]:
-    names = {squashed(other.atlas.name): Meaning("elsewhere", score=1.2) for other in lexicons if other is not own}
+def _read(past: Thread, s: Sentence, atlas: Atlas) -> list[question.Call]:
+    return [question.read(s, atlas, past)]
+
+
+def unknown(clause: Clause, pieces: Sequence[Piece], places: Sequence[tagging.Place]) -> list[str]:
+    strange = [at for at, _, found in places if at < len(pieces) and all(m.kind == "unknown" for m in found)]
+    return list(dict.fromkeys(clause.words[pieces[at].word].text[:40] for at in strange))
+
+
+def names_in(own: Atlas, atlases: Sequence[Atlas], past: Thread) -> dict[str, Meaning]:
+    names = {squashed(other.name): Meaning("elsewhere", score=1.2) for other in atlases if other.name != own.name}
     for cohort in past.cohorts:
-        kind = "cohort" if cohort.atlas == own.atlas.name else "elsewhere"
+        kind = "cohort" if cohort.atlas == own.name else "elsewhere"
         names[cohort.name.casefold().replace("-", "_")] = Meaning(kind, score=1.2, values=(cohort.name,))
     return names
 
 
-def _pointed(ctx: Context, clause: Clause, pieces: Sequence[Piece], lexicon: Lexicon) -> tagging.Spans | None:
+def pointed(ctx: Context, clause: Clause, pieces: Sequence[Piece], lexicon: Lexicon) -> tagging.Spans | None:
     """The meaning of the words that the supervisor took for a reference. None if this atlas has no such things."""
     if (reference := clause.reference) is None:
         return {}
@@ -218,27 +212,36 @@ def _concerns_a_table(ctx: Context, clause: Clause, reading: Reading, past: Thre
     )
 
 
-def _best(found: Sequence[Reading], past: Thread) -> list[Reading]:
+def best(found: Sequence[Reading], past: Thread) -> list[Reading]:
     """The readings that leave least unread. If several are as good, the choice is the user's."""
     fewest = min((len(reading.unread) for reading in found), default=0)
     pool = [reading for reading in found if len(reading.unread) == fewest]
     pool = [reading for reading in pool if reading.has("atlas")] or pool
-    pool = [reading for reading in pool if past.focus and reading.atlas == past.focus.atlas] or pool
+    pool = [reading for reading in pool if reading.atlas == past.atlas] or pool
+    pool = [reading for reading in pool if not reading.refused] or pool
+    pool = [_staying(reading, past) for reading in pool]
     pool = [reading for reading in pool if not reading.stretched] or pool
     sure = {reading.atlas for reading in pool if not reading.doubt}
-    best: dict[str, Reading] = {}
+    kept: dict[str, Reading] = {}
     for reading in sorted(pool, key=lambda reading: (-round(reading.score, 3), bool(reading.doubt))):
         top = max(other.score for other in pool if other.atlas == reading.atlas)
         if reading.score >= top - MARGIN and (not sure or reading.atlas in sure):
-            best.setdefault(repr((reading.tool, reading.arguments)), reading)
-    if len(best) == 1:
-        return list(best.values())
-    several = len({reading.atlas for reading in best.values()}) > 1
+            kept.setdefault(repr((reading.tool, reading.arguments)), reading)
+    if len(kept) == 1:
+        return list(kept.values())
+    several = len({reading.atlas for reading in kept.values()}) > 1
     doubt = "More than one atlas fits." if several else "This can be read in more than one way."
-    return [replace(reading, doubt=reading.doubt or doubt) for reading in best.values()]
+    return [replace(reading, doubt=reading.doubt or doubt) for reading in kept.values()]
 
 
-def _proposal(clause: Clause, pieces: Sequence[Piece], reading: Reading) -> Proposal:
+def _staying(reading: Reading, past: Thread) -> Reading:
+    """A thread leaves its atlas only if the user names another, or something that is in another."""
+    if past.atlas in (None, reading.atlas) or reading.has("atlas", "cohort", "earlier", "afresh"):
+        return reading
+    return replace(reading, doubt=f"I cannot read this in {past.atlas}, which this thread is about.")
+
+
+def proposal(clause: Clause, pieces: Sequence[Piece], reading: Reading) -> Proposal:
     words = frozenset(range(len(clause.words)))
     doubt = reading.doubt
     if reading.unread and all(map(clause.is_filler, reading.unread)):
@@ -252,6 +255,7 @@ def _proposal(clause: Clause, pieces: Sequence[Piece], reading: Reading) -> Prop
         read=words - reading.unread,
         masks={Span(0, len(words)): reading.says} if one else {},
         notes=reading.notes,
+        exact=reading.exact,
         doubt=doubt,
         yields=reading.yields,
         settled=one and not clause.reference and reading.has("noun", "pointer", "value", "cohort"),

@@ -37,10 +37,9 @@ class Call:
 
 def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     """Raises Unreadable. What it could not carry out is left in the sentence."""
-    if call := _description(s, atlas):
+    if call := description(s, atlas):
         return call
-    follows = thread.is_fragment(s, past, atlas, REQUESTS)
-    base = thread.scope(s, past, atlas, follows=follows)
+    base = thread.scope(s, past, atlas)
     top = figures.size(s)
     said = units.counted(s, REQUESTS)
     unit = thread.unit_of(s, base) or said or units.usual(s)
@@ -49,31 +48,10 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
             raise Unreadable
         base, unit = thread.moved(base, unit, said), said
     unit = said or unit
-    doubts.names(s)
-    comparisons.read(s)
-    amounts.gather(s)
-    _bind_amounts(s, unit)
-    conditions.values(s)
-    conditions.gaps(s)
-    conditions.facts(s)
-    findings.read(s, unit, alone=follows)
-    findings.count_rows(s, unit)
-    named = _nouns(s, unit) or base != Selection(atlas=atlas.name)
-    findings.check_gene_columns(s, unit)
-    conditions.waived(s)
-    conditions.logic(s, unit)
-    conditions.restated(s)
-    doubts.rows(s, unit)
-    doubts.causes(s)
-    if not follows and not past.saving:
+    named = parts(s, unit) or base != Selection(atlas=atlas.name)
+    if not past.saving:
         doubts.quantifiers(s, unit)
-    groups.contrasts(s, unit)
-    figures.row_counts(s, unit)
-    groups.lists(s, unit)
-    if follows:
-        tool, arguments = thread.again(s, past, base, unit)
-        _tidy(s)
-        return Call(tool, arguments, unit)
+    grouped(s, unit)
     denominator, asked = None, s.has(*_ASKING)
     analysis = analyses.read(s, unit)
     found = analysis or figures.listing(s, unit, top, named)
@@ -100,8 +78,35 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
         where = [*arguments["share_of"].where, *to_criteria(s.family, unit, own, max(taken, default=0))]
         arguments["of"] = arguments["of"].model_copy(update={"where": where})
     units.people(s, unit, tool, arguments)
-    _tidy(s)
+    tidy(s)
     return Call(tool, arguments, unit)
+
+
+def parts(s: Sentence, unit: TableLayout) -> bool:
+    """Reads the conditions. Says whether a noun named the rows."""
+    doubts.names(s)
+    comparisons.read(s)
+    amounts.gather(s)
+    _bind_amounts(s, unit)
+    conditions.values(s)
+    conditions.gaps(s)
+    conditions.facts(s)
+    findings.read(s, unit, alone=s.editing)
+    findings.count_rows(s, unit)
+    named = _nouns(s, unit)
+    findings.check_gene_columns(s, unit)
+    conditions.waived(s)
+    conditions.logic(s, unit)
+    conditions.restated(s)
+    doubts.rows(s, unit)
+    doubts.causes(s)
+    return named
+
+
+def grouped(s: Sentence, unit: TableLayout) -> None:
+    groups.contrasts(s, unit)
+    figures.row_counts(s, unit)
+    groups.lists(s, unit)
 
 
 def _check_opening(s: Sentence, tool: str, arguments: dict[str, Any], asked: bool) -> None:
@@ -119,6 +124,9 @@ def _check_opening(s: Sentence, tool: str, arguments: dict[str, Any], asked: boo
 
 def _bind_amounts(s: Sentence, unit: TableLayout) -> None:
     """In "more than 2 KRAS mutations" the amount counts rows, so no column may claim it."""
+    if s.editing and [(token.kind, token.which) for token in s.tokens] == [("amount", "in")]:
+        # It takes the place of a number in the last call.
+        return
     held = []
     for at, token in s.each("amount"):
         noun = next((t for t in s.tokens[at + 1 : at + 4] if t.kind not in ("gene", "value") or not t.close), None)
@@ -171,12 +179,12 @@ def _selection(s: Sentence, base: Selection, unit: TableLayout, chosen: list[Tok
     return base.model_copy(update={"table": unit.name, "where": [*base.where, *where]})
 
 
-def _tidy(s: Sentence) -> None:
+def tidy(s: Sentence) -> None:
     s.take("and")
     s.drop(*(token for token in s.all("is", "group") if token.text.lower() in ("by", "=")))
 
 
-def _description(s: Sentence, atlas: Atlas) -> Call | None:
+def description(s: Sentence, atlas: Atlas) -> Call | None:
     """ "describe lung", "what columns are there", "what does cens mean"."""
     columns = s.all("column")
     means = [token for token in s.all("statistic") if token.text.lower() == "mean" and {"do", "does"} & set(s.said)]

@@ -11,10 +11,10 @@ from benchside import Problem
 from benchside.reader.pieces import Piece
 from benchside.tables import Atlas
 from benchside_agents.atlas.query import checking
-from benchside_agents.atlas.reader import question, tagging
-from benchside_agents.atlas.reader.lexicon import PART, Lexicon, Meaning
-from benchside_agents.atlas.reader.rules.thread import Thread
-from benchside_agents.atlas.reader.sentence import DATA, Sentence, Unreadable
+from benchside_agents.atlas.reader import tagging
+from benchside_agents.atlas.reader.lexicon import PART, SYNONYM, Lexicon, Meaning
+from benchside_agents.atlas.reader.question import Call
+from benchside_agents.atlas.reader.sentence import DATA, Sentence, Unreadable, Unsupported
 from benchside_agents.atlas.request import Variable
 
 MOST_TRIED = 160
@@ -31,6 +31,7 @@ _ANALYSES = {
 }
 
 Choice = tuple[tuple[int, int, Meaning], ...]
+Read = Callable[[Sentence, Atlas], list[Call]]
 
 
 @dataclass
@@ -46,9 +47,19 @@ class Reading:
     notes: list[str]
     yields: list[str]
     meanings: Choice
+    refused: bool
+    """The tool will say why it cannot be done."""
 
     def has(self, *kinds: str) -> bool:
         return any(meaning.kind in kinds for _, _, meaning in self.meanings)
+
+    @property
+    def exact(self) -> bool:
+        """Every column and value is called what the data call it, and a tool does what is asked."""
+        named = [m for _, _, m in self.meanings if m.kind in DATA]
+        return self.tool != "lacking" and all(
+            m.score > SYNONYM - 0.001 * bool(m.field and m.field.table.coverage) for m in named
+        )
 
     @property
     def stretched(self) -> bool:
@@ -64,7 +75,7 @@ class Reading:
 def of(
     pieces: Sequence[Piece],
     lexicon: Lexicon,
-    past: Thread,
+    read: Read,
     given: tagging.Spans,
     names: Mapping[str, Meaning],
     near: Callable[[str], list[Meaning]] | None,
@@ -72,18 +83,18 @@ def of(
     """`near` gives the columns that may be meant by words that name none."""
     pieces, mended = tagging.respell(pieces, lexicon)
     places = tagging.tag(pieces, lexicon, given, names)
-    found = _tried(pieces, lexicon, past, places, mended)
+    found = _tried(pieces, lexicon, read, places, mended)
     strange = [at for at, (_, _, meanings) in enumerate(places) if [m.kind for m in meanings] == ["unknown"]]
     if near and strange and strange[-1] - strange[0] < 3 and all(reading.unread for reading in found):
         start, stop = places[strange[0]][0], places[strange[-1]][1]
         if len(strange) == stop - start and (guesses := near(" ".join(piece.text for piece in pieces[start:stop]))):
             guessed = [*places[: strange[0]], (start, stop, guesses), *places[strange[-1] + 1 :]]
-            found += _tried(pieces, lexicon, past, guessed, mended)
+            found += _tried(pieces, lexicon, read, guessed, mended)
     return found, places
 
 
 def _tried(
-    pieces: Sequence[Piece], lexicon: Lexicon, past: Thread, places: Sequence[tagging.Place], mended: Mapping[int, str]
+    pieces: Sequence[Piece], lexicon: Lexicon, read: Read, places: Sequence[tagging.Place], mended: Mapping[int, str]
 ) -> list[Reading]:
     found: list[Reading] = []
     unknown = sum(all(m.kind in ("unknown", "elsewhere") for m in meanings) for _, _, meanings in places)
@@ -93,29 +104,39 @@ def _tried(
             break
         s = Sentence.of(lexicon.family, pieces, chosen)
         try:
-            call = question.read(s, lexicon.atlas, past)
-            says = call.says or _says(lexicon.atlas, call.tool, call.arguments)
-        except (Unreadable, Problem):
+            calls = read(s, lexicon.atlas)
+        except Unreadable:
             continue
+        except Unsupported as lacking:
+            s.drop(*(token for token in s.tokens if token.kind != "unknown"))
+            calls = [Call("lacking", {"analysis": str(lacking)}, says="An analysis that no tool here does")]
         if any(token.kind in ("not", "except") for token in s.unread()):
-            # Without its negation, it would offer the opposite of what was asked.
+            # Without its negation, it would be the opposite of what was asked.
             continue
-        unread = frozenset(piece.word for token in s.unread() for piece in token.pieces)
         # Of two readings, the one that needs fewer tables of findings is the likelier.
         tables = {
             table.name for _, _, m in chosen if (table := m.table or (m.field and m.field.table)) and table.coverage
         }
         score -= 2 * MARGIN * max(len(tables) - 1, 0)
-        best = score if best is None and not unread else best
-        remarks = [" ".join(p.text for p in pieces[start:stop]) for start, stop, m in chosen if m.which == "remark"]
-        notes = [*mended.values(), *s.notes, *(f"I passed over “{remark}”." for remark in remarks)]
-        arguments = {key: plain(part) for key, part in call.arguments.items() if part}
-        found.append(
-            Reading(
-                lexicon.atlas.name, call.tool, arguments, says, unread, score, s.doubt, notes, _yields(s, call), chosen
-            )
-        )
+        made = [_reading(s, lexicon.atlas, call, chosen, score, [*mended.values()]) for call in calls]
+        if best is None and any(not (each.unread or each.refused) for each in made):
+            best = score
+        found += [each for each in made if not (each.refused and tried)]
     return found
+
+
+def _reading(s: Sentence, atlas: Atlas, call: Call, chosen: Choice, score: float, notes: list[str]) -> Reading:
+    refused = False
+    try:
+        said = call.says or says(atlas, call.tool, call.arguments)
+    except Problem:
+        said, refused = f"“{' '.join(s.said)}” in {atlas.name}", True
+    unread = frozenset(piece.word for token in s.unread() for piece in token.pieces)
+    arguments = {key: plain(part) for key, part in call.arguments.items() if part}
+    notes = [*notes, *s.notes]
+    return Reading(
+        atlas.name, call.tool, arguments, said, unread, score, s.doubt, notes, _yields(s, call), chosen, refused
+    )
 
 
 def plain(part: Any) -> Any:
@@ -124,7 +145,7 @@ def plain(part: Any) -> Any:
     return part.model_dump(exclude_defaults=True) if isinstance(part, BaseModel) else part
 
 
-def _yields(s: Sentence, call: question.Call) -> list[str]:
+def _yields(s: Sentence, call: Call) -> list[str]:
     if call.unit is None or call.tool not in ("summarise", "list_rows"):
         return []
     grouped = [(each.table, each.column) for each in call.arguments.get("by") or ()]
@@ -155,15 +176,13 @@ def _choices(places: Sequence[tagging.Place]) -> Iterator[tuple[float, Choice]]:
                 heapq.heappush(waiting, (-score(other), other))
 
 
-def _says(atlas: Atlas, tool: str, arguments: dict[str, Any]) -> str:
+def says(atlas: Atlas, tool: str, arguments: dict[str, Any]) -> str:
     """The call in words. The agent's own checks do the saying, so one that does not fit raises a Problem."""
     if tool == "summarise":
         return checking.summary(atlas, **arguments).says()
     if tool == "list_rows":
         return checking.listing(atlas, **arguments).says()
     selected = checking.selection(atlas, arguments["of"])
-    if tool == "save_cohort":
-        return f"Save as {arguments['name']}: {selected.says()}"
     said = {
         key: " and ".join(
             checking.variable(selected, each).says() for each in (part if isinstance(part, list) else [part])
@@ -171,6 +190,7 @@ def _says(atlas: Atlas, tool: str, arguments: dict[str, Any]) -> str:
         for key, part in arguments.items()
         if isinstance(part, Variable) or key == "covariates"
     }
+    said.setdefault("time", "survival")
     test = arguments.get("test") or arguments.get("method") or "auto"
     text = _ANALYSES[tool].format(**said) + (f" by {said['by']}" if "by" in said else "")
     if event := arguments.get("event"):

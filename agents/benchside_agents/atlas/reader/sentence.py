@@ -24,6 +24,10 @@ class Unreadable(Exception):
     """These meanings of the words make no question."""
 
 
+class Unsupported(Exception):
+    """The question is plain, and no tool answers it. Its argument is that of the tool `lacking`."""
+
+
 @dataclass
 class Condition:
     table: TableLayout
@@ -81,6 +85,8 @@ class Sentence:
     """Words that are read only if they repeat what a column already says."""
     said: list[str] = field(default_factory=list)
     used: set[Field] = field(default_factory=set)
+    editing: bool = False
+    """Its words change the last call."""
     doubt: str = ""
     notes: list[str] = field(default_factory=list)
 
@@ -92,6 +98,8 @@ class Sentence:
         for start, stop, m in chosen:
             span = tuple(pieces[start:stop])
             pause, s.doubt = pause or span[0].pause, s.doubt or m.doubt
+            if m.which == "remark":
+                s.notes.append(f"I passed over “{' '.join(piece.text for piece in span)}”.")
             if m.kind in ("light", "verb"):
                 verb = verb or (m.kind == "verb" and _is_main(span[0].folded, lead, bool(s.tokens)))
                 lead += [piece.folded for piece in span]

@@ -118,12 +118,20 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
     for at in range(len(pieces)):
         if not spans.get((at, at + 1)):
             spans[at, at + 1] = [Meaning("unknown", score=0)]
+    for (start, stop), meanings in spans.items():
+        # "STK11 mutation status" is not the column Mutation_Status.
+        if stop - start > 1 and lexicon.is_noun(pieces[start]) and _names_gene(spans.get((start - 1, start), ())):
+            meanings[:] = [m for m in meanings if not (m.kind == "column" and pieces[stop - 1].folded == "status")]
     _letters(pieces, lexicon, spans)
     _symbols(pieces, lexicon, spans)
     _asides(pieces, spans)
     _origins(pieces, lexicon, spans)
     settled = {at for start, stop in given for at in range(start, stop)}
     return _segment(len(pieces), {k: v for k, v in spans.items() if v and settled.isdisjoint(range(*k))} | given)
+
+
+def _names_gene(meanings: Sequence[Meaning]) -> bool:
+    return any(meaning.kind in ("gene", "unknown") for meaning in meanings)
 
 
 def _are_numerals(span: Sequence[Piece]) -> bool:
@@ -296,6 +304,7 @@ def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
         for m in meanings
     ):
         # A word of the grammar is not part of a name unless nothing else makes sense.
+        meanings = [m for m in meanings if m.which != "described"]
         meanings = [replace(m, score=m.score * PART) if m.kind == "column" and m.score < EXACT else m for m in meanings]
     if any(m.kind == "gene" and not m.which for m in meanings):
         meanings = [m for m in meanings if m.which != "part"]

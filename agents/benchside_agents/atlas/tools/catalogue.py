@@ -5,6 +5,7 @@ from contextlib import suppress
 from benchside import Answer, Ask, Context, NotFound, Offer, Table, escape, tables
 from benchside.tables import Atlas, Column, TableLayout
 from benchside.wording import capitalised
+from benchside_agents.atlas import focus
 from benchside_agents.atlas.query import checking, grounding, names
 from benchside_agents.atlas.query.checking import listed
 from benchside_agents.atlas.query.tally import censoring
@@ -16,6 +17,7 @@ FEW_VALUES = 8
 def list_atlases(ctx: Context) -> Answer:
     """List the atlases, with their tables, sizes and credit."""
     atlases = tables.atlases(ctx)
+    focus.keep(ctx)
     if not atlases:
         return Answer("No atlas has been loaded.")
     rows = [
@@ -31,6 +33,7 @@ def list_atlases(ctx: Context) -> Answer:
 
 def search(ctx: Context, text: str) -> Answer:
     """Find which atlases, tables, columns and values match a word or two."""
+    focus.keep(ctx)
     alias = names.alias(ctx, text)
     matches = tables.search(ctx, str(alias.values[0]) if alias else text)
     heads = ["found", "is a", "atlas", "table", "column", "rows"]
@@ -61,6 +64,7 @@ def describe(
     if column is None:
         if len(named := dict.fromkeys(a.name for a, _ in places)) > 1:
             return Ask("Which atlas do you mean?", {name: {"atlas": name} for name in named})
+        focus.keep(ctx, places[0][0].name)
         return _describe_tables(places[0][0], [each for _, each in places])
     fitting = [(a, t) for a, t in places if t.named(column)]
     if len(fitting) > 1:
@@ -69,6 +73,7 @@ def describe(
     if not fitting and len(places) > 1:
         raise NotFound(f"No table has a column {column[:100]}. Search for it, or describe an atlas.")
     one, found = (fitting or places)[0]
+    focus.keep(ctx, one.name)
     return _describe_column(one, found, checking.column(found, column))
 
 

@@ -44,6 +44,7 @@ def save_cohort(ctx: Context, name: str, of: Selection) -> Answer | Ask:
 def list_cohorts(ctx: Context) -> Answer:
     """List the user's saved cohorts, with their sizes and filters."""
     owned = tables.cohorts(ctx)
+    focus.keep(ctx)
     if not owned:
         return Answer("You have no cohorts. Ask about some patients, then say “save as” and a name.")
     atlases = tables.atlases(ctx)
@@ -85,6 +86,7 @@ def combine_cohorts(ctx: Context, operation: Operation, cohorts: CohortNames, na
 def compare_cohorts(ctx: Context, cohorts: CohortNames) -> Answer:
     """Give the sizes and overlap of saved cohorts. To compare anything else between them, group by `cohorts`."""
     atlas, table, sets, warnings = _comparable(ctx, cohorts)
+    focus.keep(ctx, atlas.name)
     heads = ["first", "second", "in_first", "in_second", "in_both", "only_first", "only_second"]
     pairs = list(combinations(sets.items(), 2))
     rows = [[a, b, len(x), len(y), len(x & y), len(x - y), len(y - x)] for (a, x), (b, y) in pairs]
@@ -101,7 +103,9 @@ def delete_cohort(ctx: Context, name: str) -> Answer:
     """Delete a saved cohort. The atlas is not changed."""
     tables.delete_cohort(ctx, name)
     if (of := focus.current(ctx)) and (of.cohort or "").lower() == name.lower():
-        focus.forget(ctx)
+        focus.forget(ctx, of.atlas)
+    else:
+        focus.keep(ctx)
     return Answer(escape(f"Deleted the cohort {name}. The atlas is unchanged."))
 
 

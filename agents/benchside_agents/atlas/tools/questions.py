@@ -43,7 +43,7 @@ def summarise(
         lambda atlas, placed: checking.summary(atlas, placed, by, statistics, top, ascending, share_of),
         [name for given in by for name in given.cohorts],
     )
-    grounding.ground(ctx, plan.selected, plan.measures)
+    grounding.ground(ctx, plan.selected, plan.measures, share=plan.share)
     answer = _summary(ctx, plan)
     focus.remember(ctx, checking.within(plan.selected.given, share_of))
     return answer
@@ -68,7 +68,7 @@ def list_rows(
     grounding.ground(ctx, plan.selected, plan.measures)
     answer = _rows(ctx, plan)
     if top and plan.selected.table.key is None:
-        focus.forget(ctx)
+        focus.forget(ctx, plan.selected.atlas.name)
     else:
         focus.remember(ctx, plan.selected.given, listed=bool(top))
     return answer

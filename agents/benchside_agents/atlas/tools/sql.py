@@ -75,7 +75,7 @@ def _run(ctx: Context, sql: str, name: str | None) -> Answer | Ask:
     if keyed:
         focus.remember(ctx, Selection(atlas=atlas.name, table=keyed[0].name), listed=True)
     else:
-        focus.forget(ctx)
+        focus.forget(ctx, atlas.name)
     title = _title(atlas, checked, result.columns)
     query = Query(language="sql", text=checked.text, database=atlas.layout.schema_name)
     shown = Table(result.columns, result.rows, title=title, source=atlas.source.cite(), query=query, entities=entities)

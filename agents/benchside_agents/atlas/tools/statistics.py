@@ -10,6 +10,20 @@ from benchside_agents.atlas.asking import asking
 from benchside_agents.atlas.query import grounding
 from benchside_agents.atlas.request import Covariates, Event, Selection, Time, Times, Variable
 
+Lacking = Literal["each", "subgroups", "strata", "interaction", "regression", "adjusted", "paired", "other"]
+_LACKING: dict[Lacking, str] = {
+    "each": "fits one model for each of several variables, so I have run nothing. Ask for each in turn.",
+    "subgroups": "repeats an analysis within subgroups, so I have run nothing. Ask for it once, then say “only” and "
+    "each subgroup in turn.",
+    "strata": "fits a stratified model or test, so I have run nothing. “Adjusted for” gives a Cox model with that "
+    "variable as a covariate, which is not the same.",
+    "interaction": "tests an interaction, so I have run nothing.",
+    "regression": "fits a linear or logistic regression, so I have run nothing. Cox regression is the only kind.",
+    "adjusted": "adjusts this analysis for other variables, so I have run nothing. Only survival can be adjusted.",
+    "paired": "runs a paired test, so I have run nothing.",
+    "other": "does that analysis, so I have run nothing.",
+}
+
 
 @asking
 def survival(
@@ -71,6 +85,11 @@ def distribution(ctx: Context, of: Selection, value: Variable, by: Variable | No
     """Summarise and draw one variable, in all or by group: a histogram, box plots or bars. No test is run."""
     sample = _sample(ctx, of, value, by)
     return quantities.distribution(ctx, sample) if sample.series[0].quantity else counts.distribution(ctx, sample)
+
+
+def lacking(ctx: Context, analysis: Lacking) -> Ask:
+    """Say that no tool does an analysis, and what comes nearest."""
+    return Ask(f"No tool here {_LACKING[analysis]} You can also do it in Python, on a list of the rows.")
 
 
 def _given(*variables: Variable | None) -> list[Variable]:

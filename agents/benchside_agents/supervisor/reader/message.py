@@ -9,7 +9,7 @@ from benchside.platform.store.plans import MOST_STEPS, Call, Step, references
 from benchside.reader import blocks, edits, examples, grammar
 from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
 from benchside.reader.clause import Clause
-from benchside.reader.edits import Edit, FollowUp
+from benchside.reader.edits import Edit
 from benchside.reader.proposal import Proposal
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.reader import clauses, meanings, pointers
@@ -63,6 +63,10 @@ class Reader:
         sure = self._weigh(message, reading).sure if not fixed and len(parts) > 1 else None
         if sure and clauses.is_one(message, sure.proposal, verbs) and not self._leans(parts[0][0]):
             return Reading([self._step(sure, [], follows=False)])
+        if not fixed and len(parts) > 1 and self._leans(parts[0][0]):
+            edited, call = self._edit(message.text, self.turn.state.open_to_edits(), Reading())
+            if edited.sure and edited.sure.proposal.settled:
+                return Reading([self._step(edited.sure, [], follows=False)], edited=call)
         reading.whole = len(parts) == 1
         for clause, follows in parts[len(fixed) :]:
             self.turn.check()
@@ -90,7 +94,7 @@ class Reader:
         alone = None if first else self._clause(text, text, reading)
         if alone and alone.sure and not whole and not alone.sure.proposal.fallback:
             return alone
-        edited, call = self._edit(said, calls, reading)
+        edited, call = self._edit(text, calls, reading)
         if edited.sure and not edited.sure.proposal.fallback:
             reading.edited, reading.remarks = call, []
             return edited
@@ -107,10 +111,11 @@ class Reader:
         proposal = candidate.proposal
         return any(references(proposal.arguments)) or self._acts(candidate.agent, proposal.tool)
 
-    def _edit(self, said: FollowUp, calls: Sequence[LastCall], reading: Reading) -> tuple[Verdict, LastCall | None]:
+    def _edit(self, text: str, calls: Sequence[LastCall], reading: Reading) -> tuple[Verdict, LastCall | None]:
         """The readings of every word as a change to the likeliest call that has any."""
+        said = edits.follow_up(text)
         for call in calls:
-            clause = Clause(said.rest, edit=Edit(said.kind, call, said.old))
+            clause = Clause(said.rest, edit=Edit(said.kind, call, said.old, text))
             pointer = pointers.find(self.turn, clause, [])
             meant = meanings.of(self.turn, pointer, []) if pointer and not pointer.optional else []
             if len(meant) == 1 and (pointer and (pointer.name or pointer.back)):

@@ -63,7 +63,7 @@ def gather(s: Sentence) -> None:
         if before.kind in ("more", "is", "between") and not token.pause and not token.after(*_NEW_PHRASE):
             first, made.field = at - 1, before.field
             made.which = before.which if before.kind == "more" else "in"
-        last = _unit(s, last, made)
+        last = with_unit(s, last, made)
         if before.text.lower() == "by" and made.unit and made.unit.dimension == "time" and s[at - 2].kind != "count":
             first, made.which = at - 1, "<="
         following = s[last + 1]
@@ -79,14 +79,14 @@ def gather(s: Sentence) -> None:
         while made.which == "in" and (step := _listed(s, last)):
             last += step
             values += s[last].values
-        last = _unit(s, last, made)
+        last = with_unit(s, last, made)
         if made.which == "in" and len(values) == 1:
             onwards = s[last + 2]
             if s[last + 1].kind == "onwards":
                 made.which, last = ">=", last + 1
             elif s[last + 1].kind in ("or", "and") and onwards.kind == "more" and s[last + 3].kind != "number":
                 made.which, made.field, last = onwards.which[0] + "=", onwards.field, last + 2
-        last = _unit(s, last, made)
+        last = with_unit(s, last, made)
         vague = {"around", "about", "roughly", "approximately", "from", "down"} & {*token.lead[-2:]}
         if vague and made.which == "in" and len(values) == 1 and before.kind in ("column", "count", "noun"):
             s.wonder(f"This takes “{vague.pop()} {token.text}” as exactly {token.text}.")
@@ -124,7 +124,7 @@ def _untangle(s: Sentence, at: int) -> None:
         t.insert(at + 3, t.pop(at + 1))
 
 
-def _unit(s: Sentence, last: int, made: Token) -> int:
+def with_unit(s: Sentence, last: int, made: Token) -> int:
     following = s[last + 1]
     if following.kind != "unit" or not following.close or made.unit not in (None, following.unit):
         return last
@@ -156,10 +156,10 @@ def bind(s: Sentence) -> None:
         apart = apart or (token.verb and (before.after("with") or (s[start - 1].kind == "count" and before.close)))
         if token.which != "in" and not token.unit and token.lead and after.kind == "noun" and after.close:
             continue
-        behind = before.field if before.kind == "column" and not apart and _fits(before.field, token) else None
+        behind = before.field if before.kind == "column" and not apart and fits(before.field, token) else None
         ahead = after.field if after.kind == "column" and not after.pause and set(after.lead) <= {"of"} else None
         ahead = (
-            ahead if _fits(ahead, token) and not (behind or (s[at + 2].kind == "amount" and s[at + 2].close)) else None
+            ahead if fits(ahead, token) and not (behind or (s[at + 2].kind == "amount" and s[at + 2].close)) else None
         )
         if ahead and ahead.flag:
             # "Type 1 diabetes" and "1 relapse" do not give a code.
@@ -170,20 +170,23 @@ def bind(s: Sentence) -> None:
             and after.kind == "and"
             and s[at + 2].kind == "amount"
             and token.which[0] + s[at + 2].which[0] == "><"
-            and _fits(closing, token)
+            and fits(closing, token)
         ):
             # "More than 1 but fewer than 5 nodes".
             token.field = token.field or closing
         field = token.field or behind or ahead
         if field is None and chain and before.kind in ("and", "or", "versus") and s[start - 1].field is chain:
-            field = chain if _fits(chain, token) else None
+            field = chain if fits(chain, token) else None
+        elif field is None and chain and token.pause and before.field is chain and token.which != "in":
+            # "Nodes 1-3, 4-9, 10+".
+            field = chain if fits(chain, token) and before.kind == "condition" else None
         field = field or _implied(s, token, before)
         if field is None:
             continue
         if units.setdefault(field, token.unit or field.unit) != (token.unit or field.unit) and field.unit:
             s.wonder(f"Give each number for {field.column.shown} its unit.")
         at = s.tokens.index(token)
-        made = s.conclude(at, at + (field is ahead), _condition(s, field, token))
+        made = s.conclude(at, at + (field is ahead), condition(s, field, token))
         chain = None if field is ahead and token.which != "in" else field
         if field is behind:
             _share_out(s, start, token)
@@ -199,12 +202,12 @@ def _is_moment(token: Token, before: Token, after: Token) -> bool:
 def _share_out(s: Sentence, start: int, amount: Token) -> None:
     """ "A and B both below 10" says it of each."""
     other, both = s[start - 2], [t for t in (s[start + 1], s[start - 3]) if t.kind == "both"]
-    if both and s[start - 1].kind == "and" and other.kind == "column" and other.field and _fits(other.field, amount):
-        s.conclude(start - 2, start - 2, _condition(s, other.field, amount))
+    if both and s[start - 1].kind == "and" and other.kind == "column" and other.field and fits(other.field, amount):
+        s.conclude(start - 2, start - 2, condition(s, other.field, amount))
         s.drop(*both)
 
 
-def _fits(field: Field | None, amount: Token) -> bool:
+def fits(field: Field | None, amount: Token) -> bool:
     if field is None or not field.ordered:
         return False
     if isinstance(amount.values[0], str) != field.dated and not _is_year(field, amount):
@@ -279,7 +282,7 @@ def _implied(s: Sentence, amount: Token, before: Token) -> Field | None:
         if len(own) == 1 or (named and len(set(named)) == 1):
             return (named or own)[0]
     years = [field for field in family.fields if field.is_called("year") or field.name == "year"]
-    dates = [field for field in family.fields if field.column.type == "date" and _fits(field, amount)]
+    dates = [field for field in family.fields if field.column.type == "date" and fits(field, amount)]
     dates += [
         field for field in years if not unit and all(isinstance(v, int) and field.holds(v) for v in amount.values)
     ]
@@ -308,11 +311,11 @@ def converted(s: Sentence, field: Field, number: float, unit: Unit | None) -> fl
     return number
 
 
-def _condition(s: Sentence, field: Field, amount: Token) -> Condition:
+def condition(s: Sentence, field: Field, amount: Token) -> Condition:
     how, values = amount.which, list(amount.values)
     if _is_year(field, amount) or (field.dated and any(len(str(v)) < 10 for v in values)):
         if how == "in" and len(values) > 1:
-            either = [_condition(s, field, replace(amount, values=(value,))) for value in values]
+            either = [condition(s, field, replace(amount, values=(value,))) for value in values]
             return Condition(field.table, [], either=either)
         start, end = _period(values[0])[0], _period(values[-1])[1]
         how = "between" if how == "in" else how

@@ -119,16 +119,48 @@ def listing(s: Sentence, unit: TableLayout, top: int | None, named: bool) -> Cal
     if tops and sort is None and s.has("condition"):
         s.wonder("These are the first in the table, which need not be the first in time.")
     s.drop(*tops)
-    shown = [
-        t
-        for t in s.all("column")
-        if t.field and (t is s[0] or not t.after("with", "have", "has", "had", "who", "are", "were"))
-    ]
-    shown += [t for t in s.all("column") if t not in shown and any(t.at > p.at for p in s.aside if p.text == "their")]
+    shown = _shown(s)
     s.drop(*shown)
     order = sort and (sort.variable or (sort.field and groups.of_column(sort.field)))
-    columns = [groups.of_column(t.field) for t in shown if t.field and t.field.name != unit.key]
+    columns = [
+        groups.of_column(t.field) if t.field else groups.as_variable(s, unit, t)
+        for t in shown
+        if not t.field or t.field.name != unit.key
+    ]
     return "list_rows", {"columns": columns, "sort": order, "descending": descending, "top": top}
+
+
+def _shown(s: Sentence) -> list[Token]:
+    """The columns to list. A yes-or-no column or a gene that is listed among them is one too, and no condition."""
+    runs: list[list[Token]] = []
+    for at, token in s.each("column", "condition"):
+        if token.condition and not (token.condition.two_way and not token.condition.negated):
+            continue
+        before = s[at - 1 - (s[at - 1].kind == "and")]
+        listed = (s[at - 1].kind == "and" or token.pause) and {*token.lead} <= {"the"} and not _is_theirs(s, token)
+        if runs and runs[-1][-1] is before and listed:
+            runs[-1].append(token)
+        else:
+            runs.append([token])
+    shown: list[Token] = []
+    for run in runs:
+        first, columns = run[0], [token for token in run if token.kind == "column"]
+        having = first.after("with", "have", "has", "had", "who", "are", "were") and (
+            first.condition or first is not s[0]
+        )
+        asked = _is_theirs(s, first) or not having
+        owner = any(t.kind == "noun" and t.at > run[-1].at and t.after("of", "for") for t in s.aside)
+        if (
+            _is_theirs(s, first)
+            or (asked and (columns or (owner and first is s[0])))
+            or (len(columns) > 1 and first in columns)
+        ):
+            shown += run
+    return shown
+
+
+def _is_theirs(s: Sentence, token: Token) -> bool:
+    return any(each.text.lower() == "their" and each.at == token.at - 1 for each in s.aside)
 
 
 def summary(s: Sentence, unit: TableLayout, top: int | None) -> tuple[Call, list[Token] | None]:
@@ -257,6 +289,8 @@ def _statistics(s: Sentence) -> list[Summary]:
     targets = [token for token in s.tokens if _quantity(token)]
     if not functions:
         return []
+    # The tool says why a column that is no quantity has no mean.
+    targets = targets or [t for f in functions if (t := s.beside(f, 1)).kind == "column" and t.close]
     if not targets:
         raise Unreadable
     found: dict[tuple[str, object], Summary] = {}

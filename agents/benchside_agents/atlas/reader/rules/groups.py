@@ -1,8 +1,10 @@
 """Reads what is compared: "by X", "A versus B", "with and without X", "high vs low X"."""
 
+from math import inf
+
 from benchside.tables import Scalar, TableLayout
 from benchside_agents.atlas.reader.fields import Field
-from benchside_agents.atlas.reader.rules import conditions
+from benchside_agents.atlas.reader.rules import amounts, conditions
 from benchside_agents.atlas.reader.rules.criteria import to_criteria
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Token, Unreadable
 from benchside_agents.atlas.request import Variable
@@ -35,6 +37,33 @@ def as_variable(s: Sentence, unit: TableLayout, token: Token) -> Variable:
     return Variable(has=made[0].model_copy(update={"negated": False}) if condition.genes else made[0])
 
 
+def split(s: Sentence, field: Field, token: Token) -> Variable:
+    points = [float(amounts.converted(s, field, float(value), token.unit)) for value in token.values]
+    if token.unit and field.unit and token.unit.dimension != field.unit.dimension:
+        raise Unreadable
+    return of_column(field).model_copy(update={"cut": points or token.which or "median"})
+
+
+def _bands(field: Field | None, every: list[Condition]) -> list[float]:
+    """Where ranges such as 1-3, 4-9 and 10+ start, if they take every value of a column of whole numbers once."""
+    if not field or field.column.type != "integer" or not isinstance(start := field.column.low, int):
+        return []
+    starts: list[float] = []
+    for condition in every:
+        [only, *more] = condition.filters
+        ends = [value for value in only.values if isinstance(value, int)]
+        if more or condition.negated or not ends:
+            return []
+        first, last = ends[0], ends[-1]
+        spans = {"<": (-inf, last - 1), "<=": (-inf, last), ">": (first + 1, inf), ">=": (first, inf)}
+        low, high = spans.get(only.operator, (first, last) if only.operator in ("=", "between") else (inf, inf))
+        if low > start or (starts and low < start):
+            return []
+        starts.append(float(low))
+        start = high + 1
+    return starts[1:] if start > int(field.column.high or 0) else []
+
+
 def _chosen(condition: Condition) -> list[Scalar]:
     only = condition.filters[0] if len(condition.filters) == 1 else None
     return only.values if only and only.operator in ("=", "in") else []
@@ -61,6 +90,8 @@ def contrasts(s: Sentence, unit: TableLayout) -> None:
             s.wonder(f"This takes single values of {token.field.column.shown} as groups, not as a range.")
         if all(len(_chosen(c)) == 1 and not c.negated and not c.genes for c in every) and token.field:
             variable = of_column(token.field).model_copy(update={"levels": [_chosen(c)[0] for c in every]})
+        elif token.field and len(every) > 2 and (starts := _bands(token.field, every)):
+            variable = of_column(token.field).model_copy(update={"cut": starts})
         else:
             variable = as_variable(s, unit, token)
             if len(every) > 2 or not _complete(every[0], every[1]):
@@ -73,13 +104,20 @@ def contrasts(s: Sentence, unit: TableLayout) -> None:
         earlier = [t for t in earlier if t.condition and (t.condition.genes or token.kind != "wild")]
         linked = s[at - 1].kind in ("versus", "and", "or") or token.after("than", "from") or not token.pieces
         if earlier and linked and (token.kind != "sign" or token.which == "-"):
-            _make(s, earlier[-1], as_variable(s, unit, earlier[-1]), "groups")
+            variable = as_variable(s, unit, earlier[-1])
+            if token.kind == "rest" and token.pieces:
+                variable = _with_all(s, unit, earlier[-1]) or variable
+            _make(s, earlier[-1], variable, "groups")
             _unlink(s, token)
-    for at, token in s.each("halves"):
-        near = [t for t in (s[at + 1], s[at - 1]) if t.kind == "column" and t.field and t.field.measured]
+    for at, token in s.each("halves", "split"):
+        places = (at - 1, at + 1) if token.values or token.after("into") else (at + 1, at - 1)
+        if s[at - 1].kind == "spread":
+            places = (at - 2, at + 1)
+        near = [s[i] for i in places if s[i].kind == "column" and (field := s[i].field) and field.measured]
+        near = [t for t in near if t.field and not t.field.column.censored_by]
         if near and near[0].field:
-            _make(s, near[0], of_column(near[0].field).model_copy(update={"cut": "median"}), "groups")
-            s.drop(token)
+            _make(s, near[0], split(s, near[0].field, token), "groups")
+            s.drop(token, *([s[at - 1]] if s[at - 1].kind == "spread" else []))
     names = s.all("cohort")
     if len(names) > 1:
         _make(s, names[0], Variable(cohorts=[str(token.values[0]) for token in names]), "groups")
@@ -89,6 +127,27 @@ def contrasts(s: Sentence, unit: TableLayout) -> None:
         for step in (-1, -2):
             if s.beside(token, step).kind == "between":
                 s.drop(s.beside(token, step))
+
+
+def _with_all(s: Sentence, unit: TableLayout, last: Token) -> Variable | None:
+    """In "A and B vs the rest" the rest are those who are not both."""
+    every = [last]
+    while True:
+        link = s.beside(every[0], -1)
+        before = s.beside(every[0], -2) if link.kind == "and" else link
+        joined = link.kind == "and" or every[0].close or every[0].after("with")
+        if before.kind != "condition" or not joined or before.after("among", "within"):
+            break
+        if len(every) == 1 and s.has("share", "rate") and before is s.all("condition")[0] and link.kind != "and":
+            break
+        every.insert(0, before)
+    if len(every) == 1:
+        return None
+    first, *others = to_criteria(s.family, unit, [token.condition for token in every if token.condition])
+    if any(criterion.either for criterion in (first, *others)):
+        raise Unreadable
+    s.drop(*s.tokens[s.tokens.index(every[0]) : s.tokens.index(last)])
+    return Variable(has=first, also=others)
 
 
 def _genes_apart(s: Sentence, unit: TableLayout) -> None:
@@ -127,9 +186,11 @@ def _excludes(s: Sentence, unit: TableLayout, one: Token, other: Token) -> bool:
     [first], [second] = a.filters, b.filters
     if {first.operator[0], second.operator[0]} == {"<", ">"} and not (a.negated or b.negated):
         below, above = (first, second) if first.operator[0] == "<" else (second, first)
+        if not (below.values and above.values):
+            return below.point == above.point
         low, high = below.values[0], above.values[0]
         return opposed or (not isinstance(low, str) and not isinstance(high, str) and low <= high)
-    return opposed
+    return opposed or (other.pause and "between" in (first.operator, second.operator))
 
 
 def _complete(a: Condition, b: Condition) -> bool:
@@ -139,7 +200,8 @@ def _complete(a: Condition, b: Condition) -> bool:
     if a.field and _chosen(a) and _chosen(b):
         return {*_chosen(a), *_chosen(b)} >= {value.value for value in a.field.column.present}
     operators = {a.filters[0].operator, b.filters[0].operator}
-    return a.filters[0].values == b.filters[0].values and operators in ({"<", ">="}, {"<=", ">"}, {"<", ">"})
+    same = (a.filters[0].values, a.filters[0].point) == (b.filters[0].values, b.filters[0].point)
+    return same and operators in ({"<", ">="}, {"<=", ">"}, {"<", ">"})
 
 
 def lists(s: Sentence, unit: TableLayout) -> None:

@@ -1,26 +1,14 @@
-"""Reads what a question takes from its thread: "them", a cohort's name, "only smokers", "and EGFR?"."""
+"""Reads what a question takes from its thread: "them", or a cohort's name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
-
-from pydantic import TypeAdapter
+from dataclasses import dataclass
 
 from benchside import Ref
 from benchside.tables import Atlas, Cohort, TableLayout
-from benchside_agents.atlas.reader.rules.analyses import Call
-from benchside_agents.atlas.reader.rules.criteria import to_criteria
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
-from benchside_agents.atlas.request import Criterion, Filter, Selection, Summary, Variable
+from benchside_agents.atlas.request import Selection
 
 _DESCRIBING = ("who", "whose", "with", "on", "in", "that", "which", "given", "receiving", "taking", "having", "from")
-_PARTS: dict[str, TypeAdapter[Any]] = {
-    **dict.fromkeys(("of", "share_of"), TypeAdapter(Selection | None)),
-    **dict.fromkeys(("time", "value", "x", "y", "rows", "sort"), TypeAdapter(Variable | None)),
-    **dict.fromkeys(("by", "columns", "covariates"), TypeAdapter(list[Variable] | Variable | None)),
-    "event": TypeAdapter(Filter | None),
-    "statistics": TypeAdapter(list[Summary]),
-}
 
 
 @dataclass
@@ -28,8 +16,10 @@ class Thread:
     focus: Selection | None = None
     """Whom the latest answer about tables was about."""
     tool: str = ""
-    arguments: dict[str, Any] = field(default_factory=dict)
-    """The thread's latest call, if it was the Atlas agent's."""
+    """Of the thread's latest call, if it was the Atlas agent's."""
+    grouped: bool = False
+    atlas: str | None = None
+    """The one that the thread is on."""
     cohorts: Sequence[Cohort] = ()
     among: Ref | None = None
     """The earlier rows that the supervisor took a pointer to mean."""
@@ -40,22 +30,10 @@ def unit_of(s: Sentence, of: Selection) -> TableLayout | None:
     return next((table for table in s.family.tables if table.name == of.table), None)
 
 
-def is_fragment(s: Sentence, past: Thread, atlas: Atlas, requests: Sequence[str]) -> bool:
-    """Whether it asks nothing itself, but narrows or varies the last question."""
-    if not past.focus or past.focus.atlas != atlas.name or s.has("afresh", "cohort", "earlier", *requests):
-        return False
-    narrows = s.has("only") or s[0].kind in ("except", "not")
-    varies = s.said[0] in ("and", "now", "by", "also") or s.said[1:2] == ["about"] or "instead" in s.said
-    listing = {"list", "which", "who"} & set(s.said[:2]) or s.has("ids")
-    return bool(
-        (narrows or varies) and not listing and not any(t.kind in ("atlas", "source") for t in s.aside if not narrows)
-    )
-
-
-def scope(s: Sentence, past: Thread, atlas: Atlas, *, follows: bool) -> Selection:
+def scope(s: Sentence, past: Thread, atlas: Atlas) -> Selection:
     """Whom the question starts from. Unless it points back or names a cohort, that is everyone."""
     focus = past.focus if past.focus and past.focus.atlas == atlas.name and not s.has("afresh") else None
-    base = focus if follows or (past.saving and not s.has("noun", "atlas", "value", "column", "gene")) else None
+    base = focus if past.saving and not s.has("noun", "atlas", "value", "column", "gene") else None
     for at, token in s.each("pointer", "earlier"):
         if token.kind == "earlier":
             base = Selection(atlas=atlas.name, table=token.which or None, among=past.among)
@@ -120,57 +98,3 @@ def just_saved(s: Sentence, past: Thread, base: Selection, unit: TableLayout) ->
         raise Unreadable
     s.notes.append(f"This is about {focus.cohort}, which you have just saved. For everyone, say “in the whole study”.")
     return focus
-
-
-def again(s: Sentence, past: Thread, base: Selection, unit: TableLayout) -> Call:
-    """The last call, with a condition added or put in the place of its like, or with other groups."""
-    tool, given = (
-        (past.tool, past.arguments) if "of" in past.arguments and past.tool != "save_cohort" else ("summarise", {})
-    )
-    arguments = {key: _PARTS[key].validate_python(value) if key in _PARTS else value for key, value in given.items()}
-    taken = max((criterion.either or 0 for criterion in base.where), default=0)
-    made = to_criteria(s.family, unit, [t.condition for t in s.take("condition") if t.condition], taken)
-    by = [token.variable for token in s.take("variable")]
-    if not made and not by:
-        raise Unreadable
-    narrows = s.has("only") or past.saving or bool({"exclude", "excluding", "without", "except"} & set(s.said))
-    shared: Selection | None = arguments.get("share_of")
-    own = base.model_copy(deep=True)
-    if own.among and "of" in arguments and tool == "list_rows":
-        own = arguments["of"]
-    for criterion in made:
-        if narrows or not _swap(criterion, own, shared, arguments):
-            own.where.append(criterion)
-            if shared:
-                shared.where.append(criterion)
-    if by:
-        if tool not in ("summarise", "survival", "compare", "distribution") or (len(by) > 1 and tool != "summarise"):
-            raise Unreadable
-        arguments["by"] = by if tool == "summarise" else by[0]
-    return tool, arguments | {"of": own}
-
-
-def _swap(new: Criterion, of: Selection, shared: Selection | None, arguments: dict[str, Any]) -> bool:
-    """Put the criterion's values where the last call had others for the same columns."""
-    variables = [v for part in arguments.values() for v in (part if isinstance(part, list) else [part])]
-    held = [variable.has for variable in variables if isinstance(variable, Variable) and variable.has]
-    columns = [each.column for each in new.filters]
-    bare = len(new.filters) == 1 and new.table is not None
-
-    def like(old: Criterion) -> bool:
-        return (
-            old.table == new.table and old.either is None and [f.column for f in old.filters][: len(columns)] == columns
-        )
-
-    found = [old for old in (*of.where, *held) if like(old)]
-    if len(found) > 1 or (not found and bare and any(_names_gene(old, new) for old in (*of.where, *held))):
-        raise Unreadable
-    for old in [*found, *(filter(like, shared.where) if shared else ())]:
-        if len(old.filters) > len(columns):
-            raise Unreadable
-        old.filters, old.negated = new.filters, new.negated or (old.negated and bare)
-    return bool(found)
-
-
-def _names_gene(old: Criterion, new: Criterion) -> bool:
-    return old.table is not None and any(f.column.endswith(new.filters[0].column) for f in old.filters)
