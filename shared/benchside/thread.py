@@ -74,7 +74,8 @@ def find(ctx: Context, name: str, pin: str = "") -> ArtifactCard | None:
     """
     db = ctx._platform.db
     if pin:
-        return next((card for card in references.starting(db, ctx.user, pin) if name_of(card) == name), None)
+        pinned = references.starting(db, ctx.user, ctx.thread, pin)
+        return next((card for card in pinned if name_of(card) == name), None)
     if not ctx.thread:
         return None
     if name.startswith(_UPLOAD):

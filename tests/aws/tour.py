@@ -119,7 +119,10 @@ def chat(aws):
     [attached] = uploads.attached(aws.db, thread)
     for path in (table.id, f"{table.id}/rows", *(f"{card.id}/download" for card in (table, file, attached))):
         aws.http("GET", f"/api/artifacts/{path}")
+    fork = aws.http("POST", f"/api/threads/{thread}/forks", {"id": "f"})["id"]
     aws.http("DELETE", f"/api/threads/{thread}")
+    assert [held for (_, key), held in aws.cloud.objects.items() if key.startswith(f"threads/{fork}/")] == [b"Notes"]
+    aws.http("DELETE", f"/api/threads/{fork}")
 
     aws.thread = None
     aws.call("probe", "vanish", status=None)

@@ -1,10 +1,11 @@
-"""The HTTP routes about one turn of a thread: what it asked, and what the user thought of its answer."""
+"""The HTTP routes about one turn: what it asked, what the user thought of its answer, and a fork of it."""
 
 from benchside.errors import NotFound
 from benchside.platform import ids
 from benchside.platform.protocol.feedback import Feedback, ThreadFeedback
-from benchside.platform.protocol.frames import Message
-from benchside.platform.store import feedback, threads
+from benchside.platform.protocol.frames import Message, Thread
+from benchside.platform.protocol.routes import NewFork
+from benchside.platform.store import feedback, forks, threads
 from benchside_functions.routes.calls import Call, Route
 
 
@@ -19,6 +20,11 @@ def message(call: Call) -> Message:
     return Message.model_validate(row["request"])
 
 
+def fork(call: Call) -> Thread:
+    source, asked = threads.get(call.platform.db, call.user, call.key), call.body(NewFork)
+    return forks.fork(call.platform, call.user, source, asked.turn, asked.id)
+
+
 def list_feedback(call: Call) -> ThreadFeedback:
     return ThreadFeedback(feedback=feedback.of_thread(call.platform.db, _thread(call)))
 
@@ -29,6 +35,7 @@ def give_feedback(call: Call) -> None:
 
 ROUTES: dict[tuple[str, str], Route] = {
     ("GET", "/api/threads/<key>/messages/<part>"): message,
+    ("POST", "/api/threads/<key>/forks"): fork,
     ("GET", "/api/threads/<key>/feedback"): list_feedback,
     ("POST", "/api/threads/<key>/feedback"): give_feedback,
 }

@@ -69,6 +69,13 @@ def admit_upload(platform: Platform, user: str, size: int) -> None:
         raise _busy(f"With this file you would pass the limit of {most:g} GB of uploads a day.", wait)
 
 
+def admit_fork(platform: Platform, user: str, size: int) -> None:
+    """What a fork copies takes up storage as an upload does."""
+    most = platform.settings.user_upload_gb_per_day
+    if user != LOCAL_USER and (wait := _Allowance("uploads", most * _GB, _DAY).spend(platform.db, user, size)):
+        raise _busy(f"With this fork you would pass the limit of {most:g} GB of uploads and forks a day.", wait)
+
+
 def admit_model_call(platform: Platform, user: str) -> None:
     """A call's cost is known only afterwards, so the last one may overdraw."""
     allowance = _tokens(platform.settings)

@@ -47,6 +47,9 @@ class Files(Protocol):
     def put_first(self, key: str, content: bytes) -> None:
         """Write a file unless it exists. Of writers that race, one wins."""
 
+    def copy(self, source: str, key: str) -> None:
+        """Raises NotFound."""
+
     def open(self, key: str) -> AbstractContextManager[IO[bytes]]:
         """Stream a file. Raises NotFound."""
 

@@ -53,6 +53,10 @@ class MemoryFiles:
     def put_first(self, key: str, content: bytes) -> None:
         self.contents.setdefault(key, content)
 
+    def copy(self, source: str, key: str) -> None:
+        with self.open(source) as content:
+            self.put(key, content.read())
+
     def open(self, key: str) -> AbstractContextManager[IO[bytes]]:
         if key not in self.contents:
             raise NotFound("There is no such file.")

@@ -67,6 +67,11 @@ class LocalFiles:
         finally:
             self.path(draft).unlink()
 
+    def copy(self, source: str, key: str) -> None:
+        if self.size(source) is None:
+            raise NotFound("The file is missing from storage.")
+        self.put(key, self.path(source))
+
     def open(self, key: str) -> IO[bytes]:
         try:
             return self.path(key).open("rb")

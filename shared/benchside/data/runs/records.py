@@ -166,5 +166,7 @@ def resumed_as(db: Database, user: str, name: str) -> str | None:
 def check_file(db: Database, key: str) -> None:
     """Say so if the file with this key in storage was an output that has been deleted."""
     if made := re.match(r"jobs/([^/]+)/", key):
+        if db.one("SELECT 1 FROM jobs WHERE id = %s", [ids.parse(made[1])]) is None:
+            raise NotFound("This file is gone. A run made it, and it was deleted with the thread that started the run.")
         for record in of_job(db, made[1]):
             record.check_outputs()

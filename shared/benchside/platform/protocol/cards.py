@@ -140,7 +140,9 @@ class ApprovalCard(BaseModel):
     details: dict[str, str] = {}
     parameters: dict[str, Any] = {}
     then: list[str] = Field([], description="The steps that follow.")
-    state: Literal["pending", "approved", "refused", "changed"] = "pending"
+    state: Literal["pending", "approved", "refused", "changed", "ended"] = Field(
+        "pending", description="`ended` in a fork, if it was still pending at the turn that was forked."
+    )
 
 
 class Option(BaseModel):

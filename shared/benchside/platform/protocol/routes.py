@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, Json, StringConstraints
 
 from benchside.platform.protocol.cards import Cell
-from benchside.platform.protocol.frames import Logged, Thread
+from benchside.platform.protocol.frames import Key, Logged, Thread
 from benchside.platform.protocol.jobs import JobEvent
 from benchside.platform.protocol.views import View
 
@@ -64,6 +64,13 @@ class ThreadChange(_Body):
         | None
     ) = None
     show_plans: bool | None = None
+
+
+class NewFork(_Body):
+    """Sending the same `id` and `turn` again gives the same fork."""
+
+    id: Key
+    turn: Key | None = Field(None, description="An ended turn. By default, the last one.")
 
 
 class EventsAfter(BaseModel):

@@ -55,7 +55,7 @@ def write_content(
     if isinstance(artifact, Table):
         _write_rows(tx, card, artifact, check)
         if artifact.workings is not None:
-            files.put(_workings_key(thread, key), json.dumps(artifact.workings, separators=(",", ":")).encode())
+            files.put(workings_key(thread, key), json.dumps(artifact.workings, separators=(",", ":")).encode())
         return card
     if isinstance(artifact.content, bytes):
         files.put(_file_key(thread, key, artifact), artifact.content)
@@ -78,13 +78,13 @@ def _file_key(thread: str, key: str, file: File) -> str:
     return file.content.key if isinstance(file.content, Stored) else f"threads/{thread}/{key}"
 
 
-def _workings_key(thread: str, artifact: str) -> str:
+def workings_key(thread: str, artifact: str) -> str:
     return f"threads/{thread}/{artifact}.workings"
 
 
 def workings(files: Files, thread: str, artifact: str) -> dict[str, Any]:
     try:
-        with files.open(_workings_key(thread, artifact)) as stored:
+        with files.open(workings_key(thread, artifact)) as stored:
             return dict(json.load(stored))
     except NotFound:
         return {}

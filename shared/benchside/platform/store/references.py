@@ -34,12 +34,12 @@ def resolve(db: Database, thread: str, ref: Ref, outputs: Mapping[str, Sequence[
     return ArtifactCard.model_validate(row["card"])
 
 
-def starting(db: Database, user: str, pin: str) -> list[ArtifactCard]:
-    """Those of all the user's threads whose ids start with these eight digits."""
+def starting(db: Database, user: str, thread: str, pin: str) -> list[ArtifactCard]:
+    """Those of all the user's threads whose ids start with these eight digits. A fork's do, so this thread's lead."""
     rows = db.all(
         """SELECT card FROM artifacts a JOIN threads t ON t.id = a.thread
-           WHERE t.owner = %s AND a.id BETWEEN %s::uuid AND %s::uuid""",
-        [user, pin + "0" * 24, pin + "f" * 24],
+           WHERE t.owner = %s AND a.id BETWEEN %s::uuid AND %s::uuid ORDER BY t.id = %s DESC""",
+        [user, pin + "0" * 24, pin + "f" * 24, ids.parse(thread)],
     )
     return [ArtifactCard.model_validate(row["card"]) for row in rows]
 
