@@ -5,6 +5,7 @@ import time
 import uuid
 
 from rich.console import Console
+from tests.gateway import plates
 from tests.gateway.site import Turn
 
 from benchside import Query, Table
@@ -131,3 +132,23 @@ def test_chat_shows_choices_and_later_results_and_ctrl_c_cancels_the_turn(site):
     read_until(process, "The turn was cancelled")
     assert (turn.thread in process.communicate(timeout=60)[1], process.returncode) == (True, 0)
     assert "A late result" in site.cli("chat", "--thread", turn.thread).communicate(timeout=60)[0]
+
+
+def test_ask_shows_a_form_and_chat_fills_it_in_and_again_after_a_refusal(site):
+    plates.serve(site)
+    asked, _ = report(site.cli("ask", "anything in the wells?", "--json"))
+    assert "Stained with (stains): any of DAPI, GFP, Hoechst. Now: DAPI." in asked["text"]
+    assert asked["options"][0]["values"]["wells"] == 12
+    first = ["1", "treat", "TREATED", "many", "97", "", "g399", "Expression of G399, expression of g7", "-"]
+    again = ["1", "", "48", "", ""]
+    said = site.cli("chat", "--thread", asked["thread"]).communicate("\n".join([*first, *again, ""]), timeout=60)[0]
+    for words in (
+        "These have it: treated, untreated.",
+        "Wells to read must be a number.",
+        "What to measure is needed.",
+        "These have it: Expression of G399.",
+        f"{plates.REFUSAL}\nThe form is still open.",
+    ):
+        assert words in said
+    [page] = site.db.all("SELECT rows FROM artifact_pages")
+    assert page["rows"] == [["treated", f"Expression of G{number}", 48, ""] for number in (399, 7)]

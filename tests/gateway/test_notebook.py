@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from tests.gateway import plates
 
 from benchside import File, Problem, Query, Table
 from benchside.client import connect
@@ -44,3 +45,25 @@ def test_a_wrong_address_or_token_is_named(site):
         connect(site.running.url)
     with pytest.raises(Problem, match="refused the token"):
         connect(site.running.url, "wrong").ask("hello")
+
+
+def test_a_form_shows_its_choices_and_can_be_sent_again_after_a_refusal(site):
+    plates.serve(site)
+    chat = connect(site.running.link)
+    asked = chat.ask("anything in the wells?")
+    assert "Treatment arm (arm, needed): one of treated, untreated. Now: untreated." in asked.text
+    assert "G39 and 360 more" in asked.text
+    assert asked.options[0].form["properties"]["genes"]["items"]["enum"] == plates.GENES
+    assert plates.REFUSAL in chat.choose(1, genes=plates.GENES[:1], wells=97).text
+    done = chat.choose(1, genes=plates.GENES[:1])
+    assert (done.table["wells"].tolist(), done.options) == ([12], [])
+
+
+def test_a_fork_goes_on_from_a_response_or_from_the_last_one(site):
+    plates.serve(site)
+    chat = connect(site.running.link)
+    liver = chat.ask("which genes were hits in the liver screen?")
+    chat.ask("and kidney?")
+    for fork, drug in ((chat.fork(liver), "albumab"), (chat.fork(), "umodine")):
+        assert fork.ask("which drugs target those genes?").table["drug"].tolist() == [drug, "cyprinib"]
+    assert len(site.http.get("/api/threads").json()["threads"]) == 3

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from benchside.client import forms
 from benchside.client.address import locator
 from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
@@ -61,14 +62,18 @@ def converse(
             click.echo(f"Thread: {client.thread}", err=True)
     else:
         closing = fault or ("The turn was cancelled." if cancelled else "")
+        question = forms.open_question(exchange.outcome)
+        options = question.options if question else []
         report = {
             "thread": client.thread or thread,
             "status": "failed" if failed else endings[-1].status,
-            "text": "\n\n".join(filter(None, [exchange.outcome.text, closing])),
+            "text": "\n\n".join(filter(None, [exchange.outcome.text, forms.describe(options), closing])),
             "agents": list(dict.fromkeys(agent for ending in endings for agent in ending.agents)),
             "model_calls": sum(ending.usage.model_calls for ending in endings),
             "artifacts": artifacts,
         }
+        if options:
+            report["options"] = [option.model_dump() for option in options]
         click.echo(json.dumps(report))
     return int(failed)
 

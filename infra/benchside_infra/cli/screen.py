@@ -10,6 +10,7 @@ from rich.markdown import Markdown
 from rich.table import Table
 from rich.text import Text
 
+from benchside.client import forms
 from benchside.platform.protocol.cards import ArtifactCard, Card, Cell, PlanCard, ProgressCard, QuestionCard, RunCard
 from benchside.platform.protocol.events import Event
 from benchside.platform.protocol.frames import Delta, Logged
@@ -156,6 +157,8 @@ def _words(card: Card) -> str:
             steps = f", {done} of {len(card.steps)} steps done" if card.steps else ""
             return f"{card.title}: {card.state.lower().replace('_', ' ')}{steps}. {card.message}".strip()
         case QuestionCard() if card.options and not card.closed:
+            if fields := forms.describe(card.options):
+                return f"{describe(card)}\n{fields}\nIn `benchside chat`, answer with a form's number to fill it in."
             return f"{describe(card)}\nAnswer with a number, or ask again."
     return describe(card)
 

@@ -8,16 +8,17 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
+from benchside.client import forms
 from benchside.client.address import Locate, locator
 from benchside.client.exchange import Exchange, message
 from benchside.client.link import Client
 from benchside.client.transfer import fetch
 from benchside.errors import BadRequest, NotFound, Problem
-from benchside.platform.protocol.cards import ArtifactCard, QuestionCard
+from benchside.platform.protocol.cards import ArtifactCard, Option, QuestionCard
 from benchside.platform.protocol.events import TurnStatus
 from benchside.platform.protocol.frames import Choose, Request
-from benchside.platform.protocol.outcome import Outcome
 
 if TYPE_CHECKING:
     import pandas
@@ -60,6 +61,14 @@ class Conversation:
         )
         return self._send(choice, yes, wait)
 
+    def fork(self, at: Response | None = None) -> Conversation:
+        """A new thread that holds this one up to a response, or to its last answer, and goes on from there."""
+        if self.thread is None:
+            raise BadRequest("Nothing has been asked yet, so there is nothing to fork.")
+        body = {"id": uuid.uuid4().hex, "turn": at._turn if at else None}
+        made = Client(self._locate).call("POST", f"/api/threads/{quote(self.thread, safe='')}/forks", body)
+        return Conversation(self._locate, made["id"])
+
     def _send(self, request: Request, yes: bool, wait: bool) -> Response:
         with Client(self._locate) as client:
             exchange = Exchange(client)
@@ -71,16 +80,20 @@ class Conversation:
                 raise
             finally:
                 self.thread = client.thread or self.thread
-        self._question = next(
-            (card for card in reversed(exchange.outcome.cards(QuestionCard)) if not card.closed), None
-        )
-        return Response(client, exchange.outcome)
+        # A form that was refused is still open, so that it can be sent again.
+        refused = isinstance(request, Choose) and request.question not in exchange.outcome.items
+        earlier = self._question if refused and exchange.outcome.endings[-1].status == "failed" else None
+        self._question = forms.open_question(exchange.outcome) or earlier
+        return Response(client, exchange, self._question)
 
 
 class Response:
-    def __init__(self, client: Client, outcome: Outcome) -> None:
-        self._client, self._artifacts = client, outcome.artifacts
-        self.text = outcome.text
+    def __init__(self, client: Client, exchange: Exchange, question: QuestionCard | None) -> None:
+        outcome = exchange.outcome
+        self._client, self._artifacts, self._turn = client, outcome.artifacts, exchange.last_turn
+        self.options: list[Option] = question.options if question else []
+        """Those of the question that is open. A form's JSON Schema has all its choices."""
+        self.text = "\n\n".join(filter(None, [outcome.text, forms.describe(self.options)]))
         failed = (ending.status for ending in outcome.endings if ending.status in ("failed", "cancelled"))
         self.status: TurnStatus = next(failed, outcome.endings[-1].status)
 

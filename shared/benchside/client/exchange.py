@@ -34,6 +34,8 @@ class Exchange:
     def __init__(self, client: Client, show: Callable[[Update], None] | None = None) -> None:
         self.outcome = Outcome()
         self.open_turn: str | None = None
+        self.last_turn: str | None = None
+        """The latest of its turns that has ended."""
         self._client, self._show = client, show
         self._plan: str | None = None
         self._others: dict[str, list[Logged]] = defaultdict(list)
@@ -82,5 +84,7 @@ class Exchange:
 
     def _take(self, logged: Logged) -> None:
         self.outcome.add(logged.event)
+        if logged.event["type"] == "RUN_FINISHED":
+            self.last_turn = logged.turn
         if self._show and logged.event.get("role") != "user":
             self._show(logged)
