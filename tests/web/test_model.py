@@ -155,7 +155,7 @@ def test_a_model_that_is_down_is_named_and_the_thread_goes_on_through_a_form(vis
 
     question = tab.ask("Run glossary").locator(".question")
     option = question.get_by_role("button", name="Run glossary")
-    option.click()
+    expect(option).to_have_attribute("aria-expanded", "true")
     tab.button("Go", question).click()
     expect(question.get_by_role("alert")).to_contain_text("Term")
     question.get_by_label("Term").fill("Arachnodactyly")

@@ -20,7 +20,10 @@ RECEIVED: dict[str, Any] = {
     **{body.__name__: body for body in (feedback.ThreadFeedback, routes.UploadTicket, AtlasDetail)},
     "LogEvent": core.TextMessageChunkEvent | core.ActivitySnapshotEvent | core.RunStartedEvent | core.RunFinishedEvent,
 }
-SENT: dict[str, Any] = {"ClientFrame": frames.ClientFrame, "ThreadChange": routes.ThreadChange, "View": views.View}
+SENT: dict[str, Any] = {
+    "ClientFrame": frames.ClientFrame,
+    **{body.__name__: body for body in (routes.ThreadChange, routes.NewFork, views.View)},
+}
 # The other fields of these events would bring in most of AG-UI.
 READ_FIELDS = {
     "TextMessageChunkEvent": ["type", "messageId", "role", "name", "delta", "metadata"],

@@ -11,6 +11,7 @@ const STATES: Record<ApprovalCard["state"], [string, string]> = {
   approved: ["Approved", "good"],
   refused: ["Refused", "quiet"],
   changed: ["Replaced", "quiet"],
+  ended: ["Ended by the fork", "quiet"],
 };
 
 export function Approval({ card }: { card: ApprovalCard }) {
@@ -52,6 +53,7 @@ export function Approval({ card }: { card: ApprovalCard }) {
             start={card.parameters}
             action="Update the plan"
             busy={busy}
+            refusal={session.refusalOf(card.id)}
             onSubmit={change}
             onCancel={() => setEditing(false)}
           />

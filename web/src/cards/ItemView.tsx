@@ -20,7 +20,7 @@ export function ItemView({ item, turn }: { item: Item; turn: Turn }) {
     case "approval":
       return <Approval card={item} />;
     case "question":
-      return <Question card={item} />;
+      return <Question card={item} turn={turn.id} />;
     case "run":
       return <Run card={item} />;
     case "plan":

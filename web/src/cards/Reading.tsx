@@ -24,6 +24,7 @@ export function Reading({ card, turn }: { card: ReadingCard; turn: Turn }) {
     session.send(text, { call: { agent: card.agent, tool, arguments: changed } });
     setEditing(null);
   };
+  const askModel = () => session.attempt(session.retry(turn.id, { reader: "model", call: null }));
   const submit = (values: Values) => {
     const { changed, says } = corrected(given, editing ?? [], values);
     ask(`The same, with ${says}`, changed);
@@ -66,7 +67,7 @@ export function Reading({ card, turn }: { card: ReadingCard; turn: Turn }) {
           </button>
         )}
         {question && (
-          <button type="button" class="link" onClick={() => session.send(question, { reader: "model" })}>
+          <button type="button" class="link" onClick={askModel}>
             Ask the model instead
           </button>
         )}

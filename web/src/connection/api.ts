@@ -1,4 +1,4 @@
-import type { Me, Rows, Link as SignedLink, Thread, ThreadChange, Threads } from "../wire/generated";
+import type { Me, NewFork, Rows, Link as SignedLink, Thread, ThreadChange, Threads } from "../wire/generated";
 
 export interface SignInConfig {
   issuer: string;
@@ -63,6 +63,7 @@ export class Api {
   thread = (id: string) => this.call<Thread>(["threads", id]);
   change = (id: string, change: ThreadChange) => this.call<Thread>(["threads", id], {}, "PATCH", change);
   remove = (id: string) => this.call<unknown>(["threads", id], {}, "DELETE");
+  fork = (id: string, fork: NewFork) => this.call<Thread>(["threads", id, "forks"], {}, "POST", fork);
   exportLink = (id: string) => this.call<SignedLink>(["threads", id, "export"]);
   rows = (id: string, offset: number, limit: number) =>
     this.call<Rows>(["artifacts", id, "rows"], { offset: `${offset}`, limit: `${limit}` });

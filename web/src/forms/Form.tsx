@@ -1,6 +1,7 @@
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { messageOf } from "../connection/api";
 import { Icon } from "../views/Icon";
+import { Choices } from "./Choices";
 import { type Draft, fromDraft, toDraft, type Values } from "./draft";
 import type { Field, Shape } from "./shape";
 
@@ -9,16 +10,22 @@ interface FormProps {
   start: Values;
   action: string;
   busy: boolean;
+  /** False for a form that opened by itself, while the user may be typing. */
+  takesFocus?: boolean;
+  /** The server's answer to what was last submitted. */
+  refusal?: string;
   /** What it throws is shown under the fields. */
   onSubmit(values: Values): void;
   onCancel(): void;
 }
 
-export function Form({ shape, start, action, busy, onSubmit, onCancel }: FormProps) {
+export function Form({ shape, start, action, busy, takesFocus = true, refusal, onSubmit, onCancel }: FormProps) {
   const [draft, setDraft] = useState(() => toDraft(shape, start));
   const [problem, setProblem] = useState("");
   const form = useRef<HTMLFormElement>(null);
-  useEffect(() => form.current?.querySelector<HTMLElement>("input, select, button")?.focus(), []);
+  useEffect(() => {
+    if (takesFocus) form.current?.querySelector<HTMLElement>("input, select, button")?.focus();
+  }, []);
   const edit = (next: Draft) => {
     setDraft(next);
     setProblem("");
@@ -35,9 +42,9 @@ export function Form({ shape, start, action, busy, onSubmit, onCancel }: FormPro
   return (
     <form class="form" ref={form} onSubmit={submit}>
       <Control shape={shape} label="Values" draft={draft} onChange={edit} />
-      {problem && (
+      {(problem || refusal) && (
         <p class="failure" role="alert">
-          {problem}
+          {problem || refusal}
         </p>
       )}
       <div class="actions">
@@ -59,7 +66,7 @@ interface Editing {
 
 function Labelled({ field, ...editing }: Editing & { field: Field }) {
   const id = useId();
-  const isCompound = field.shape.kind === "group" || field.shape.kind === "list";
+  const isCompound = ["group", "list", "choices"].includes(field.shape.kind);
   const name = `${field.label}${field.required ? " (needed)" : ""}`;
   const control = <Control id={id} shape={field.shape} label={field.label} {...editing} />;
   const help = field.help && <small>{field.help}</small>;
@@ -95,6 +102,9 @@ function Control({ id, shape, label, draft, onChange }: Editing & { id?: string;
     );
   }
   if (shape.kind === "list") return <List item={shape.item} label={label} draft={draft} onChange={onChange} />;
+  if (shape.kind === "choices") {
+    return <Choices names={shape.options.map(String)} label={label} chosen={draft as string[]} onChange={onChange} />;
+  }
   const common = { id, "aria-label": id ? undefined : label, value: draft as string };
   if (shape.kind === "choice") {
     return (

@@ -6,6 +6,10 @@ export type Values = Record<string, unknown>;
 
 export function toDraft(shape: Shape, value: unknown): Draft {
   if (shape.kind === "list") return Array.isArray(value) ? value.map((item) => toDraft(shape.item, item)) : [];
+  if (shape.kind === "choices") {
+    const given = Array.isArray(value) ? value : [];
+    return given.flatMap((item) => (shape.options.includes(item) ? `${shape.options.indexOf(item)}` : []));
+  }
   if (shape.kind === "group") {
     const given = (value ?? {}) as Values;
     const start = (name: string, fallback: unknown) => (name in given || value == null ? given[name] : fallback);
@@ -23,11 +27,13 @@ export function fromDraft(shape: Shape, draft: Draft, label = ""): unknown {
   if (shape.kind === "list") {
     return (draft as Draft[]).map((item) => fromDraft(shape.item, item, label)).filter((item) => item !== undefined);
   }
+  if (shape.kind === "choices") return (draft as string[]).map((at) => shape.options[Number(at)]);
   if (shape.kind === "group") {
     if (label && isBlank(draft)) return undefined;
     const entries = shape.fields.map((field) => {
       const value = fromDraft(field.shape, (draft as Record<string, Draft>)[field.name] ?? "", field.label);
-      if (value === undefined && field.required) throw new Error(`${field.label} is needed.`);
+      const isEmpty = value === undefined || (field.shape.kind === "choices" && (value as unknown[]).length === 0);
+      if (isEmpty && field.required) throw new Error(`${field.label} is needed.`);
       return [field.name, value];
     });
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));

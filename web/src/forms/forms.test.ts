@@ -31,6 +31,13 @@ test("a wrong or missing value is refused by its field's name", () => {
   expect(() => filled({ table: "lung" }, { top: "1.5" })).toThrow("Top must be a whole number.");
 });
 
+test("a field is labelled by its title, and several choices keep their order", () => {
+  const by = { title: "Grouped by", type: "array", items: { enum: ["age", "sex"] } };
+  const titled = fromSchema({ properties: { by }, required: ["by"] });
+  expect(fromDraft(titled, toDraft(titled, { by: ["sex", "age"] }))).toEqual({ by: ["sex", "age"] });
+  expect(() => fromDraft(titled, toDraft(titled, {}))).toThrow("Grouped by is needed.");
+});
+
 test("a schema that refers to itself still makes a form", () => {
   const endless = fromSchema({ $ref: "#/$defs/A", $defs: { A: { properties: { next: { $ref: "#/$defs/A" } } } } });
   expect(fromDraft(endless, toDraft(endless, {}))).toEqual({});

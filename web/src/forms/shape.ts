@@ -4,6 +4,7 @@ import { sentenceCase } from "../text/format";
 export type Shape =
   | { kind: "text" | "number" | "integer" | "json" }
   | { kind: "choice"; options: unknown[] }
+  | { kind: "choices"; options: unknown[] }
   | { kind: "list"; item: Shape }
   | Group;
 
@@ -31,6 +32,7 @@ interface Schema {
   items?: Schema;
   properties?: Record<string, Schema>;
   required?: string[];
+  title?: string;
   description?: string;
   default?: unknown;
 }
@@ -53,11 +55,14 @@ export function fromSchema(schema: Schema, root: Schema = schema, depth = 0): Sh
   if (schema.type === "string") return { kind: "text" };
   if (schema.type === "number" || schema.type === "integer") return { kind: schema.type };
   if (schema.type === "boolean") return YES_OR_NO;
-  if (schema.type === "array") return { kind: "list", item: deeper(schema.items) };
+  if (schema.type === "array") {
+    const item = deeper(schema.items);
+    return item.kind === "choice" && item !== YES_OR_NO ? { ...item, kind: "choices" } : { kind: "list", item };
+  }
   if (!schema.properties) return { kind: "json" };
   const fields = Object.entries(schema.properties).map(([name, property]) => ({
     name,
-    label: sentenceCase(name),
+    label: property.title ?? sentenceCase(name),
     shape: deeper(property),
     required: schema.required?.includes(name) ?? false,
     help: property.description,

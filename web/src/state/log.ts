@@ -39,6 +39,8 @@ export class ThreadLog {
   private readonly logged = new Map<string, Turn>();
   private readonly shown = new Map<string, Turn>();
   private readonly homes = new Map<string, string>();
+  /** The labels of each open question's forms. */
+  private readonly forms = new Map<string, string[]>();
   private readonly covered = new Map<string, number>();
   private readonly streams = new Map<string, Map<string, Stream>>();
 
@@ -102,6 +104,8 @@ export class ThreadLog {
     if (role === "user") {
       const asked = this.edit(turn);
       asked.question = (asked.question ?? "") + (delta ?? "");
+      // A form that is refused leaves its question as it was, so no card shows that this was a reply.
+      asked.isReply ||= [...this.forms.values()].flat().includes(asked.question);
       return;
     }
     if (typeof metadata?.deltas === "number") this.covered.set(id, metadata.deltas);
@@ -120,6 +124,10 @@ export class ThreadLog {
     if (home.id === loose) home.phase = "loose";
     const at = home.items.findIndex((item) => item.id === card.id);
     home.items[at < 0 ? home.items.length : at] = card;
+    if (card.card === "question") {
+      const open = card.options.filter(({ form }) => form && !card.closed).map(({ label }) => label);
+      this.forms.set(card.id, open);
+    }
     const settles = card.card === "approval" || card.card === "question";
     if (settles && turn !== null && home.id !== turn) this.edit(turn).isReply = true;
   }

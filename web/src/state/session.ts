@@ -17,7 +17,7 @@ import { Ratings } from "./ratings";
 import { stored } from "./stored";
 import { Threads } from "./threads";
 
-type Options = Pick<Message, "reader" | "call" | "uploads" | "on">;
+type Options = Pick<Message, "reader" | "call" | "uploads" | "on" | "in_place_of">;
 type Reply = Omit<Decide, "id" | "thread"> | Omit<Choose, "id" | "thread">;
 
 /** Everything that a signed-in tab knows, and all that it can do. */
@@ -36,7 +36,7 @@ export class Session {
   private readonly retries = new Retries();
   /** Nothing acknowledges these, and a refusal names only the thread. */
   private cancels: { frame: Cancel; at: number }[] = [];
-  private readonly acknowledged = signal<(Outgoing & { seq: number })[]>([]);
+  private readonly acknowledged = signal<(Outgoing & { seq: number; turn: string })[]>([]);
   private readonly drafts: Signal<Record<string, string>>;
   private readonly newPlace = stored("sessionStorage", "new", newKey());
   /** The server pushes what turns do. A change made over HTTP is passed on to this browser's other tabs here. */
@@ -148,6 +148,31 @@ export class Session {
     return this.api.call(["threads", this.place, "messages", turn]);
   }
 
+  /** Asks a turn's message again, so that words such as "those" mean what they meant then. */
+  async retry(turn: string, changes: Options = {}): Promise<void> {
+    const place = this.place;
+    const { text, uploads, on, reader, call } = await this.messageOf(turn);
+    if (place === this.place) this.send(text, { uploads, on, reader, call, in_place_of: turn, ...changes });
+  }
+
+  /** Opens a new thread that holds the open one up to this turn. The same key gives the same thread. */
+  async fork(turn: string, key: string): Promise<void> {
+    const place = this.place;
+    const thread = await this.api.fork(place, { id: key, turn });
+    this.threads.changed(thread);
+    if (place === this.place) go(thread.id);
+  }
+
+  /** Why the server turned down what this tab last sent for an approval or a question. */
+  refusalOf(card: string): string {
+    const isFor = (frame: Request) =>
+      (frame.type === "choose" && frame.question === card) || (frame.type === "decide" && frame.approval === card);
+    const sent = this.acknowledged.value.findLast(({ frame }) => isFor(frame));
+    if (!sent || this.unlogged.some(isFor)) return "";
+    const turn = this.follower.value?.log.turns.value.findLast(({ id }) => id === sent.turn);
+    return turn?.items.find((item) => item.card === "problem")?.message ?? "";
+  }
+
   reply(reply: Reply): void {
     if (openThread.value) this.submit({ ...reply, id: newKey(), thread: openThread.value });
   }
@@ -250,7 +275,7 @@ export class Session {
     const sent = this.outbox.settle(ack.id, ack);
     if (!sent) return;
     const recent = this.acknowledged.value.filter(({ place }) => place === ack.thread);
-    this.acknowledged.value = [...recent, { ...sent, place: ack.thread, seq: ack.seq }];
+    this.acknowledged.value = [...recent, { ...sent, place: ack.thread, seq: ack.seq, turn: ack.turn }];
     if (sent.place === this.place && sent.place !== ack.thread) {
       this.keepDraft(ack.thread, this.draft);
       this.draft = "";

@@ -21,7 +21,7 @@ export function Asked({ turn }: { turn: Turn }) {
   return (
     <>
       {editing ? (
-        <Editor message={editing} onDone={() => setEditing(null)} />
+        <Editor turn={turn.id} message={editing} onDone={() => setEditing(null)} />
       ) : (
         <div class="asked">
           {!turn.isReply && (
@@ -66,7 +66,8 @@ export function Asked({ turn }: { turn: Turn }) {
   );
 }
 
-function Editor({ message: { text, uploads, on, reader }, onDone }: { message: Message; onDone(): void }) {
+function Editor({ turn, message, onDone }: { turn: string; message: Message; onDone(): void }) {
+  const { text, uploads, on, reader } = message;
   const session = useSession();
   const box = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState(text);
@@ -81,7 +82,7 @@ function Editor({ message: { text, uploads, on, reader }, onDone }: { message: M
   const send = (event: Event) => {
     event.preventDefault();
     if (!draft.trim()) return;
-    session.send(draft.trim(), { uploads, on, reader });
+    session.send(draft.trim(), { uploads, on, reader, in_place_of: turn });
     close();
   };
   return (

@@ -67,7 +67,7 @@ function useFollowing(lastSent: string | undefined) {
     const observer = new ResizeObserver(() => {
       const last = content.querySelector<HTMLElement>(".turn:last-child");
       if (!following.current || !last) return;
-      const needsReply = last.querySelector('.approval[data-state="pending"], .question');
+      const needsReply = last.querySelector('.approval[data-state="pending"], .question:not(:has(.form))');
       box.scrollTop = Math.max(box.scrollTop, needsReply ? box.scrollHeight : last.offsetTop - TOP_MARGIN_PIXELS);
       previous = box.scrollTop;
     });

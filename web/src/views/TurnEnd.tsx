@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { newKey } from "../connection/key";
 import type { Turn } from "../state/log";
 import { useSession } from "../state/session";
 import { count, counted, duration } from "../text/format";
@@ -27,9 +28,14 @@ export function TurnEnd({ turn, ending }: { turn: Turn; ending: Ending }) {
     event.preventDefault();
     void give(given?.rating ?? null, comment?.trim() ?? "", null);
   };
-  const retry = async () => {
-    const { text, uploads, on, reader, call } = await session.messageOf(turn.id);
-    session.send(text, { uploads, on, reader, call });
+  const retry = () => session.attempt(session.retry(turn.id));
+  // Kept, so that a click after a lost answer finds the fork that was made.
+  const [forkKey] = useState(newKey);
+  const [forking, setForking] = useState(false);
+  const fork = async () => {
+    setForking(true);
+    await session.attempt(session.fork(turn.id, forkKey));
+    setForking(false);
   };
   const isCutShort = ending.status === "failed" || ending.status === "cancelled";
   return (
@@ -37,10 +43,20 @@ export function TurnEnd({ turn, ending }: { turn: Turn; ending: Ending }) {
       <div class="turn-end">
         <small class="ending">{summary(ending)}</small>
         {turn.question !== null && !turn.isReply && (
-          <button type="button" class="plain" aria-label="Retry" title="Retry" onClick={() => session.attempt(retry())}>
+          <button type="button" class="plain" aria-label="Retry" title="Retry" onClick={retry}>
             <Icon name="again" /> {isCutShort && "Retry"}
           </button>
         )}
+        <button
+          type="button"
+          class="plain"
+          aria-label="Fork from here"
+          title="Fork from here: go on from this answer in a new thread"
+          disabled={forking}
+          onClick={fork}
+        >
+          <Icon name={forking ? "arc" : "fork"} />
+        </button>
         {RATINGS.map(([rating, label]) => (
           <button
             key={rating}

@@ -33,6 +33,7 @@ export interface Wire {
   LogEvent?: LogEvent;
   ClientFrame?: ClientFrame;
   ThreadChange?: ThreadChange;
+  NewFork?: NewFork;
   View?: View;
 }
 /**
@@ -301,7 +302,10 @@ export interface ApprovalCard {
    * The steps that follow.
    */
   then: string[];
-  state: "pending" | "approved" | "refused" | "changed";
+  /**
+   * `ended` in a fork, if it was still pending at the turn that was forked.
+   */
+  state: "pending" | "approved" | "refused" | "changed" | "ended";
 }
 /**
  * Answered by a `choose` frame, by typing an option's number, or by simply asking again.
@@ -661,6 +665,10 @@ export interface Message {
    * Make this call. `text` is then only shown, never read.
    */
   call?: ToolCall | null;
+  /**
+   * A turn that this retries or edits. Words such as “those” then mean what they meant in that turn.
+   */
+  in_place_of?: string | null;
 }
 /**
  * It is checked like any call, and one that writes or computes still waits for an approval.
@@ -734,6 +742,16 @@ export interface Ping {
 export interface ThreadChange {
   title?: string | null;
   show_plans?: boolean | null;
+}
+/**
+ * Sending the same `id` and `turn` again gives the same fork.
+ */
+export interface NewFork {
+  id: string;
+  /**
+   * An ended turn. By default, the last one.
+   */
+  turn?: string | null;
 }
 /**
  * Numbers sort before text, and missing values last either way. Ties keep the table's order.
