@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from benchside.data.graphs import bolt, claims
+from benchside.data.graphs import bolt, ownership
 from benchside.data.graphs.cypher import shapes
 from benchside.data.graphs.cypher.repair import Review, review
 from benchside.data.graphs.cypher.tokens import Token, edited
@@ -128,7 +128,7 @@ class Graph:
 
     def _checked(self, rows: Generator[list[Any], None, None]) -> Generator[list[Any], None, None]:
         yield from rows
-        claims.check_whole(self.ctx._platform.db, self.ctx._platform.settings, self.layout)
+        ownership.check_whole(self.ctx._platform.db, self.ctx._platform.settings, self.layout)
 
     def run(self, query: Query, title: str, then: str, data: Mapping[str, Any] | None = None) -> Rows | Wait:
         """Run a tool's main query, and record it. A slow one becomes a job, which the continuation `then` collects."""

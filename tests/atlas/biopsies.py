@@ -3,8 +3,8 @@
 import random
 
 from benchside.data.entities import index
+from benchside.data.tables.declared import load
 from benchside.data.tables.layout import AtlasLayout
-from benchside.data.tables.load import load
 from benchside.platform.store import sources
 from benchside.platform.store.sources import DataSource
 from benchside_agents.atlas.agent import agent

@@ -1,7 +1,7 @@
 """A made-up study with two tables, no other words, values in mixed case, gaps and a column named like SQL."""
 
+from benchside.data.tables.declared import load
 from benchside.data.tables.layout import AtlasLayout
-from benchside.data.tables.load import load
 from benchside.platform.store.sources import DataSource
 
 LAYOUT = {

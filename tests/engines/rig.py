@@ -18,7 +18,7 @@ from benchside_infra.local.gateway.files import LocalFiles
 from benchside_infra.local.jobs.launcher import LocalLauncher
 
 LAB = Path(__file__).with_name("lab")
-TASK = "benchside.data.runs.engine:run"
+TASK = "benchside.data.runs.snakemake_job:run"
 TEXT = b"three small words"
 
 

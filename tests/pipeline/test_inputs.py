@@ -10,8 +10,8 @@ from tests.fixtures.datasets import GENES, publish_simulated
 
 from benchside import Context
 from benchside.data.tables import cohorts
+from benchside.data.tables.declared import load
 from benchside.data.tables.layout import AtlasLayout, Column, TableLayout
-from benchside.data.tables.load import load
 from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat
 from benchside_agents.pipeline import catalogue

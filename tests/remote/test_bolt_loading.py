@@ -7,7 +7,7 @@ import pytest
 from tests.kg.test_cypher_lint import LINTER, errors
 
 from benchside import graphs
-from benchside.data.graphs import bolt, bolt_writer, catalogue, claims, discover
+from benchside.data.graphs import bolt, bolt_writer, catalogue, discover, ownership
 from benchside.data.graphs.bolt_loading import BoltStore
 from benchside.data.graphs.records import Edge, Graph, Node
 from benchside.errors import Problem
@@ -166,8 +166,8 @@ def test_the_loaders_cypher_is_valid_on_neo4j(lab):
 
     labels = ["Garden Pest", "Plant"]
     with bolt_writer.opened(lab.settings, "three") as plain:
-        writer, claim = Recorded(plain._session), claims.make(lab.db, "", "three", labels, bolt_writer.marks(PLOT))
+        writer, claim = Recorded(plain._session), ownership.make(lab.db, "", "three", labels, bolt_writer.marks(PLOT))
         writer.write(PLOT, lambda count: None)
-        assert writer.erase(labels, claims.marks(lab.db, claim))
+        assert writer.erase(labels, ownership.marks(lab.db, claim))
         assert writer.size() == (0, 0)
     assert errors(sent) == {}

@@ -8,8 +8,8 @@ from scipy import stats
 from tests.atlas.orchard import plant
 
 from benchside import Context, NotFound, statistics, tables
+from benchside.data.tables.declared import load
 from benchside.data.tables.layout import AtlasLayout
-from benchside.data.tables.load import load
 from benchside.platform.store.sources import DataSource
 
 PAGE = (Path(__file__).parents[2] / "docs/sdk-tables.md").read_text(encoding="utf-8")

@@ -1,8 +1,8 @@
 import pytest
 from rich.progress import Progress
 
+from benchside.data.tables.declared import load
 from benchside.data.tables.layout import AtlasLayout
-from benchside.data.tables.load import load
 from benchside.platform.store.sources import DataSource
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent

@@ -10,10 +10,8 @@ from botocore.exceptions import ClientError
 
 from benchside.data.files import exports
 from benchside.errors import NotFound, Unavailable
-from benchside.platform.ports import UploadTarget
+from benchside.platform.ports import LINK_SECONDS, UploadTarget
 from benchside_functions.aws.clients import Client, status
-
-LINK_SECONDS = 15 * 60
 
 
 class S3Files:

@@ -9,8 +9,8 @@ import yaml
 from pydantic import BaseModel
 from rich.progress import Progress
 
+from benchside.data.tables.declared import load
 from benchside.data.tables.layout import KIND, AtlasLayout, Scalar, TableLayout
-from benchside.data.tables.load import load
 from benchside.platform.services import Platform
 from benchside.platform.store import sources
 from benchside.platform.store.sources import DataSource

@@ -8,6 +8,9 @@ from typing import IO, Any, Protocol
 
 from benchside.platform.protocol.jobs import JobEvent
 
+LINK_SECONDS = 15 * 60
+"""How long a signed address for an upload or a download lasts."""
+
 
 class Queue(Protocol):
     """Wakes workers. The work itself is in Postgres, so a lost or repeated wake-up is harmless."""

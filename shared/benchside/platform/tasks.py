@@ -28,7 +28,7 @@ MOVED = {
     "benchside.sdk.launching:run": "benchside.sdk.task_process:run",
     "benchside.graphs.task:run": "benchside.data.graphs.task:run",
     "benchside.tables.importing.task:run": "benchside.data.tables.importing.task:run",
-    "benchside_agents.pipeline.engine:run": "benchside.data.runs.engine:run",
+    "benchside_agents.pipeline.engine:run": "benchside.data.runs.snakemake_job:run",
 }
 """A job is stored with its function's path, and may be started or resumed after an upgrade that moved the function."""
 

@@ -13,9 +13,8 @@ from typing import IO, Any, Literal
 import jwt
 
 from benchside.errors import NotFound, Unauthorized
-from benchside.platform.ports import UploadTarget
+from benchside.platform.ports import LINK_SECONDS, UploadTarget
 
-LINK_SECONDS = 15 * 60
 Method = Literal["GET", "PUT"]
 
 

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from benchside.data.graphs import claims
+from benchside.data.graphs import ownership
 from benchside.data.graphs.catalogue import current, publish
 from benchside.data.graphs.layout import KIND, GraphLayout
 from benchside.data.graphs.records import Edge, Graph, Progress
@@ -100,7 +100,7 @@ def offer_only(db: Database, served: Callable[[DataSource], bool]) -> None:
 def offer_existing(db: Database, settings: Settings, found: DataSource | None) -> None:
     """On an existing server: the graph that was found there, and those that were loaded into it."""
     own = found.id if found else None
-    offer_only(db, lambda source: source.id == own or claims.is_whole(db, settings, source.layout.get("claim")))
+    offer_only(db, lambda source: source.id == own or ownership.is_whole(db, settings, source.layout.get("claim")))
 
 
 def load(

@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 
-from benchside.data.graphs import bolt, bolt_writer, catalogue, claims
+from benchside.data.graphs import bolt, bolt_writer, catalogue, ownership
 from benchside.data.graphs.bolt_writer import Writer
-from benchside.data.graphs.claims import Claim
 from benchside.data.graphs.layout import KIND, GraphLayout
+from benchside.data.graphs.ownership import Claim
 from benchside.data.graphs.records import Graph, Progress
 from benchside.errors import BadArguments, Problem
 from benchside.platform.settings import Settings
@@ -32,7 +32,7 @@ class BoltStore:
         database = database or self._settings.neo4j_database
         with bolt_writer.opened(self._settings, database) as writer:
             self._refuse_served(database)
-            if any(writer.size()) and not claims.find(self._db, self._uri, database):
+            if any(writer.size()) and not ownership.find(self._db, self._uri, database):
                 raise _foreign(database)
         bolt.check(self._settings, database)
 
@@ -47,18 +47,18 @@ class BoltStore:
             bolt_writer.opened(self._settings, layout.database) as writer,
         ):
             self._refuse_served(layout.database)
-            if earlier := claims.find(self._db, self._uri, layout.database):
+            if earlier := ownership.find(self._db, self._uri, layout.database):
                 progress.begin("Deleting what an earlier load left", None)
                 self._erase(writer, earlier)
             if any(writer.size()):
                 raise _foreign(layout.database)
-            claim = claims.make(self._db, self._uri, layout.database, labels, bolt_writer.marks(graph))
+            claim = ownership.make(self._db, self._uri, layout.database, labels, bolt_writer.marks(graph))
             layout.claim = claim.id
             try:
                 progress.begin("Writing the graph", layout.node_count + layout.edge_count)
                 writer.write(graph, progress.advance)
                 self._verify(writer, layout)
-                claims.set_whole(self._db, claim, True)
+                ownership.set_whole(self._db, claim, True)
                 progress.begin("Indexing the names", None)
                 entities = ((node.id, node.label, node.name) for node in graph.nodes)
                 return catalogue.publish(self._db, source, layout, entities, graph.synonyms)
@@ -74,7 +74,7 @@ class BoltStore:
 
     def _sweep(self) -> list[str]:
         notes = []
-        for claim in claims.unused(self._db, self._uri):
+        for claim in ownership.unused(self._db, self._uri):
             try:
                 with bolt_writer.opened(self._settings, claim.database) as writer:
                     if not self._erase(writer, claim):
@@ -87,9 +87,9 @@ class BoltStore:
         return notes
 
     def _erase(self, writer: Writer, claim: Claim) -> bool:
-        claims.set_whole(self._db, claim, False)
-        erased = writer.erase(claim.labels, claims.marks(self._db, claim))
-        claims.release(self._db, claim)
+        ownership.set_whole(self._db, claim, False)
+        erased = writer.erase(claim.labels, ownership.marks(self._db, claim))
+        ownership.release(self._db, claim)
         return erased
 
     def _refuse_served(self, database: str) -> None:
@@ -102,7 +102,7 @@ class BoltStore:
                         f"The database {database} is in use as the graph {source.name}, which Benchside did not "
                         "load and never writes to. Give an empty one with --database."
                     )
-                if claims.is_whole(self._db, self._settings, layout.claim):
+                if ownership.is_whole(self._db, self._settings, layout.claim):
                     raise BadArguments(
                         f"The database {database} holds {source.name}, version {source.version}, and a database "
                         "holds one version of one graph. Give an empty one with --database. If the server has only "

@@ -8,8 +8,8 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
-from benchside.data.graphs.claims import Marks, mark
 from benchside.data.graphs.guard import quote
+from benchside.data.graphs.ownership import Marks, mark
 from benchside.data.graphs.records import Graph
 from benchside.errors import BadSettings, Problem, Unavailable
 from benchside.platform.settings import Settings

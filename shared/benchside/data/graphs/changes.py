@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol, TextIO
 
-from benchside.data.graphs import catalogue, claims, discover
+from benchside.data.graphs import catalogue, discover, ownership
 from benchside.data.graphs.bolt_loading import BoltStore
 from benchside.data.graphs.layout import KIND, Server
 from benchside.data.graphs.records import Graph, Progress
@@ -90,7 +90,7 @@ class Changing:
         database = change.database or "neo4j"
         if change.password_env == "BENCHSIDE_NEO4J_PASSWORD" and server.uri != self.settings.neo4j_uri:
             raise BadArguments("BENCHSIDE_NEO4J_PASSWORD is sent only to BENCHSIDE_NEO4J_URI. Use another variable.")
-        if claims.find(self.db, server.uri, database):
+        if ownership.find(self.db, server.uri, database):
             raise BadArguments(f"The database {database} holds a graph that Benchside loaded. It needs no connecting.")
         found = discover.Discovery(self.settings, database, server)
         source = found.publish(

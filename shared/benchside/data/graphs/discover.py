@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from benchside.data.graphs import bolt, catalogue, claims
+from benchside.data.graphs import bolt, catalogue, ownership
 from benchside.data.graphs.guard import quote
 from benchside.data.graphs.layout import KIND, EdgeType, GraphLayout, NodeType, Property, Server
 from benchside.data.graphs.properties import SAMPLES, Profile
@@ -37,7 +37,7 @@ def register(platform: Platform, name: str) -> DataSource | None:
     A change is noticed by the counts of each label and type, so an edit that leaves them all alone is missed.
     """
     settings, database = platform.settings, platform.settings.neo4j_database
-    if claims.find(platform.db, settings.neo4j_uri or "", database):
+    if ownership.find(platform.db, settings.neo4j_uri or "", database):
         return None
     if not list(bolt.read(settings, database, "MATCH (n) RETURN 1 LIMIT 1")):
         return None

@@ -14,7 +14,7 @@ from benchside.errors import NotFound, Problem, Unavailable
 from benchside.platform.ports import Files
 from benchside.platform.protocol.jobs import JobEvent, JobStep
 
-TASK = "benchside.data.runs.engine:run"
+TASK = "benchside.data.runs.snakemake_job:run"
 SUMMARY = "summary.json"
 MOST_SUMMARY_BYTES = 64_000
 """It travels in the run's last event."""
