@@ -8,8 +8,7 @@ import psycopg
 from psycopg.sql import Literal
 
 from benchside import Answer, Ask, BadArguments, Context, EntityColumn, NotFound, Query, Table, escape
-from benchside.data.tables import read
-from benchside.tables import Atlas, CheckedSql, Column, TableLayout, check_sql
+from benchside.tables import Atlas, CheckedSql, Column, TableLayout, check_sql, read
 from benchside.wording import capitalised
 from benchside_agents.atlas import focus
 from benchside_agents.atlas.query import grounding, names, tally
