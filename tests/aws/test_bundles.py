@@ -21,7 +21,6 @@ ELSEWHERE = (
     *(
         "benchside.platform.compute",
         "benchside.data.files.drawing",
-        "benchside.platform.embedding",
         "benchside.data.statistics.",
     ),
     *("benchside.data.tables.importing.", "benchside_agents.literature.formats.", "benchside.data.runs.plugins."),
@@ -131,11 +130,7 @@ def test_all_that_ingress_may_import_later_is_in_its_bundle(built, python):
     """But for the compute image's adapters and the supervisor, which it never builds."""
     handlers = [handler(function).rpartition(".")[0] for function in ZIPPED.keys() - SUPERVISORS]
     lacking = json.loads(run_alone(python, built / "ingress", LAZY_IMPORTS, "benchside_functions.aws", *handlers))
-    assert lacking.keys() == {
-        "benchside.platform.compute",
-        "benchside.platform.embedding",
-        "benchside_functions.wiring",
-    }, lacking
+    assert lacking.keys() == {"benchside.platform.compute", "benchside_functions.wiring"}, lacking
 
 
 @on_linux

@@ -13,6 +13,7 @@ from tests.fixtures.datasets import DOWN, GENES, UP
 from tests.pipeline.conftest import ctx  # noqa: F401
 from tests.pipeline.watching import until
 
+from benchside.data.runs import bundle
 from benchside.errors import Problem, Unavailable
 from benchside.platform.settings import Settings
 from benchside.platform.tasks import SERVICES
@@ -86,7 +87,7 @@ def test_the_shipped_pipelines_run_there_when_it_is_the_default_engine(ctx, sapp
     inputs = {"genes": (genes, "genes.tsv"), "gene_sets": (sets.encode(), "gene_sets.gmt")}
     order = enrichment.model_dump(include={"steps", "outputs", "packages"}) | {
         "pipeline": enrichment.name,
-        "workflow": plan.bundle.store(rig.files, enrichment).model_dump(),
+        "workflow": bundle.store(rig.files, enrichment.name, enrichment.folder).model_dump(),
         "inputs": {name: stored(rig.files, content) | {"file": file} for name, (content, file) in inputs.items()},
         "parameters": {name: spec.default for name, spec in enrichment.parameters.items()},
     }
