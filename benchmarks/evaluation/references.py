@@ -2,7 +2,9 @@
 
 Both graphs give `nodes(id, label, name)`, `edges(source, type, target, ...)` and
 `synonyms(id, synonym)`. Names compare whatever the case. Each edge is stored once,
-so a query must read Hetionet's undirected GiG and DrD in both directions.
+so a query must read Hetionet's undirected GiG and DrD in both directions. HPO also gives
+`covered(id, label, name, own)`: each entry that a name, or the id `own`, stands for,
+with a term's narrower terms and a disease's numbered forms.
 """
 
 import csv
@@ -18,6 +20,7 @@ Row = Sequence[str | None]
 PROPERTIES = ("sources", "actions", "affinity_nM", "pubmed_ids", "license", "log2_fold_change")
 NUMERIC = {"affinity_nM", "log2_fold_change"}
 BRANCHES = {"HP:0000118": "Phenotype", "HP:0000005": "Inheritance", "HP:0003674": "Onset"}
+NUMBERED = re.compile(r"(.+?),? (?:type )?(?:\d+[a-z]?|[ivx]+|[a-z])(?:,.*)?", re.IGNORECASE)
 NEVER = re.compile(r"0/\d+|0(\.0+)?%|HP:0040285")
 
 
@@ -107,4 +110,14 @@ def hpo(files: Mapping[str, Path]) -> sqlite3.Connection:
         if disease in names:
             edges.add((gene, "ASSOCIATED_WITH", disease))
     synonyms = ((id_, text.split('"')[1]) for id_ in labels for text in terms[id_]["synonym"])
-    return _database(nodes.values(), sorted(edges), synonyms)
+    db = _database(nodes.values(), sorted(edges), synonyms)
+    db.executescript("""
+        CREATE TABLE covered(id TEXT, label TEXT, name TEXT COLLATE NOCASE, own TEXT);
+        INSERT INTO covered WITH RECURSIVE under(id, label, name, own) AS (
+            SELECT id, label, name, id FROM nodes
+            UNION SELECT source, label, name, own FROM under JOIN edges ON type = 'IS_A' AND target = id
+        ) SELECT * FROM under;
+    """)
+    forms = ((id_, NUMBERED.fullmatch(name)) for id_, label, name in nodes.values() if label == "Disease")
+    db.executemany("INSERT INTO covered VALUES (?, 'Disease', ?, NULL)", ((i, form[1]) for i, form in forms if form))
+    return db

@@ -28,6 +28,7 @@ __all__ = [
     "find",
     "key",
     "link",
+    "of_type",
     "source_names",
     "unscoped",
     "weigh",
@@ -57,6 +58,11 @@ def by_name(graph: Graph, label: str, names: Iterable[str]) -> dict[str, list[No
 def by_longer_name(graph: Graph, label: str, name: str) -> list[Node]:
     """The nodes whose names start with this one and go on, as those of a disease's numbered forms do."""
     return lookup.by_longer_name(graph.ctx._platform.db, graph.source.id, label, name)
+
+
+def of_type(graph: Graph, label: str) -> list[Node]:
+    """Every node of a type, by name. For a small one."""
+    return lookup.of_type(graph.ctx._platform.db, graph.source.id, label)
 
 
 def abbreviated(graph: Graph, mention: str, labels: Sequence[str]) -> list[Match]:

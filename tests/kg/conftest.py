@@ -8,11 +8,13 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+from tests.kg import schemas
 
 from benchside import Ask, Context, Ref
 from benchside.platform.services import Platform
 from benchside.platform.store import artifacts
 from benchside.platform.store.database import Database
+from benchside.reader import blocks
 from benchside.reader.clause import Clause, Reference
 from benchside.testing import Chat
 from benchside_agents.kg.agent import agent
@@ -56,6 +58,8 @@ class Desk:
     def complete(self, text, about=None, top=None):
         """The proposals that read every word. Words in [brackets] point at the first entities of `about`."""
         clause = Clause(re.sub(r"[][]", "", text) if about else text)
+        if block := blocks.find(text):
+            clause = Clause(block.around, block=block)
         if about:
             [span] = clause.find([re.search(r"\[(.*)\]", text)[1]], exact=True)
             kind = about.entities[0].type
@@ -66,6 +70,12 @@ class Desk:
         [proposal] = self.complete(text, about, top)
         assert not proposal.doubt
         return self.call(proposal.tool, **proposal.arguments)
+
+
+@pytest.fixture(scope="session")
+def read(postgres):
+    with schemas.reader(postgres) as reader:
+        yield reader
 
 
 @pytest.fixture(scope="session")
@@ -111,9 +121,10 @@ def truth(hpo_files):
         for row in csv.DictReader(file, delimiter="\t"):
             genes[row["disease_id"]].add(row["gene_symbol"])
             diseases[row["gene_symbol"]].add(row["disease_id"])
-    features, having = defaultdict(set), defaultdict(set)
+    features, having, names = defaultdict(set), defaultdict(set), {}
     with hpo_files["phenotype.hpoa"].open() as file:
         for row in csv.DictReader((line for line in file if line[0] != "#"), delimiter="\t", quoting=csv.QUOTE_NONE):
+            names[row["database_id"]] = row["disease_name"]
             absent = row["qualifier"] == "NOT" or row["frequency"].startswith(("0/", "0%", "HP:0040285"))
             if row["aspect"] == "P" and not absent:
                 features[row["database_id"]].add(row["hpo_id"])
@@ -123,6 +134,10 @@ def truth(hpo_files):
         for parent in re.findall(r"^is_a: (\S+)", stanza, re.MULTILINE):
             children[parent].add(stanza[:10])
             parents[stanza[:10]].add(parent)
-    return SimpleNamespace(
-        genes=genes, diseases=diseases, features=features, having=having, children=children, parents=parents
-    )
+
+    def under(term):
+        """The diseases with this term or a narrower one."""
+        return having[term].union(*map(under, children[term]))
+
+    links = {"genes": genes, "diseases": diseases, "features": features, "children": children, "parents": parents}
+    return SimpleNamespace(**links, having=having, under=under, names=names)

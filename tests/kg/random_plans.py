@@ -273,7 +273,9 @@ def matching(things):
     found = {n.id for n in WORLD.nodes if n.label == things["label"] and _passes(n.properties, things.get("where", []))}
     if things.get("names"):
         found &= set().union(*_groups(things))
-    found -= {each for name in things.get("except_names", []) for each in _called(things["label"], name)}
+    left = {"label": things["label"], "names": things.get("except_names", []), "links": []}
+    covers = things["label"] == "Side Effect" and things.get("narrower") is not False
+    found -= set().union(*_groups(left | {"narrower": covers}))
     clauses = defaultdict(set)
     for position, link in enumerate(things["links"]):
         members = matching(link["to"])

@@ -17,7 +17,11 @@ def test_cypher_takes_an_earlier_result_and_a_name_as_parameters(desk):
     result = desk.call("run_cypher", cypher=WITHOUT, inputs=inputs, graph="hpo")
     assert set() < result.ids == linked.ids - tall.ids < linked.ids
     assert "Tall stature" in result.reading
-    assert result.card.query.parameters["sign"] == ["HP:0000098"]
+    assert result.card.query.parameters["sign"][0] == "HP:0000098"
+    assert "narrower terms of Tall stature" in result.reading
+    inputs[1]["narrower"] = False
+    exact = desk.call("run_cypher", cypher=WITHOUT, inputs=inputs, graph="hpo")
+    assert exact.card.query.parameters["sign"] == ["HP:0000098"]
 
 
 def test_a_near_miss_in_an_input_is_a_question_whose_choices_run(desk):

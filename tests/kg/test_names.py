@@ -20,6 +20,10 @@ ENTITIES = [
     ("D:8", "Disease", "nonspecific leukemia"),
     ("D:9", "Disease", "kidney disease"),
     ("G:4", "Gene", "interferon gamma"),
+    ("G:5", "Gene", "BRCA1"),
+    ("G:6", "Gene", "RAC1"),
+    ("G:7", "Gene", "PAX6"),
+    ("G:8", "Gene", "Pax6"),
     ("P:1", "Sign", "Fever"),
     ("P:2", "Sign", "Left-to-right shunt"),
     ("P:3", "Sign", "Microcephaly"),
@@ -59,6 +63,8 @@ def link(indexed, mention, label=None):
         ("cdk4", ["G:1"]),
         ("g:1", ["G:1"]),
         ("IL-6", ["G:2"]),
+        ("PAX6", ["G:7"]),
+        ("Pax6", ["G:8"]),
         ("mesh:D009103", ["D:4"]),
         ("type I diabetes mellitus", ["D:1"]),
         ("sjogren syndrome", ["D:2", "D:3"]),
@@ -83,6 +89,8 @@ def test_is_sure_of_the_same_name_in_another_form(indexed, mention, ids):
     ("mention", "offered"),
     [
         ("CDK44", "G:1"),
+        ("Brca1", "G:5"),
+        ("pax6", "G:8"),
         ("CDK-4", "G:2"),
         ("runxtt", "G:3"),
         ("left-to-right SHNT", "P:2"),
@@ -135,6 +143,11 @@ def test_finds_nothing_in_what_is_no_name(indexed, mention):
 def test_refuses_an_unknown_kind_of_synonym(indexed):
     with pytest.raises(Problem, match="kind 'similar'"), indexed[0].transaction() as tx:
         index.build(tx, str(uuid.uuid4()), ENTITIES, [("G:1", "CDK", "similar")])
+
+
+def test_a_swapped_pair_of_letters_ranks_the_meant_symbol_first(indexed):
+    found = link(indexed, "BRAC1", "Gene")
+    assert (found.sure, found.candidates[0].name) == (None, "BRCA1")
 
 
 def test_a_letter_typed_two_places_late_is_offered_and_not_assumed(indexed):

@@ -10,6 +10,8 @@ from tests.kg import random_plans
 from tests.kg.conftest import Desk
 
 from benchside import EntityColumn, Problem, Table
+from benchside.data.graphs import records
+from benchside.data.graphs.vocabulary import Vocabulary
 from benchside.model import strict
 from benchside.platform.settings import Settings
 from benchside.platform.store.database import Database
@@ -25,6 +27,18 @@ from benchside_infra.local.graphs import loading as graph_loading
 from benchside_infra.local.graphs.server import GraphServer
 
 
+ZOO = records.Graph(
+    nodes=[
+        records.Node("E:1", "Enzyme", "TP53", {"species": "human"}),
+        records.Node("E:2", "Enzyme", "TP53", {"species": "cow"}),
+        records.Node("O:1", "Organ", "rumen"),
+    ],
+    edges=[records.Edge("E:2", "MADE_IN", "O:1")],
+    synonyms=[],
+    vocabulary=Vocabulary(),
+)
+
+
 @pytest.fixture(scope="module")
 def small(postgres, tmp_path_factory):
     home, url = tmp_path_factory.mktemp("plans"), postgres.new_database()
@@ -32,6 +46,7 @@ def small(postgres, tmp_path_factory):
     try:
         graph_loading.load(db, server, random_plans.SOURCE, random_plans.WORLD)
         graph_loading.load(db, server, DataSource(kind="graph", name="garden", version="1", title="Garden"), GARDEN)
+        graph_loading.load(db, server, DataSource(kind="graph", name="zoo", version="1", title="Zoo"), ZOO)
         server.start()
         yield db, Settings(database_url=url, **server.settings())
     finally:
@@ -295,3 +310,22 @@ def test_long_lists_of_names_and_exceptions_agree_with_the_source_files(graph, g
     left = sorted(diseases)[::3]
     things = part("Disease", link("ASSOCIATED_WITH", named("Gene", *symbols)), except_names=left)
     assert Desk(graph_db, graph.settings).call("find", things=things).ids == diseases - set(left)
+
+
+def test_one_name_in_two_species_is_a_question_unless_the_species_is_given(desk):
+    asked = desk.call("find", things=part("Organ", link("MADE_IN", named("Enzyme", "TP53"))))
+    found = {label: desk.call("find", **arguments).names for label, arguments in asked.choices.items()}
+    assert found == {"TP53 (cow)": {"rumen"}, "TP53 (human)": set()}
+    human = named("Enzyme", "TP53", where=where("species", "=", "human"))
+    assert desk.call("find", things=part("Organ", link("MADE_IN", human))).names == set()
+
+
+def test_an_empty_answer_says_what_another_relationship_holds(desk):
+    def genes(kind, drug):
+        return {e.target for e in random_plans.WORLD.edges if (e.source, e.type) == (drug, kind)}
+
+    drug = next(f"D:{n}" for n in range(2, 9) if genes("BINDS", f"D:{n}") and not genes("BLOCKS", f"D:{n}"))
+    reply = desk.call("find", things=part("Gene", link("BLOCKS", named("Drug", drug), direction="in")))
+    assert f"With “binds” in place of “blocks”, it has {len(genes('BINDS', drug))} gene" in reply.text
+    [other] = desk.ctx._alternatives.values()
+    assert desk.call("find", **other).ids == genes("BINDS", drug)

@@ -105,14 +105,14 @@ def test_finds_the_symptoms_of_a_disease(desk, truth, question):
 
 
 def test_both_intersects_and_or_unites(desk, truth):
-    seizure, ataxia = truth.having[SEIZURE], truth.having[ATAXIA]
+    seizure, ataxia = truth.under(SEIZURE), truth.under(ATAXIA)
     assert desk.ask("which diseases have both seizures and ataxia").ids == seizure & ataxia
     assert desk.ask("which diseases have seizures or ataxia").ids == seizure | ataxia
     assert desk.ask("diseases linked to SCN1A with ataxia").ids == truth.diseases["SCN1A"] & ataxia
 
 
 def test_denies_counts_and_ranks(desk, truth):
-    assert desk.ask("diseases with seizures but not ataxia").ids == truth.having[SEIZURE] - truth.having[ATAXIA]
+    assert desk.ask("diseases with seizures but not ataxia").ids == truth.under(SEIZURE) - truth.under(ATAXIA)
     sizes = {disease: len(genes) for disease, genes in truth.genes.items() if "-" not in genes}
     assert desk.ask("which diseases have more than 20 genes").ids >= {d for d, size in sizes.items() if size > 20}
     assert desk.ask("which disease has the most genes").ids == {max(truth.genes, key=lambda d: len(truth.genes[d]))}
@@ -141,30 +141,19 @@ def test_a_pasted_list_of_thousands_says_how_many_were_found(graph, embedder, tr
     assert {row[1] for row in table.rows} == reached(truth.diseases, [*known, "FBN1"])
 
 
-def test_a_bare_and_is_a_question(desk):
-    proposals = desk.complete("which diseases are linked to BRCA1 and BRCA2")
+def test_the_things_of_one_and_another_may_be_of_either(desk):
+    proposals = desk.complete("the diseases of BRCA1 and BRCA2")
     assert {p.arguments["things"]["links"][0]["to"].get("match", "any") for p in proposals if p.doubt} == {"any", "all"}
 
 
 def test_filters_an_earlier_result(desk, truth):
     reply = desk.ask("which of [those diseases] have ataxia", desk.ask("diseases linked to SCN1A").card)
-    assert reply.ids == truth.diseases["SCN1A"] & truth.having[ATAXIA] != set()
+    assert reply.ids == truth.diseases["SCN1A"] & truth.under(ATAXIA) != set()
 
 
 def test_follows_two_hops_and_never_returns_to_the_start(desk, truth):
     assert desk.ask("symptoms of diseases linked to CFTR").ids == reached(truth.features, truth.diseases["CFTR"])
     assert desk.ask("which diseases share genes with Marfan syndrome").ids == truth.diseases["FBN1"] - MARFAN
-
-
-def test_says_what_narrower_terms_would_add_and_can_include_them(desk, truth):
-    terms = {ATAXIA}
-    while (wider := terms | reached(truth.children, terms)) != terms:
-        terms = wider
-    every = reached(truth.having, terms)
-    direct = desk.ask("which diseases have ataxia")
-    assert direct.ids == truth.having[ATAXIA]
-    assert f"With narrower terms the total is {len(every):,} diseases" in direct.text
-    assert desk.ask("which diseases have ataxia, including narrower terms").ids == every
 
 
 @pytest.mark.parametrize(

@@ -32,12 +32,13 @@ def test_a_title_names_an_earlier_result_without_repeating_its_title(desk):
     assert reply.card.title == f"Other diseases associated with the 1 gene in {genes.label}"
 
 
-def test_says_what_the_forms_of_a_disease_would_add_and_can_include_them(desk, truth):
+def test_says_what_the_longer_names_of_a_disease_would_add_and_can_include_them(desk, truth):
     plain = desk.ask("genes linked to Noonan syndrome")
     wider = desk.ask("genes linked to Noonan syndrome, including longer names")
     assert truth.genes["OMIM:613706"] == {"BRAF"}
-    assert "BRAF" in wider.names - plain.names
-    assert f"They would add {len(wider.names - plain.names)} genes (BRAF" in plain.text
+    assert "BRAF" in plain.names
+    assert "SHOC2" in wider.names - plain.names
+    assert f"They would add {len(wider.names - plain.names)} genes (PPP1CB" in plain.text
     assert "Noonan syndrome 7" in wider.reading
     assert "longer names" not in wider.text
     assert "longer names" not in desk.ask("genes linked to Williams syndrome").text

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from benchside import Agent, Answer, Ask, Context, Job, NotFound, Offer, Problem, Wait, entities, thread
 from benchside.graphs import CHANGED, check_server
-from benchside.reader import Clause, Proposal
+from benchside.reader import Clause, Form, Proposal
 from benchside_agents.kg import briefing
 from benchside_agents.kg.graph import Graph, Question, graphs, pick
-from benchside_agents.kg.reader import proposals
+from benchside_agents.kg.reader import form, proposals
 from benchside_agents.kg.request import MOST_DEPTH, MOST_INPUTS, GraphName, Input, Name, Order, QueryId, Tree, Wanted
 from benchside_agents.kg.tools import cypher, describe, execution, finding, paths, queries
 
@@ -167,6 +167,16 @@ def propose(ctx: Context, clause: Clause) -> Iterable[Proposal]:
 @agent.edits
 def edit(ctx: Context, clause: Clause) -> Iterable[Proposal]:
     return proposals.changes(graphs(ctx), clause)
+
+
+@agent.form
+def nearest_form(ctx: Context, clause: Clause) -> Form | None:
+    return form.nearest(graphs(ctx), clause)
+
+
+@agent.filled
+def filled(ctx: Context, kept: dict[str, Any], values: dict[str, Any]) -> Proposal:
+    return form.call(pick(ctx, kept["graph"]), values)
 
 
 @agent.briefing

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from rapidfuzz.distance import OSA
 
 import benchside.graphs
-from benchside import Ask, BadArguments, Context, NotFound, Problem, Query, thread
+from benchside import Ask, BadArguments, Context, NotFound, Problem, Query, entities, thread
 from benchside.graphs import EdgeType, noun
 from benchside.reader import words
 from benchside.wording import listed
@@ -17,6 +17,9 @@ Direction = Literal["forward", "backward", "either"]
 
 # What RDF Schema, OBO, SKOS and Biolink call the edge from a term to its wider term.
 _HIERARCHY = frozenset({"is a", "isa", "subclass of", "sub class of", "broader"})
+_DISEASES = frozenset({"disease", "disorder", "condition", "syndrome"})
+SPECIES = frozenset({"species", "organism", "taxon", "host"})
+_SMALL_TYPE = 100
 
 
 class Question(Exception):
@@ -103,6 +106,18 @@ class Graph(benchside.graphs.Graph):
         own = [edge for edge in self.layout.edges if edge.source == edge.target == label]
         guessed = [edge for edge in own if edge.hierarchy is None and noun(edge.type) in _HIERARCHY]
         return next(iter([edge for edge in own if edge.hierarchy] or guessed), None)
+
+    def is_disease(self, label: str) -> bool:
+        return not _DISEASES.isdisjoint([*noun(label).split(), *self.node(label).words])
+
+    def classes(self, label: str) -> dict[str, list[entities.Node]]:
+        """A small ontology's terms by the word before their type's noun, as "… recessive inheritance" has one."""
+        found: dict[str, list[entities.Node]] = {}
+        if self.node(label).count <= _SMALL_TYPE and self.hierarchy(label):
+            for node in entities.of_type(self, label):
+                if (name := entities.key(node.name)).endswith(ending := f" {noun(label)}"):
+                    found.setdefault(name.removesuffix(ending).split()[-1], []).append(node)
+        return found
 
 
 def pattern(edge: EdgeType) -> str:

@@ -39,7 +39,9 @@ class Things(_Part):
         [], max_length=MOST_NAMES, description="Only these: names or ids, as the user wrote them."
     )
     ref: Ref | None = Field(None, description="Only those of an earlier result, instead of names.")
-    match: Literal["any", "all"] = Field("any", description="Whether a link must reach any of them, or each.")
+    match: Literal["any", "all"] = Field(
+        "any", description="Whether a link must reach any of them (or), or each (and)."
+    )
     narrower: bool | None = Field(
         None, description="Narrower terms and a disease's numbered forms count too. False: only these very entries."
     )
@@ -85,6 +87,7 @@ class Input(_Part):
     type: str = Field(description="The label of the entities.")
     names: list[Name] = Field([], max_length=MOST_NAMES, description="Names or ids, as the user wrote them.")
     ref: Ref | None = Field(None, description="An earlier result that lists the entities, instead of names.")
+    narrower: bool = Field(True, description="Names bring their narrower terms and numbered forms. False: no others.")
 
 
 Wanted = Literal["list", "count", "yes_no", "evidence"]

@@ -19,7 +19,8 @@ def _phrases(text: str) -> tuple[str, ...]:
 FILLER = _set(
     "a an the of in on to for from with at about is are was were be been being do does did has have had having "
     "what what's which who whom that there i me my we us our you can could would will please show list find give "
-    "tell get display see want like need let's any some known meanwhile now also next unrelated hi hello thanks"
+    "tell get display see want like need let's any some known meanwhile now also next unrelated hi hello thanks "
+    "actually kindly i'd we'd know wonder wondering curious"
 )
 
 ASKING = _set("how where when why whose")
@@ -30,7 +31,10 @@ LIMITING = _set(
 )
 DECADE = re.compile(r"(?:1[89]|20)\d0'?s")
 
-NEGATION = _phrases("not, no, without, never, except, excluding, non, don't, doesn't, didn't, aren't, isn't, weren't")
+NEGATION = _phrases(
+    "not, no, without, never, except, excluding, non, don't, doesn't, didn't, aren't, isn't, weren't, "
+    "wasn't, haven't, hasn't"
+)
 EXCEPT = _phrases(
     "except, except for, excluding, exclude, other than, apart from, aside from, besides, not counting, "
     "not including, leaving out, leave out, omit, omitting, filter out, take out"

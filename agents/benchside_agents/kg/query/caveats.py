@@ -9,7 +9,7 @@ from dataclasses import replace
 from benchside import TimedOut, escape
 from benchside.graphs import noun
 from benchside.wording import counted, listed, plural
-from benchside_agents.kg.graph import Graph, Step
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.query import compile, matching
 from benchside_agents.kg.query.checking import Part, Plan, Tie
 from benchside_agents.kg.query.grounding import Grounding, distinct_names
@@ -21,7 +21,6 @@ def of_results(graph: Graph, plan: Plan, grounded: Grounding, found: int) -> lis
     text = list(_from_schema(graph, root))
     # An answer that is in hand is not lost for a caveat.
     try:
-        text += _narrower(graph, root, None if cut else found)
         text += _longer(graph, root, grounded, None if cut else found)
         text += _zeros(graph, plan)
         text += _unrecorded(graph, root)
@@ -38,26 +37,6 @@ def any_link(tie: Tie, *, exists: bool = True) -> Tie:
     """A tie to any node at all by the same relationships, or the lack of one."""
     anything = Part(Things(label=tie.to.label), tie.to.node, (*tie.to.place, 99), [], [])
     return Tie(tie.steps, anything) if exists else Tie(tie.steps, anything, at_least=0, at_most=0)
-
-
-def _narrower(graph: Graph, root: Part, found: int | None) -> Iterator[str]:
-    wider = root
-    for part in root.parts():
-        hierarchy = graph.hierarchy(part.label)
-        if part is root or not part.groups or part.hierarchy or not hierarchy:
-            continue
-        if all(step.edge != hierarchy for step in root.way_to(part)[-1].steps):
-            below = Tie([Step(hierarchy, "backward")], replace(part, ties=[], tests=[]))
-            if total(graph, replace(part, tests=[], ties=[any_link(below)])):
-                wider = _at(wider, part, replace(_now(wider, part), hierarchy=hierarchy))
-    if wider is root:
-        return
-    advice = "add “including narrower terms” to the question."
-    if found is None:
-        yield f"Only direct links are counted. For those of narrower terms too, {advice}"
-    elif (more := total(graph, wider)) != found:
-        number = counted(more, noun(root.label))
-        yield f"Only direct links are counted. With narrower terms the total is {number}: {advice}"
 
 
 def _longer(graph: Graph, root: Part, grounded: Grounding, found: int | None) -> Iterator[str]:

@@ -27,6 +27,10 @@ class Part:
     groups: list[list[str]] | None = None
     """The ids of each thing that was named. None means that nothing was named."""
     left_out: list[str] = field(default_factory=list)
+    lifted: EdgeType | None = None
+    """Set in place of `hierarchy` where the terms themselves are the results, and have their narrower terms' links."""
+    covers: bool = False
+    """Its names stand for their narrower terms and numbered forms too."""
 
     @property
     def label(self) -> str:
@@ -152,8 +156,22 @@ def check(
         raise BadArguments("Evidence cannot be ranked. Rank first, then ask for the evidence with that result as ref.")
     if wanted == "evidence" and not any(tie.at_most != 0 for tie in root.ties):
         raise BadArguments("Evidence is the edges that match, so it needs a link that must exist.")
+    _cover(graph, plan)
     plan.notes = list(dict.fromkeys(notes))
     return plan
+
+
+def _cover(graph: Graph, plan: Plan) -> None:
+    """A name covers what lies under it wherever it is asked about, except for its own place in the hierarchy."""
+    edges = plan.wanted == "evidence" or any(column.tie for column in plan.shown)
+    for part in (part for part in plan.root.parts() if part.named and part.things.narrower is not False):
+        hierarchy, ties = graph.hierarchy(part.label), [*plan.root.way_to(part)[-1:], *part.ties]
+        steps = [step for tie in ties for step in tie.steps]
+        part.covers = bool(part.things.narrower) or (bool(ties) and all(step.edge != hierarchy for step in steps))
+        if part.covers and (part.things.narrower or part is not plan.root or edges):
+            part.hierarchy = hierarchy
+        elif part.covers and not any(tie.transitive or tie.to.label == part.label for tie in ties):
+            part.lifted = hierarchy
 
 
 def label_of(graph: Graph, name: str, notes: list[str]) -> NodeType:
@@ -183,15 +201,14 @@ def _part(graph: Graph, things: Things, place: tuple[int, ...], notes: list[str]
         raise BadArguments("Give either names or a ref, not both.")
     if things.longer_names and not things.names:
         raise BadArguments("longer_names goes with names.")
-    hierarchy = graph.hierarchy(node.label) if things.narrower else None
-    if things.narrower and not hierarchy:
+    if things.narrower and not (graph.hierarchy(node.label) or graph.is_disease(node.label)):
         raise BadArguments(f"{graph.source.title} has no hierarchy of {plural(noun(node.label))}.")
     tests = [filters.check(each, filters.of_node(node), node.label, notes) for each in things.where]
     ties = [
         _tie(graph, node.label, link, _part(graph, link.to, (*place, position), notes), notes)
         for position, link in enumerate(things.links)
     ]
-    return Part(things, node, place, tests, ties, hierarchy if things.names or things.ref else None)
+    return Part(things, node, place, tests, ties)
 
 
 def _tie(graph: Graph, label: str, link: Link, to: Part, notes: list[str]) -> Tie:

@@ -43,7 +43,9 @@ def results(graph: Graph, plan: Plan) -> Compiled:
     if plan.counted:
         way = root.way_to(plan.counted)
         itself = leaves_itself_out(plan)
-        lines = writer.pairs(root, Carry(way, "node"), keep_all=keeps_zeros(plan))
+        # Of several terms, each counts once, however many of its narrower terms are linked.
+        terms = plan.counted.hierarchy and not plan.counted.things.narrower and len(plan.counted.groups or ()) > 1
+        lines = writer.pairs(root, Carry(way, "start" if terms else "node"), keep_all=keeps_zeros(plan))
         # The count makes them distinct, without holding every pair twice.
         lines[-1] = lines[-1].replace("WITH DISTINCT ", "WITH ")
         counted = "CASE WHEN reached <> n THEN reached END" if itself else "reached"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from benchside import TimedOut, escape
 from benchside.graphs import noun
@@ -24,10 +25,37 @@ def why_empty(graph: Graph, plan: Plan, grounded: Grounding) -> str:
         if plan.ranked_by and _any(graph, root):
             text = f"There are {wording.results(root, subjects)}, but none has a {plan.ranked_by.field.words}."
         else:
-            text = _why(graph, root, subjects)
+            text = " ".join([capitalised(_why(graph, root, subjects)), *_near_relationships(graph, root)]).strip()
     except TimedOut:
         return "The search for the reason ran out of time."
     return escape(capitalised(text))
+
+
+def _near_relationships(graph: Graph, root: Part) -> Iterator[str]:
+    """What the question would find by each other relationship between the same two types."""
+    others = [
+        (part, tie, step)
+        for part in root.parts()
+        for tie in part.required()
+        for step in graph.steps(part.label, tie.to.label)
+        if all(step.edge.type != own.edge.type for own in tie.steps)
+        and not (tie.transitive or tie.tests or step.edge == graph.hierarchy(part.label))
+    ]
+    for part, tie, step in others[:_MOST_PROBED]:
+        near = replace(tie, steps=[step])
+        changed = root.changed(part, replace(part, ties=[near if own is tie else own for own in part.ties]))
+        if number := caveats.total(graph, changed):
+            rows = graph.rows(compile.results(graph, Plan(changed, "count")).query)
+            names = [str(row[0] or row[1]) for row in islice(rows, _MOST_PROBED)]
+            names += [f"{number - len(names):,} more"] * (number > len(names))
+            found = f"{counted(number, noun(root.label))}: {listed(names)}"
+            yield f"With {_kinds(near)} in place of {_kinds(tie)}, it has {found}."
+            whole = own = root.things.model_dump(mode="json", exclude_defaults=True)
+            for position in part.place:
+                own = own["links"][position]["to"]
+            way = {"forward": "out", "backward": "in"}.get(step.direction, "either")
+            own["links"][part.ties.index(tie)] |= {"relations": [step.edge.type], "direction": way}
+            graph.ctx.suggest(f"{_kinds(near)} in place of {_kinds(tie)}", {"things": whole})
 
 
 def unknown_values(graph: Graph, root: Part) -> Iterator[str]:

@@ -9,8 +9,8 @@ from benchside.entities import AS_TYPED, Candidate, How, Link, Match, Node, unsc
 from benchside.graphs import noun
 from benchside.reader import words
 from benchside.wording import counted, listed, plural
-from benchside_agents.kg.graph import Graph, Question
-from benchside_agents.kg.query import checking, wording
+from benchside_agents.kg.graph import SPECIES, Graph, Question
+from benchside_agents.kg.query import checking, compile, covering, wording
 from benchside_agents.kg.query.checking import Part, Plan
 from benchside_agents.kg.request import Things
 
@@ -34,7 +34,9 @@ class Grounded:
     short_subject: str = ""
     """For a title: no types, and not the title of a referenced table, so that titles do not grow each turn."""
     longer: list[list[Node]] = field(default_factory=list)
-    """For each group that was named in a type without a hierarchy, the nodes whose names start with its name."""
+    """For each group that was named in a type without a hierarchy, the unused nodes whose names start with its name."""
+    covered: list[str] = field(default_factory=list)
+    """The narrower terms and numbered forms that count too, in words."""
     notes: list[str] = field(default_factory=list)
     missing: list[Entity] = field(default_factory=list)
     review: list[list[str]] = field(default_factory=list)
@@ -83,16 +85,19 @@ def ground_plan(graph: Graph, plan: Plan, argument: str = "things") -> Grounding
         things = part.things.model_copy(update={"label": part.label})
         if part.named:
             found = done.named[part.place] = identify(
-                graph, things, rewriting(part, "names"), _rivals(graph, root, part)
+                graph, things, rewriting(part, "names"), _rivals(graph, root, part), forms=part.covers
             )
             part.groups = [list(ids) for ids in dict.fromkeys(tuple(sorted(n.id for n in g)) for g in found.groups)]
+            if (part.hierarchy or part.lifted) and not narrower(graph, found):
+                part.hierarchy = part.lifted = None
         for left in (
             Things(label=part.label, names=things.except_names),
             Things(label=part.label, ref=things.except_ref),
         ):
             if left.names or left.ref:
-                done.excepted.append(identify(graph, left, rewriting(part, "except_names")))
-                part.left_out += done.excepted[-1].ids
+                covers = bool(left.names) and things.narrower is not False
+                done.excepted.append(out := identify(graph, left, rewriting(part, "except_names"), forms=covers))
+                part.left_out += [*out.ids, *(narrower(graph, out) if covers else ())]
     for part in root.parts():
         for start in part.parts():
             way = part.way_to(start)
@@ -107,6 +112,14 @@ def ground_plan(graph: Graph, plan: Plan, argument: str = "things") -> Grounding
     return done
 
 
+def narrower(graph: Graph, found: Grounded) -> list[str]:
+    """The ids of the terms below these, which the answer will then say that it covers."""
+    if below := covering.narrower_ids(graph, found.label, found.ids):
+        of = found.short_subject.removeprefix("any of ").removeprefix("all of ").removeprefix("both ")
+        found.covered.append(f"{counted(len(below), 'narrower term')} of {of}")
+    return below
+
+
 def _rivals(graph: Graph, root: Part, part: Part) -> set[str]:
     """The labels that could stand in this part's place."""
     ends = [(tie.steps[0].origin, tie) for tie in root.way_to(part)[-1:]] + [(tie.to.label, tie) for tie in part.ties]
@@ -117,45 +130,92 @@ def _rivals(graph: Graph, root: Part, part: Part) -> set[str]:
     return labels
 
 
-def identify(graph: Graph, things: Things, rewrite: Rewrite, rivals: Collection[str] | None = None) -> Grounded:
+def identify(
+    graph: Graph, things: Things, rewrite: Rewrite, rivals: Collection[str] | None = None, *, forms: bool = False
+) -> Grounded:
     """The nodes that some names or a ref mean. `rewrite` is given the whole list of names, for each choice.
 
-    Other meanings of a name are pointed out, if they have one of the `rivals` labels or none are given.
+    Other meanings of a name are pointed out, if they have one of the `rivals` labels or none are given. With `forms`,
+    a disease's name brings its numbered forms.
     """
     found, names = Grounded(graph.node(things.label).label), list(dict.fromkeys(things.names))
     if things.ref:
-        _from_result(graph, found, things.ref, things.match)
+        _from_result(graph, found, things.ref, things.match, forms=forms)
         return found
 
     def replacing(old: str) -> Rewrite:
         return lambda new: rewrite([name for kept in names for name in (new if kept == old else [kept])])
 
     matches = entities.find(graph, names)
-    if len(names) > MOST_ASKED_ABOUT:
-        meant = _in_bulk(graph, found, matches)
-    else:
-        meant = {}
-        for name in names:
+    # Without one of its names, "all of them" is another question.
+    bulk = len(names) > MOST_ASKED_ABOUT and things.match != "all"
+    meant, called = _in_bulk(graph, found, matches) if bulk else {}, []
+    for name in names:
+        if not bulk and (family := _family(graph, found, name, matches[name], forms=forms)):
+            found.groups.append(family)
+            found.longer.append([])
+            called.append(name)
+            continue
+        if not bulk:
             meant[name], notes = resolve(graph, name, matches[name], found.label, replacing(name), rivals)
             found.notes += notes
-    called = []
-    for name, nodes in meant.items():
-        # An id picks one entry, which its name alone would not identify.
-        by_id = entities.key(name) == entities.key(nodes[0].id) != entities.key(nodes[0].name)
-        called.append(f"{nodes[0].name} ({nodes[0].id})" if by_id else nodes[0].name)
-        longer = []
-        if things.longer_names or not (by_id or graph.hierarchy(found.label) or len(names) > MOST_ASKED_ABOUT):
-            longer = entities.by_longer_name(graph, found.label, nodes[0].name)
-        found.groups.append([*nodes, *longer] if things.longer_names else nodes)
-        found.longer.append(longer)
-    if things.longer_names and (used := [node for nodes in found.longer for node in nodes]):
-        found.notes.append(f"Longer names used: {listed(distinct_names(used), most=MOST_MISSING_NAMED)}.")
+            _one_species(graph, things, meant[name], replacing(name))
+        if nodes := meant.get(name):
+            called.append(_take(graph, found, things, name, nodes, forms=forms, many=bulk))
     called = list(dict.fromkeys(called)) or names
     found.subject = wording.named(called, things.match, found.label)
     found.short_subject = wording.named(called, things.match)
-    if len(names) > MOST_ASKED_ABOUT:
+    if bulk:
         found.coverage = _coverage(found)
     return found
+
+
+def _take(
+    graph: Graph, found: Grounded, things: Things, name: str, nodes: Sequence[Node], *, forms: bool, many: bool
+) -> str:
+    """Add a name's nodes with what it covers, and give what to call them."""
+    # An id picks one entry, which its name alone would not identify.
+    by_id = entities.key(name) == entities.key(nodes[0].id) != entities.key(nodes[0].name)
+    forms = forms and not by_id and graph.is_disease(found.label)
+    told = not (by_id or many or things.narrower is False or graph.hierarchy(found.label))
+    longer = entities.by_longer_name(graph, found.label, nodes[0].name) if things.longer_names or forms or told else []
+    used = longer if things.longer_names else covering.numbered_forms(nodes[0].name, longer) if forms else []
+    if used and things.longer_names:
+        found.notes.append(f"Longer names used: {listed(distinct_names(used), most=MOST_MISSING_NAMED)}.")
+    elif used:
+        own = distinct_names(used)
+        found.covered.append(f"{counted(len(own), 'numbered form')} of {nodes[0].name} ({listed(own, most=3)})")
+    found.groups.append([*nodes, *used])
+    found.longer.append([node for node in longer if told and node not in used])
+    return f"{nodes[0].name} ({nodes[0].id})" if by_id else nodes[0].name
+
+
+def _family(graph: Graph, found: Grounded, name: str, matches: Sequence[Match], *, forms: bool) -> list[Node]:
+    """The entries of what has none under its own name: a disease's numbered forms, or the "recessive" inheritances."""
+    if any(candidate.match.how < How.TYPO for candidate in entities.weigh(name, matches, found.label).candidates):
+        return []
+    nodes = graph.classes(found.label).get(entities.key(name).removesuffix(f" {noun(found.label)}"), [])
+    if not nodes and forms and graph.is_disease(found.label) and " " in name:
+        nodes = covering.numbered_forms(name, entities.by_longer_name(graph, found.label, name))
+    if nodes:
+        found.notes.append(f"Read “{name}” as {listed(distinct_names(nodes), 'or', most=6)}.")
+    return nodes
+
+
+def _one_species(graph: Graph, things: Things, nodes: Sequence[Node], rewrite: Rewrite) -> None:
+    """Entries of one name are used together, unless they are of several species and the question names none."""
+    kind = graph.node(nodes[0].type)
+    own = [name for name in kind.properties if SPECIES.intersection(noun(name).split())]
+    if len(nodes) < 2 or not own or any(test.property in own for test in things.where):
+        return
+    plan = checking.check(graph, Things(label=kind.label, names=[nodes[0].name]), show=own[:1])
+    plan.root.groups = [[node.id for node in nodes]]
+    species: dict[str, list[str]] = {}
+    for row in graph.rows(compile.results(graph, plan).query):
+        species.setdefault(str(row[2] or "species not recorded"), []).append(str(row[1]))
+    if len(species) > 1:
+        choices = {f"{nodes[0].name} ({one})": rewrite(ids) for one, ids in sorted(species.items())}
+        raise Question(Ask(f"Several species have {escape(nodes[0].name)}. Which do you mean?", choices))
 
 
 def _in_bulk(graph: Graph, found: Grounded, matches: Mapping[str, Sequence[Match]]) -> dict[str, Sequence[Node]]:
@@ -228,6 +288,8 @@ def _question(graph: Graph, link: Link, matches: Sequence[Match], label: str | N
         text = f"{name} can mean several things in {title}. Which do you mean?"
     else:
         text = f"{name} is not in this graph ({title}){f' as the name of any {noun(label)}' if label else ''}."
+        if same := [c.name for c in link.candidates if c.name.casefold() == link.mention.casefold()]:
+            text += f" A symbol’s case tells its species, and this graph has {escape(same[0])}."
         if elsewhere:
             text += f" It names the {noun(elsewhere[0].type)} {escape(elsewhere[0].name)}."
         text += " Did you mean one of these?" if link.candidates else " No name is near it; try a synonym or an id."
@@ -248,7 +310,7 @@ def labels_for(graph: Graph, entity_type: str) -> list[str]:
     return own or [node.label for node in graph.layout.nodes if wanted in map(words.stems, node.words)]
 
 
-def _from_result(graph: Graph, found: Grounded, ref: Ref, match: str) -> None:
+def _from_result(graph: Graph, found: Grounded, ref: Ref, match: str, *, forms: bool) -> None:
     card = graph.ctx.artifact(ref)
     fitting = [column.type for column in card.entities if found.label in labels_for(graph, column.type)]
     if ref.type is None and fitting:
@@ -261,7 +323,8 @@ def _from_result(graph: Graph, found: Grounded, ref: Ref, match: str) -> None:
     found.short_subject = found.subject.partition(" (")[0]
     if things.namespace == AS_TYPED:
         typed = [member.name or member.id for member in things.members]
-        found.groups += _in_bulk(graph, found, entities.find(graph, typed)).values()
+        for name, meant in _in_bulk(graph, found, entities.find(graph, typed)).items():
+            _take(graph, found, Things(label=found.label), name, meant, forms=forms, many=True)
         found.coverage = _coverage(found)
         return
     own = {namespace.casefold(): namespace for namespace in graph.namespaces(found.label)}

@@ -205,6 +205,9 @@ class Writer:
             tests.append(f"{variable(new)} <> {variable(bound)}")
         if tie.not_from:
             tests.append(f"NOT {_id(part)} IN {self.ids(part, tie.not_from, 'left_out')}")
+        if part.lifted:
+            below, term = f"[:{quote(part.lifted.type)}*0..]", f"(:{quote(part.label)})"
+            arrow = f"<-{below}-{term}{arrow}" if outwards else f"{arrow}{term}-{below}->"
         path = f"({variable(bound)}){arrow}({variable(new)}:{quote(new.label)})"
         return f"chain = {path}" if edge and tie.transitive else path, tests
 
@@ -286,5 +289,6 @@ def _within(number: str, tie: Tie) -> str:
 def _by_group(tie: Tie) -> bool:
     """Whether names are counted rather than nodes: two entries under one name are not "two of them"."""
     groups, things = tie.to.groups or [], tie.to.things
-    twins = len(groups) > 1 and any(len(group) > 1 for group in groups) and not (things.narrower or things.longer_names)
+    wide = bool(tie.to.hierarchy) or any(len(group) > 1 for group in groups)
+    twins = len(groups) > 1 and wide and not (things.narrower or things.longer_names)
     return tie.to_each or (twins and not tie.plain and tie.at_most != 0)

@@ -110,6 +110,7 @@ def _subject(part: Part, subjects: Subjects) -> str:
         top += f"{things.ref.subset} " if things.ref.subset else ""
         text = f"{things.match} of the {top}{plural(noun(part.label))} in {things.ref.artifact}"
     text = text or named(things.names, things.match, part.label)
+    text += " (only that entry)" * (things.narrower is False)
     return text + " or a narrower term" * bool(things.narrower) + " or a longer name" * things.longer_names
 
 
@@ -142,7 +143,7 @@ def _tie(tie: Tie, subjects: Subjects, *, last: bool) -> str:
     # Where the verb comes last, it must not seem to belong to the conditions before it.
     if conditions and (not last or tail or len(conditions) > 1 or any(inverted)):
         text = f"({text})"
-    frames = list(dict.fromkeys(_frame(step, negated=denied, many=many) for step in steps))
+    frames = list(dict.fromkeys(frame(step, negated=denied, many=many) for step in steps))
     joint = " and " if tie.at_most == 0 else " or "
     if all(not after for _, after in frames):
         return f"{joint.join(before for before, _ in frames)} {text}{tail}"
@@ -159,7 +160,7 @@ def _number(tie: Tie) -> str:
     return f"{tie.at_least:,} to {tie.at_most:,}" if tie.at_least else f"at most {tie.at_most:,}"
 
 
-def _frame(step: Step, *, negated: bool, many: bool) -> tuple[str, str]:
+def frame(step: Step, *, negated: bool, many: bool) -> tuple[str, str]:
     """The words before and after a step's origin that describe its ends. A schema words its edges for one node."""
     edge, no = step.edge, "not " * negated
     forward, backward = verbs.forward(edge), verbs.backward(edge)

@@ -24,7 +24,7 @@ class Reading:
     notes: tuple[str, ...] = ()
     yields: tuple[str, ...] = ()
     loose: bool = False
-    """A verb was understood through the thesaurus."""
+    """A word was understood through the thesaurus, or a type in between was assumed."""
     alias: Tag | None = None
     """A short synonym that fits only if another relationship stands in for the one named."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from benchside import BadArguments, Ref, entities, thread
+from benchside import BadArguments, Ref, entities
 from benchside.entities import How
 from benchside.graphs import noun
 from benchside.reader import Clause, Edit, words
@@ -17,10 +17,14 @@ from benchside_agents.kg.reader.words.english import Kind
 from benchside_agents.kg.reader.words.tags import Tag
 from benchside_agents.kg.request import Order, Things
 
-_FRAME = frozenset({Kind.ARTICLE, Kind.PREPOSITION, Kind.SKIP})
+_FRAME = frozenset({Kind.ARTICLE, Kind.PREPOSITION, Kind.FILLER})
 _ASKING = _FRAME | {Kind.WH, Kind.BE, Kind.THERE, Kind.COMMAND, Kind.COUNT}
 _RELATIVE = frozenset({Kind.PREPOSITION, Kind.THAT, Kind.NOT, Kind.VERB, Kind.HAVE})
-_STAND_INS = ("the ones", "ones", "those", "any")
+_JOINTS = ("for", "of", "in", "with", "from", "to")
+_DROPPING = frozenset({"drop", "remove", "omit"})
+# Below this likeness, the nearest name is no sign that one was meant.
+_NEAR_ENOUGH = 65
+_STAND_INS = ("the ones", "ones", "those", "forms")
 
 
 def read(graph: Graph, clause: Clause, edit: Edit) -> list[Reading]:
@@ -73,9 +77,14 @@ class _Change:
 
     def _listed(self) -> list[Tag]:
         """The names, or the reference, if the words are no more than that. A noun may give their type."""
-        tags = [tag for tag in self.tags if tag.kind not in _FRAME]
-        if all(tag.kind in (Kind.STRAY, Kind.NAME, Kind.NUMBER) for tag in tags) and len(tags) < 5:
-            tags = tidying.as_one_name(self.clause, tags)
+        frame = _FRAME | {Kind.PRONOUN} if self.clause.reference else _FRAME
+        tags = [tag for tag in self.tags if tag.kind not in frame]
+        if any(tag.kind is Kind.PREPOSITION and tag.said not in _JOINTS for tag in self.tags):
+            return []
+        start = int(len(tags) > 1 and tags[0].kind is Kind.NOUN)
+        unbroken = all(tag in tags for tag in self.tags[self.tags.index(tags[start]) :]) if tags else False
+        if unbroken and all(tag.kind in (Kind.STRAY, Kind.NAME, Kind.NUMBER) for tag in tags[start:]) and len(tags) < 5:
+            tags[start:] = tidying.as_one_name(self.clause, tags[start:])
         names = [tag for tag in tags if tag.kind in (Kind.NAME, Kind.REFERENCE)]
         rest = [tag for tag in tags if tag not in names and tag.kind not in (Kind.AND, Kind.OR)]
         types = {self.things.label, *(label for name in names for label in name.labels)}
@@ -96,7 +105,9 @@ class _Change:
         kinds = {tag.kind for tag in self.tags} - _FRAME
         stems = " ".join(word.stem for at, word in enumerate(self.clause.words) if not self.clause.is_filler(at))
         off = self.edit.kind == "remove"
-        if stems in ("term", "exact term", "this term", "entri", "exact entri") and self.edit.kind == "narrow":
+        if not off and (
+            kinds == {Kind.EXACT} or (stems in ("term", "this term", "entri") and self.edit.kind == "narrow")
+        ):
             yield from self._call(revising.covering(self.things, narrower=False, longer_names=False))
         elif kinds == {Kind.NARROWER} or stems in ("narrow term", "number form"):
             yield from self._call(revising.covering(self.things, narrower=False if off else None))
@@ -118,7 +129,7 @@ class _Change:
                 return
             given = {"names": [], "ref": self.clause.reference.ref}
         given["match"] = "all" if any(tag.kind is Kind.AND for tag in self.tags) else "any"
-        known = all(name.how is not None for name in names)
+        known = all(name.how is not None and name.how < How.RELATED for name in names)
         if kind == "swap":
             changes = self._swapped(labels, given, known=known)
         elif kind == "remove":
@@ -133,7 +144,8 @@ class _Change:
             yield from (replace(reading, named=named) for reading in self._call(things, doubt=doubt))
 
     def _near(self, name: Tag, label: str) -> bool:
-        return bool(entities.link(self.graph, name.name, [], label).candidates)
+        near = entities.link(self.graph, name.name, [], label).candidates
+        return bool(near) and near[0].match.score >= _NEAR_ENOUGH
 
     def _swapped(self, labels: Sequence[str], given: dict[str, Any], *, known: bool) -> list[revising.Changed]:
         parts = revising.named_parts(self.things)
@@ -147,7 +159,7 @@ class _Change:
         found = revising.swapped(self.graph, self.things, [p for p in parts if p.label in labels], given, olds[:1])
         if not found and known and not olds:
             return revising.turned(self.things, labels, given)
-        said = [word.folded for word in words.split(thread.message(self.graph.ctx))]
+        said = [word.folded for word in words.split(self.edit.said)]
         if found and said[:1] == ["and"] and not {"for", "about", "same", "instead"} & set(said):
             # "And ataxia?" may be one more sign of the same patient.
             both = [] if self.last.get("wanted") == "yes_no" else revising.added(self.graph, self.things, labels, given)
@@ -163,7 +175,8 @@ class _Change:
     def _left_out(self, labels: Sequence[str], given: dict[str, Any]) -> list[revising.Changed]:
         things = self.things
         if given["names"] and (fewer := revising.without(self.graph, things, given["names"])):
-            return [fewer]
+            dropped = _DROPPING & {word.folded for word in words.split(self.edit.said)}
+            return [fewer, *(() if dropped else revising.ruled_out(self.graph, things, fewer, given["names"]))]
         if things.label not in labels or (given["ref"] and things.except_ref):
             return []
         left = {
@@ -174,21 +187,25 @@ class _Change:
 
     def subject(self) -> Iterator[Reading]:
         """ "What are the symptoms?" asks of what the last question named, or of what it found."""
-        rest = [tag for tag in self.tags if tag.kind not in _ASKING]
+        each = [tag.said for tag in self.tags[-2:]] in (["of", "each"], ["for", "each"])
+        tags = self.tags[:-2] if each else self.tags
+        rest = [tag for tag in tags if tag.kind not in _ASKING]
         if self.edit.kind not in ("set", "swap") or len(rest) != 1 or rest[0].kind not in (Kind.NOUN, Kind.ROLE):
             return
-        if any(tag.kind is Kind.PREPOSITION or tag.said in ("where", "when", "how") for tag in self.tags):
+        if any(tag.kind is Kind.PREPOSITION or tag.said in ("where", "when", "how") for tag in tags):
             return
         wanted = "count" if any(tag.kind is Kind.COUNT for tag in self.tags) else "list"
         if self.things.label in rest[0].labels:
             yield from self._call(self.things, wanted=wanted) if self.things.links else ()
             return
-        subjects = revising.named_parts(self.things)
+        if each and wanted == "count":
+            return
+        subjects = [] if each else revising.named_parts(self.things)
         subjects = [part.model_copy(update={"links": [], "where": [], "counted": False}) for part in subjects]
         if self.edit.call.results and not self.things.names and self.edit.call.outcome == "answered":
             found = Ref(artifact=self.edit.call.results[0], type=self.things.label)
             subjects.append(Things(label=self.things.label, ref=found))
-        for subject in (each for each in subjects if each.label not in rest[0].labels):
+        for subject in (one for one in subjects if one.label not in rest[0].labels):
             for reading in self._read(f"{rest[0].said} of {plural(noun(subject.label))}"):
                 root = Things.model_validate(reading.arguments["things"])
                 if len(root.links) == 1 and root.links[0].to == Things(label=subject.label):
@@ -199,7 +216,7 @@ class _Change:
         """The words are read as they would be in a question about all things of the results' type."""
         kind, things, first = self.edit.kind, self.things, self.tags[0]
         relative = first.kind in _RELATIVE and first.said not in ("for", "of", "about", "to")
-        stand_ins = self.clause.find(_STAND_INS, exact=True)
+        stand_ins = self.clause.find(_STAND_INS, exact=True)[-1:]
         if self.edit.call.tool != "find" or self.last.get("wanted") == "yes_no" or self.clause.reference:
             return
         if kind == "swap" or (kind == "set" and not (first.kind is not Kind.VERB and relative) and not stand_ins):
@@ -215,12 +232,13 @@ class _Change:
             plain = reading.arguments.keys() == {"things", "graph"} and (more.links or more.where)
             if more.label != things.label or not plain or more.names or not self._placed(reading):
                 continue
-            if (more := revising.denied(more) if kind == "remove" else more) is not None:
-                yield from self._call(revising.narrowed(things, more), reading)
+            if (condition := revising.denied(more) if kind == "remove" else more) is not None:
+                yield from self._call(revising.narrowed(things, condition), reading)
 
     def _placed(self, reading: Reading) -> bool:
         """Words that are near no name, as in "only the good ones", are no condition."""
-        return all(self._near(tag, label) for tag, label in reading.named if tag.how is None or tag.how >= How.NEAR)
+        unknown = [(tag, label) for tag, label in reading.named if tag.how is None or tag.how >= How.NEAR]
+        return not unknown if self.edit.kind == "add" else all(self._near(tag, label) for tag, label in unknown)
 
 
 def _only(kinds: set[Kind]) -> Kind:

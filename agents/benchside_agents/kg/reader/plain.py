@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise, product
 
+from benchside import entities
 from benchside.entities import How
 from benchside.graphs import noun
 from benchside_agents.kg.graph import Graph
@@ -15,10 +16,16 @@ from benchside_agents.kg.reader.words.tags import Tag
 from benchside_agents.kg.request import Things
 
 _ASKING = english.SMALL | {Kind.WH, Kind.DEFINE}
+_OF_A_TERM = ("entry", "source")
+_ALL_BUT = 94
 _MOST_HOPS = 6
 
 
 def read(graph: Graph, lexicon: Lexicon, tags: Sequence[Tag]) -> list[Reading]:
+    if any(tag.kind is Kind.WEAK or (tag.kind is Kind.CLAIM and tag.name not in _OF_A_TERM) for tag in tags):
+        return []
+    if any(tag.said in ("who", "where", "when", "against", "like", "should") for tag in tags):
+        return []
     names = _typed_names(tags)
     rest = [tag for tag in tags if tag.kind is not Kind.NAME and not any(tag is own for _, _, own in names)]
     if not names:
@@ -52,10 +59,10 @@ def _schema(graph: Graph, tags: Sequence[Tag]) -> list[Reading]:
 
 def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, rest: Sequence[Tag]) -> list[Reading]:
     asked = any(tag.kind is Kind.DEFINE for tag in rest)
-    if any(tag.kind not in _ASKING or tag.kind in (Kind.HAVE, Kind.LIGHT) for tag in rest):
+    if any(tag.kind not in _ASKING or tag.kind is Kind.HAVE for tag in rest):
         return []
     said = {tag.said for tag in rest}
-    if said & {"who", "where", "how", "when"} or (not asked and said & {"for", "with", "to", "against", "like"}):
+    if said & {"how", "between"} or (not asked and said & {"which", "for", "with", "to"}):
         return []
     if (
         not asked
@@ -66,7 +73,11 @@ def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, 
         return []
     if not asked and "in" in said and not any(tag.kind is Kind.GRAPH for tag in rest):
         return []
-    if not asked and (name.how is None or (name.how > How.SYNONYM and len(name.tokens) == 1)):
+    if (
+        not asked
+        and (name.how is None or (name.how > How.SYNONYM and len(name.tokens) == 1))
+        and not _is_slip(graph, name)
+    ):
         return []
     arguments = {"name": name.name, "graph": graph.source.name} | ({"label": labels[0]} if typed else {})
     label = labels[0] if labels else "thing"
@@ -74,6 +85,12 @@ def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, 
     doubt = "I found no question to repeat with this name: ask it in full." if again else ""
     says = f"Look up {name.name} in {graph.source.title}"
     return [Reading("look_up", arguments, says, cost=-1, doubt=doubt, named=((name, label),), yields=tuple(labels))]
+
+
+def _is_slip(graph: Graph, name: Tag) -> bool:
+    """A symbol that is all but one of the graph's is asked about, though nothing else says that it is a name."""
+    near = entities.link(graph, name.name, []).candidates if name.name.isupper() and " " not in name.name else ()
+    return bool(near) and near[0].match.score >= _ALL_BUT
 
 
 def _paths(

@@ -11,7 +11,7 @@ from benchside.graphs import noun
 from benchside.reader import Clause
 from benchside.wording import listed, plural
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.reader import plain, shapes
+from benchside_agents.kg.reader import claims, plain, shapes
 from benchside_agents.kg.reader.call import Reading, find_call
 from benchside_agents.kg.reader.routes import NOTCH
 from benchside_agents.kg.reader.slots import conditions, sentence
@@ -40,7 +40,7 @@ def of(graph: Graph, clause: Clause) -> list[Reading]:
     found: list[Reading] = []
     cuts = tagging.cuts(graph, lexicon, clause)
     if cuts:
-        _note_unknown(clause, cuts[0])
+        _note_unknown(graph, clause, cuts[0])
     for cut in cuts:
         if found and cut.cost > min(reading.cost for reading in found) + _WORTH_OFFERING:
             break
@@ -58,10 +58,10 @@ def of(graph: Graph, clause: Clause) -> list[Reading]:
     return list(distinct.values())[:MOST_KEPT]
 
 
-def _note_unknown(clause: Clause, cut: Cut) -> None:
+def _note_unknown(graph: Graph, clause: Clause, cut: Cut) -> None:
     """Only a graph that knows some of the things spoken of says which words it lacks."""
     if any(tag.kind in (Kind.NAME, Kind.NOUN) and (tag.how or 0) <= How.SYNONYM for tag in cut.tags):
-        strays = [tag for tag in tidying.framing(cut.tags) if tag.kind in (Kind.STRAY, Kind.BEYOND)]
+        strays = [tag for tag in tidying.framing(graph, cut.tags) if tag.kind in (Kind.STRAY, Kind.BEYOND)]
         clause.unknown.append([clause.text[tag.tokens[0].start : tag.tokens[-1].end] for tag in strays])
 
 
@@ -87,7 +87,17 @@ def _with_cut(reading: Reading, cut: Cut) -> Reading:
 
 
 def _of_cut(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut) -> list[Reading]:
-    tags, said = conditions.take(clause, tidying.framing(cut.tags))
+    framed = tidying.framing(graph, cut.tags)
+    found = _of_tags(graph, lexicon, clause, framed)
+    skipped = [tag for tag in framed if tag.kind is Kind.FILLER and tag.name == tidying.BACKGROUND]
+    if not all(clause.is_filler(at) for tag in skipped for at in tag.words):
+        note = f"Took “{clause.text[: skipped[-1].tokens[-1].end]}…” as background, not a condition."
+        return [replace(reading, notes=(note, *reading.notes)) for reading in found]
+    return found
+
+
+def _of_tags(graph: Graph, lexicon: Lexicon, clause: Clause, framed: Sequence[Tag]) -> list[Reading]:
+    tags, said = conditions.take(clause, framed)
     tags = tidying.unknown_names(clause, tags)
     if any(tag.kind is Kind.REFERENCE and not tag.labels for tag in tags):
         return []
@@ -102,7 +112,7 @@ def _of_cut(graph: Graph, lexicon: Lexicon, clause: Clause, cut: Cut) -> list[Re
         if found and shape.cost > min(reading.cost for reading in found) + _WORTH_OFFERING:
             break
         for tree in labeller.trees(shape)[: 2 * MOST_KEPT]:
-            found += _written(graph, lexicon, clause, parsed, tree, tags)
+            found += _written(graph, lexicon, clause, parsed, tree, framed)
     return found or _no_such_link(graph, lexicon, parsed)
 
 
@@ -150,8 +160,9 @@ def _written(
             doubt=doubt or _unsaid(parsed, tags),
             named=tuple(named),
             notes=tuple(writer.notes),
-            unread=tuple(parsed.unread),
-            loose=bool(parsed.verbs) and any(route.cost for own in tree.routes.values() for route in own),
+            unread=(*parsed.unread, *claims.untrue(graph, lexicon, parsed, tree, reading.arguments, tags)),
+            loose=any(route.then or (route.cost and parsed.verbs) for own in tree.routes.values() for route in own)
+            or any(tag.kind is Kind.NOUN and lexicons.key(tag.said) in lexicon.borrowed for tag in tags),
             alias=alias,
         )
 

@@ -36,7 +36,8 @@ def changed(things: Things, old: Things, new: Things | None) -> Things:
 
 def covering(things: Things, **settings: bool | None) -> Things:
     links = [link.model_copy(update={"to": covering(link.to, **settings)}) for link in things.links]
-    own = {name: value for name, value in settings.items() if things.names or (things.ref and name == "narrower")}
+    other = things.ref or things.except_names
+    own = {name: value for name, value in settings.items() if things.names or (other and name == "narrower")}
     return things.model_copy(update={"links": links, **own})
 
 
@@ -114,6 +115,15 @@ def without(graph: Graph, things: Things, names: Sequence[str]) -> Changed | Non
             if kept or (part is not things and len(named_parts(things)) > 1):
                 return changed(things, part, part.model_copy(update={"names": kept}) if kept else None), part.label, ""
     return None
+
+
+def ruled_out(graph: Graph, things: Things, fewer: Changed, names: Sequence[str]) -> list[Changed]:
+    """ "Without X" may also turn a link that had to exist into one that must not."""
+    tree, label, _ = fewer
+    own = [link for link in things.links if link.to.label == label and _meant(graph, link.to, names)]
+    links = (link.model_copy(update={"to": Things(label=label, names=[*names]), "either": None}) for link in own[:1])
+    opposites = (denied(Things(label=things.label, links=[link])) for link in links)
+    return [(narrowed(tree, more), label, "") for more in opposites if more]
 
 
 def denied(more: Things) -> Things | None:

@@ -7,7 +7,6 @@ from benchside.graphs import noun
 from benchside.wording import plural
 from benchside_agents.kg.graph import Step
 from benchside_agents.kg.reader.slots.items import Said, Slot, Verb
-from benchside_agents.kg.reader.words import english
 from benchside_agents.kg.reader.words.lexicon import SENSES, Lexicon, Meaning, is_setting, listing
 from benchside_agents.kg.request import Filter
 
@@ -18,9 +17,6 @@ _VAGUE = frozenset({"associate", "involve"})
 # "Asthma drugs" are drugs for asthma.
 _NO_HINT = frozenset({"for"})
 _AGAINST = frozenset({"prevent", "contraindicate"})
-_PRESENCE = frozenset(
-    listing("have, where, seen, found, observed, occur, occurs, occurring, appear, appears, show, shows, list, lists")
-)
 _HINTS = {name: frozenset(listing(sense.get("hints", ""))) for name, sense in SENSES.items()}
 
 
@@ -100,9 +96,8 @@ def _bare(lexicon: Lexicon, step: Step, hints: frozenset[str]) -> Route:
         return replace(
             route, cost=route.cost + _IMPLIED, doubt=f"The question does not say how the {things} are linked."
         )
-    # A light verb such as "need" says more than that two things go together, and "prevents" says less.
-    unmet = not hinted and "associate" not in senses and hints - english.PARTICLES - _PRESENCE
-    if unmet or senses.keys() & _AGAINST or _of_purpose(lexicon, step, hints, hinted):
+    # "Prevents" says less than that two things go together.
+    if senses.keys() & _AGAINST or _of_purpose(lexicon, step, hints, hinted):
         doubt = f"The graph says only “{noun(step.edge.type)}” of these, which may not be what you ask."
         return replace(route, cost=route.cost + NOTCH, doubt=doubt)
     return route

@@ -86,7 +86,7 @@ class Labeller:
         items: list[Item] = [join.object]
         if join.object.has(Kind.DO, Kind.BE) or join.object is self.sentence.root:
             items += [self.sentence.tail, join.subject]
-        small = (Kind.PREPOSITION, Kind.LIGHT, Kind.HAVE)
+        small = (Kind.PREPOSITION, Kind.WEAK, Kind.HAVE)
         tags = [tag for item in items for tag in item.lead if tag.kind in small or tag.said == "where"]
         if join.object.has(Kind.DO, Kind.BE):
             tags = [tag for tag in tags if tag not in join.subject.lead or tag.said != "for"]
@@ -169,7 +169,10 @@ class Writer:
             places = (
                 (owners, slot, filters)
                 for slot in (later[:1] if condition.ahead else [*earlier, *later])
-                for owners, names in ((self._on_nodes, self._of_node(slot)), (self._on_edges, self._of_edge(slot)))
+                for owners, names in (
+                    (self._on_nodes, self._of_node(slot, condition.ahead)),
+                    (self._on_edges, self._of_edge(slot)),
+                )
                 for filters in condition.options
                 if filters[0].property in names
             )
@@ -179,8 +182,10 @@ class Writer:
                 self.doubt = self.doubt or f"Two values are given for {place[2][0].property}."
             place[0].setdefault(place[1], []).extend(place[2])
 
-    def _of_node(self, slot: Slot) -> Sequence[str]:
-        return [] if slot.names and slot is not self.sentence.root else [*self.lexicon.details[self.tree.labels[slot]]]
+    def _of_node(self, slot: Slot, ahead: bool) -> Sequence[str]:
+        """Only a word just before a name is said of it, as in "mouse Trp53"."""
+        free = ahead or not slot.names or slot is self.sentence.root
+        return [*self.lexicon.details[self.tree.labels[slot]]] if free else []
 
     def _of_edge(self, slot: Slot) -> Sequence[str]:
         own = self.tree.routes.get(slot, ())
@@ -215,7 +220,7 @@ class Writer:
             match="all"
             if several and every and (slot is not self.sentence.root or self.sentence.wanted == "yes_no")
             else "any",
-            narrower=(slot.narrower and label in self.lexicon.hierarchies) or None,
+            narrower=self._narrower(slot),
             longer_names=self.sentence.longer and bool(slot.names),
             except_names=[tag.name for each in left_out for tag in each.names],
             except_ref=self.ref if any(each.refers for each in left_out) else None,
@@ -223,6 +228,11 @@ class Writer:
             links=self._links(children),
             counted=slot is self._counted,
         )
+
+    def _narrower(self, slot: Slot) -> bool | None:
+        if self.tree.labels[slot] in self.lexicon.hierarchies:
+            return slot.narrower
+        return False if slot.narrower is False and self.tree.labels[slot] in self.lexicon.diseases else None
 
     def _links(self, children: Sequence[tuple[Slot, Join]]) -> list[Link]:
         joints = [child.joined or join.opener.joined for child, join in children]

@@ -80,7 +80,7 @@ def prepare(graph: Graph, cypher: str, inputs: Sequence[Input], values: Mapping[
         raise BadArguments(f"The query uses ${missing[0]}, which was not given. Write its value into the query.")
     if unused := sorted(named - used):
         raise BadArguments(f"The query does not use its input ${unused[0]}.")
-    given = {one.parameter: _ground(graph, inputs, position) for position, one in enumerate(inputs)}
+    given = {one.parameter: _ground(graph, cypher, inputs, position) for position, one in enumerate(inputs)}
     unknown = names.mend(graph, checked)
     subjects = [found.short_subject for found in given.values()]
     return Statement(
@@ -94,7 +94,7 @@ def prepare(graph: Graph, cypher: str, inputs: Sequence[Input], values: Mapping[
     )
 
 
-def _ground(graph: Graph, inputs: Sequence[Input], position: int) -> grounding.Grounded:
+def _ground(graph: Graph, cypher: str, inputs: Sequence[Input], position: int) -> grounding.Grounded:
     """Names and references are resolved as a traversal's are, so neither has to be retyped into the query."""
     one = inputs[position]
     if bool(one.names) == bool(one.ref):
@@ -105,7 +105,14 @@ def _ground(graph: Graph, inputs: Sequence[Input], position: int) -> grounding.G
         changed[position]["names"] = names
         return {"inputs": changed, "graph": graph.source.name}
 
-    return grounding.identify(graph, Things(label=one.type, names=one.names, ref=one.ref), rewrite)
+    hierarchy = graph.hierarchy(graph.node(one.type).label)
+    # A query that walks the hierarchy itself starts from the very terms.
+    covers = one.narrower and bool(one.names) and not (hierarchy and hierarchy.type in cypher)
+    found = grounding.identify(graph, Things(label=one.type, names=one.names, ref=one.ref), rewrite, forms=covers)
+    below = entities.by_id(graph, found.label, grounding.narrower(graph, found) if covers else ())
+    found.groups += below.values()
+    found.notes += [f"That covers {listed(found.covered)}."] if found.covered else []
+    return found
 
 
 def answer(graph: Graph, statement: Statement, rows: Iterator[list[Any]], columns: Sequence[str]) -> Answer:

@@ -73,13 +73,13 @@ class Search:
         if plan.wanted == "evidence":
             total, kept = spool(rows)
             table = Subgraph(compiled.columns, kept, **details)
-            text = [f"Found **{counted(total, 'edge')}** as evidence." if total else self._none()]
+            text = [f"Found **{counted(total, 'edge')}** as evidence." if total else self._none(), *self._covered()]
         else:
             tally = _Tally(bool(compiled.paired), bool(plan.ranked_by and compiled.paired))
             total, kept = spool(tally.watch(rows))
             table = Table(compiled.columns, kept, entities=compiled.entities, ranking=wording.ranking(plan), **details)
             text = [self._verdict(tally), self._summary(tally), *self._pairs(tally, total), *self._ranks(total)]
-            text += caveats.of_results(graph, plan, grounded, tally.results)
+            text += [*self._covered(), *caveats.of_results(graph, plan, grounded, tally.results)]
         if not total:
             text.insert(2 if plan.wanted != "evidence" else 1, diagnosis.why_empty(graph, plan, grounded))
         text += [*self._left_out(), *diagnosis.unknown_values(graph, plan.root)]
@@ -154,6 +154,11 @@ class Search:
                 yield f"Only {plural(noun(plan.root.label))} with at least one such {word} are included."
             if compile.leaves_itself_out(plan):
                 yield f"No {word} is counted for itself."
+
+    def _covered(self) -> Iterator[str]:
+        if covered := [escape(each) for found in self.grounded.every for each in found.covered]:
+            said = listed(list(dict.fromkeys(covered)), most=MOST_NAMED)
+            yield f"This covers {said}. Say “only that term” to leave them out."
 
     def _left_out(self) -> Iterator[str]:
         if left := self.grounded.left_out:

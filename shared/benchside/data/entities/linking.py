@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchside.data.entities import keys, lookup, nearness
 from benchside.data.entities.lookup import How, Match, Node
@@ -56,10 +56,16 @@ class Link:
 def weigh(mention: str, matches: Sequence[Match], label: str | None = None) -> Link:
     """Group ranked matches by name, keeping to one type if the question implies it."""
     groups: dict[tuple[str, str], list[Match]] = {}
-    for match in matches:
-        if label in (None, match.node.type):
-            groups.setdefault((match.node.type, keys.key(match.node.name)), []).append(match)
-    return Link(mention, tuple(Candidate(tuple(m.node for m in group), group[0]) for group in groups.values()))
+    own = [match for match in matches if label in (None, match.node.type)]
+    as_typed = {match.node.type for match in own if match.term == mention and match.how == How.NAME}
+    for match in own:
+        kind, name = match.node.type, match.node.name
+        cased = lookup.case_counts(kind, name)
+        if cased and kind in as_typed and match.how == How.NAME and name != mention:
+            match = replace(match, how=How.RELATED)
+        groups.setdefault((kind, name if cased else keys.key(name)), []).append(match)
+    ordered = sorted(groups.values(), key=lambda group: group[0].how >= How.RELATED)
+    return Link(mention, tuple(Candidate(tuple(m.node for m in group), group[0]) for group in ordered))
 
 
 def link(db: Database, source: str, mention: str, matches: Sequence[Match], label: str | None = None) -> Link:

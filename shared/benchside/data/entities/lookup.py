@@ -30,7 +30,8 @@ class How(IntEnum):
     NEAR = 7
 
 
-_EPONYM = re.compile(r"[^\W\d]+['’]s|[^\W\d]{6,}")
+_EPONYM = re.compile(r"[^\W\d]+['’]s|[^\W\d]{6,}|(?:[A-Z][a-zé]+[- ]){1,2}[A-Z][a-zé]+")
+_SYMBOLIC = re.compile(r"gene(?![a-z])|protein|transcript", re.IGNORECASE)
 _BY_KIND = {"id": How.ID, "name": How.NAME, "identifier": How.IDENTIFIER, "exact": How.SYNONYM}
 
 
@@ -113,6 +114,16 @@ def by_longer_name(db: Database, source: str, label: str, name: str) -> list[Nod
     return [Node(**row) for row in rows]
 
 
+def of_type(db: Database, source: str, label: str) -> list[Node]:
+    query = "SELECT id, type, name FROM entity_terms WHERE source = %s AND type = %s AND kind = 'name' ORDER BY key, id"
+    return [Node(**row) for row in db.all(query, [source, label])]
+
+
+def case_counts(label: str, name: str) -> bool:
+    """The mouse's Fbn1 is not the human FBN1."""
+    return " " not in name and bool(_SYMBOLIC.search(label))
+
+
 def _exactly(db: Database, source: str, label: str, kind: str, terms: Iterable[str]) -> dict[str, list[Node]]:
     def same(term: str) -> str:
         return term.casefold() if " " in term else term
@@ -150,9 +161,9 @@ def _spellings(mention: str, words: Sequence[str], respelled: Mapping[str, list[
 
 def _completions(mention: str, words: Sequence[str]) -> Iterator[_Spelling]:
     """A condition that is named after someone is often called by that name alone."""
-    if len(words) == 1 and words[0].isalpha() and _EPONYM.fullmatch(mention):
-        for name, noun in product({words[0], words[0].removesuffix("s")}, ("disease", "syndrome")):
-            yield _Spelling((name, noun), completed=True)
+    if words and words[-1].isalpha() and _EPONYM.fullmatch(mention):
+        for name, noun in product({words[-1], words[-1].removesuffix("s")}, ("disease", "syndrome")):
+            yield _Spelling((*words[:-1], name, noun), completed=True)
 
 
 def _how(mention: str, spelling: _Spelling, row: Mapping[str, Any]) -> How:
@@ -169,6 +180,9 @@ def _how(mention: str, spelling: _Spelling, row: Mapping[str, Any]) -> How:
         return max(how, How.TYPO) if slips and how not in (How.ID, How.IDENTIFIER) else How.NEAR
     if not same and " " not in mention and mention.isupper() and mention.isalpha():
         return How.NEAR
+    rodent = len(mention) > 1 and mention == mention.capitalize() != mention.upper() == row["term"]
+    if rodent and case_counts(row["type"], mention):
+        return How.RELATED
     return how if same else max(how, How.FORM)
 
 

@@ -31,6 +31,7 @@ def near(db: Database, source: str, mention: str, types: Sequence[str] = (), lim
     scored = [(row, _likeness(words, row, weights)) for row in rows]
     if _may_abbreviate(mention):
         scored += [(row, _as_abbreviation(words[0], row)) for row in _spelt_out(db, scope, keys.key(mention))]
+    scored += [(row, 100 if row["kind"] == "name" else 94) for row in _swapped(db, scope, keys.key(mention))]
     matches = (
         Match(Node(row["id"], row["type"], row["name"]), row["term"], row["kind"], How.NEAR, score)
         for row, score in scored
@@ -72,6 +73,14 @@ def _sharing(db: Database, scope: Row, words: Sequence[str]) -> list[Row]:
             {**scope, "loose": loose, "ending": ending, "stems": stems},
         )
     ]
+
+
+def _swapped(db: Database, scope: Row, key: str) -> list[Row]:
+    """Two swapped letters leave a symbol few of its trigrams, yet no other slip is as likely."""
+    forms = [key[:i] + key[i + 1] + key[i] + key[i + 2 :] for i in range(len(key) - 1) if key[i] != key[i + 1]]
+    if " " in key or len(key) < 4:
+        return []
+    return [*db.all(f"SELECT * FROM entity_terms WHERE {_OF_TYPE} AND key = ANY(%(forms)s)", {**scope, "forms": forms})]
 
 
 def _weights(db: Database, source: str, words: set[str]) -> dict[str, float]:

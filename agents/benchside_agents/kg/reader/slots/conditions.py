@@ -65,12 +65,12 @@ def take(clause: Clause, given: Sequence[Tag]) -> tuple[list[Tag], Conditions]:
                 if any("total" in t.said or t.said in ("altogether", "overall") for t in tags):
                     found.doubt = f"This lists each {tag.name}, and does not add them up."
                 found.show.append(tag.name)
-                tags[i] = as_kind(tag, Kind.SKIP)
+                tags[i] = as_kind(tag, Kind.FILLER)
                 if i and tags[i - 1].said == "their":
                     _idle(tags, i - 1 - (kind_at(tags, i - 2) is Kind.AND), i)
                 continue
             options = [[Filter(property=tag.name, operator="present")]]
-        ahead = kind_at(tags, stop) in (Kind.NOUN, Kind.ROLE) and not tags[stop].before
+        ahead = kind_at(tags, stop) in (Kind.NOUN, Kind.ROLE, Kind.NAME) and not tags[stop].before
         if ahead:
             start = i - (i > 0 and tags[i - 1].said == "non")
         if any(t.kind is Kind.NOT for t in tags[start:stop]):
@@ -90,7 +90,7 @@ def _is_relative(tags: Sequence[Tag], index: int) -> bool:
 
 
 def _idle(tags: list[Tag], start: int, stop: int) -> None:
-    tags[start:stop] = [as_kind(tag, Kind.SKIP) for tag in tags[start:stop]]
+    tags[start:stop] = [as_kind(tag, Kind.FILLER) for tag in tags[start:stop]]
 
 
 def _ranks(tags: list[Tag], i: int, found: Conditions) -> bool:

@@ -13,7 +13,7 @@ from benchside_agents.kg.reader.words.tags import Tag
 _CHANGES = {"raise", "lower", "alter", "regulate"}
 _VAGUE = {"associate", "involve"}
 _PLACES = ("under", "below", "beneath", "above")
-_PLAIN = (Kind.ARTICLE, Kind.PREPOSITION, Kind.BE, Kind.DO, Kind.THAT, Kind.LIGHT, Kind.HAVE)
+_PLAIN = (Kind.ARTICLE, Kind.PREPOSITION, Kind.BE, Kind.DO, Kind.THAT, Kind.WEAK, Kind.HAVE)
 
 
 def group(lexicon: Lexicon, tags: Sequence[Tag]) -> tuple[list[Item], Item]:
@@ -24,7 +24,7 @@ def group(lexicon: Lexicon, tags: Sequence[Tag]) -> tuple[list[Item], Item]:
     for tag in tags:
         pending.mark += tag.before
         senses = _senses(tag)
-        if tag.kind in (Kind.SKIP, Kind.GRAPH):
+        if tag.kind in (Kind.FILLER, Kind.CLAIM, Kind.GRAPH):
             # "In the graph" goes as a whole.
             while tag.kind is Kind.GRAPH and pending.lead and pending.lead[-1].said in ("in", "the", "from", "of"):
                 pending.lead.pop()
@@ -122,7 +122,7 @@ def _introduces(items: Sequence[Item], index: int) -> bool:
 def _classifies(name: Slot, noun: Slot) -> bool:
     if noun.touches:
         return name.tag.how is not None or not noun.tag.plural
-    words = (Kind.ARTICLE, Kind.PREPOSITION, Kind.BE, Kind.PRONOUN, Kind.ANY, Kind.LIGHT, Kind.NOT)
+    words = (Kind.ARTICLE, Kind.PREPOSITION, Kind.BE, Kind.PRONOUN, Kind.ANY, Kind.WEAK, Kind.NOT)
     copula = noun.says("as", "among") or not noun.has(Kind.PREPOSITION)
     return copula and noun.only(*words) and "," not in noun.mark and name.tag.how is not None
 
@@ -289,7 +289,7 @@ def _verb_groups(items: list[Item]) -> None:
             left.said += [replace(said, negated=negated) for said in right.said]
             left.joint, left.holder = joint, left.holder or right.holder
             left.lead += [tag for tag in right.lead if tag.kind not in _PLAIN]
-        elif right.only(Kind.PREPOSITION, Kind.ARTICLE, Kind.LIGHT) and not left.holder and not right.holder:
+        elif right.only(Kind.PREPOSITION, Kind.ARTICLE, Kind.WEAK) and not left.holder and not right.holder:
             if right.finite and after_subject:
                 continue
             if left.said[0].senses & (_VAGUE | right.said[0].senses) or (

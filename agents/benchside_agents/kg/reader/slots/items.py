@@ -67,7 +67,7 @@ class Slot(Item):
     """In "share genes with X", X is joined to the genes as their owner is."""
     shared: bool = False
     bounds: tuple[int, int | None] | None = None
-    narrower: bool = False
+    narrower: bool | None = None
 
     @property
     def refers(self) -> bool:

@@ -5,9 +5,6 @@ from dataclasses import replace
 from benchside_agents.kg.reader.slots.items import Sentence, Slot, Verb
 from benchside_agents.kg.reader.words.english import Kind
 
-# Up to this many names joined by "and" are taken as conditions that must all hold. More are a pasted list.
-_FEW = 4
-
 
 def exceptions(sentence: Sentence) -> None:
     for item in list(sentence.items):
@@ -41,7 +38,9 @@ def _may_be_among(named: Slot, slot: Slot) -> bool:
 def sharing(sentence: Sentence) -> None:
     slots = sentence.slots
     for item in [*sentence.items, sentence.tail]:
-        if not item.has(Kind.SHARE):
+        if not item.has(Kind.SHARE) or (
+            len(slots) < 4 and _denies(sentence) and not any(s.says("with", "as") for s in slots)
+        ):
             continue
         if isinstance(item, Slot) and item.says("by", "among", "across") and (item.bounds or item is sentence.counted):
             item.take(Kind.SHARE)
@@ -66,6 +65,10 @@ def sharing(sentence: Sentence) -> None:
         item.take(Kind.SHARE)
 
 
+def _denies(sentence: Sentence) -> bool:
+    return any(item.negated or item.has(Kind.NOT) for item in sentence.items)
+
+
 def joints(sentence: Sentence) -> None:
     for item in list(sentence.items):
         if item is sentence.root:
@@ -84,7 +87,9 @@ def joints(sentence: Sentence) -> None:
         if isinstance(item, Slot) and item.joined and isinstance(before, Slot):
             _echo(sentence, before, item)
     for item in sentence.items:
-        paired = any(other.joined for other in sentence.items) or (isinstance(item, Verb) and len(item.said) > 1)
+        paired = any(other.joined and not other.negated for other in sentence.items) or (
+            isinstance(item, Verb) and len(item.said) > 1
+        )
         if paired and not (isinstance(item, Slot) and len(item.names) > 1):
             item.take(Kind.BOTH)
 
@@ -95,7 +100,7 @@ def _echo(sentence: Sentence, before: Slot, slot: Slot) -> None:
     own_verb = isinstance(after, Verb) and after.finite and not after.holder and after.only(Kind.DO, Kind.NOT)
     if own_verb and not slot.open and sentence.after(after) is sentence.tail:
         return
-    if slot.has(Kind.HAVE, Kind.LIGHT, Kind.BE):
+    if slot.has(Kind.HAVE, Kind.WEAK, Kind.BE):
         return
     own = [tag.said for tag in slot.lead if tag.kind is Kind.PREPOSITION]
     if isinstance(verb, Verb) and (not own or before.says(*own) or verb.tag.said.endswith(own[0])):
@@ -108,7 +113,7 @@ def _echo(sentence: Sentence, before: Slot, slot: Slot) -> None:
         slot.joined, slot.negated = None, False
         sentence.items.insert(sentence.items.index(slot), echo)
     elif not own:
-        slot.lead[:0] = [tag for tag in before.lead if tag.kind in (Kind.PREPOSITION, Kind.HAVE, Kind.LIGHT)]
+        slot.lead[:0] = [tag for tag in before.lead if tag.kind in (Kind.PREPOSITION, Kind.HAVE, Kind.WEAK)]
 
 
 def matches(sentence: Sentence) -> None:
@@ -124,16 +129,11 @@ def matches(sentence: Sentence) -> None:
             slot.match_all = True
         elif slot.match_all is not None:
             continue
-        elif (
-            slot.joint != "and"
-            or slot.has(Kind.ANY)
-            or slot.bounds
-            or len(slot.names) > _FEW
-            or slot is sentence.root
-            or slot is sentence.counted
-        ):
+        elif slot.joint == "or" or slot.has(Kind.ANY) or slot.bounds or slot in (sentence.root, sentence.counted):
             slot.match_all = False
-        elif not slot.negated and not (before and before.negated) and not slot.says("of", "for"):
-            active = isinstance(before, Verb) and not before.said[0].passive and not before.holder
-            if active or (isinstance(before, Slot) and (slot.has(Kind.HAVE) or slot.says("with"))):
-                slot.match_all = True
+        elif slot.joint is None:
+            # Signs with only commas between them may be one patient's.
+            had = isinstance(before, Slot) and (slot.has(Kind.HAVE) or slot.says("with")) and not slot.negated
+            slot.match_all = None if had and slot.names else False
+        elif not slot.negated and not (before and before.negated) and not slot.says("of", "for") and not slot.head:
+            slot.match_all = True

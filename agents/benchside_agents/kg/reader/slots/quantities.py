@@ -37,7 +37,8 @@ def read(sentence: Sentence) -> None:
     each = next((slot for slot in sentence.slots if slot.has(Kind.EACH)), None)
     for item in every:
         slot = item if isinstance(item, Slot) else None
-        if slot and slot is not root and not sentence.counted and slot.has(Kind.MOST, Kind.FEWEST):
+        ranks = sum(tag.kind in (Kind.MOST, Kind.FEWEST) for tag in item.lead)
+        if slot and slot is not root and not sentence.counted and ranks == 1:
             sentence.descending = slot.take(Kind.MOST, Kind.FEWEST)[0].kind is Kind.MOST
             sentence.counted, sentence.ranked, sentence.top = slot, True, 1
         elif item.has(Kind.COMMONEST, Kind.RAREST) and not sentence.ranked and _of_root(sentence, item):
@@ -48,7 +49,7 @@ def read(sentence: Sentence) -> None:
             if by or each is root or sentence.counted is slot:
                 slot.take(Kind.COUNT)
                 sentence.counted, sentence.ranked = slot, sentence.ranked or by
-    if each is root:
+    if each is root and (sentence.counted or sentence.conditions.show):
         root.take(Kind.EACH)
     if root.take(Kind.COUNT):
         sentence.wanted = "count"

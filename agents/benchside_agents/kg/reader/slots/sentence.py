@@ -12,7 +12,7 @@ from benchside_agents.kg.reader.words.english import Kind
 from benchside_agents.kg.reader.words.lexicon import Lexicon, Meaning
 from benchside_agents.kg.reader.words.tags import Tag
 
-_HARMLESS = english.SMALL | {Kind.WH, Kind.WHETHER, Kind.ANY, Kind.ALL, Kind.DIRECT, Kind.TOGETHER}
+_HARMLESS = english.SMALL | {Kind.WH, Kind.WHETHER, Kind.ANY, Kind.ALL, Kind.TOGETHER}
 
 
 def read(lexicon: Lexicon, tags: Sequence[Tag], conditions: Conditions) -> Sentence | None:
@@ -28,12 +28,14 @@ def read(lexicon: Lexicon, tags: Sequence[Tag], conditions: Conditions) -> Sente
         return None
     sentence = Sentence(items, tail, found[0], conditions, found[1])
     quantities.unsaid(lexicon, sentence)
-    for step in (logic.exceptions, _hierarchy, quantities.read, logic.sharing, logic.joints, logic.matches):
+    logic.exceptions(sentence)
+    _hierarchy(lexicon, sentence)
+    for step in (quantities.read, logic.sharing, logic.joints, logic.matches):
         step(sentence)
     for slot in sentence.slots:
         if slot.open and slot is sentence.root:
             slot.lead = [tag for tag in slot.lead if tag.said != "all of"]
-        elif slot.open and slot.has(Kind.ALL) and not _means_any(sentence, slot):
+        elif (slot.open or len(slot.names) == 1) and slot.has(Kind.ALL) and not _means_any(sentence, slot):
             # "Caused by all drugs that…" asks for each of them, which no link can say.
             sentence.unread += slot.take(Kind.ALL)
         adrift = slot.touches and isinstance(sentence.before(slot), Slot) and slot.names and slot.tag.name.islower()
@@ -46,6 +48,8 @@ def read(lexicon: Lexicon, tags: Sequence[Tag], conditions: Conditions) -> Sente
         sentence.doubt = "The graph can show only what is not recorded, which is not the same as absent."
     if _advises_against(tags) and not any("contraindicate" in verb.said[0].senses for verb in sentence.verbs):
         sentence.doubt = "The graph can show only what is not recorded, which is not the same as ruled out."
+    elif not _advises_against(tags):
+        sentence.unread += [tag for tag in tags if tag.said == "should"]
     if tail.has(Kind.COMMAND, Kind.WH):
         tail.take(Kind.AND)
     for item in [*items, tail]:
@@ -62,8 +66,9 @@ def _means_any(sentence: Sentence, slot: Slot) -> bool:
 
 def _advises_against(tags: Sequence[Tag]) -> bool:
     said = {tag.said for tag in tags}
-    modal = "should" in said and any(tag.kind is Kind.NOT for tag in tags)
-    return modal or bool(said & {"cannot", "can't", "fail to", "fails to"})
+    return any(tag.kind is Kind.NOT for tag in tags) and bool(
+        said & {"should", "cannot", "can't", "fail to", "fails to"}
+    )
 
 
 def _may_be_adjective(name: Tag) -> bool:
@@ -101,21 +106,19 @@ def _is_part_of(verb: Verb, sentence: Sentence) -> bool:
     return verb.tag.said.startswith("part") and "=part" in verb.said[0].senses and len(labels) == 1
 
 
-def _hierarchy(sentence: Sentence) -> None:
+def _hierarchy(lexicon: Lexicon, sentence: Sentence) -> None:
     every = [*sentence.items, sentence.tail]
     named = [slot for slot in sentence.slots if not slot.open]
-    if sentence.wanted == "yes_no" and sentence.items == named and len(named) == 2 and named[1].touches:
-        # In "is A dominant?", any narrower kind of the adjective makes it so.
-        named[1].narrower = True
     for i, item in enumerate(every):
         sentence.longer |= bool(item.take(Kind.LONGER))
-        for tag in [tag for tag in item.lead if tag.kind is Kind.NARROWER]:
-            ahead = tag.said.endswith(" of") and item in named
+        for tag in [tag for tag in item.lead if tag.kind in (Kind.NARROWER, Kind.EXACT)]:
+            ahead = tag.said.endswith((" of", "term")) and item in named and not item.mark and tag is item.lead[-1]
+            ahead |= tag.said.endswith(" of") and item in named
             owners = [item] if ahead else named if item is sentence.tail else [s for s in named if s in every[:i]][-1:]
             for slot in owners:
                 if isinstance(slot, Slot):
-                    slot.narrower = True
-                    item.take(Kind.NARROWER)
+                    slot.narrower = tag.kind is Kind.NARROWER
+                    item.take(tag.kind)
     for verb in sentence.verbs:
         if sentence.wanted == "yes_no" and _is_part_of(verb, sentence):
             verb.deep = not verb.has(Kind.DIRECT)
@@ -136,3 +139,11 @@ def _hierarchy(sentence: Sentence) -> None:
         elif sentence.wanted == "yes_no" or len(sentence.slots) > 2:
             # As a condition, "is a kind of" holds at any depth.
             verb.deep = True
+    for item in every:
+        if any(verb.deep is False for verb in sentence.verbs):
+            item.take(Kind.DIRECT)
+        elif (terms := [slot for slot in named if lexicon.hierarchies & {*slot.labels}]) and item.says("directly"):
+            # What is annotated directly is annotated with the term itself.
+            item.take(Kind.DIRECT)
+            for slot in terms:
+                slot.narrower = False

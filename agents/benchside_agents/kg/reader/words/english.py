@@ -27,8 +27,9 @@ class Kind(StrEnum):
     THERE = auto()
     PREPOSITION = auto()
     ARTICLE = auto()
-    LIGHT = auto()
-    SKIP = auto()
+    WEAK = auto()
+    FILLER = auto()
+    CLAIM = auto()
     SORT = auto()
     PEOPLE = auto()
     VARIANT = auto()
@@ -54,6 +55,7 @@ class Kind(StrEnum):
     TOP = auto()
     RANK = auto()
     NARROWER = auto()
+    EXACT = auto()
     LONGER = auto()
     DIRECT = auto()
     DEEP = auto()
@@ -81,50 +83,64 @@ def _each(*parts: str) -> str:
 _NARROWER = "narrower terms|narrower term|subtypes|subtype|descendants|descendant terms|subclasses|subterms"
 _SPECIFIC = "more specific terms|more specific forms|more specific term|more specific form|more specific types"
 
+# Verbs too weak to name a relationship, under the senses that they can be said of. Of any other, they stay unread.
+_WEAK = {
+    "treat palliate": "help, helps, used, use, give, given, taken, take, work, works",
+    "treat palliate prevent bind inhibit": "against",
+    "treat palliate cause": "using, taking",
+    "resemble": "like",
+    "present cause express locate participate contain associate": "seen, see, found, find, observed, occur, occurs, "
+    "occurring, appear, appears, appearing, show up, shows up",
+    "present cause": "show, shows, showing, display, displays, list, lists, listing, give, gives, get, got, come, "
+    "comes, experience, develop, develops, suffer, suffers, demonstrate, demonstrates",
+    "present": "fit, fits, fitting, match, matches, matching",
+    "contain participate narrow": "fall, falls, make up, makes up",
+}
+WEAK: dict[str, set[str]] = {}
+for _senses, _text in _WEAK.items():
+    for _verb in _text.split(", "):
+        WEAK.setdefault(_verb, set()).update(_senses.split())
+
+# Words that set nothing but say something of the call, under the name of their check in `claims`.
+_CLAIMS = {
+    "recorded": "recorded, reported, documented, listed, catalogued, on record, shown to, found to",
+    "distinct": "different, distinct, unique, separate",
+    "total": "total, in total, altogether",
+    "entry": "entry, entries, term, terms, record, records, node, nodes",
+    "listing": "names, names of, name of, symbols, list of, set of, table of",
+    "table": "as table, as list",
+    "alphabetical": "alphabetically, in alphabetical order",
+    "ties": "with ties, including ties, include ties",
+    "counts": "with counts, along with counts",
+    "verdict": _each("|answer", "true or false|yes or no|yes/no|true/false"),
+    "naming": "called, named",
+    "species": "human",
+    "too": "too, as well",
+    "source": "according to, based on",
+}
+CLAIMS = {tuple(phrase.split()): name for name, text in _CLAIMS.items() for phrase in text.split(",")}
+
 # Articles within a phrase are passed over, so "part of body" also finds "part of the body".
 _CLASSES = {
     Kind.WH: "which, what, what's, whats, who, whom, where, when, how",
     Kind.COUNT: "how many, number of, numbers of, count of, count, counts, total number of, # of, tally",
     Kind.COMMAND: "list, show, find, give, tell, get, name, display, identify, return, fetch, retrieve, enumerate, "
-    "provide, pull up, pull, bring up, search for, look for, looking for, want, need, output, report, suggest, "
-    "compile, gather, collect, consider, start from, start with, starting from",
+    "provide, pull up, pull, bring up, search for, look for, looking for, want, need, output, report, "
+    "compile, gather, collect, consider, start from, start with, starting from, "
+    "take, check, confirm, build, make",
     Kind.WHETHER: "whether, if, is it true that, is it case that, true or false",
     Kind.BE: "is, are, was, were, be, been, being, i'm, we're",
-    Kind.DO: "do, does, did, can, could, may, might, will, would, should",
+    Kind.DO: "do, does, did, can, could, may, might, will, would, should, able to, capable of, "
+    "has ability to, have ability to",
     Kind.HAVE: "has, have, had, having, possess, possesses, carry, carries",
     Kind.THAT: "that, whose, that's",
     Kind.THERE: "there, exist, exists",
     Kind.PREPOSITION: "of, in, on, to, for, from, with, at, about, by, as, into, among, amongst, across, within, "
     "between, against, via, through, like, in terms of, regarding, out of, inside, throughout",
     Kind.ARTICLE: "a, an, the",
-    # Verbs too weak to name a relation. The thesaurus may take them as hints.
-    Kind.LIGHT: "help, helps, used, use, given, taken, take, seen, found, observed, "
-    "occur, occurs, occurring, appear, appears, "
-    "appearing, show up, shows up, shows, showing, displays, expect, expected, experience, "
-    "come, comes, fall, falls, sit, sits, lie, lies, "
-    "develop, develops, fit, fits, fitting, match, matches, matching, "
-    "make up, makes up, work, works, act, acts, acting, got, suffer, suffers, "
-    "demonstrate, demonstrates, assigned, attributed, mapped, map, maps, arise, arises, tend, tends, serve, serves, "
-    "lists, listing, reports",
-    Kind.SKIP: "i, me, my, we, us, our, you, i'd, we'd, please, kindly, thanks, thank you, hi, hello, hey, ok, okay, "
-    "so, well, now, also, next, meanwhile, unrelated, then, too, as well, again, let's, let me, know, see, "
-    "would like, i'd like, wonder, wondering, curious, interested, check, confirm, help me, quick question, "
-    "question, known, reported, recorded, documented, listed, described, noted, catalogued, said, thought, shown, "
-    "considered, believed, available, possible, potential, potentially, possibly, currently, typically, usually, "
-    "generally, actually, really, ever, still, different, distinct, unique, various, specific, "
-    "specifically, exactly, total, in total, altogether, overall, at all, full, complete, whole, entire, some, "
-    "able, capable, ability, using, taking, according to, based on, entry, entries, term, terms, "
-    "record, records, node, nodes, names, names of, name of, symbols, list of, set of, table of, data, human, here, "
-    "manner, fashion, way, pattern, profile, in body, i.e, ie, namely, called, "
-    "literature, published, established, so far, to date, right now, today, quickly, briefly, "
-    "simply, additionally, likewise, able to, anyone, anybody, tell us, sure, btw, pls, plz, thx, "
-    "individual, separate, existing, current, alphabetically, in alphabetical order, as table, "
-    "named, itself, "
-    "along with counts, with counts, !, -, –, —, with ties, "
-    "including ties, include ties, if any, if so, for me, "
-    + _each("|answer", "true or false|yes or no|yes/no|true/false"),
-    # On a graph with no variants, a gene stands for its own.
-    Kind.VARIANT: _each("|pathogenic", "mutation|mutations|variant|variants|defects|defect", "|in|of"),
+    Kind.WEAK: ",".join(WEAK.keys() - grammar.FILLER - {"against", "display", "take"}),
+    Kind.CLAIM: ",".join(_CLAIMS.values()),
+    Kind.VARIANT: _each("mutation|mutations|variant|variants|defects|defect", "|in|of"),
     # These change the answer in a way that no plan can say, so they always lead to a question.
     Kind.BEYOND: "vs, versus, second, third, only, solely, exclusively, before, after, during, since, until, "
     "than, rather than, instead of, "
@@ -134,14 +150,12 @@ _CLASSES = {
     Kind.PEOPLE: "patient, patients, people, someone, somebody, individuals, person",
     Kind.PRONOUN: "it, its, them, they, their, one, ones, those, these",
     Kind.ANYTHING: "anything, everything, something, things, nothing",
-    Kind.NOT: "not, no, non, never, without, none, zero, lack, lacks, lacking, neither, don't, "
-    "doesn't, didn't, aren't, "
-    "isn't, wasn't, weren't, haven't, hasn't, cannot, can't, won't, dont, doesnt, arent, isnt, fail to, fails to, "
+    Kind.NOT: ",".join(word for word in grammar.NEGATION if word not in grammar.EXCEPT)
+    + ", none, zero, lack, lacks, lacking, neither, cannot, can't, fail to, fails to, "
     + _each("free|devoid", "of|from")
     + ","
     + _each("absent|missing", "in|from"),
-    Kind.EXCEPT: "except, except for, excluding, exclude, other than, apart from, besides, aside from, "
-    "not counting, not including, leaving out, leave out, minus",
+    Kind.EXCEPT: ",".join(grammar.EXCEPT),
     Kind.AND: "and, but, yet, as well as, &, +, plus, while, whereas, together with, along with",
     Kind.OR: "or, nor, and/or",
     Kind.BOTH: "both, all of, all three, all three of, all four of, every one of",
@@ -165,7 +179,7 @@ _CLASSES = {
                 "including|include|counting|or|and|plus|with",
                 "|any|all|any of|all of|one of",
                 "|its|their",
-                f"{_NARROWER}|{_SPECIFIC}",
+                f"{_NARROWER}|{_SPECIFIC}|numbered forms",
                 "|of it|thereof",
             ).replace(",with ", ",together with "),
             _each("any|some", "kind|type|form|subtype|sort", "of"),
@@ -173,6 +187,12 @@ _CLASSES = {
             _each("or|including|and", "anything|everything|any term|terms", "under|below|beneath", "it"),
         ]
     ),
+    Kind.EXACT: "itself, "
+    + _each("only|just|exactly|with only", "that|this|exact|", "term|terms|entry")
+    + ","
+    + _each("|with", "that|this|exact", "term|entry", "only")
+    + ", exact term, "
+    + _each("without|excluding|not including|not counting", "|its|their", f"{_NARROWER}|numbered forms"),
     Kind.LONGER: "including longer names, include longer names",
     Kind.DIRECT: "direct, directly, immediate, immediately, one level down, one level up",
     Kind.DEEP: "anywhere, at any depth, at any level, at all levels, at every level, "
@@ -196,11 +216,12 @@ PHRASES: dict[tuple[str, ...], list[Kind]] = {}
 for _kind, _text in _CLASSES.items():
     for _phrase in dict.fromkeys(tuple(each.split()) for each in _text.split(",")):
         PHRASES.setdefault(_phrase, []).append(_kind)
+for _word in (*grammar.FILLER, "would like", "i'd like", "we'd like", "for me", "!", "-", "–", "—"):
+    PHRASES.setdefault(tuple(_word.split()), [Kind.FILLER])
 
-# Words that add nothing to what the others say.
-IDLE = frozenset({Kind.SKIP, Kind.ARTICLE, Kind.GRAPH})
-SMALL = IDLE | {Kind.BE, Kind.DO, Kind.HAVE, Kind.THAT, Kind.THERE, Kind.PREPOSITION, Kind.LIGHT, Kind.COMMAND}
+# Words that have no part in the shape of a question.
+IDLE = frozenset({Kind.FILLER, Kind.CLAIM, Kind.ARTICLE, Kind.GRAPH})
+SMALL = IDLE | {Kind.BE, Kind.DO, Kind.HAVE, Kind.THAT, Kind.THERE, Kind.PREPOSITION, Kind.WEAK, Kind.COMMAND}
 THINGS = frozenset({Kind.NAME, Kind.NOUN, Kind.REFERENCE, Kind.ROLE, Kind.ANYTHING})
 PARTICLES = frozenset(_CLASSES[Kind.PREPOSITION].replace(",", " ").split()) - {"terms"} | {"under"}
-NUMBERS = {"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50, "hundred": 100}
 IRREGULAR = {"bound": "bind", "led": "lead", "underlying": "underlie", "took": "take", "fell": "fall"}

@@ -13,13 +13,12 @@ _OPENING = (Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.DO, Kind.BE)
 _MESSAGES = frozenset({"idea", "question", "query", "task", "request", "check", "thought", "exercise", "problem", "q"})
 _CONFIRMING = frozenset({"right", "correct", "true", "yes", "isn't it", "doesn't it", "aren't they", "don't they"})
 _ATTRIBUTING = frozenset({"give", "gives", "list", "lists", "show", "shows", "report", "reports", "name", "mention"})
-_ENTRIES = frozenset({"term", "terms", "entry", "entries", "node", "nodes"})
 
 
 def plainly(given: Sequence[Tag]) -> list[Tag]:
     tags = list(given)
     size = len(heading(tags))
-    tags[:size] = [replace(tag, kind=Kind.SKIP) for tag in tags[:size]]
+    tags[:size] = [replace(tag, kind=Kind.FILLER) for tag in tags[:size]]
     for step in (_own_ids, _confirmation, _attributions, _entries):
         step(tags)
     return tags
@@ -30,7 +29,7 @@ def heading(tags: Sequence[Tag]) -> Sequence[Tag]:
     end = next((i for i, tag in enumerate(tags) if ":" in tag.before), 0)
     if not end or tags[end - 1].tokens[-1].folded not in _MESSAGES or tags[end].kind not in _OPENING:
         return ()
-    plain = all(tag.kind in (Kind.STRAY, Kind.SKIP, Kind.ARTICLE) for tag in tags[:end])
+    plain = all(tag.kind in (Kind.STRAY, *english.IDLE) for tag in tags[:end])
     symbols = any(not token.text[1:].islower() for tag in tags[: end - 1] for token in tag.tokens if token.text[1:])
     return tags[:end] if plain and not symbols and any(tag.kind is Kind.STRAY for tag in tags[:end]) else ()
 
@@ -72,7 +71,7 @@ def _entries(tags: list[Tag]) -> None:
     for i, tag in enumerate(tags):
         if tag.kind in english.THINGS:
             return
-        if tag.kind is Kind.SKIP and tag.said in _ENTRIES:
+        if tag.kind is Kind.CLAIM and tag.name == "entry":
             verb = next((each for each in tags[i + 1 :] if each.kind not in (Kind.THAT, Kind.BE, Kind.DIRECT)), tag)
             if verb.kind is Kind.VERB and any(meaning.sense == "narrow" for meaning in verb.meanings):
                 tags[i] = replace(tag, kind=Kind.ANYTHING)

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchside.graphs import EdgeType, Property, noun
 from benchside.reader import words
 from benchside.wording import fold, plural
-from benchside_agents.kg.graph import Graph, Step
+from benchside_agents.kg.graph import SPECIES, Graph, Step
 from benchside_agents.kg.query import verbs
 from benchside_agents.kg.reader.words import english
 
@@ -19,7 +19,6 @@ Key = tuple[str, ...]
 _THESAURUS = tomllib.loads(Path(__file__).with_name("thesaurus.toml").read_text(encoding="utf-8"))
 SENSES = _THESAURUS["senses"]
 _MOST_KEPT = 16
-_SPECIES = frozenset({"species", "organism", "taxon", "host"})
 _DOER = re.compile(r"(or|er|ist)$")
 
 
@@ -93,8 +92,13 @@ class Lexicon:
     details: dict[str, dict[str, Property | None]] = field(default_factory=dict)
     """The properties of each label."""
     own_words: set[Key] = field(default_factory=set)
-    """Words that tell this graph's things apart, and so are never passed over as idle."""
+    """Words that tell this graph's things apart, and so are never filler."""
+    borrowed: set[Key] = field(default_factory=set)
+    """The nouns that only the thesaurus gives."""
+    classes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Words that stand for several terms of a type, as "recessive" does."""
     hierarchies: set[str] = field(default_factory=set)
+    diseases: set[str] = field(default_factory=set)
     spellings: set[str] = field(default_factory=set)
     """The words that a slip of the hand is corrected to."""
 
@@ -123,6 +127,7 @@ def _build(graph: Graph) -> Lexicon:
     by_core = _add_thesaurus(lexicon)
     hierarchies = [edge for label in graph.labels if (edge := graph.hierarchy(label))]
     lexicon.hierarchies = {edge.source for edge in hierarchies}
+    lexicon.diseases = set(filter(graph.is_disease, graph.labels))
     for edge in graph.layout.edges:
         _add_edge(lexicon, edge, by_core, is_hierarchy=edge in hierarchies)
         _add_properties(lexicon, edge.properties, edge.details)
@@ -132,10 +137,12 @@ def _build(graph: Graph) -> Lexicon:
         own = [name for name in node.properties if name not in (node.id_property, node.name_property)]
         lexicon.details[node.label] = {name: node.details.get(name) for name in [node.name_property, *own]}
         _add_properties(lexicon, own, node.details)
+        for word in graph.classes(node.label):
+            lexicon.classes[word] = (*lexicon.classes.get(word, ()), node.label)
         lexicon.properties.update(dict.fromkeys([("name",), ("names",), ("symbol",)], node.name_property))
     lexicon.spellings.update(word for phrase in lexicon.nouns for word in phrase)
     lexicon.own_words.update(lexicon.nouns)
-    if any(_SPECIES.intersection(phrase) for phrase in (*lexicon.nouns, *lexicon.properties)):
+    if any(SPECIES.intersection(phrase) for phrase in (*lexicon.nouns, *lexicon.properties)):
         lexicon.own_words.add(("human",))
     _add_short_names(lexicon)
     return lexicon
@@ -161,11 +168,12 @@ def _add_nouns(lexicon: Lexicon, graph: Graph) -> None:
     # Where a type's things are themselves called parts, "part of the TYPE" is one of them. Part of a gene is no gene.
     parted = {label for tier in tiers for phrase, label in tier if "part" in key(phrase)}
     tiers.append([(f"part of {noun(label)}", label) for label in sorted(parted)])
-    for tier in tiers:
+    for rank, tier in enumerate(tiers):
         found: dict[Key, dict[str, None]] = defaultdict(dict)
         for phrase, label in tier:
             for form in _forms(phrase):
                 found[form][label] = None
+        lexicon.borrowed |= found.keys() - lexicon.nouns.keys() if rank > 2 else set()
         lexicon.nouns = {form: tuple(labels) for form, labels in found.items()} | lexicon.nouns
 
 

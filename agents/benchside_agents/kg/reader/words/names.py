@@ -7,6 +7,7 @@ from benchside import entities
 from benchside.entities import How, Match
 from benchside.reader import Clause
 from benchside_agents.kg.graph import Graph
+from benchside_agents.kg.query.covering import numbered_forms
 from benchside_agents.kg.reader.words import english
 from benchside_agents.kg.reader.words.english import Kind
 from benchside_agents.kg.reader.words.tags import Tag, Token, is_symbol
@@ -25,7 +26,7 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
     small = {t for tag in plain if tag.kind in english.SMALL | {Kind.AND, Kind.OR, Kind.WH} for t in tag.tokens}
     small &= {token for token in known if (token.folded,) in english.PHRASES}
     nouns = {tag.tokens[0] for tag in plain if tag.kind in (Kind.NOUN, Kind.ROLE, Kind.VERB)}
-    idle = {tag.tokens for tag in plain if tag.kind is Kind.SKIP}
+    idle = {tag.tokens for tag in plain if tag.kind in (Kind.FILLER, Kind.CLAIM)}
     # Stems join "colon" to "colonizes".
     verbs = {tag.tokens for tag in plain if tag.kind is Kind.VERB and len(tag.tokens) == 1}
     small -= {own[0] for own in idle if len(own) == 1 and len(own[0].text) > 4}
@@ -68,8 +69,15 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
             # Word order is free in a name, so "diseases of the lung" matches "lung disease".
             cost += len(own) + 0.5
         ids = frozenset(match.node.id for match in matches)
-        tags.append(Tag(Kind.NAME, own, cost, _labels(matches), text, how, ids=ids))
+        families = _families(graph, text) if how is How.SYNONYM and len(own) > 1 and own[-1] in nouns else ()
+        tags.append(Tag(Kind.NAME, own, cost, (*dict.fromkeys([*_labels(matches), *families]),), text, how, ids=ids))
     return tags
+
+
+def _families(graph: Graph, name: str) -> list[str]:
+    """A disease may be there only as its numbered forms, while its bare name is the synonym of a sign."""
+    diseases = filter(graph.is_disease, graph.labels)
+    return [label for label in diseases if numbered_forms(name, entities.by_longer_name(graph, label, name))]
 
 
 def _shortened(tokens: Sequence[Token], small: set[Token]) -> Iterator[tuple[tuple[Token, ...], str]]:

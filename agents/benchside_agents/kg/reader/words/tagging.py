@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from benchside.entities import How
-from benchside.reader import Clause, grammar
+from benchside.reader import Clause
 from benchside.wording import fold
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader.words import english
@@ -39,6 +39,15 @@ def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
     tokens = _tokens(lexicon, clause)
     tags = list(_plain(graph, lexicon, clause, tokens))
     names = find_names(graph, clause, tokens, tags)
+    spoken = {
+        token for tag in [*tags, *names] if (tag.how or 0) < How.TYPO for token in tag.tokens if len(tag.tokens) < 2
+    }
+    roles = {tag.tokens[0].word for tag in tags if tag.kind is Kind.ROLE}
+    names += [
+        Tag(Kind.NAME, (token,), 1.3, lexicon.classes[token.folded], token.text, How.SYNONYM)
+        for token in tokens
+        if token.folded in lexicon.classes and token not in spoken and (token.word + 1) not in roles
+    ]
     explained = {token for tag in [*tags, *names] if (tag.how or 0) < How.TYPO for token in tag.tokens}
     fixes = {t: word for t in tokens if t not in explained and (word := _respelled(lexicon, t))}
     if fixes:
@@ -47,7 +56,7 @@ def cuts(graph: Graph, lexicon: Lexicon, clause: Clause) -> list[Cut]:
         tags = list(_plain(graph, lexicon, clause, tokens))
         names = [replace(name, tokens=tuple(fixed[t] for t in name.tokens)) for name in names]
     plainly = {name.tokens for name in names if name.cost < 1}
-    tags = [tag for tag in tags if tag.kind is not Kind.SKIP or tag.tokens not in plainly]
+    tags = [tag for tag in tags if tag.kind not in (Kind.FILLER, Kind.CLAIM) or tag.tokens not in plainly]
     alone = {tag.tokens for tag in tags if tag.kind not in _MAY_STRAY}
     alone |= {name.tokens for name in names if name.cost <= 1}
     # An operator of several words is never taken apart into harmless ones.
@@ -133,10 +142,6 @@ def _plain(graph: Graph, lexicon: Lexicon, clause: Clause, tokens: Sequence[Toke
         yield Tag(Kind.NUMBER, own, 1.7 if own[0].folded == "one" else 1, number=found)
         if found.operator is None and (at := tokens.index(own[0])) and tokens[at - 1].folded in ("only", "just"):
             yield Tag(Kind.NUMBER, (tokens[at - 1], *own), number=replace(found, operator="="))
-    for token in tokens:
-        if token.folded in english.NUMBERS:
-            span = grammar.Span(token.word, token.word + 1)
-            yield Tag(Kind.NUMBER, (token,), number=grammar.Comparison(span, None, (english.NUMBERS[token.folded],)))
     if reference := clause.reference:
         own = tuple(token for token in tokens if token.word in reference.span.words)
         yield Tag(Kind.REFERENCE, own, labels=lexicon.labels(reference.type))
@@ -145,10 +150,11 @@ def _plain(graph: Graph, lexicon: Lexicon, clause: Clause, tokens: Sequence[Toke
 def _phrase(lexicon: Lexicon, said: tuple[str, ...], own: tuple[Token, ...]) -> Iterator[Tag]:
     closed = english.PHRASES.get(said, [])
     if said in lexicon.own_words or any((word,) in lexicon.nouns for word in said):
-        closed = [kind for kind in closed if kind not in (Kind.SKIP, Kind.VARIANT)]
+        closed = [kind for kind in closed if kind not in (Kind.FILLER, Kind.CLAIM, Kind.VARIANT)]
     root = stems(said)
     is_noun = said in lexicon.nouns
-    yield from (Tag(kind, own, 1.7 if is_noun or root in lexicon.own_verbs else 1) for kind in closed)
+    cost = 1.7 if is_noun or root in lexicon.own_verbs else 1
+    yield from (Tag(kind, own, cost, name=english.CLAIMS[said] if kind is Kind.CLAIM else "") for kind in closed)
     if is_noun:
         yield Tag(Kind.NOUN, own, labels=lexicon.nouns[said])
     second = 0.7 if is_noun or (closed and root not in lexicon.own_verbs) else 0

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from benchside import entities
 from benchside.entities import How
 from benchside.reader import Clause, Comparison, Span
+from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader.words import english, idioms
 from benchside_agents.kg.reader.words.english import Kind
 from benchside_agents.kg.reader.words.tags import Tag
@@ -12,7 +14,7 @@ from benchside_agents.kg.reader.words.tags import Tag
 _OPENINGS = ("i ", "we ", "i'm", "we're", "i've", "we've", "my ", "our ", "for my", "for our")
 _ASKING = (Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.DO, Kind.BE)
 _FRAMING = english.SMALL | {Kind.STRAY, Kind.SORT, Kind.NAME, Kind.AND, Kind.PEOPLE, Kind.VARIANT, Kind.ANY}
-_INTRODUCING = english.IDLE | {Kind.STRAY, Kind.DO, Kind.HAVE, Kind.ANY, Kind.COMMAND}
+BACKGROUND = "background"
 _LONGEST_UNKNOWN = 8
 _ADJECTIVAL = ("ant", "ent", "ive", "al", "ic", "ed", "ous", "ar", "ary", "ile")
 
@@ -52,48 +54,33 @@ def _preamble(tags: list[Tag]) -> None:
     for i, tag in enumerate(tags[:end]):
         qualifies = tag.kind is Kind.STRAY and i > 2 and Kind.NAME in (tags[i + 1].kind, tags[i - 1].kind)
         if tag.kind not in (Kind.NAME, Kind.AND) and not qualifies:
-            tags[i] = as_kind(tag, Kind.SKIP)
+            tags[i] = replace(tag, kind=Kind.FILLER, name=BACKGROUND)
 
 
-def _lead_up(tags: list[Tag]) -> None:
-    """Words that run straight into the question, as "any idea which" and "remind me what" do, only introduce it."""
-    end = next((i for i, tag in enumerate(tags) if tag.kind in (Kind.WH, Kind.COUNT, Kind.WHETHER)), 0)
-    # In "kinases which…" and "average number of…", the unknown word is the point.
-    if not any(tag.said in ("me", "i", "you", "we", "us", "any") for tag in tags[:end]) or tags[end].said.endswith(
-        "of"
-    ):
-        return
-    if any(tag.kind is Kind.STRAY and tag.plural for tag in tags[:end]):
-        return
-    if all(tag.kind in _INTRODUCING for tag in tags[:end]) and not any(tag.before for tag in tags[: end + 1]):
-        tags[:end] = [as_kind(tag, Kind.SKIP) if tag.kind is Kind.STRAY else tag for tag in tags[:end]]
-
-
-def _identifiers(tags: list[Tag]) -> None:
-    """An id is exact, so the name of its system before it, or a name that it glosses in brackets, adds nothing."""
+def _identifiers(graph: Graph, tags: list[Tag]) -> None:
+    """The name of an id's system may stand before it."""
     for i, tag in enumerate(tags):
-        if tag.how not in (How.ID, How.IDENTIFIER):
-            continue
-        if kind_at(tags, i - 1) is Kind.STRAY and not tag.before and not tags[i - 1].tokens[0].text.islower():
-            tags[i - 1] = as_kind(tags[i - 1], Kind.SKIP)
-        for other in (i - 1, i + 1):
-            same = kind_at(tags, other) is Kind.NAME and bool(set(tags[other].labels) & set(tag.labels))
-            if same and tags[max(i, other)].before == "(":
-                tags[other] = as_kind(tags[other], Kind.SKIP)
+        if tag.how in (How.ID, How.IDENTIFIER) and kind_at(tags, i - 1) is Kind.STRAY and not tag.before:
+            systems = " ".join([*tag.ids, *(each for label in tag.labels for each in graph.namespaces(label))])
+            if tags[i - 1].said in entities.key(systems).split():
+                tags[i - 1] = as_kind(tags[i - 1], Kind.FILLER)
 
 
-def framing(given: Sequence[Tag]) -> list[Tag]:
+def _claim(tag: Tag, check: str, *, fits: bool) -> Tag:
+    return replace(tag, kind=Kind.CLAIM, name=check) if fits else as_kind(tag, Kind.STRAY)
+
+
+def framing(graph: Graph, given: Sequence[Tag]) -> list[Tag]:
     tags = idioms.plainly(given)
     _preamble(tags)
-    _lead_up(tags)
-    _identifiers(tags)
+    _identifiers(graph, tags)
     things = [i for i, tag in enumerate(tags) if tag.kind in english.THINGS | {Kind.STRAY}]
     for i, tag in enumerate(tags):
         before, after = kind_at(tags, i - 1), kind_at(tags, i + 1)
         if tag.kind is Kind.SORT:
             the_noun = after is Kind.ARTICLE and kind_at(tags, i + 2) is Kind.NOUN and not tags[i + 2].plural
-            asked = (after is Kind.NOUN or the_noun) and before in (Kind.WH, Kind.SKIP)
-            tags[i] = as_kind(tag, Kind.SKIP if asked else Kind.STRAY)
+            asked = (after is Kind.NOUN or the_noun) and before in (Kind.WH, Kind.FILLER)
+            tags[i] = _claim(tag, "kinds", fits=asked)
         elif tag.kind is Kind.PEOPLE:
             # A graph has no patients to list or count, but "symptoms in patients with X" only means those of X.
             rest = tags[i + 1 :]
@@ -102,21 +89,31 @@ def framing(given: Sequence[Tag]) -> list[Tag]:
             subject = Kind.DO in (before, kind_at(tags, i - 2) if before is Kind.ARTICLE else None)
             if subject and rest and rest[0].said == "with":
                 # In "what would a patient with X present with", X is the subject.
-                aside, tags[i + 1] = True, as_kind(rest[0], Kind.SKIP) if _ends_in_verb(tags) else rest[0]
+                aside, tags[i + 1] = True, as_kind(rest[0], Kind.FILLER) if _ends_in_verb(tags) else rest[0]
             counted = before in (Kind.WH, Kind.COUNT, Kind.MOST, Kind.NUMBER)
-            tags[i] = as_kind(tag, Kind.SKIP if aside and not counted else Kind.STRAY)
+            tags[i] = _claim(tag, "people", fits=aside and not counted)
         elif tag.kind is Kind.VARIANT:
-            tags[i] = as_kind(tag, Kind.SKIP if _of_a_gene(tags, i) else Kind.STRAY)
-        elif tag.kind is Kind.COMMAND and not tag.before and _follows_thing(tags, i):
-            tags[i] = as_kind(tag, Kind.LIGHT)
-        elif tag.said == "just" and not (things and things[0] < i):
-            tags[i] = as_kind(tag, Kind.SKIP)
+            tags[i] = _claim(tag, "variant", fits=_of_a_gene(tags, i))
+        elif tag.said == "list" and before is Kind.NOUN and not tags[i - 1].plural and after is Kind.PREPOSITION:
+            tags[i] = _claim(tag, "listing", fits=True)
+        elif tag.kind is Kind.COMMAND and not _opens(tags, i):
+            cited = before is Kind.GRAPH and tag.said in ("list", "show", "report")
+            weak = before is not Kind.GRAPH and ((things and things[0] < i) or after is Kind.PREPOSITION)
+            tags[i] = as_kind(tag, Kind.WEAK) if weak else _claim(tag, "recorded", fits=cited)
+        elif tag.said == "using" and Kind.GRAPH in (after, kind_at(tags, i + 2)):
+            tags[i] = _claim(tag, "source", fits=True)
+        elif tag.kind is Kind.GRAPH and tag.cost >= 1 and not _means_graph(tags, i):
+            tags[i] = as_kind(tag, Kind.STRAY)
+        elif tag.said in ("so", "then") and not i:
+            tags[i] = as_kind(tag, Kind.AND)
+        elif tag.said in ("next", "unrelated") and (i or (after in english.THINGS and not tags[1].before)):
+            tags[i] = as_kind(tag, Kind.STRAY)
         elif tag.said == "single" and after in english.THINGS:
             tags[i] = replace(tag, kind=Kind.NUMBER, number=Comparison(Span(0, 0), "=", (1,)))
         elif tag.said in ("a", "i") and before in (Kind.NAME, Kind.STRAY) and after in (None, Kind.AND, Kind.OR):
             tags[i] = as_kind(tag, Kind.STRAY)
         elif tag.kind is Kind.PRONOUN and things and i > things[-1] and before is Kind.COMMAND:
-            tags[i] = as_kind(tag, Kind.SKIP)
+            tags[i] = as_kind(tag, Kind.FILLER)
         elif tag.kind is Kind.DEFINE and Kind.NOUN in (after, kind_at(tags, i + 2)) and tag.said == "describe":
             tags[i] = as_kind(tag, Kind.COMMAND)
     return tags
@@ -143,12 +140,24 @@ def _of_a_gene(tags: Sequence[Tag], index: int) -> bool:
     return owned and asks and (not first or later or any(tag.kind is Kind.DO for tag in said[:at]))
 
 
-def _follows_thing(tags: Sequence[Tag], index: int) -> bool:
-    """In "which drugs list cough", "list" is no command."""
-    for tag in reversed(tags[:index]):
-        if tag.kind not in (Kind.NOT, Kind.DO, Kind.THAT, Kind.SKIP) or tag.before:
-            return tag.kind in english.THINGS
-    return False
+def _means_graph(tags: Sequence[Tag], index: int) -> bool:
+    """As "in the network" does, and "network genes" does not."""
+    before, after = kind_at(tags, index - 1), kind_at(tags, index + 1)
+    led = (
+        len(tags[index].tokens) > 1 or before in (Kind.ARTICLE, Kind.GRAPH) or (index and tags[index - 1].said == "in")
+    )
+    qualifies = after in (Kind.NAME, Kind.NOUN, Kind.ROLE, Kind.MOST) and not tags[index + 1].before
+    return bool(led and not qualifies) or after is Kind.SCHEMA
+
+
+def _opens(tags: Sequence[Tag], index: int) -> bool:
+    """Whether a request starts here. In "which drugs list cough", "list" is no command."""
+    for at in range(index, 0, -1):
+        if tags[at].before or tags[at - 1].kind is Kind.AND:
+            return True
+        if tags[at - 1].kind not in (Kind.FILLER, Kind.DO, Kind.BE) and tags[at - 1].said not in ("to", "want", "need"):
+            return False
+    return True
 
 
 def unknown_names(clause: Clause, tags: Sequence[Tag]) -> list[Tag]:
