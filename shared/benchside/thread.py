@@ -7,7 +7,7 @@ from benchside.platform.protocol.cards import ArtifactCard, Cell, ReadingCard, S
 from benchside.platform.protocol.views import View
 from benchside.platform.results import Ref
 from benchside.platform.state import LastCall
-from benchside.platform.store import artifacts, profiles, references, turns, uploads, views
+from benchside.platform.store import artifacts, profiles, references, search, turns, uploads, views
 from benchside.platform.store.profiles import Profile
 from benchside.sdk.context import Context
 
@@ -26,6 +26,7 @@ __all__ = [
     "profile",
     "reading",
     "result_titles",
+    "results",
     "save_as",
     "source",
     "subset",
@@ -44,6 +45,11 @@ def message(ctx: Context) -> str:
 def result_titles(ctx: Context) -> set[str]:
     """The titles that the thread's results already have."""
     return artifacts.titles(ctx._platform.db, ctx.thread)
+
+
+def results(ctx: Context, limit: int) -> list[ArtifactCard]:
+    """The thread's newest tables, charts and files, the newest first."""
+    return search.newest(ctx._platform.db, ctx.thread, search.Wanted(before=ctx._state.before), limit)
 
 
 def last_call(ctx: Context) -> LastCall | None:

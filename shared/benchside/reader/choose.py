@@ -48,6 +48,10 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
     for candidate in sorted(found, key=lambda c: (c.proposal.form, len(c.unread), bool(c.proposal.doubt))):
         call = [candidate.agent, candidate.proposal.tool, candidate.proposal.arguments, candidate.proposal.form]
         distinct.setdefault(json.dumps(call, sort_keys=True, default=repr), candidate)
+    # Once the words say what the attached files are for, nothing is offered that takes no notice of the words.
+    claims = [c for c in distinct.values() if clause.files and c.proposal.settled and not c.proposal.fallback]
+    if claims:
+        distinct = {key: c for key, c in distinct.items() if not (c.proposal.fallback and c.proposal.doubt)}
     whole = [candidate for candidate in distinct.values() if candidate.complete]
     complete = [candidate for candidate in whole if not candidate.proposal.fallback] or whole
     pool = (complete or list(distinct.values()))[:MOST_RANKED]
@@ -56,7 +60,7 @@ def choose(clause: Clause, proposals: Mapping[str, Sequence[Proposal]], embed: E
         _score(clause, pool, embed)
     pool.sort(key=lambda candidate: (candidate.proposal.form, len(candidate.unread), -candidate.score))
     if not complete:
-        return Verdict(None, [candidate for candidate in pool if candidate.score >= WORTH_OFFERING][:MOST_OFFERED])
+        return Verdict(None, [c for c in pool if c.score >= WORTH_OFFERING or c in claims][:MOST_OFFERED])
     best, *rivals = pool
     clear = not rivals or (not strict and best.score - rivals[0].score >= MARGIN)
     near = not best.proposal.floor or best.score >= best.proposal.floor

@@ -1,6 +1,6 @@
 """One request within a message, with what the grammar finds in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -40,6 +40,8 @@ class Clause:
     """Set for `@agent.edits`: these words are tried as a change to one of the agent's calls."""
     unknown: list[list[str]] = field(default_factory=list, compare=False)
     """From each reader that knew some of its things, the words that it did not know."""
+    earlier_files: Callable[[], Sequence[ArtifactCard]] = field(default=tuple, compare=False, repr=False)
+    """Fetches those of the last message that had any."""
     words: list[Word] = field(init=False)
 
     def __post_init__(self) -> None:

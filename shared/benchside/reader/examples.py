@@ -5,23 +5,23 @@ flag's name, a fenced block, or a reference to an earlier result. Free text is w
 example's does, or else the one run of words that nothing else explains, which is only a guess.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from typing import Any
 
 from benchside.errors import BadArguments
-from benchside.reader import blocks, grammar, values, words
+from benchside.reader import blocks, grammar, revisions, values, words
 from benchside.reader.clause import Clause
 from benchside.reader.edits import Edit
 from benchside.reader.grammar import Span
-from benchside.reader.learning import Learnt, headline_of, learn, type_stems
+from benchside.reader.learning import Learnt, headline_of, learn, openings, type_stems
 from benchside.reader.proposal import Proposal
 from benchside.reader.values import Found
 from benchside.reader.wordings import Alignment, is_vague
 from benchside.sdk.tool import Tool
-from benchside.wording import fold
 
 _NEAR = 0.5
+_PLACE = re.compile(r"\b[a-z]+ (?:at|in) (?:the )?[A-Z][a-z]+(?: (?:of )?[A-Z][a-z]+)*\Z")
 _LOGIC = frozenset(("and", "or", "but", "only", *grammar.NEGATION, *grammar.OTHER))
 _EMPTY = grammar.LIMITING.union(grammar.ASKING, ["many"])
 _LOADED = _LOGIC.union(grammar.POINTERS, grammar.LIMITING)
@@ -34,6 +34,10 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         return
     if not clause.reference and any(own.is_reference and own.required and not own.many for own in learnt.parameters):
         return
+    # The closing word of "summarise that" points at something, though it is filler elsewhere.
+    dangling = not clause.reference and [word.folded for word in clause.words[-1:]] == ["that"]
+    if dangling and any(own.is_reference and not own.many for own in learnt.parameters):
+        return
     pointed = clause.reference.span.words if clause.reference else frozenset()
     worded, guess = _as_worded(tool, learnt, clause), None
     found, known = worded or Found(), set(range(len(clause.words))) - pointed
@@ -41,9 +45,7 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         if learnt.text:
             values.take_quoted(learnt.text, clause, found)
         values.take_typed(learnt.parameters, clause, found)
-        vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
-        known = {i for i in known if clause.words[i].stem in vocabulary and clause.words[i].folded not in _LOGIC}
-        known = {i for i in known - found.unplaced if not found.has(i)}
+        known &= _known(learnt, clause, found)
         guess = _guess_text(learnt, clause, found, known | pointed)
         # A tool that takes any results at all is not meant by "show a3".
         only_pointed = bool(pointed) and len(found.masks) == 1 and sums_up(tool, {})
@@ -55,8 +57,12 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
         if _lacks_order(tool, clause, found, known | pointed):
             return
         _take_attachments(learnt, clause, found)
+        whole = all(i in known or found.has(i) or clause.is_filler(i) for i in range(len(clause.words)))
+        takes_any = any(own.is_free_text for own in learnt.parameters)
+        if (takes_any or not whole or not _accepts(tool, found.arguments)) and not _is_named(learnt, clause, found):
+            return
     takers = {own.name for own in learnt.parameters if own.takes_attachments}
-    attached = bool(clause.files and takers - found.spans.keys())
+    attached = bool(takers & (found.arguments.keys() - found.spans.keys()))
     has_text = any(own.is_free_text and own.name in found.spans for own in learnt.parameters)
     yield Proposal(
         tool.name,
@@ -80,10 +86,37 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
     )
 
 
-def _take_attachments(learnt: Learnt, clause: Clause, found: Found) -> None:
+def _known(learnt: Learnt, clause: Clause, found: Found) -> set[int]:
+    """The tool's own words. One such as "before" is that only where a value follows it."""
+    vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
+    cues = {
+        span.start - 1 for own in learnt.parameters if (span := found.spans.get(own.name)) and own.is_cued(clause, span)
+    }
+    limits = grammar.LIMITING - {"by"}
+    return {
+        i
+        for i, word in enumerate(clause.words)
+        if word.stem in vocabulary
+        and not (word.folded in _LOGIC or i in found.unplaced or found.has(i))
+        and (word.folded not in limits or word.stem in learnt.loose or i in cues)
+    }
+
+
+def _is_named(learnt: Learnt, clause: Clause, found: Found) -> bool:
+    """Whether the clause speaks of this tool or its things, and does not merely share a word with an example."""
+    said = {word.stem for word in clause.words}
+    own = [each for each in learnt.parameters if each.name in found.spans]
+    by_value = any("pattern" in each.schema for each in own)
+    ordered = any(each.is_reference for each in own) and bool(said & learnt.verbs)
+    return by_value or ordered or bool(said & learnt.nouns) or len(said & learnt.name) >= min(2, len(learnt.name))
+
+
+def _take_attachments(learnt: Learnt, clause: Clause, found: Found, *, earlier: bool = False) -> None:
+    """With `earlier`, a message that has no files means those of the last that had."""
     for own in learnt.parameters:
-        if own.takes_attachments and clause.files:
-            found.arguments.setdefault(own.name, [{"artifact": file.label} for file in clause.files])
+        if own.takes_attachments and own.name not in found.arguments:
+            files = clause.files or (clause.earlier_files() if earlier and own.required else ())
+            found.arguments |= {own.name: [{"artifact": file.label} for file in files]} if files else {}
 
 
 def _lacks_order(tool: Tool, clause: Clause, found: Found, explained: set[int]) -> bool:
@@ -110,46 +143,59 @@ def propose_among(tools: Iterable[Tool], clause: Clause) -> list[Proposal]:
     return [proposal for size, proposal in worded if size == least] or [proposal for _, proposal in made]
 
 
+def propose_beside(own: list[Proposal], tools: Iterable[Tool], clause: Clause) -> list[Proposal]:
+    """An agent's own reading knows its data, so examples are tried only where it has none of every word."""
+    if any(not (each.unread(clause) or each.fallback or each.form or each.doubt) for each in own):
+        return own
+    return [*own, *propose_among(tools, clause)]
+
+
 def propose_edit(tool: Tool, clause: Clause, edit: Edit) -> list[Proposal]:
     """The call with the values that the clause gives, each in the place of the one of its type."""
-    learnt, found, before = learn(tool), Found(), edit.call.arguments
+    learnt, made = learn(tool), []
+    worded = _as_worded(tool, learnt, clause)
+    if worded and edit.kind != "swap":
+        return []
+    every = frozenset(range(len(clause.words)))
+    for found, read in [(worded, every)] if worded else _given(learnt, clause, edit):
+        texts = [own for own in learnt.parameters if own.is_free_text and own.name in found.spans]
+        guess = None if worded or not texts else found.spans[texts[0].name]
+        said = {clause.words[i].stem for i in guess.words if not clause.is_filler(i)} if guess else set()
+        # The tool's own words in a new text may ask for another tool, or for another setting.
+        doubt = _doubt(learnt, clause, found, guess if said & learnt.said else None)
+        made += [
+            Proposal(
+                tool.name,
+                changed,
+                describe(tool, changed, clause),
+                paraphrases=learnt.paraphrases,
+                read=read,
+                masks=found.masks,
+                doubt=doubt,
+                exact=not guess,
+                fallback=bool(guess),
+                yields=tool.yields,
+            )
+            for changed in revisions.applied(learnt, edit, found)
+            if changed != edit.call.arguments and _accepts(tool, changed)
+        ]
+    for proposal in made if len(made) > 1 else ():
+        proposal.doubt = proposal.doubt or "It could change the last request in more than one way."
+    return made
+
+
+def _given(learnt: Learnt, clause: Clause, edit: Edit) -> list[tuple[Found, frozenset[int]]]:
+    """The ways to take a follow-up's words as values, each with the words that it reads."""
+    if ways := revisions.without_text(learnt, clause, edit):
+        return [(found, frozenset(range(len(clause.words)))) for found in ways]
+    found = Found()
     values.take_typed(learnt.parameters, clause, found)
     _take_attachments(learnt, clause, found)
-    vocabulary = learnt.vocabulary.union(*(words.stems(words.spell_out(name)) for name in found.arguments))
-    known = {i for i, word in enumerate(clause.words) if word.stem in vocabulary and word.folded not in _LOGIC}
-    guess = None
-    if edit.kind == "swap" and not found.arguments:
-        guess = _guess_text(learnt, clause, found, known)
-    changed = dict(before)
-    for own in (own for own in learnt.parameters if own.name in found.arguments):
-        new, old = found.arguments[own.name], before.get(own.name) or []
-        if edit.kind not in ("add", "remove"):
-            changed[own.name] = new
-        elif own.many:
-            changed[own.name] = [each for each in old if each not in new] + (new if edit.kind == "add" else [])
-        elif edit.kind == "add" and not old:
-            changed[own.name] = new
-        else:
-            return []
-    if edit.old and fold(edit.old) not in [fold(str(before.get(name))) for name in found.arguments]:
-        return []
-    if changed == before or not _accepts(tool, changed):
-        return []
-    unsure = guess and _may_be_more(learnt, clause, found, guess)
-    return [
-        Proposal(
-            tool.name,
-            changed,
-            describe(tool, changed, clause),
-            paraphrases=learnt.paraphrases,
-            read=frozenset(known - found.unplaced),
-            masks=found.masks,
-            doubt=_doubt(learnt, clause, found, guess) if unsure or not guess else "",
-            exact=not guess,
-            fallback=bool(guess),
-            yields=tool.yields,
-        )
-    ]
+    # Words that may stand alone must not pass as a change for being the tool's.
+    read = revisions.beside(learnt, clause, found) | (_known(learnt, clause, found) if edit.kind != "set" else set())
+    if found.arguments and all(i in read or found.has(i) or clause.is_filler(i) for i in range(len(clause.words))):
+        return [(found, frozenset(read))]
+    return [(found, frozenset(range(len(clause.words)))) for found in revisions.with_text(learnt, clause, edit)]
 
 
 def _as_worded(tool: Tool, learnt: Learnt, clause: Clause) -> Found | None:
@@ -158,7 +204,7 @@ def _as_worded(tool: Tool, learnt: Learnt, clause: Clause) -> Found | None:
     texts = [own.name for own in learnt.parameters if own.is_free_text]
     for wording in learnt.wordings:
         for found in alignment.of(wording):
-            _take_attachments(learnt, clause, found)
+            _take_attachments(learnt, clause, found, earlier=not clause.edit)
             agreed = all(found.arguments.setdefault(name, value) == value for name, value in wording.implied.items())
             if agreed and _accepts(tool, found.arguments):
                 ways.append(found)
@@ -187,13 +233,6 @@ def _run_block(tool: Tool, learnt: Learnt, clause: Clause, block: blocks.Block) 
             yields=tool.yields,
             form=not _accepts(tool, arguments),
         )
-
-
-@lru_cache(maxsize=1000)
-def openings(tool: Tool) -> set[str]:
-    """The verbs with which its examples give an order."""
-    first = (words.split(question)[:1] for question in tool.examples)
-    return {word.folded for own in first for word in own if word.text.isalpha()} - grammar.FILLER - grammar.ASKING
 
 
 def sums_up(tool: Tool, arguments: Mapping[str, Any]) -> bool:
@@ -248,14 +287,17 @@ def _may_be_more(learnt: Learnt, clause: Clause, found: Found, span: Span) -> bo
     # One of the tool's own verbs that leads on to more, as in "X published in Nature".
     inner = (i for i in range(span.start + 1, span.stop - 2) if clause.is_filler(i + 1))
     qualified = any(clause.words[i].folded.endswith("ed") and clause.words[i].stem in learnt.vocabulary for i in inner)
-    return bool(compared or led_in or loaded or qualified or grammar.THEN.search(text) or grammar.AND_ALSO.search(text))
+    # "From Stanford" and "in Nature" say where it was written, not what it is about.
+    placed = "from" in folded[1:] or _PLACE.search(text)
+    second = grammar.THEN.search(text) or grammar.AND_ALSO.search(text)
+    return bool(compared or led_in or loaded or qualified or placed or second)
 
 
 def _doubt(learnt: Learnt, clause: Clause, found: Found, guess: Span | None) -> str:
     for own in learnt.parameters:
         if own.is_free_text and (span := found.spans.get(own.name)):
             if _may_be_more(learnt, clause, found, span):
-                return f'"{clause.quote(span)}" may be more than one plain {own.spelt}.'
+                return f'All of "{clause.quote(span)}" would be taken as the {own.spelt}, and none as a condition.'
             if guess:
                 return f'I took "{clause.quote(span)}" as the {own.spelt}.'
     reference = clause.reference

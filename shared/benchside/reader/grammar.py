@@ -64,7 +64,7 @@ _YES = (
 )
 _NO = r"(?:no|n|nope|refuse|reject|never mind|cancel(?: it| that)?|(?:don't|do not)(?: run it| do it)?)"
 YES = re.compile(rf"(?:please )?{_YES}(?: (?:{_YES}|please|thanks|thank you))*")
-NO = re.compile(rf"{_NO}(?: (?:{_NO}|please|thanks|thank you))*")
+NO = re.compile(rf"(?:actually )?{_NO}(?: (?:{_NO}|please|thanks|thank you))*")
 THANKS = _set("thanks thank thx cheers great good perfect brilliant excellent lovely nice helpful bye goodbye")
 # They may stand beside those, in a message that asks for nothing.
 WARMTH = _set(

@@ -16,6 +16,9 @@ from benchside.reader.values import Found, Parameter
 from benchside.reader.wordings import Phrase, Wording
 from benchside.sdk.tool import Tool
 
+# In a description, these say what the tool does. In a request, they ask for something more.
+_SHAPING = frozenset(map(words.stem, ["each", "every", "per", "over", *grammar.LIMITING - {"by"}]))
+
 
 @dataclass
 class Learnt:
@@ -26,6 +29,17 @@ class Learnt:
     """The parameter that takes free text, if there is just one."""
     paraphrases: list[str]
     vocabulary: set[str] = field(default_factory=set)
+    said: set[str] = field(default_factory=set)
+    """The stems of all its examples' words, apart from the values."""
+    loose: set[str] = field(default_factory=set)
+    """Those that no value follows."""
+    name: set[str] = field(default_factory=set)
+    """The stems of its name, without the verb."""
+    verbs: set[str] = field(default_factory=set)
+    nouns: set[str] = field(default_factory=set)
+    """For what it lists, and what it cannot do without."""
+    implying: list[tuple[set[str], Mapping[str, Any]]] = field(default_factory=list)
+    """Arguments that examples imply, each with the stems that only those examples all have."""
     wordings: list[Wording] = field(default_factory=list)
     phrases: list[Phrase] = field(default_factory=list)
     referred: set[str] = field(default_factory=set)
@@ -36,6 +50,13 @@ class Learnt:
 
 def headline_of(tool: Tool) -> str:
     return " ".join(re.split(r"(?<=\.)\s|\n\n", tool.description)[0].split()).rstrip(".")
+
+
+@lru_cache(maxsize=1000)
+def openings(tool: Tool) -> set[str]:
+    """The verbs with which its examples give an order."""
+    first = (words.split(question)[:1] for question in tool.examples)
+    return {word.folded for own in first for word in own if word.text.isalpha()} - grammar.FILLER - grammar.ASKING
 
 
 def type_stems(reference: Reference) -> tuple[str, ...]:
@@ -52,6 +73,7 @@ def learn(tool: Tool) -> Learnt:
     plain = _affirmed(words.split(name))
     loaded: set[str] = set()
     bare: list[Wording] = []
+    implying: dict[str, tuple[set[str], Mapping[str, Any]]] = {}
     for question, arguments in tool.examples.items():
         clause, found = _read_example(learnt, question, arguments)
         implied = {name: value for name, value in arguments.items() if name not in found.arguments}
@@ -65,9 +87,21 @@ def learn(tool: Tool) -> Learnt:
         bare += [Wording(without)] if phrases and not implied and not (chosen and is_open) else []
         learnt.paraphrases.append(Proposal("", {}, "", paraphrases=(), masks=found.masks).masked(clause))
         # An example that implies an argument has words that mean it, and those must not pass as mere vocabulary.
-        (loaded if implied else plain).update(_affirmed([w for i, w in enumerate(clause.words) if not found.has(i)]))
+        own = [word for i, word in enumerate(clause.words) if not found.has(i)]
+        (loaded if implied else plain).update(_affirmed(own))
+        learnt.loose.update(word.stem for i, word in enumerate(clause.words) if not found.has(i + 1))
+        stems = {word.stem for word in own if word.folded not in grammar.FILLER}
+        learnt.said |= stems
+        implying.setdefault(repr(implied), (stems, implied))[0].intersection_update(stems)
     learnt.wordings += bare
-    learnt.vocabulary = plain | (_affirmed(words.split(headline)) - loaded)
+    learnt.implying = [(stems - plain, implied) for stems, implied in implying.values() if implied and stems - plain]
+    learnt.verbs = set(map(words.stem, openings(tool)))
+    named = {word.stem for word in words.split(name) if word.folded not in grammar.FILLER}
+    learnt.name = named - learnt.verbs or named
+    needed = [own.name for own in parameters if own.required and not (own.is_free_text or own.is_reference)]
+    things = words.split(words.spell_out(" ".join([*tool.yields, *needed])))
+    learnt.nouns = {word.stem for word in things if word.folded not in grammar.FILLER}
+    learnt.vocabulary = plain | (_affirmed(words.split(headline)) - loaded - _SHAPING)
     if learnt.text:
         learnt.vocabulary.update(words.stems(learnt.text.spelt))
     return learnt

@@ -17,7 +17,7 @@ _DIRECTIONS = frozenset({"from", "to"})
 @dataclass
 class Parameter:
     name: str
-    schema: Mapping[str, Any]
+    schema: dict[str, Any]
     """Of one value, without the wrappers for lists, optional values and named types."""
     required: bool
     many: bool
@@ -36,7 +36,8 @@ class Parameter:
         for name, own in schema.get("properties", {}).items():
             outer = plain(own) if isinstance(own, dict) else {}
             many = isinstance(outer.get("items"), dict)
-            found.append(cls(name, plain(outer["items"]) if many else outer, name in schema.get("required", ()), many))
+            one = dict(plain(outer["items"]) if many else outer)
+            found.append(cls(name, one, name in schema.get("required", ()), many))
         return found
 
     @property

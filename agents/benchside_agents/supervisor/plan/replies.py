@@ -228,11 +228,10 @@ def _choose(turn: Turn, writer: Writer, stored: Stored, number: int, values: dic
     if action.form:
         action.steps.append(clarifying.filled(turn, action, action.form, option.form or {}, values))
     elif action.steps and (call := action.steps[-1].call):
+        call.read_by = "user"
         if option.form:
             turn.desk.roster.agents[action.steps[-1].agent].tools[call.tool].check(values)
             _change(turn, action.steps[-1], values)
-        else:
-            call.read_by = "user"
     # Reading may take long, so it is left to the graph, which finds the choice on the turn.
     turns.set_reading(writer, action)
     turn.open.reading = action.model_dump()

@@ -94,6 +94,8 @@ def _is_related(turn: Turn, candidate: Candidate) -> bool:
     proposal, state = candidate.proposal, turn.state
     if candidate.agent in (state.subject, state.latest) or (candidate.complete and not proposal.fallback):
         return True
+    if turn.files and proposal.settled and not proposal.fallback:
+        return True
     if proposal.fallback or proposal.form:
         return not state.subject or candidate.score >= _PLAINLY_NEAR
     return len(candidate.unread) <= len(proposal.read) + len(proposal.masks)

@@ -58,10 +58,19 @@ def _overtaken(turn: Turn, pointer: Pointer, card: ArtifactCard) -> bool:
                 return True
         elif steps and pointer.type:
             yielded = any(pointer.type in step.yields[:1] for step in steps)
+            if _is_cut_down(turn, card, steps):
+                return True
             return (yielded or bool(asked.find([words.spell_out(pointer.type)]))) and not pointers.find(turn, asked, [])
         elif steps and pointers.find(turn, asked, []) is None:
             return True
     return False
+
+
+def _is_cut_down(turn: Turn, card: ArtifactCard, steps: Sequence[Step]) -> bool:
+    """Whether code made a shorter table of it, but left out the column that says whose rows they are."""
+    made = references.by_ids(turn.db, [artifact for step in steps for artifact in step.artifacts])
+    tables = (each for each in made if each.kind == "table" and not each.entities and each.total < card.total)
+    return any(each.query and card.label in each.query.parameters.get("inputs", ()) for each in tables)
 
 
 def _reference(pointer: Pointer, target: str, types: Sequence[str], where: str, artifact: str | None) -> Reference:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from benchside import Agent, Problem
 from benchside.platform.state import LastCall
+from benchside.platform.store import uploads
 from benchside.platform.store.plans import MOST_STEPS, Call, Step, references
 from benchside.reader import blocks, edits, examples, grammar
 from benchside.reader.choose import MOST_OFFERED, Candidate, Verdict, choose
 from benchside.reader.clause import Clause
 from benchside.reader.edits import Edit
+from benchside.reader.learning import openings
 from benchside.reader.proposal import Proposal
 from benchside_agents.supervisor.faults import as_problem
 from benchside_agents.supervisor.reader import clauses, meanings, pointers
@@ -54,7 +56,7 @@ class Reader:
         reading = Reading(list(fixed))
         message = Clause(grammar.without_courtesy(text[:MOST_CHARACTERS]))
         taught = (tool for agent in self.turn.desk.roster for tool in agent._taught.values())
-        verbs = frozenset().union(*map(examples.openings, taught))
+        verbs = frozenset().union(*map(openings, taught))
         parts = clauses.split(message.text, verbs)
         if len(message.words) > MOST_WORDS or len(text) > MOST_CHARACTERS or len(parts) > MOST_STEPS:
             limits = f"{MOST_WORDS} words, {MOST_CHARACTERS:,} characters and {MOST_STEPS} steps"
@@ -114,6 +116,7 @@ class Reader:
     def _edit(self, text: str, calls: Sequence[LastCall], reading: Reading) -> tuple[Verdict, LastCall | None]:
         """The readings of every word as a change to the likeliest call that has any."""
         said = edits.follow_up(text)
+        guessed: tuple[Verdict, LastCall | None] = Verdict(None, []), None
         for call in calls:
             clause = Clause(said.rest, edit=Edit(said.kind, call, said.old, text))
             pointer = pointers.find(self.turn, clause, [])
@@ -121,9 +124,13 @@ class Reader:
             if len(meant) == 1 and (pointer and (pointer.name or pointer.back)):
                 clause.reference = meant[0]
             verdict = self._weigh(clause, reading)
-            if complete := [candidate for candidate in verdict.candidates if candidate.complete]:
+            complete = [candidate for candidate in verdict.candidates if candidate.complete]
+            if any(not candidate.proposal.fallback for candidate in complete):
                 return Verdict(verdict.sure, complete), call
-        return Verdict(None, []), None
+            # Any words pass as a chart's column, so the call that made its table is tried too.
+            if complete and not guessed[1]:
+                guessed = Verdict(verdict.sure, complete), call
+        return guessed
 
     def _clause(self, text: str, first: str, reading: Reading) -> Verdict:
         plain = Clause(text)
@@ -168,6 +175,7 @@ class Reader:
 
     def _weigh(self, clause: Clause, reading: Reading) -> Verdict:
         proposals, clause.files, clause.follows = {}, self.turn.files, bool(reading.steps)
+        clause.earlier_files = lambda: uploads.last_attached(self.turn.db, self.turn.open.thread)
         for agent in self.turn.desk.roster:
             if clause.edit and clause.edit.call.agent != agent.name:
                 continue
@@ -192,10 +200,7 @@ class Reader:
         if clause.edit:
             tool = agent._taught.get(clause.edit.call.tool)
             return own or (examples.propose_edit(tool, clause, clause.edit) if tool else [])
-        # The agent's own reading knows its data, so examples are tried only where it has none of every word.
-        if any(not (each.unread(clause) or each.fallback or each.form or each.doubt) for each in own):
-            return own
-        return [*own, *examples.propose_among(agent._taught.values(), clause)]
+        return examples.propose_beside(own, agent._taught.values(), clause)
 
     def _step(self, candidate: Candidate, before: Sequence[Step], follows: bool) -> Step:
         proposal = candidate.proposal
