@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+from tests.code.conftest import shelf
+
 from benchside.testing import ScriptedModel, call, check_contract, output, say
 from benchside_agents.code.agent import agent
+from benchside_agents.results.agent import agent as results
 
 PLAN = {"kind": "steps", "steps": [{"name": "sum", "agent": "code", "task": "Work it out from a1"}]}
 
@@ -22,6 +26,34 @@ def test_a_result_carries_its_code_its_source_and_its_genes(chat, run):
     assert up.query.parameters["inputs"] == {"a1": {"artifact": "a1"}}
     assert (up.source.name, up.source.licence) == ("airway", "CC0")
     assert [point[0] for point in chat.say("Plot those genes by gene").artifacts[0].rows] == ["DUSP1", "KLF15"]
+
+
+@pytest.fixture
+def with_results(start_chat):
+    return start_chat(agent, shelf, results)
+
+
+def test_things_are_known_by_name_where_only_their_names_are_left(with_results, run):
+    chat = with_results
+    chat.say("Fetch the genes")
+    [names] = run(chat, "table([{'gene': row['gene']} for row in a1[:2]])").artifacts
+    assert [(entity.type, entity.id_column) for entity in names.entities] == [("Gene", "gene")]
+    assert chat.say("Show those genes").artifacts[0].total == 2
+
+
+def test_those_does_not_pass_over_a_shorter_table_that_lost_its_ids(with_results, run):
+    chat = with_results
+    chat.say("Fetch the genes")
+    run(chat, "table([{'change': row['log2FoldChange']} for row in a1[:2]])")
+    assert "this goes back to a1" in chat.say("Show those genes").text
+
+
+def test_a_chart_is_shown_again_as_a_chart(with_results):
+    chat = with_results
+    chat.say("Fetch the genes")
+    [first] = chat.say("histogram of log2FoldChange in a1").artifacts
+    [again] = chat.say("show a2 again").artifacts
+    assert (again.kind, again.spec, again.rows) == ("chart", first.spec, first.rows)
 
 
 def test_ids_keep_their_meaning_only_while_they_are_an_inputs(chat, run):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchside import Context, EntityColumn, Problem, Ref, Source
+from benchside.entities import AS_TYPED
 from benchside_agents.code.sandbox.limits import Limits
 from benchside_agents.code.sandbox.outputs import Output
 
@@ -18,8 +19,13 @@ class Input:
         self.ref = Ref(artifact=self.label, top=ref.top, subset=ref.subset)
         self.columns = list(self.card.columns)
         """Those that the code is given."""
-        self.ids: dict[str, set[str]] = {entity.id_column: set() for entity in self.card.entities}
-        """Of the rows read so far."""
+        self.ids: dict[str, set[str]] = {
+            column: set()
+            for entity in self.card.entities
+            for column in (entity.id_column, entity.name_column)
+            if column
+        }
+        """The ids and the names in the rows read so far."""
 
     @property
     def says(self) -> str:
@@ -80,10 +86,15 @@ def source(inputs: Sequence[Input]) -> Source | None:
 
 
 def entities(inputs: Sequence[Input], output: Output) -> list[EntityColumn]:
-    """An id column keeps its meaning only while it has its name and holds nothing but the inputs' ids."""
+    """An id column keeps its meaning only while it has its name and holds nothing but the inputs' ids.
+
+    Where only the column of names is left, its things are known by name, as those of a pasted list are.
+    """
     known: dict[tuple[str, str, str], tuple[EntityColumn, set[str]]] = {}
     for one in inputs:
         for entity in one.card.entities:
+            if entity.name_column and entity.id_column not in output.columns:
+                entity = entity.model_copy(update={"id_column": entity.name_column, "namespace": AS_TYPED})
             _, ids = known.setdefault((entity.type, entity.namespace, entity.id_column), (entity, set()))
             ids |= one.ids[entity.id_column]
     kept: dict[str, list[EntityColumn]] = {}

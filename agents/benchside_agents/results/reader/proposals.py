@@ -1,39 +1,23 @@
-"""What the local reader can ask of the results agent."""
+"""Reads requests to save an earlier result or to show it again."""
 
+import re
 from collections.abc import Iterator
 
-from benchside import Context
-from benchside.reader import Clause, Proposal, Span
+from benchside import Context, thread
+from benchside.reader import Clause, Proposal, Span, words
+from benchside_agents.results.reader import entries
 
-_SUMMARY = ("summarise", "summarize", "summary", "overview", "sum up")
-_ORIGIN = ("explain", "query", "cypher", "sql", "come from", "how did you get", "how did you find", "provenance")
-_LATEST = ("last", "previous", "this", "answer", "result", "table", "above")
-_RUNNING = ("use", "run", "ran", "behind", "where", "just", "mean")
-
-
-def _about(clause: Clause) -> Iterator[Proposal]:
-    """With no reference, these mean the latest result."""
-    reference = clause.reference
-    if not reference and any(word.folded in ("that", "this", "it") for word in clause.words[-1:]):
-        return
-    given = {"table": reference.ref.model_dump(exclude_none=True)} if reference else {}
-    masks = {reference.span: "this table"} if reference else {}
-    which = reference.says if reference else "the latest result"
-    for tool, asking, others, says in (
-        ("summarise", _SUMMARY, _LATEST, f"Summarise {which}"),
-        ("explain", _ORIGIN, (*_LATEST, *_RUNNING), f"Explain how I got {which}"),
-    ):
-        asked = clause.find(asking)
-        read = frozenset(i for span in [*asked, *clause.find(others)] for i in span.words)
-        proposal = Proposal(tool, given, says, paraphrases=[f"{tool} this table"], read=read, masks=masks)
-        if asked and not proposal.unread(clause):
-            yield proposal
+_FIGURE = frozenset(words.stems("plot chart figure graph picture"))
+_SHOWING = frozenset(words.stems("again draw make"))
+_HEADING = re.compile(r".*?(?=[,:(]| of |$)")
+_LONGEST_HEADING = 8
 
 
 def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+    yield from entries.propose(ctx, clause)
     reference = clause.reference
-    yield from _about(clause)
     if reference is None:
+        yield from _figure(ctx, clause)
         return
     table = reference.ref.model_dump(exclude_none=True)
     masks = {reference.span: "this table"}
@@ -64,3 +48,26 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
         )
         if not shown.unread(clause):
             yield shown
+
+
+def _figure(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+    """A figure that the thread has, by the heading of its title, as "Volcano plot" is of "Volcano plot, A vs B"."""
+    said = {word.stem for i, word in enumerate(clause.words) if not clause.is_filler(i)} - _FIGURE - _SHOWING
+    if not said or len(clause.words) > _LONGEST_HEADING or clause.follows or clause.files:
+        return
+    if clause.words[0].folded in ("what", "what's"):
+        return
+    for card in thread.results(ctx, entries.MOST_RESULTS):
+        heading = Clause(_HEADING.findall(card.title)[0])
+        own = {word.stem for i, word in enumerate(heading.words) if not heading.is_filler(i)} - _FIGURE
+        if own == said and (card.kind == "chart" or (card.media_type or "").startswith("image/")):
+            yield Proposal(
+                "show",
+                {"table": {"artifact": card.label}},
+                f"Show {card.label} ({card.title}) again",
+                paraphrases=[heading.text, f"show the {heading.text}", f"show the {heading.text} plot"],
+                read=frozenset(range(len(clause.words))),
+                # What a query drew is better drawn anew, of the data that are in use now.
+                fallback=card.query is not None,
+            )
+            return

@@ -2,11 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
-from benchside import Answer, ArtifactCard, BadArguments, Cell, Context, Problem, Ref, Table, escape, thread
+from benchside import (
+    Answer,
+    ArtifactCard,
+    BadArguments,
+    Cell,
+    Chart,
+    Context,
+    File,
+    Problem,
+    Ref,
+    Table,
+    escape,
+    thread,
+)
 from benchside.thread import View
 from benchside_agents.results.tools import origins
 
@@ -28,17 +42,22 @@ def summarise(ctx: Context, table: Ref | None = None) -> Answer:
     rows = [[p.column, p.distinct, p.missing, p.low, p.high, p.mean, p.listed()] for p in found]
     columns = ["column", "distinct", "missing", "lowest", "highest", "mean", "commonest"]
     summary = Table(columns, rows, title=f"Summary of {card.label}", source=card.source)
-    return Answer("\n".join([opening, "", *lines]), summary)
+    return Answer("\n".join([opening, "", *lines]), summary, reading=f"Summarise {card.label}")
 
 
-def show(ctx: Context, table: Ref) -> Table:
-    """Show an earlier table again, or its top rows."""
+def show(ctx: Context, table: Ref) -> Table | File:
+    """Show an earlier table or figure again, or a table's top rows."""
+    card, whole = ctx.artifact(table), not (table.top or table.subset)
+    if whole and (card.media_type or "").startswith("image/"):
+        with ctx.open(table) as image:
+            return File(thread.name_of(card), image.read(), card.media_type or "", title=card.title, source=card.source)
     card = _table(ctx, table)
     if subset := thread.subset(card, table):
         card.title += f", only {subset.name}: {subset.says}"
     part = f"The top {table.top:,} rows" if table.top else "The rows"
     which = f" that are {subset.name} ({subset.says})" if subset else ""
-    return Table(
+    drawn = partial(Chart, spec=card.spec) if whole and card.spec else Table
+    return drawn(
         card.columns,
         ([*row.values()] for row in ctx.rows(table)),
         title=f"Top {table.top} rows of {card.label}: {card.title}" if table.top else card.title,

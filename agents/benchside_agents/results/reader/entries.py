@@ -1,0 +1,103 @@
+"""Reads a request for the values that an earlier table has for some things: "the fold change of CRISPLD2"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from benchside import ArtifactCard, Context, Ref, thread
+from benchside.reader import Clause, Proposal, Span
+from benchside_agents.results.tools import entries
+
+MOST_RESULTS = 12
+_LONGEST_NAME = 6
+_SAMPLED_ROWS = 100
+_ROW = ("row", "result", "value", "look up", "statistics")
+_PARTS = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
+_IDENTIFIER = re.compile(r"(?=.*[A-Za-z])\S*\d\S*|[A-Z][A-Z-]+")
+# Each line has the usual names of one statistic.
+_SAME = (
+    ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "lfc", "fold change", "log fold change", "log2 fold change"),
+    ("padj", "FDR", "adj.P.Val", "adjusted p-value", "adjusted p value", "adjusted p", "q-value"),
+    ("pvalue", "p-value", "p value", "p_value", "P.Value"),
+)
+
+
+def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+    """Without a reference, it takes a measure or a subset of a result, and gives way to any other reading."""
+    if pointed := clause.reference:
+        cards = [ctx.artifact(pointed.ref)] if pointed.artifact and not (pointed.ref.top or pointed.ref.subset) else []
+    elif clause.follows or not any(_IDENTIFIER.fullmatch(word.text) for word in clause.words):
+        return
+    else:
+        cards = [card for card in thread.results(ctx, MOST_RESULTS) if card.agent != ctx.agent]
+    for card in (card for card in cards if card.kind == "table" and card.entities):
+        columns = _columns(ctx, clause, card)
+        subsets = clause.find(word for subset in card.subsets for word in subset.words)
+        if columns or subsets or pointed:
+            taken = [*columns, *subsets, *clause.find(_ROW), *([pointed.span] if pointed else [])]
+            if names := _names(ctx, clause, card, taken):
+                yield _proposal(clause, card, list(names.values()), list(columns.values()), [*taken, *names])
+            return
+
+
+def edit(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+    change = clause.edit
+    if change is None or change.call.tool != "look_up" or change.kind not in ("swap", "add", "set") or change.old:
+        return
+    before = change.call.arguments
+    card = ctx.artifact(Ref(**before["table"]))
+    columns = _columns(ctx, clause, card)
+    names = _names(ctx, clause, card, list(columns))
+
+    def changed(key: str, given: dict[Span, str]) -> list[str]:
+        old = before.get(key) or []
+        return [*old, *given.values()] if change.kind == "add" else list(given.values()) or old
+
+    if names or columns:
+        yield _proposal(clause, card, changed("names", names), changed("columns", columns), [*columns, *names])
+
+
+def _proposal(clause: Clause, card: ArtifactCard, names: list[str], columns: list[str], read: list[Span]) -> Proposal:
+    columns, names = list(dict.fromkeys(columns)), list(dict.fromkeys(names))
+    arguments: dict[str, Any] = {"table": {"artifact": card.label}, "names": names, "columns": columns}
+    return Proposal(
+        "look_up",
+        arguments,
+        f"Look up {', '.join(names)} in {card.label} ({card.title})",
+        paraphrases=[f"what is the {' and '.join(columns) or 'row'} of {' and '.join(names)}"],
+        read=frozenset(i for span in [*read, *clause.find(["and"], exact=True)] for i in span.words),
+        fallback=not (clause.reference or clause.edit),
+        yields=[entity.type for entity in card.entities],
+    )
+
+
+def _columns(ctx: Context, clause: Clause, card: ArtifactCard) -> dict[Span, str]:
+    """Those of numbers. A column of names says what is linked to what, which is a question for its source."""
+    meanings: dict[str, str] = {}
+    for column in card.columns:
+        same = next((names for names in _SAME if column.casefold() in map(str.casefold, names)), ())
+        meanings |= dict.fromkeys([*same, column, " ".join(_PARTS.findall(column))], column)
+    if not (spans := clause.find(meanings)):
+        return {}
+    found = {span: column for name, column in meanings.items() for span in clause.find([name])}
+    rows = islice(thread.cells(ctx, card, Ref(artifact=card.id)), _SAMPLED_ROWS)
+    numeric = {card.columns[at] for row in rows for at, cell in enumerate(row) if type(cell) in (int, float)}
+    return {span: found[span] for span in spans if found[span] in numeric}
+
+
+def _names(ctx: Context, clause: Clause, card: ArtifactCard, taken: Sequence[Span]) -> dict[Span, str]:
+    """Empty unless every other word is a name. An id that the table lacks counts, so that the answer can say so."""
+    free = [span for span in clause.spans(_LONGEST_NAME) if not any(map(span.overlaps, taken))]
+    left = {span.start for span in free if clause.words[span.start].folded != "and"}
+    if not left:
+        return {}
+    there = entries.names_in(ctx, card)
+    found: dict[Span, str] = {}
+    for span in sorted(free, key=lambda span: -len(span.words)):
+        if clause.quote(span).casefold() in there and not any(map(span.overlaps, found)):
+            found[span] = clause.quote(span)
+    rest = [Span(i, i + 1) for i in left.difference(*(span.words for span in found))]
+    if not all(_IDENTIFIER.fullmatch(clause.quote(span)) for span in rest):
+        return {}
+    return dict(sorted((found | {span: clause.quote(span) for span in rest}).items()))
