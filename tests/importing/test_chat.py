@@ -42,6 +42,15 @@ def test_a_dropped_file_is_imported_after_approval_and_an_ambiguity_can_be_settl
     assert [row["values"] for row in report.rows] == ["P1 (1)", "2024-02-01 to 2024-02-01"]
 
 
+@pytest.mark.parametrize("answer", ["day first", "the dates are dd/mm/yyyy", "--dates dmy"])
+def test_an_answer_to_an_imports_error_goes_on_with_that_import(chat, bench, answer):
+    chat.say("import this as pilot", files=[bench.file("trial.csv", "patient_id,seen\nP1,01/02/2024\n")])
+    chat.decide("approve")
+    assert "--dates dmy" in chat.wait().text
+    [again] = asked(chat.say(answer))
+    assert (again["atlas"], again["options"]["dates"], again["files"][0]["artifact"]) == ("pilot", "dmy", "a1")
+
+
 def test_words_with_files_say_where_they_go(chat, bench):
     bench.load("patient_id,dose\nP1,5\n", "patients.csv")
     files = [bench.file("trial.csv", "patient_id,dose\nP2,6\n")]

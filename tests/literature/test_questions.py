@@ -265,7 +265,9 @@ def test_an_empty_corpus_says_how_to_fill_it_and_one_without_references_says_so(
         assert ids(chat.say("What are the most cited papers?"))[0] == "method.1"
 
 
-@pytest.mark.parametrize("condition", [" in the 2010s", " published in Nature", ", newest first"])
+@pytest.mark.parametrize(
+    "condition", [" in the 2010s", " published in Nature", " in Nature", " from Stanford", ", newest first"]
+)
 def test_a_condition_that_no_tool_has_is_not_searched_for(chat, condition):
     answer = chat.say(f"Find papers on gut bacteria{condition}")
     assert (answer.status, answer.artifacts) == ("needs_input", [])

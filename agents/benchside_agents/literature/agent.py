@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from benchside import Agent, Answer, Ask, Context, Problem, Ref
-from benchside_agents.literature import examples, importing
+from benchside_agents.literature import attached, examples, importing
 from benchside_agents.literature.library import lookup
 from benchside_agents.literature.library.shelf import Shelf
 from benchside_agents.literature.request import Count, Measure, Text, Year
@@ -35,6 +35,7 @@ agent = Agent(
     migrations=HERE / "migrations",
 )
 agent.offers(offers.offers)
+agent.proposes(attached.propose)
 
 
 @agent.tool(examples=examples.SEARCH, yields=["Paper"])

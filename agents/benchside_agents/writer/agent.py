@@ -38,6 +38,7 @@ def offers(ctx: Context) -> list[Offer]:
         "Write a report",
         "Write a report on the whole thread in HTML",
         "Write a Word document about this",
+        "Write a Word report with a methods paragraph",
         "Write up the results",
         "Make a full report of the results as a Markdown file",
         "Create a report on our conversation so far",
@@ -84,6 +85,7 @@ def brief(
         "Write the methods section for the whole thread in HTML",
         "Give me the methods for my paper",
         "Write methods for this",
+        "Write a methods paragraph for what was run",
         "Draft a methods paragraph for a1",
     ]
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchside import ArtifactCard, BadArguments, Context, tables, thread
+from benchside import ArtifactCard, BadArguments, Context, Ref, tables, thread
 from benchside.reader import Clause, Proposal, Span
 from benchside.tables import Options, plain
 from benchside.wording import explain
@@ -47,11 +47,12 @@ _LABEL = re.compile(r"label (?P<value>\S+) (?:in|of) (?P<place>.+?) as (?P<to>.+
 _SHARE = re.compile(r"share (?P<place>.+?)(?: with (?:the workspace|everyone))?|make (?P<hidden>.+) private", re.I)
 _FLAG = re.compile(r"(?:,? with)?,? ?--(?P<flag>[a-z-]+)(?:[ =](?!--)(?P<value>\"[^\"]*\"|'[^']*'|\S+))?")
 _SAID = {
-    r"(?:the )?day first": {"dates": "dmy"},
-    r"(?:the )?month first": {"dates": "mdy"},
+    r"(?:the )?day(?: comes| is)?[ -]first|dd?/mm?/y+|day/month/year|(?<!dates[ =])dmy": {"dates": "dmy"},
+    r"(?:the )?month(?: comes| is)?[ -]first|mm?/dd?/y+|month/day/year|(?<!dates[ =])mdy": {"dates": "mdy"},
     r"(?:a )?decimal commas?": {"decimal": "comma"},
     r"(?:a )?decimal points?": {"decimal": "point"},
 }
+_ANSWERING = re.compile(r"(?i)\A(?:(?:the )?(?:dates|numbers)|they|it)(?: are| is|'re|'s| have| has| uses?)?\Z")
 _TABLE_WORDS = rf"(?i)\b(?:{_KINDS}|tables?|rows|(?:spread)?sheets?|workbook|csvs?|excel)\b"
 _TABULAR = re.compile(r"(?i)\.(csv|tsv|tab|txt|maf|xls[xm]?|parquet|pq|zip|tar|tgz)(\.(gz|bz2|xz))?$")
 
@@ -59,22 +60,52 @@ _TABULAR = re.compile(r"(?i)\.(csv|tsv|tab|txt|maf|xls[xm]?|parquet|pq|zip|tar|t
 def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
     if clause.reference:
         return
-    text = re.sub(rf"(?i)^{_POLITE}|,? please$", "", " ".join(clause.text.split()).rstrip(".!?"))
+    text = _bare(clause)
     calls = [*_with_files(ctx, clause, text), *_without_files(ctx, text)]
     for tool, arguments, says in calls:
         whole = {Span(0, len(clause.words)): says} if clause.words else {}
         # A bare "import these" may be meant for another agent, if nothing says that they are tables.
         bare = tool == "import_files" and arguments.keys() == {"files"} and not re.search(_TABLE_WORDS, text)
-        odd = bare and clause.files and not any(_TABULAR.search(file.file_name or "") for file in clause.files)
-        doubt = f"{_listing(list(clause.files))} may not hold tables." if odd else ""
+        files = [ctx.artifact(Ref(**ref)) for ref in arguments["files"]] if bare else []
+        odd = bare and not any(_TABULAR.search(file.file_name or "") for file in files)
+        doubt = f"{_listing(files)} may not hold tables." if odd else ""
+        settled = "files" in arguments
         yield Proposal(
-            tool, arguments, says, paraphrases=[says], masks=whole, doubt=doubt, settled="files" in arguments
+            tool, arguments, says, paraphrases=[says], masks=whole, doubt=doubt, fallback=odd, settled=settled
         )
     if not calls and (files := [file for file in clause.files if _TABULAR.search(file.file_name or "")]):
         # Offered whatever the words are, and never assumed.
         says, doubt = f"Import {_listing(files)} as a new atlas", "Attached tables are imported before they are used."
         everything = frozenset(range(len(clause.words)))
-        yield Proposal("import_files", {"files": _refs(files)}, says, paraphrases=[says], read=everything, doubt=doubt)
+        given = {"files": _refs(files)}
+        yield Proposal("import_files", given, says, paraphrases=[says], read=everything, doubt=doubt, fallback=True)
+
+
+def edit(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+    """An import that failed or waits goes on with the options, or under the name, that the words give."""
+    call = clause.edit.call if clause.edit and clause.edit.kind != "remove" else None
+    if call is None or call.tool not in ("import_files", "add_rows") or call.outcome == "answered" or clause.files:
+        return
+    rest, options = _options(_bare(clause))
+    arguments, said = dict(call.arguments), [f"{name.replace('_', ' ')} {value}" for name, value in options.items()]
+    if not (found := _IMPORT.fullmatch(_ANSWERING.sub("", rest) if options else rest)):
+        return
+    if name := found["name"] or found["called"]:
+        # A new import may be meant, and "in trial" may be the start of a question.
+        if call.tool != "import_files" or not re.match(r"(?i)as|call|name", rest):
+            return
+        arguments["atlas"] = name
+        said.append(f"as {name}")
+    old = arguments.get("options") or {}
+    options = {name: [*old.get(name, []), *new] if isinstance(new, list) else new for name, new in options.items()}
+    if said:
+        says = f"Import {_listing([ctx.artifact(Ref(**ref)) for ref in arguments['files']])}, {', '.join(said)}"
+        whole = {Span(0, len(clause.words)): says}
+        yield Proposal(call.tool, arguments | {"options": old | options}, says, paraphrases=[says], masks=whole)
+
+
+def _bare(clause: Clause) -> str:
+    return re.sub(rf"(?i)^{_POLITE}|,? please$", "", " ".join(clause.text.split()).rstrip(".!?"))
 
 
 _Call = tuple[str, dict[str, Any], str]
@@ -126,7 +157,7 @@ def _options(text: str) -> tuple[str, dict[str, Any]]:
     """The text without them, and the options: those that an import's messages name, as they name them."""
     options: dict[str, Any] = {}
     for phrase, meaning in _SAID.items():
-        text, times = re.subn(rf"(?i),? ?(?:and |with )?\b{phrase}\b", "", text)
+        text, times = re.subn(rf"(?i),? ?(?:and |with )?\b(?:{phrase})\b", "", text)
         options |= meaning if times else {}
     for found in _FLAG.finditer(text):
         name, value = found["flag"].replace("-", "_"), (found["value"] or "true").strip("\"'")

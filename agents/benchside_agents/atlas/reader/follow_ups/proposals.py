@@ -12,7 +12,7 @@ from benchside.tables import Atlas, Scalar, plain
 from benchside.thread import LastCall
 from benchside_agents.atlas import focus
 from benchside_agents.atlas.query import checking
-from benchside_agents.atlas.reader import commands, proposals, readings, tagging
+from benchside_agents.atlas.reader import changes, commands, proposals, readings, tagging
 from benchside_agents.atlas.reader.follow_ups import reading
 from benchside_agents.atlas.reader.follow_ups.draft import Draft
 from benchside_agents.atlas.reader.lexicon import Lexicon
@@ -23,6 +23,8 @@ def propose(ctx: Context, clause: Clause) -> list[Proposal]:
     edit = clause.edit
     if edit is None or not clause.words or len(clause.words) > proposals.MOST_WORDS:
         return []
+    if imports := list(changes.edit(ctx, clause)):
+        return imports
     if edit.call.tool == "search" and edit.kind == "swap" and len(clause.words) <= commands.LONGEST_SEARCH:
         return [replace(commands.search(clause, clause.text), settled=False)]
     if (saving := commands.saving(clause.text)) and saving[0].strip():
