@@ -1,7 +1,9 @@
 import pytest
 from rich.progress import Progress
+from tests.fixtures.changed_meanings import variants
 
 from benchside import Preview, Ref
+from benchside.reader import examples
 from benchside.reader.choose import choose
 from benchside.reader.clause import Clause, Reference
 from benchside.reader.grammar import Span
@@ -10,13 +12,16 @@ from benchside_agents.pipeline.inputs import origins
 from benchside_agents.pipeline.tools.describing import offers
 from benchside_infra.demo import airway
 
-propose = agent._proposer
 TREATED, PAIRED = "dex,trt,untrt", "~ cell + dex"
 
 
 @pytest.fixture(scope="module", autouse=True)
 def with_airway(ctx, cache):
     airway.install(ctx._platform, cache, Progress(disable=True))
+
+
+def propose(ctx, clause):
+    return examples.propose_beside(list(agent._proposer(ctx, clause)), agent._taught.values(), clause)
 
 
 def read(ctx, text, reference=None):
@@ -79,7 +84,9 @@ def test_a_cutoff_is_read(ctx, cutoff):
         ("treated vs untreated, in cell line N61311", "N61311"),
         ("treated vs untreated, for each cell line", "each"),
         ("treated vs untreated, by cell line", "line"),
-        ("treated vs untreated, excluding SRR1039508", "excluding"),
+        ("treated vs untreated, excluding SRR1", "excluding"),
+        ("treated vs untreated, excluding sample 3", "3"),
+        ("treated vs untreated, on the test samples", "test"),
         ("treated vs untreated, FDR above 0.1", "above"),
         ("treated vs untreated, fold change over 2", "2"),
         ("treated vs untreated, using edgeR", "edgeR"),
@@ -129,6 +136,40 @@ def test_every_pipeline_is_read_from_its_manifest(ctx, text, tool, arguments):
     assert (verdict.sure.proposal.tool, verdict.sure.proposal.arguments) == (f"run_{tool}", arguments)
 
 
+@pytest.mark.parametrize(
+    ("rest", "out"),
+    [
+        ("treated vs untreated, excluding SRR1039508", "SRR1039508"),
+        ("without srr1039508 and SRR1039509, treated vs untreated", "SRR1039508,SRR1039509"),
+        ("treated vs untreated, leaving out cell line N080611", "SRR1039516,SRR1039517"),
+    ],
+)
+def test_samples_are_left_out_by_name_or_by_group(ctx, rest, out):
+    arguments = read(ctx, f"Run DE on airway, {rest}").sure.proposal.arguments
+    assert arguments == {"counts": "airway", "contrast": TREATED, "without_samples": out}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Run differential expression on airway, treated vs untreated, adjusting for cell line, FDR below 0.01",
+        "Run DE on livers, knockout vs wild type, without s1, with FDR 0.01 and 0.1",
+        "make a PCA plot of airway coloured by cell line",
+        "run enrichment on TP53, MDM2, ATM and CHEK2",
+        "what does alpha mean in differential expression?",
+        "What pipelines can I run?",
+        "Show the samples in airway",
+    ],
+)
+def test_a_word_that_changes_the_meaning_never_leaves_the_call_as_it_was(ctx, text):
+    def call(said):
+        sure = read(ctx, said).sure
+        return sure and (sure.proposal.tool, sure.proposal.arguments)
+
+    assert (plain := call(text))
+    assert [other for other in variants(text, at_each_place=3) if call(other) == plain] == []
+
+
 def test_a_reference_is_never_taken_for_the_whole_data_set(ctx):
     those = Reference(Span(3, 5), Ref(artifact="a1"), "Gene", "the genes in a1")
     assert read(ctx, "run DE on those genes in airway, treated vs untreated", those).sure is None
@@ -171,9 +212,9 @@ def test_other_agents_questions_get_no_proposal(ctx, text):
 
 
 def test_every_offered_example_works_as_it_is(ctx):
-    examples = [example for offer in offers(ctx) for example in offer.examples]
-    assert "Run differential expression on airway, treated vs untreated, adjusting for cell line" in examples
-    for example in examples:
+    offered = [example for offer in offers(ctx) for example in offer.examples]
+    assert "Run differential expression on airway, treated vs untreated, adjusting for cell line" in offered
+    for example in offered:
         proposal = read(ctx, example).sure.proposal
         tool = agent.tools[proposal.tool]
         outcome = (tool.previewer or tool)(ctx, **tool.check(proposal.arguments))

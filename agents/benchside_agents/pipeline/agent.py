@@ -8,8 +8,28 @@ from benchside.reader import Clause, Proposal
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.briefing import briefing
 from benchside_agents.pipeline.manifest import Pipeline
-from benchside_agents.pipeline.reader import proposals
+from benchside_agents.pipeline.reader import edits, forms, proposals
 from benchside_agents.pipeline.tools import describing, following, outputs, repeating, submitting
+
+_LISTING = ("List the {}", "List all {}", "Which {} are available?", "Which {} can I run?", "Which {} can I use?")
+_SEARCHING = ("Is there a {} for {}?", "Is there a {} to {}?", "Which {} does {}?", "Which {} can do {}?")
+_PURPOSE = "variant calling"
+_PIPELINES: dict[str, dict[str, str]] = {
+    **{each.format(noun): {} for noun in ("pipelines", "workflows") for each in (*_LISTING, "Describe the {}")},
+    **{each.format(noun, _PURPOSE): {"about": _PURPOSE} for noun in ("pipeline", "workflow") for each in _SEARCHING},
+    f"Which pipeline should I use for {_PURPOSE}?": {"about": _PURPOSE},
+    f"Do you have a {_PURPOSE} pipeline?": {"about": _PURPOSE},
+    "Which analyses can I run?": {},
+}
+_DATA_SETS = [
+    each.format(noun)
+    for noun in ("data sets", "datasets")
+    for each in (
+        "List all {} available to use in pipelines",
+        "Which {} can pipelines run on?",
+        "Which {} can I analyse?",
+    )
+]
 
 agent = Agent(
     "pipeline",
@@ -41,12 +61,15 @@ agent.tool(effect="compute")(repeating.resume_run).preview(repeating.preview_res
 agent.tool(effect="compute")(repeating.rerun).preview(repeating.preview_rerun)
 agent.tool(effect="write")(outputs.delete_outputs).preview(outputs.preview_deletion)
 _refresh(catalogue.read().pipelines)
-agent.tool()(describing.list_pipelines)
+agent.tool(examples=_PIPELINES)(describing.list_pipelines)
 agent.tool()(describing.describe_pipeline)
-agent.tool()(describing.list_datasets)
+agent.tool(examples=_DATA_SETS)(describing.list_datasets)
 agent.tool()(describing.describe_dataset)
 
 agent.continuation(outputs.finished)
+agent.edits(edits.propose)
+agent.form(forms.form)
+agent.filled(forms.filled)
 agent.briefing(briefing)
 agent.offers(describing.offers)
 

@@ -11,7 +11,8 @@ from benchside import Ref
 
 TABLE = "text/tab-separated-values"
 SMALLER_GROUP = "smaller group"
-RESERVED = ("cohort", "tags", "priority", "vary", "workflow", "labels")
+WITHOUT = "without_samples"
+RESERVED = ("cohort", WITHOUT, "tags", "priority", "vary", "workflow", "labels")
 """Names that no input or parameter may have."""
 CONDITION = re.compile(r"\s*\[(\w+)=([^\]]*)\]$")
 """Ends the label of a line of the plan that is shown only for one value of a parameter."""
@@ -245,5 +246,6 @@ class Pipeline(_Part):
             fields[name] = (kind | None, Field(None, description=description.strip() or None, **limits))
         if self.input("samples") or self.input("counts"):
             fields["cohort"] = (Text | None, Field(None, description="A saved cohort, to use only its samples."))
+            fields[WITHOUT] = (Text | None, Field(None, description="Samples to leave out, with commas between."))
         fields["workflow"] = (Text | None, Field(None, description="Leave null: the plan sets the workflow's hash."))
         return create_model(self.tool, __config__=ConfigDict(extra="forbid", protected_namespaces=()), **fields)

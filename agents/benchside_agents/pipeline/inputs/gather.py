@@ -10,7 +10,7 @@ from benchside_agents.pipeline.inputs import counts, frozen, gene_sets, genes, o
 from benchside_agents.pipeline.inputs.frozen import Frozen
 from benchside_agents.pipeline.inputs.origins import Origin
 from benchside_agents.pipeline.inputs.samples import Samples
-from benchside_agents.pipeline.manifest import Input, Pipeline
+from benchside_agents.pipeline.manifest import WITHOUT, Input, Pipeline
 
 MOST_CHOICES = 12
 _HOW = {
@@ -56,7 +56,7 @@ def gather(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any]) -> Inputs
             return _ask(ctx, name, spec)
     found.origins = {name: found.origins[name] for name in pipeline.inputs if name in found.origins}
     found.says = {name: origin.says for name, origin in found.origins.items()}
-    _freeze_experiment(ctx, pipeline, found, given.get("cohort"))
+    _freeze_experiment(ctx, pipeline, found, given.get("cohort"), given.get(WITHOUT))
     for name, origin in found.origins.items():
         if name not in found.files:
             found.files[name] = _freeze(ctx, pipeline, found, pipeline.inputs[name], origin)
@@ -107,15 +107,15 @@ def _ask(ctx: Context, name: str, spec: Input) -> Ask:
     )
 
 
-def _freeze_experiment(ctx: Context, pipeline: Pipeline, found: Inputs, cohort: str | None) -> None:
+def _freeze_experiment(ctx: Context, pipeline: Pipeline, found: Inputs, cohort: str | None, out: str | None) -> None:
     """The counts and the sample sheet, which are checked against each other."""
     counts_name, sheet_name = pipeline.input("counts") or "", pipeline.input("samples") or ""
     counted, sheet = found.origins.get(counts_name), found.origins.get(sheet_name)
     matrix = counts.survey(counted) if counted else None
     names = list(matrix.samples) if matrix else []
     if not (sheet or matrix):
-        if cohort:
-            raise BadArguments("A cohort selects samples, and this run has none.")
+        if cohort or out:
+            raise BadArguments(f"{'A cohort' if cohort else WITHOUT} selects samples, and this run has none.")
         return
     found.samples = chosen = samples.read(sheet, names) if sheet else samples.bare(names)
     if matrix and counted:
@@ -123,6 +123,9 @@ def _freeze_experiment(ctx: Context, pipeline: Pipeline, found: Inputs, cohort: 
         samples.insist_on_pairs(chosen, matrix, counted, sheet or counted, narrowed=bool(cohort))
     if cohort:
         found.arguments["cohort"], found.cohort = samples.narrow(ctx, chosen, cohort)
+    if dropped := samples.split(out):
+        samples.leave_out(chosen, dropped)
+        found.arguments[WITHOUT] = out
     layout = chosen.layout
     if sheet:
         header = ["sample", *(column.name for column in layout.columns)]

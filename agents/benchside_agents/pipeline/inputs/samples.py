@@ -1,5 +1,6 @@
 """Reads a sample sheet, pairs its rows with the counts' columns, and narrows it to a cohort."""
 
+import csv
 import hashlib
 import re
 from collections import Counter
@@ -126,6 +127,21 @@ def insist_on_pairs(samples: Samples, matrix: Matrix, counts: Origin, sheet: Ori
     if uncounted:
         samples.keep([at for at, name in enumerate(names) if name in samples.columns])
         samples.notes.append(f"{len(uncounted):,} of its {len(names):,} rows have no counts and are left out.")
+
+
+def split(given: str | None) -> list[str]:
+    """Names with commas between, as a line of CSV has them."""
+    cells = next(csv.reader([" ".join((given or "").splitlines())], skipinitialspace=True), [])
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def leave_out(samples: Samples, names: Sequence[str]) -> None:
+    there = samples.layout.samples
+    if unknown := [name for name in names if name not in there]:
+        raise BadArguments(f"There is no sample {some(unknown)} to leave out. There are: {some(there)}.")
+    if not (kept := [at for at, name in enumerate(there) if name not in names]):
+        raise BadArguments("That would leave out every sample.")
+    samples.keep(kept)
 
 
 def narrow(ctx: Context, samples: Samples, given: str) -> tuple[str, str]:

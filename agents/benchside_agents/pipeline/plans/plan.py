@@ -9,9 +9,11 @@ from benchside import Ask, BadSettings, Context, Preview, Problem, Source, Subse
 from benchside.files import StoredFile
 from benchside.reader import words
 from benchside.runs import Order
+from benchside.wording import some
 from benchside_agents.pipeline import catalogue
+from benchside_agents.pipeline.inputs import samples
 from benchside_agents.pipeline.inputs.gather import Inputs, gather
-from benchside_agents.pipeline.manifest import CONDITION, Output, Pipeline
+from benchside_agents.pipeline.manifest import CONDITION, WITHOUT, Output, Pipeline
 from benchside_agents.pipeline.plans import parameters
 
 _ROWS = {"counts": "genes", "samples": "samples", "genes": "genes", "gene_sets": "sets", "table": "rows"}
@@ -77,6 +79,7 @@ class Plan:
     def preview(self) -> Preview:
         details = {_label(name): self._input_line(name) for name in self.pipeline.inputs if name in self.inputs.files}
         details |= {"Cohort": self.inputs.cohort} if self.inputs.cohort else {}
+        details |= {"Left out": ", ".join(out)} if (out := samples.split(self.arguments.get(WITHOUT))) else {}
         for label, text in self.pipeline.plan.items():
             only = CONDITION.search(label)
             if not only or str(self.parameters[only[1]]).casefold() == only[2].casefold():
@@ -143,8 +146,9 @@ def make(ctx: Context, pipeline: Pipeline, given: Mapping[str, Any], frozen: Inp
 def _facts(pipeline: Pipeline, inputs: Inputs) -> dict[str, Any]:
     first = next(iter(inputs.origins.values()), None)
     cohort = f" ({inputs.arguments['cohort'].rpartition('@')[0]})" if inputs.cohort else ""
+    without = f" (without {some(out)})" if (out := samples.split(inputs.arguments.get(WITHOUT))) else ""
     facts = {
-        "dataset": first.name + cohort if first else "",
+        "dataset": first.name + cohort + without if first else "",
         "dataset_title": first.source.name if first else "",
         "dataset_version": first.source.version if first else "",
         "samples": len(inputs.samples.layout.samples) if inputs.samples else 0,

@@ -11,12 +11,12 @@ from itertools import product
 from typing import Any
 
 from benchside.reader import Clause, Proposal, Span, grammar
+from benchside_agents.pipeline.reader.experiment import VERSUS
 
 Propose = Callable[[Clause], Iterable[Proposal]]
 LEVELS = {"high": 5, "higher": 5, "top": 10, "highest": 10, "normal": 0, "low": -5, "lower": -5, "lowest": -10}
 TAGGED = ("tagged", "tagged as", "tagged with", "tag", "tags", "tag it", "tag them", "tag it as", "tag them as")
 BATCH = ("as a batch", "in a batch", "a batch of", "in one batch", "separately", "each of")
-VERSUS = ("vs", "versus", "against")
 MOST_ITEM_WORDS = 7
 MOST_TRIALS = 40
 

@@ -8,8 +8,9 @@ from benchside import NotFound, Problem, runs
 from benchside.reader import Clause, Proposal
 from benchside.runs import Record
 from benchside_agents.pipeline import catalogue
+from benchside_agents.pipeline.manifest import WITHOUT
 from benchside_agents.pipeline.plans import snapshots
-from benchside_agents.pipeline.reader import batches, new_runs
+from benchside_agents.pipeline.reader import batches, edits, new_runs
 from benchside_agents.pipeline.reader.mentions import Mention
 from benchside_agents.pipeline.request import STATES
 from benchside_agents.pipeline.tools import finding
@@ -20,7 +21,7 @@ POLITE = {*OPENING, "can", "could", "would", "will", "you", "i", "i'd", "want", 
 RESUME = ("resume", "continue", "retry", "restart", "carry on", "pick up", "go on with")
 RERUN = ("rerun", "re-run", "redo", "repeat", "again")
 DELETE = ("delete", "remove", "erase", "discard", "purge", "clean up")
-OUTPUTS = ("output", "result", "output file", "file", "plot")
+OUTPUTS = ("output", "result", "output file", "file")
 COMPARE = ("compare", "comparison", "diff", "differ", "difference", "different", "vs", "versus", "agree", "overlap")
 LOG = ("log", "log file", "stderr", "stdout", "tail")
 RECORD = ("record", "details", "describe", "parameter", "setting", "version", "provenance", "hash", "input", "engine")
@@ -54,7 +55,8 @@ def _all(names: list[str]) -> str:
 def _cancel(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
     # Only an order stops a run. "Can I cancel it?" and "why did it stop?" are made of the same words.
     lead = {word.folded for word in said.clause.words[: min(cue)]}
-    if not lead <= POLITE or ("i" in lead and not lead & {"want", "need", "like"}):
+    denied = "no" in lead and "," not in said.clause.text[: said.clause.words[min(cue)].start]
+    if denied or not lead <= POLITE or ("i" in lead and not lead & {"want", "need", "like"}):
         yield from _question(said)
         return
     if said.vague and not runs.search(said.ctx, states=STATES["active"], this_thread=True)[1]:
@@ -84,7 +86,7 @@ def _question(said: Mention) -> Iterator[Proposal]:
     elif (cue := said.words(*RECORD)) and one and not said.vague:
         read = cue | said.filtered | said.words("use", "tool", "software", "and", "run")
         yield said.proposal("describe_run", about, f"The record of {what}", read)
-    elif (cue := said.words(*OUTPUTS)) and one and not said.vague and not asked - said.filtered:
+    elif (cue := said.words(*OUTPUTS, "plot")) and one and not said.vague and not asked - said.filtered:
         read = cue | said.filtered | said.words("open", "bring")
         yield said.proposal("show_results", about, f"The results of {what}", read, yields=_yields(said, name))
     elif said.plural and not said.names and (said.narrowed or not said.words(*STATUS)):
@@ -153,7 +155,16 @@ def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
     for proposal in batches.read(said.clause, once, "changes"):
         own = {key: proposal.arguments.pop(key) for key in [*proposal.arguments] if key not in _RERUN_ARGUMENTS}
         changes = [{"name": key, "values": [value]} for key, value in own.items()]
-        if changes := [*changes, *proposal.arguments.get("changes", [])]:
+        if WITHOUT in own and record and pipeline:
+            # A rerun reads the very files of its run, so other samples take a new one.
+            if not name and len(finding.fitting(said.ctx)[0]) > 1:
+                continue
+            before, rest = edits.arguments_of(record), proposal.arguments
+            own[WITHOUT] = ",".join(filter(None, [before.get(WITHOUT), own[WITHOUT]]))
+            own |= {"vary" if key == "changes" else key: value for key, value in rest.items() if key != "run"}
+            proposal.tool = pipeline.tool
+            proposal.arguments = edits.with_defaults_anew(said.ctx, pipeline, before, before | own)
+        elif changes := [*changes, *proposal.arguments.get("changes", [])]:
             proposal.arguments["changes"] = changes
         proposal.settled = True
         yield proposal

@@ -1,5 +1,6 @@
 """Reads the design and the contrast of a run out of a clause. Names come from the sample sheet."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -8,7 +9,7 @@ from typing import Any
 from benchside.files import Column, Layout
 from benchside.reader import Clause, Span, grammar, words
 from benchside.wording import some
-from benchside_agents.pipeline.manifest import Pipeline
+from benchside_agents.pipeline.manifest import WITHOUT, Pipeline
 from benchside_agents.pipeline.plans import design
 
 # The language of experimental design, whatever the pipeline or the data.
@@ -19,7 +20,9 @@ BY = ("by", "effect of", "response to", "after", "change with", *BETWEEN, *COMPA
 UNITS = ("sample", "group", "cell", "condition", "ones")
 _ADJUSTING = ("adjust", "control", "account", "correct", "block", "pair", "match")
 ADJUST = (*(f"{verb} {by}" for verb in _ADJUSTING for by in ("for", "by", "on")), "covariate", "design", "~")
-AS_COVARIATE = ("as covariate", "as a covariate", "as a blocking factor", "into account")
+AS_COVARIATE = ("as covariate", "as a covariate", "as a blocking factor", "into account", "in the design")
+LEAVING_OUT = (*grammar.EXCEPT, "without", "drop", "dropping", "remove", "removing")
+_LONGEST_NAME = 6
 AS_REFERENCE = tuple(f"as {the}{noun}" for the in ("", "the ") for noun in ("reference", "reference level", "baseline"))
 
 
@@ -35,6 +38,8 @@ class Request:
     masks: dict[Span, str] = field(default_factory=dict)
     title: frozenset[int] = frozenset()
     """The words that name the pipeline."""
+    adjusted: list[Column] = field(default_factory=list)
+    unadjusted: list[Column] = field(default_factory=list)
 
     def find(self, phrases: Iterable[str], *, exact: bool = False) -> list[Span]:
         """Among the words that are not yet read."""
@@ -61,13 +66,59 @@ class Request:
 
 def read_experiment(request: Request, pipeline: Pipeline, layout: Layout) -> None:
     design_name, contrast_name = pipeline.parameter("design"), pipeline.parameter("contrast")
-    covariates = _covariates(request, layout) if design_name else []
+    for cue in request.find(LEAVING_OUT, exact=True)[:1]:
+        if names := listed_samples(request, layout, cue.stop):
+            request.arguments[WITHOUT] = design.spell_contrast(*names)
+            request.says.append(f"without {some(names)}")
+            request.take(cue, *(span for span in request.find(["and", "but"]) if span.stop == cue.start))
+    covariates = request.adjusted = _covariates(request, layout) if design_name else []
     tested = _contrast(request, layout, contrast_name) if contrast_name else None
     if design_name and covariates:
         others = [column for column in covariates if column is not tested]
         request.arguments[design_name] = design.spell_design([*others, tested] if tested else others)
         if others:
             request.says.append(f"adjusting for {' and '.join(column.say() for column in others)}")
+
+
+def listed_samples(request: Request, layout: Layout, start: int) -> list[str]:
+    """Read a list of samples from this word on. A group, such as "batch 2", stands for all of its samples."""
+    clause, meanings = request.clause, _sample_names(layout)
+    folded = [*(word.folded for word in clause.words), ""]
+    found: list[str] = []
+    at, stop, kinds = start, start, set[str]()
+    while at < len(clause.words) and at not in request.read:
+        spans = (Span(at, end) for end in range(min(at + _LONGEST_NAME, len(clause.words)), at, -1))
+        span = next((s for s in spans if clause.quote(s).casefold() in meanings), None)
+        if span is None or all(map(clause.is_filler, span.words)):
+            if folded[at] not in ("the", "and", "sample", "samples"):
+                break
+            at += 1
+            continue
+        (kind, names), *rivals = meanings[clause.quote(span).casefold()]
+        # In "without s1, treated vs control", the list ends before the comparison.
+        if rivals or kinds - {kind} or folded[span.stop] in VERSUS:
+            break
+        kinds.add(kind)
+        found += names
+        at = stop = span.stop + (folded[span.stop] in ("sample", "samples"))
+    request.take(Span(start, stop))
+    return list(dict.fromkeys(found))
+
+
+def _sample_names(layout: Layout) -> dict[str, set[tuple[str, tuple[str, ...]]]]:
+    """For each name, the columns that have it as a level, with its samples. A sample's own name comes first."""
+    found: dict[str, set[tuple[str, tuple[str, ...]]]] = defaultdict(set)
+    for column in (each for each in layout.columns if not each.numeric):
+        members = defaultdict(list)
+        for sample, level in zip(layout.samples, column.values, strict=True):
+            members[level].append(sample)
+        for level, said in [(each, name) for each in column.sizes for name in (each, *column.levels.get(each, []))]:
+            for lead in [column.name, *column.words, *([""] if grammar.number(said) is None else [])]:
+                found[f"{lead} {said}".strip().casefold()].add((column.name, tuple(members[level])))
+    own: dict[str, set[tuple[str, tuple[str, ...]]]] = defaultdict(set)
+    for sample in layout.samples:
+        own[sample.casefold()].add(("", (sample,)))
+    return {**found, **own}
 
 
 def mentions_of(request: Request, layout: Layout) -> list[tuple[Span, Column]]:
@@ -110,10 +161,11 @@ def _covariates(request: Request, layout: Layout) -> list[Column]:
             negations = [span for span in request.find(grammar.NEGATION, exact=True) if span.stop == whole.start]
             joins = [
                 span
-                for span in request.find(["and", "but", "while", "taking"])
+                for span in request.find(["and", "but", "while", "taking", "put"])
                 if span.stop == min([whole, *negations]).start
             ]
             request.take(whole, *negations, *joins)
+            request.unadjusted += listed if negations else []
             found |= {} if negations else {column.name: column for column in listed}
     return list(found.values())
 

@@ -54,7 +54,7 @@ class Mention:
         found = cls(ctx, clause)
         found._names()
         found._pipeline()
-        nouns = found.words(*RUN, *RUNS, exact=True)
+        nouns = found.words(*RUN, *RUNS, exact=True) - found.words("can i run", "can we run", "can you run")
         going = found.words("running", "queued", "in the queue", exact=True)
         found.plural = bool(found.words(*RUNS, exact=True) or (going and found.words("what", "what's", "anything")))
         found.vague = not (found.names or nouns or found.titles or found.plural)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 from benchside import Context, Problem, Ref
 from benchside.files import Column, Layout
-from benchside.reader import Clause, Proposal
+from benchside.reader import Clause, Proposal, Span
 from benchside_agents.pipeline.catalogue import PIPELINE, RUN
 from benchside_agents.pipeline.inputs import origins, samples
 from benchside_agents.pipeline.manifest import Pipeline
@@ -36,7 +37,11 @@ def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Propos
     stated = _start(known, clause, pipeline, title)
     if not title:
         # Without the pipeline's name, it takes data and a comparison of their groups to mean a run.
-        yield from (run for run in [_finish(stated)] if contrast in run.arguments)
+        run = _finish(stated)
+        if contrast in run.arguments:
+            yield run
+        elif clause.files and stated.said.keys() >= set(pipeline.needs) and where(clause, *pipeline.subjects):
+            yield replace(run, form=True, settled=True)
         return
     main = next(iter(pipeline.needs), None)
     if main is None or main in stated.said:
@@ -44,20 +49,22 @@ def propose(known: Known, clause: Clause, pipeline: Pipeline) -> Iterator[Propos
         run = _finish(stated)
         yield from [run] if main or asked or run.arguments else []
         return
-    # The data are not named. Files that the thread has, or a data set, are meant if the other words fit them.
+    # The data are not named. Files that the thread has are meant, or else a data set that the other words fit.
     earlier = _start(known, clause, pipeline, title)
     _complete(earlier)
-    if main in earlier.said and (asked or len(earlier.request.arguments) > 1 or where(clause, *sources.FILES)):
-        if not (own := _finish(earlier)).unread(clause) or where(clause, *sources.FILES):
-            yield own
-            return
-        yield own
     picked = [data for data in known.data if data.name.casefold() == (known.ctx.on or "").casefold()]
+    if main in earlier.said and (asked or len(earlier.request.arguments) > 1 or where(clause, *sources.FILES)):
+        yield (own := _finish(earlier))
+        if not (picked and own.unread(clause)) or where(clause, *sources.FILES):
+            return
+    # "My data" are not a data set that everyone has, however well the other words fit it.
+    mine = bool(clause.find(["my", "our"], exact=True))
+    possible = picked or [data for data in known.data if not mine or data.source.owner == known.ctx.user]
     guessed = []
-    for data in (data for data in picked or known.data if origins.suited(pipeline, data)):
+    for data in (data for data in possible if origins.suited(pipeline, data)):
         trial = _start(known, clause, pipeline, title)
         trial.give(main, data.name, data.name)
-        guessed.append(_finish(trial))
+        guessed.append(replace(_finish(trial), exact=bool(picked)))
     bare = _finish(stated)
     if fitting := [run for run in guessed if picked or len(run.read) > len(bare.read)]:
         yield from fitting
@@ -76,7 +83,7 @@ def changes(
     """What a clause sets of the parameters of an earlier run, which had these arguments and this sample sheet."""
     request = Request(clause, set(read))
     values.read(request, pipeline)
-    _by_columns(ctx, request, pipeline, arguments, sheet)
+    by_columns(ctx, request, pipeline, arguments, sheet)
     return request
 
 
@@ -97,21 +104,21 @@ def _complete(found: Assignment) -> None:
         sources.by_content(found, list(newest.values()))
 
 
-def _by_columns(
+def by_columns(
     ctx: Context, request: Request, pipeline: Pipeline, arguments: Mapping[str, Any], known: Layout | None = None
 ) -> None:
     sheet = pipeline.input("samples") or ""
     wanted = {
         spec.of or sheet for spec in pipeline.parameters.values() if spec.type in ("column", "design", "contrast")
     }
-    layouts = {name: layout for name in wanted if (layout := _layout(ctx, pipeline, name, arguments))}
+    layouts = {name: layout for name in wanted if (layout := layout_of(ctx, pipeline, name, arguments))}
     layouts |= {sheet: known} if known else {}
     if sheet in layouts:
         read_experiment(request, pipeline, layouts[sheet])
     values.read_columns(request, pipeline, layouts)
 
 
-def _layout(ctx: Context, pipeline: Pipeline, name: str, arguments: Mapping[str, Any]) -> Layout | None:
+def layout_of(ctx: Context, pipeline: Pipeline, name: str, arguments: Mapping[str, Any]) -> Layout | None:
     """None if it cannot be read. The plan then says why."""
     spec = pipeline.inputs[name]
     given = arguments.get(name) or arguments.get(next(iter(pipeline.needs), ""))
@@ -128,9 +135,10 @@ def _layout(ctx: Context, pipeline: Pipeline, name: str, arguments: Mapping[str,
 
 def _finish(found: Assignment) -> Proposal:
     request, pipeline, clause = found.request, found.pipeline, found.request.clause
-    _by_columns(found.known.ctx, request, pipeline, request.arguments)
+    by_columns(found.known.ctx, request, pipeline, request.arguments)
     settled = sources.read_nouns(found)
-    request.read |= where(clause, *RUN, *MAKE, *PIPELINE, *DATA, *pipeline.subjects)
+    request.read |= where(clause, *PIPELINE, *DATA, *pipeline.subjects)
+    request.read |= _verbs(request)
     # "On the result" points at something, so a reading without it is not whole.
     request.read -= where(clause, "the result") if clause.reference is None else frozenset()
     # An "and" between two settings adds nothing. One before an unread word is left with that word.
@@ -140,7 +148,7 @@ def _finish(found: Assignment) -> Proposal:
         request.take(*([joint] if following in set_by else []))
     inputs = [says for name, says in found.said.items() if name != "cohort"]
     opening = f"{pipeline.title} on {' and '.join(dict.fromkeys(inputs))}" if inputs else pipeline.title
-    return Proposal(
+    run = Proposal(
         pipeline.tool,
         request.arguments,
         ", ".join([opening, *filter(None, [found.said.get("cohort")]), *request.says]),
@@ -156,3 +164,18 @@ def _finish(found: Assignment) -> Proposal:
         subsets=pipeline.subsets,
         settled=settled,
     )
+    # Whatever else it says, the files are for this run.
+    run.settled |= bool(clause.files and found.said and run.unread(clause))
+    return run
+
+
+def _verbs(request: Request) -> frozenset[int]:
+    """A verb asks for the run where it opens the request. Elsewhere it may say more, as in "the test samples"."""
+    clause = request.clause
+    verbs = where(clause, *RUN, *MAKE)
+    subject = next((i for i in range(len(clause.words)) if not (i in verbs or clause.is_filler(i))), len(clause.words))
+    beside = {i + step for i in request.title for step in (-1, 1)}
+    using = {span.start for span in clause.find(["using"], exact=True)}
+    # "Take these files and run QC on them."
+    leading = {i for i in verbs if any(request.adjoin(Span(i, i + 1), Span(j, j + 1)) for j in request.title)}
+    return frozenset(i for i in verbs if i < subject or i in beside | using | leading)

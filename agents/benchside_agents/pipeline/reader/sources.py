@@ -14,7 +14,7 @@ from benchside_agents.pipeline.inputs import gene_sets, origins, recognise
 from benchside_agents.pipeline.manifest import Input, Pipeline
 from benchside_agents.pipeline.reader.experiment import UNITS, Request
 
-FILES = ("file", "attached", "attachment", "uploaded", "upload")
+FILES = ("file", "here is", "here are", "here's", "attached", "attachment", "uploaded", "upload")
 _NOUNS = {
     "counts": ("counts", "count matrix", "count table", "matrix", "raw counts"),
     "samples": ("sample sheet", "samplesheet", "metadata", "sample table", "sample information"),
@@ -82,10 +82,10 @@ class Assignment:
         return None
 
 
-def named(found: Assignment) -> None:
-    """Take whatever the clause itself names, points at or has attached."""
+def named(found: Assignment, *, guess: bool = True) -> None:
+    """Take whatever the clause itself names, points at or has attached. With `guess`, even an unfit file."""
     _reference(found)
-    _files(found)
+    _files(found, guess)
     _data_sets(found)
     _cohort(found)
     _atlases(found)
@@ -107,7 +107,7 @@ def _reference(found: Assignment) -> None:
         found.give(name, reference.ref.model_dump(exclude_none=True), reference.says, reference.span)
 
 
-def _files(found: Assignment) -> None:
+def _files(found: Assignment, guess: bool) -> None:
     request, inputs = found.request, found.pipeline.inputs
     newest = {card.title: card for card in found.known.files}
     mentioned = {title: spans for title in newest if (spans := request.find([title], exact=True))}
@@ -125,7 +125,7 @@ def _files(found: Assignment) -> None:
         [card for card in rest if card not in used],
         [n for n in found.pipeline.needs if n not in found.said],
     )
-    if len(spare) == 1 and lacking and (len(lacking) == 1 or not used) and not _names_data(found):
+    if guess and len(spare) == 1 and lacking and (len(lacking) == 1 or not used) and not _names_data(found):
         found.give(lacking[0], spare[0].label, spare[0].title)
         used.append(spare.pop())
     for span in (span for card in used for span in mentioned.get(card.title, [])):

@@ -1,0 +1,161 @@
+"""What is said after a plan, a run or an attachment, with all the agents that could claim it."""
+
+import re
+
+import pytest
+from tests.fixtures.datasets import REQUEST, publish_simulated, sheet, simulated_counts
+from tests.runs.engine import Engine
+
+from benchside.testing import Chat
+from benchside_agents.atlas.agent import agent as atlas
+from benchside_agents.code.agent import agent as code
+from benchside_agents.literature.agent import agent as literature
+from benchside_agents.pipeline.agent import agent as pipeline
+from benchside_agents.results.agent import agent as results
+from benchside_agents.writer.agent import agent as writer
+
+PLAN = {"contrast": "genotype,ko,wt", "design": "~ prep day + genotype", "alpha": 0.05, "min_samples": 4}
+RIS = "TY  - JOUR\nTI  - Sleep and memory\nPY  - 2020\nER  - \n"
+
+
+@pytest.fixture(scope="module")
+def lab(postgres, embedder):
+    engine, agents = Engine(), (pipeline, atlas, literature, code, writer, results)
+    with Chat(*agents, database_url=postgres.new_database(), embedder=embedder, launcher=engine) as chat:
+        engine.chat = chat
+        publish_simulated(chat.platform)
+        yield engine
+
+
+@pytest.fixture
+def chat(lab):
+    lab.chat.thread = None
+    return lab.chat
+
+
+@pytest.fixture
+def experiment(tmp_path):
+    layout = sheet()
+    rows = zip(layout.samples, layout.columns[0].values, layout.columns[1].values, strict=True)
+    (tmp_path / "samples.csv").write_text("\n".join(["sample,genotype,day", *map(",".join, rows)]))
+    (tmp_path / "counts.tsv").write_text(simulated_counts())
+    return [tmp_path / "counts.tsv", tmp_path / "samples.csv"]
+
+
+def pending(reply):
+    cards = [card for card in reply.cards("approval") if card.state == "pending"]
+    assert len(cards) == 1, reply.text
+    return cards[0]
+
+
+def settings(reply):
+    given = pending(reply).parameters
+    return {name: given[name] for name in (*PLAN, "without_samples") if given[name]}
+
+
+def finish(lab):
+    lab.chat.say(REQUEST)
+    name = re.search(r"\br\d+", lab.chat.say("yes").text)[0]
+    assert lab.chat.wait(lab.finish(name).job).rows
+
+
+@pytest.mark.parametrize(
+    ("text", "change"),
+    [
+        ("use FDR 0.01", {"alpha": 0.01}),
+        ("change the FDR to 1%", {"alpha": 0.01}),
+        ("0.1 instead of 0.05", {"alpha": 0.1}),
+        ("also adjust for weight", {"design": "~ prep day + weight + genotype"}),
+        ("add weight to the design", {"design": "~ prep day + weight + genotype"}),
+        ("adjust for weight instead", {"design": "~ weight + genotype"}),
+        ("weight instead of batch", {"design": "~ weight + genotype"}),
+        ("don't adjust for batch", {"design": "~ genotype"}),
+        ("drop batch from the design", {"design": "~ genotype"}),
+        ("swap the groups", {"contrast": "genotype,wt,ko"}),
+        ("with knockout as the reference", {"contrast": "genotype,wt,ko"}),
+        ("Run it without s4", {"without_samples": "s4", "min_samples": 3}),
+        ("drop s1 and s2", {"without_samples": "s1,s2", "min_samples": 3}),
+    ],
+)
+def test_a_follow_up_changes_one_thing_of_the_waiting_plan(chat, text, change):
+    assert settings(chat.say(REQUEST)) == PLAN
+    assert settings(chat.say(text)) == PLAN | change
+
+
+def test_a_follow_up_that_cannot_be_carried_out_leaves_the_plan_waiting(chat):
+    chat.say(REQUEST)
+    for text in ("use a fold change of 2", "without s9", "drop weight", "don't swap the groups", "without FDR 0.01"):
+        reply = chat.say(text)
+        assert (reply.status, reply.cards("approval")) == ("needs_input", []), text
+        assert not [option for card in reply.cards("question") for option in card.options], text
+
+
+def test_changes_add_up_and_the_workflow_gets_only_the_samples_that_are_left(chat, lab):
+    for text in (REQUEST, "without s1", "use FDR 0.01", "also without s2", "add s1 back"):
+        card = pending(chat.say(text))
+    assert (card.details["Left out"], card.parameters["alpha"]) == ("s2", 0.01)
+    assert "(without s2)" in card.summary
+    chat.say("yes")
+    order = [*lab.payloads.values()][-1]
+    with chat.platform.files.open(order["inputs"]["counts"]["key"]) as counts:
+        assert counts.readline().decode().split()[1:] == ["s1", "s3", "s4", "s5", "s6", "s7", "s8"]
+    chat.say("cancel the run")
+
+
+def test_a_finished_run_is_planned_again_with_the_change(chat, lab):
+    finish(lab)
+    assert settings(chat.say("swap the groups")) == PLAN | {"contrast": "genotype,wt,ko"}
+    assert settings(chat.say("rerun it without s4")) == PLAN | {"without_samples": "s4", "min_samples": 3}
+
+
+def test_a_genes_row_and_the_figure_of_a_finished_run_are_shown(chat, lab):
+    finish(lab)
+    reply = chat.say("What is the fold change of G2?")
+    assert [(row["symbol"], row["log2FoldChange"]) for row in reply.rows] == [("G2", -1)]
+    assert "log2FoldChange -1; significant" in reply.text.replace("\\", "") and "; down" in reply.text
+    assert [row["symbol"] for row in chat.say("and G1?").rows] == ["G1"]
+    assert "not significant" in chat.say("Is G4 significant?").text
+    assert "no row for G9" in chat.say("lfc and padj for G1, G9").text
+    assert chat.say("What is the fold change of G2 in mice?").artifacts == []
+    [figure] = chat.say("Show a volcano plot").artifacts
+    assert (figure.media_type, figure.size) == ("image/png", 4)
+    assert chat.say("Show a volcano plot of the males").artifacts == []
+
+
+@pytest.mark.parametrize("text", ["Run DESeq2 on my data, treated vs control", "Which genes go up with the drug?"])
+def test_counts_and_a_sheet_get_the_pipelines_form_and_no_import(chat, experiment, text):
+    [option] = chat.say(text, files=experiment).cards("question")[0].options
+    assert option.label == "Differential expression on counts.tsv and samples.csv"
+    assert "genotype: ko vs wt" in option.form["properties"]["contrast"]["enum"]
+    planned = chat.choose(1, contrast="genotype: ko vs wt", design=["day"], alpha=0.1)
+    assert settings(planned) == PLAN | {"design": "~ day + genotype", "alpha": 0.1}
+
+
+def test_files_attached_earlier_come_before_a_data_set_that_fits_the_words_better(chat, experiment):
+    chat.say("Run QC on these", files=experiment)
+    [option] = chat.say("Run DESeq2, knockout vs wild type").cards("question")[0].options
+    assert option.label == "Differential expression on counts.tsv and samples.csv"
+
+
+def test_my_data_are_not_a_data_set_that_everyone_has(chat):
+    assert chat.say("Run DESeq2 on my data, knockout vs wild type").cards("approval") == []
+
+
+def test_a_file_is_given_to_the_input_that_the_plan_asked_for(chat, experiment):
+    assert "sample sheet" in chat.say("Run differential expression", files=experiment[:1]).text
+    reply = chat.say("here is the sample sheet", files=experiment[1:])
+    assert "Which groups" in reply.text
+    given = pending(chat.say("ko vs wt")).parameters
+    assert (given["counts"][:10], given["samples"][:11], given["contrast"]) == (
+        "counts.tsv",
+        "samples.csv",
+        PLAN["contrast"],
+    )
+
+
+@pytest.mark.parametrize("text", ["", "import it", "Import these papers"])
+def test_a_file_of_papers_is_imported_as_papers_now_or_later(chat, tmp_path, text):
+    (file := tmp_path / "library.ris").write_text(RIS)
+    assert pending(chat.say(text, files=[file])).agent == "literature"
+    chat.say("no")
+    assert pending(chat.say(text or "import the file")).details == {"Files": "library.ris (RIS)"}
