@@ -74,6 +74,7 @@ def finish(lab):
         ("swap the groups", {"contrast": "genotype,wt,ko"}),
         ("with knockout as the reference", {"contrast": "genotype,wt,ko"}),
         ("Run it without s4", {"without_samples": "s4", "min_samples": 3}),
+        ("rerun it without s4", {"without_samples": "s4", "min_samples": 3}),
         ("drop s1 and s2", {"without_samples": "s1,s2", "min_samples": 3}),
     ],
 )
@@ -88,6 +89,16 @@ def test_a_follow_up_that_cannot_be_carried_out_leaves_the_plan_waiting(chat):
         reply = chat.say(text)
         assert (reply.status, reply.cards("approval")) == ("needs_input", []), text
         assert not [option for card in reply.cards("question") for option in card.options], text
+
+
+def test_a_second_comparison_does_not_replace_the_first_unasked(chat):
+    chat.say(REQUEST)
+    assert "take the place of the other" in chat.say("also fat vs chow").text
+
+
+def test_a_run_that_does_not_exist_is_the_tools_error(chat):
+    reply = chat.say("rerun r999 with FDR 0.01")
+    assert reply.status == "failed" and "r999" in reply.text
 
 
 def test_changes_add_up_and_the_workflow_gets_only_the_samples_that_are_left(chat, lab):
@@ -116,7 +127,9 @@ def test_a_genes_row_and_the_figure_of_a_finished_run_are_shown(chat, lab):
     assert [row["symbol"] for row in chat.say("and G1?").rows] == ["G1"]
     assert "not significant" in chat.say("Is G4 significant?").text
     assert "no row for G9" in chat.say("lfc and padj for G1, G9").text
-    assert chat.say("What is the fold change of G2 in mice?").artifacts == []
+    assert [row["symbol"] for row in chat.say("Show G3 in a1").rows] == ["G3"]
+    for text in ("What is the fold change of G2 in mice?", "fold change of G2 in A549", "Which of those have G1?"):
+        assert chat.say(text).status == "needs_input", text
     [figure] = chat.say("Show a volcano plot").artifacts
     assert (figure.media_type, figure.size) == ("image/png", 4)
     assert chat.say("Show a volcano plot of the males").artifacts == []

@@ -1,3 +1,5 @@
+from tests.fixtures.changed_meanings import variants
+
 from benchside import Context
 from benchside.reader.clause import Clause
 from benchside_agents.pipeline.agent import agent
@@ -83,4 +85,7 @@ def test_words_about_runs_are_read_in_full_or_not_acted_on(bench, engine):
 
     assert {text: found for text, meant in READINGS.items() if (found := read(text)) != [meant]} == {}
     assert {text: found for text in UNREAD if (found := [each for each in read(text) if each[0] != "run_status"])} == {}
+    # The answer about a run's state states it, whatever the question supposed.
+    exact = {text: meant for text, meant in READINGS.items() if meant[0] != "run_status"}
+    assert [other for text, meant in exact.items() for other in variants(text, 1) if meant in read(other)] == []
     assert [text for text in OF_NO_RUN if {"run_status", "describe_run"} & {tool for tool, _ in read(text)}] == []

@@ -145,6 +145,9 @@ def _rerun(said: Mention, cue: frozenset[int]) -> Iterator[Proposal]:
             wanted = new_runs.changes(said.ctx, pipeline, record.details.arguments, part, read, sheet)
             arguments, read, doubt = arguments | wanted.arguments, read | wanted.read, wanted.doubt
             says += wanted.says
+        elif name and not record:
+            # There is no such run, whatever its parameters would be, and the tool says so.
+            read = frozenset(range(min(cue), len(part.words)))
         read = read.union(*(span.words for span in part.find(glue)))
         yields = _yields(said, name)
         paraphrases = ["run it again", "rerun this run with another setting"]

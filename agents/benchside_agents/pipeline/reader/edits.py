@@ -73,6 +73,9 @@ def _last(ctx: Context, call: thread.LastCall) -> tuple[Pipeline, _Arguments] | 
 
 def _readings(known: Known, clause: Clause, edit: Edit, pipeline: Pipeline, before: _Arguments) -> Iterator[Proposal]:
     ctx, request = known.ctx, Request(clause, set())
+    # Once a run has ended, these words ask for the tool that repeats it.
+    again = request.find(["rerun it", "re-run it"], exact=True) if edit.call.outcome != "answered" else []
+    request.take(*(span for span in again if not span.start))
     given = Assignment(request, pipeline, known)
     sources.named(given, guess=False)
     sources.read_nouns(given)
@@ -93,6 +96,9 @@ def _readings(known: Known, clause: Clause, edit: Edit, pipeline: Pipeline, befo
         return
     # "Use X and Y": the words on both sides are read, or the proposal is dropped.
     request.take(*request.find(["and", "using", "use"], exact=True))
+    contrast = pipeline.parameter("contrast")
+    if edit.kind == "add" and edit.call.outcome == "waiting" and contrast in request.arguments.keys() & before.keys():
+        request.doubt = "A run has one comparison, so this would take the place of the other."
     for columns in designs:
         arguments = after | request.arguments
         says = [*given.said.values(), *(each for each in request.says if not each.startswith("adjusting for"))]

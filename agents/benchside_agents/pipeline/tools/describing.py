@@ -18,7 +18,7 @@ _NEAR = 0.5
 
 
 def list_pipelines(ctx: Context, about: str | None = None) -> Answer:
-    """List the pipelines with what each needs, or search them for a purpose, such as "pathway analysis"."""
+    """List the pipelines. It says what each needs. `about` searches them for a purpose, such as "pathway analysis"."""
     found = catalogue.read(runs.folders(ctx))
     shown, lines = found.pipelines, list[str]()
     if about:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from benchside import ArtifactCard, Context, Ref, thread
@@ -26,7 +26,10 @@ _SAME = (
 def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
     """Without a reference, it takes a measure or a subset of a result, and gives way to any other reading."""
     if pointed := clause.reference:
-        cards = [ctx.artifact(pointed.ref)] if pointed.artifact and not (pointed.ref.top or pointed.ref.subset) else []
+        # "TP53 in those" is a row of theirs, but "those with TP53" is a question for their source.
+        within = pointed.span.start and clause.words[pointed.span.start - 1].folded in ("in", "from")
+        whole = pointed.artifact and not (pointed.ref.top or pointed.ref.subset)
+        cards = [ctx.artifact(pointed.ref)] if within and whole else []
     elif clause.follows or not any(_IDENTIFIER.fullmatch(word.text) for word in clause.words):
         return
     else:
@@ -36,7 +39,8 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
         subsets = clause.find(word for subset in card.subsets for word in subset.words)
         if columns or subsets or pointed:
             taken = [*columns, *subsets, *clause.find(_ROW), *([pointed.span] if pointed else [])]
-            if names := _names(ctx, clause, card, taken):
+            statistic = bool(subsets) or any(map(_usual_names, columns.values()))
+            if names := _names(ctx, clause, card, taken, or_absent=statistic):
                 yield _proposal(clause, card, list(names.values()), list(columns.values()), [*taken, *names])
             return
 
@@ -48,7 +52,7 @@ def edit(ctx: Context, clause: Clause) -> Iterator[Proposal]:
     before = change.call.arguments
     card = ctx.artifact(Ref(**before["table"]))
     columns = _columns(ctx, clause, card)
-    names = _names(ctx, clause, card, list(columns))
+    names = _names(ctx, clause, card, list(columns), or_absent=change.kind != "set")
 
     def changed(key: str, given: dict[Span, str]) -> list[str]:
         old = before.get(key) or []
@@ -72,12 +76,15 @@ def _proposal(clause: Clause, card: ArtifactCard, names: list[str], columns: lis
     )
 
 
+def _usual_names(column: str) -> Sequence[str]:
+    return next((names for names in _SAME if column.casefold() in map(str.casefold, names)), ())
+
+
 def _columns(ctx: Context, clause: Clause, card: ArtifactCard) -> dict[Span, str]:
     """Those of numbers. A column of names says what is linked to what, which is a question for its source."""
     meanings: dict[str, str] = {}
     for column in card.columns:
-        same = next((names for names in _SAME if column.casefold() in map(str.casefold, names)), ())
-        meanings |= dict.fromkeys([*same, column, " ".join(_PARTS.findall(column))], column)
+        meanings |= dict.fromkeys([*_usual_names(column), column, " ".join(_PARTS.findall(column))], column)
     if not (spans := clause.find(meanings)):
         return {}
     found = {span: column for name, column in meanings.items() for span in clause.find([name])}
@@ -86,18 +93,22 @@ def _columns(ctx: Context, clause: Clause, card: ArtifactCard) -> dict[Span, str
     return {span: found[span] for span in spans if found[span] in numeric}
 
 
-def _names(ctx: Context, clause: Clause, card: ArtifactCard, taken: Sequence[Span]) -> dict[Span, str]:
-    """Empty unless every other word is a name. An id that the table lacks counts, so that the answer can say so."""
+def _names(
+    ctx: Context, clause: Clause, card: ArtifactCard, taken: Sequence[Span], *, or_absent: bool
+) -> dict[Span, str]:
+    """Empty unless the other words are one list of names. With `or_absent`, the table may have none of them."""
     free = [span for span in clause.spans(_LONGEST_NAME) if not any(map(span.overlaps, taken))]
     left = {span.start for span in free if clause.words[span.start].folded != "and"}
     if not left:
         return {}
     there = entries.names_in(ctx, card)
-    found: dict[Span, str] = {}
+    found: list[Span] = []
     for span in sorted(free, key=lambda span: -len(span.words)):
         if clause.quote(span).casefold() in there and not any(map(span.overlaps, found)):
-            found[span] = clause.quote(span)
+            found.append(span)
     rest = [Span(i, i + 1) for i in left.difference(*(span.words for span in found))]
-    if not all(_IDENTIFIER.fullmatch(clause.quote(span)) for span in rest):
+    if not (found or or_absent) or not all(_IDENTIFIER.fullmatch(clause.quote(span)) for span in rest):
         return {}
-    return dict(sorted((found | {span: clause.quote(span) for span in rest}).items()))
+    spans = sorted([*found, *rest])
+    joints = (word.folded for one, other in pairwise(spans) for word in clause.words[one.stop : other.start])
+    return {span: clause.quote(span) for span in spans} if set(joints) <= {"and"} else {}

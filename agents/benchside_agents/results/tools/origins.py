@@ -16,7 +16,7 @@ def latest(ctx: Context) -> Ref:
 
 
 def explain(ctx: Context, table: Ref | None = None) -> Answer:
-    """Say how an earlier result was got, or the latest: its reading, its source and its query. No query is run."""
+    """Explain how a result was got. It gives its reading, source and query, and runs none; null means the latest."""
     result = table or latest(ctx)
     card = ctx.artifact(result)
     lines = [f"**{card.label}** ({escape(card.title)}) came from the {card.agent} agent."]

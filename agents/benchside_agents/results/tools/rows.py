@@ -29,7 +29,7 @@ _MOST_TOLD = 8
 
 
 def summarise(ctx: Context, table: Ref | None = None) -> Answer:
-    """Give statistics of each column over all the rows of an earlier table, or the latest. No query is run."""
+    """Summarise an earlier table. It gives statistics of each column over all rows; null means the latest table."""
     table = table or origins.latest(ctx)
     if table.top or table.subset:
         raise Problem("Only a whole table can be summarised. Ask to show that part of it first.")
