@@ -7,7 +7,7 @@ from benchside_agents.results.reader import entries as reading
 from benchside_agents.results.reader import proposals
 from benchside_agents.results.tools import entries, origins, rows
 
-_LATEST = ("a1", "the result", "the last answer", "the previous answer")
+_LATEST = ("a1", "the result", "the previous answer")
 _SUMMARIES = [
     *(f"{verb} {what}" for verb in ("Summarise", "Summarize", "Sum up", "Give a summary of") for what in _LATEST),
     *("Summarise", "Summarize", "Give me a summary", "Give me an overview of a1"),
