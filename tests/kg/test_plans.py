@@ -26,7 +26,6 @@ from benchside_infra.local.children import Children
 from benchside_infra.local.graphs import loading as graph_loading
 from benchside_infra.local.graphs.server import GraphServer
 
-
 ZOO = records.Graph(
     nodes=[
         records.Node("E:1", "Enzyme", "TP53", {"species": "human"}),

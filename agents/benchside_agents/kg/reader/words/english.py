@@ -206,7 +206,8 @@ _CLASSES = {
     Kind.EVIDENCE: "evidence, supporting evidence, subgraph, provenance, supports, supporting",
     Kind.DEFINE: "define, definition, describe, explain, mean, means, meaning, look up, lookup, id, identifier, "
     "information, info, details",
-    Kind.GRAPH: _each("|this", "graph|knowledge graph|kg|ontology|database|network|dataset|data set|hierarchy"),
+    Kind.GRAPH: _each("|this", "graph|knowledge graph|kg|ontology|database|network|dataset|data set|hierarchy")
+    + ", in here",
     Kind.SCHEMA: "schema, node types, edge types, relationship types, labels, content, contents, "
     + _each("types|kinds", "of", "node|nodes|relationship|relationships|edge|edges"),
 }

@@ -18,6 +18,7 @@ Key = tuple[str, ...]
 
 _THESAURUS = tomllib.loads(Path(__file__).with_name("thesaurus.toml").read_text(encoding="utf-8"))
 SENSES = _THESAURUS["senses"]
+SYSTEMS = _THESAURUS["systems"]
 _MOST_KEPT = 16
 _DOER = re.compile(r"(or|er|ist)$")
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from benchside import entities
 from benchside.entities import How
+from benchside.graphs import noun
 from benchside.reader import Clause, Comparison, Span
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader.words import english, idioms
 from benchside_agents.kg.reader.words.english import Kind
+from benchside_agents.kg.reader.words.lexicon import SYSTEMS
 from benchside_agents.kg.reader.words.tags import Tag
 
 _OPENINGS = ("i ", "we ", "i'm", "we're", "i've", "we've", "my ", "our ", "for my", "for our")
@@ -62,7 +64,8 @@ def _identifiers(graph: Graph, tags: list[Tag]) -> None:
     for i, tag in enumerate(tags):
         if tag.how in (How.ID, How.IDENTIFIER) and kind_at(tags, i - 1) is Kind.STRAY and not tag.before:
             systems = " ".join([*tag.ids, *(each for label in tag.labels for each in graph.namespaces(label))])
-            if tags[i - 1].said in entities.key(systems).split():
+            others = " ".join(SYSTEMS.get(noun(label), "") for label in tag.labels)
+            if tags[i - 1].said in entities.key(f"{systems} {others}").split():
                 tags[i - 1] = as_kind(tags[i - 1], Kind.FILLER)
 
 
