@@ -39,9 +39,15 @@ def test_conditions_are_added_and_taken_out(chat, truth):
 def test_one_more_sign_must_be_there_too_and_a_bare_and_asks(chat, truth):
     chat.say("diseases with ataxia")
     assert ids(chat.say("and also seizures?")) == truth.under(ATAXIA) & truth.under(SEIZURE)
+    chat.say("diseases with ataxia")
+    assert ids(chat.say("She also has seizures")) == truth.under(ATAXIA) & truth.under(SEIZURE)
     assert ids(chat.say("cardiomyopathy instead of ataxia")) == truth.under(CARDIOMYOPATHY) & truth.under(SEIZURE)
     chat.say("diseases with ataxia")
     assert ids(chat.say("without seizures")) == truth.under(ATAXIA) - truth.under(SEIZURE)
+    assert ids(chat.say("exclude seizures")) == truth.under(ATAXIA) - truth.under(SEIZURE)
+    chat.say("diseases with ataxia")
+    either = truth.under(SEIZURE) | truth.under(CARDIOMYOPATHY)
+    assert ids(chat.say("add seizures or cardiomyopathy")) == truth.under(ATAXIA) & either
     chat.say("diseases with ataxia and seizures")
     assert len(chat.say("without seizures").cards("question")[0].options) == 2
     chat.say("diseases with ataxia")

@@ -191,6 +191,11 @@ def test_a_yes_or_no_comes_first(desk, root, verdict):
     assert reply.text.startswith(verdict)
 
 
+def test_a_yes_to_this_or_that_says_which_it_is_not(desk):
+    things = TOMATO | {"links": [link("DAMAGES", named("Pest", "Aphid", "Slug"))]}
+    assert desk.call("find", things=things, wanted="yes_no").text.startswith("**Yes**, but not for Slug.")
+
+
 def test_fewest_says_whether_zero_counts(desk):
     fewest = {"descending": False, "top": 1}
     reply = desk.call("find", things=part("Plant", link("DAMAGES", PEST_COUNTED)), order=fewest)

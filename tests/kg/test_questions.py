@@ -146,6 +146,16 @@ def test_the_things_of_one_and_another_may_be_of_either(desk):
     assert {p.arguments["things"]["links"][0]["to"].get("match", "any") for p in proposals if p.doubt} == {"any", "all"}
 
 
+def test_what_two_genes_have_in_common_need_not_be_in_one_disease(desk, truth):
+    one, other = (reached(truth.features, truth.diseases[gene]) for gene in ("FBN1", "CFTR"))
+    assert desk.ask("phenotypes shared by FBN1 and CFTR").ids == one & other != set()
+
+
+def test_the_types_of_a_term_are_below_it(desk, truth):
+    found = desk.ask("what seizure types are listed for ORPHA:33069").ids
+    assert truth.features["ORPHA:33069"] >= found > truth.features["ORPHA:33069"] & truth.children[SEIZURE]
+
+
 def test_filters_an_earlier_result(desk, truth):
     reply = desk.ask("which of [those diseases] have ataxia", desk.ask("diseases linked to SCN1A").card)
     assert reply.ids == truth.diseases["SCN1A"] & truth.under(ATAXIA) != set()

@@ -154,6 +154,10 @@ def test_a_reference_may_be_the_results_or_a_condition(read):
     assert read("harbour", "who owns them", ("them", "Patient")) == []
 
 
+def test_a_reference_is_not_linked_to_what_it_is_only_said_to_be(read):
+    assert not any(is_sure for _, is_sure in read("harbour", "which of those are Nordline ships", ("those", "Port")))
+
+
 def test_reads_a_path_and_its_limit(read):
     arguments = sure(read("harbour", "shortest path from Nordline to salt in at most 3 hops"))
     assert (brief(arguments["source"]), brief(arguments["target"])) == ("Shipping Company[Nordline]", "Cargo[salt]")

@@ -1,5 +1,6 @@
 """Reads a follow-up as a change to the last call: another name, one more condition, or another question of it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -24,11 +25,14 @@ _JOINTS = ("for", "of", "in", "with", "from", "to")
 _DROPPING = frozenset({"drop", "remove", "omit"})
 # Below this likeness, the nearest name is no sign that one was meant.
 _NEAR_ENOUGH = 65
+_ANOTHER_SIGN = re.compile(r"(?:he|she|(?:the |my )?patient) (?P<also>also )?has (?P<rest>.+)", re.IGNORECASE)
 _STAND_INS = ("the ones", "ones", "those", "forms")
 
 
 def read(graph: Graph, clause: Clause, edit: Edit) -> list[Reading]:
     """Each change that takes every word."""
+    if (sign := _ANOTHER_SIGN.fullmatch(clause.text)) and (sign["also"] or edit.kind == "add"):
+        clause, edit = Clause(sign["rest"]), replace(edit, kind="narrow")
     cuts = tagging.cuts(graph, lexicon.of(graph), clause)
     if not cuts or (last := _as_find(graph, edit)) is None:
         return []
@@ -108,7 +112,8 @@ class _Change:
         if not off and (
             kinds == {Kind.EXACT} or (stems in ("term", "this term", "entri") and self.edit.kind == "narrow")
         ):
-            yield from self._call(revising.covering(self.things, narrower=False, longer_names=False))
+            exact = revising.covering(self.things, narrower=False, longer_names=False)
+            yield from self._call(exact) if exact != self.things else ()
         elif kinds == {Kind.NARROWER} or stems in ("narrow term", "number form"):
             yield from self._call(revising.covering(self.things, narrower=False if off else None))
         elif kinds == {Kind.LONGER} or stems == "longer name":
@@ -128,20 +133,27 @@ class _Change:
             if len(names) > 1:
                 return
             given = {"names": [], "ref": self.clause.reference.ref}
-        given["match"] = "all" if any(tag.kind is Kind.AND for tag in self.tags) else "any"
-        known = all(name.how is not None and name.how < How.RELATED for name in names)
+        joints = {tag.kind for tag in self.tags} & {Kind.AND, Kind.OR}
+        # After "for", as with only commas, a list may mean all of them or any.
+        settled = len(names) == 1 or joints == {Kind.OR} or kind in ("remove", "narrow")
+        matches = ["any"] if settled else ["all"] if kind == "add" and joints else ["all", "any"]
+        for match in matches if len(joints) < 2 else ():
+            for things, label, doubt in self._renamed(kind, names, labels, given | {"match": match}):
+                named = tuple((name, label) for name in names if name.kind is Kind.NAME)
+                yield from (replace(reading, named=named) for reading in self._call(things, doubt=doubt))
+
+    def _renamed(
+        self, kind: str, names: Sequence[Tag], labels: Sequence[str], given: dict[str, Any]
+    ) -> list[revising.Changed]:
+        things, known = self.things, all(name.how is not None and name.how < How.RELATED for name in names)
         if kind == "swap":
-            changes = self._swapped(labels, given, known=known)
-        elif kind == "remove":
-            changes = self._left_out(labels, given) if known or self._near(names[0], self.things.label) else []
-        elif kind == "add":
-            changes = revising.added(self.graph, self.things, labels, given) if known else []
-        else:
-            own = known and self.things.label in labels and not (self.things.names or self.things.ref)
-            changes = [(self.things.model_copy(update=given | {"match": "any"}), self.things.label, "")] if own else []
-        for things, label, doubt in changes:
-            named = tuple((name, label) for name in names if name.kind is Kind.NAME)
-            yield from (replace(reading, named=named) for reading in self._call(things, doubt=doubt))
+            return self._swapped(labels, given, known=known)
+        if kind == "remove":
+            return self._left_out(labels, given) if known or self._near(names[0], things.label) else []
+        if kind == "add":
+            return revising.added(self.graph, things, labels, given) if known else []
+        own = known and things.label in labels and not (things.names or things.ref)
+        return [(things.model_copy(update=given), things.label, "")] if own else []
 
     def _near(self, name: Tag, label: str) -> bool:
         near = entities.link(self.graph, name.name, [], label).candidates
@@ -154,7 +166,7 @@ class _Change:
         if not known:
             [name, *_] = self._listed()
             symbol = any(letter.isdigit() for letter in name.name) or name.name.isupper()
-            parts = [part for part in parts if symbol or self._near(name, part.label)]
+            parts = [part for part in parts if (symbol and "gene" in noun(part.label)) or self._near(name, part.label)]
         olds = [self.edit.old] if self.edit.old else self._unknown() if self.edit.call.outcome == "asked" else []
         found = revising.swapped(self.graph, self.things, [p for p in parts if p.label in labels], given, olds[:1])
         if not found and known and not olds:
@@ -174,9 +186,13 @@ class _Change:
 
     def _left_out(self, labels: Sequence[str], given: dict[str, Any]) -> list[revising.Changed]:
         things = self.things
+        dropped = _DROPPING & {word.folded for word in words.split(self.edit.said)}
         if given["names"] and (fewer := revising.without(self.graph, things, given["names"])):
-            dropped = _DROPPING & {word.folded for word in words.split(self.edit.said)}
-            return [fewer, *(() if dropped else revising.ruled_out(self.graph, things, fewer, given["names"]))]
+            if dropped:
+                return [fewer]
+            if revising.is_denied(self.graph, things, given["names"]):
+                return [(things, fewer[1], "")]
+            return [fewer, *revising.ruled_out(self.graph, things, fewer, given["names"])]
         if things.label not in labels or (given["ref"] and things.except_ref):
             return []
         left = {

@@ -64,14 +64,16 @@ def nearest(graphs: Sequence[Graph], clause: Clause) -> Form | None:
 
 def _is_plain(name: Tag) -> bool:
     """Many short words are also symbols or their aliases."""
-    word = len(name.name) <= 5 and name.name.isalpha() and name.name[1:].islower()
-    return not word or ((name.how or 0) <= How.FORM and not any("gene" in noun(own).split() for own in name.labels))
+    short, genes = len(name.name) <= 5 and name.name.isalpha(), any("gene" in noun(own).split() for own in name.labels)
+    return not short or ((name.how or 0) <= How.FORM and (name.name.isupper() or not genes))
 
 
 def _read(graph: Graph, clause: Clause, names: Sequence[Tag], nouns: Sequence[Tag]) -> Iterator[tuple[str, Any]]:
     """The blanks that the nearest reading fills, or else the names and the nouns."""
     ways, last = _ways(graph), thread.last_call(graph.ctx)
-    near = [each.arguments for each in readings.of(graph, clause) if each.tool == "find"][:1]
+    sound = {tag.tokens for tag in names}
+    found = (each for each in readings.of(graph, clause) if all(tag.tokens in sound for tag, _ in each.named))
+    near = [each.arguments for each in found if each.tool == "find" and not each.doubt][:1]
     near = [each for each in near if any(link["to"].get("names") for link in each["things"].get("links", ()))]
     if near:
         things, rows = Things.model_validate(near[0]["things"]), ["first", "second"]
@@ -80,17 +82,22 @@ def _read(graph: Graph, clause: Clause, names: Sequence[Tag], nouns: Sequence[Ta
             row = "not" if link.at_most == 0 else rows.pop(0)
             turned = {"out": "backward", "in": "forward"}.get(link.direction or "")
             fits = (said for said, step in ways.items() if (step.origin, step.end) == (things.label, link.to.label))
-            own = (s for s in fits if ways[s].edge.type == link.relations[0] and ways[s].direction != turned)
-            yield from [(row, next(own, None)), (f"{row}_names", link.to.names)]
+            same = (s for s in fits if ways[s].edge.type == link.relations[0] and ways[s].direction != turned)
+            yield from [(row, next(same, None)), (f"{row}_names", link.to.names)]
             yield from [("match", "any of them")] * (len(link.to.names) > 1 and link.to.match == "any" and row != "not")
         return
     given = [tag.name for tag in names if set(tag.labels) & set(names[0].labels)]
     ends = names[0].labels if names else ()
-    if not names and last and last.on == graph.source.name and last.results and "things" in last.arguments:
-        given, ends = last.results[:1], (last.arguments["things"]["label"],)
-        yield "match", "any of them"
+    own = last and last.on == graph.source.name and last.results and last.arguments.get("things")
+    if last and own and clause.find(["those", "these", "them", "ones"], exact=True):
+        if names:
+            yield "among", last.results[0]
+        else:
+            given, ends = last.results[:1], (own["label"],)
+            yield "match", "any of them"
     wanted = [label for tag in nouns for label in tag.labels if label not in ends]
     fitting = [said for said, step in ways.items() if step.end in ends and step.origin in (wanted or graph.labels)]
+    fitting = [said for said in fitting if ways[said].origin != ways[said].end] or fitting
     yield from [("first", fitting[0] if len(fitting) == 1 else None), ("first_names", given)]
 
 

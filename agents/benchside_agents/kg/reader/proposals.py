@@ -53,7 +53,8 @@ def changes(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
     found = edits.read(own[0], clause, edit) if own else []
     doubt = "This can change the last question in more than one way." if len(found) > 1 else ""
     # That a name is not in the graph is the answer to the follow-up, whatever else the words could be.
-    return [replace(_proposal(clause, replace(one, doubt=one.doubt or doubt)), fallback=False) for one in found]
+    made = (_proposal(clause, replace(one, doubt=one.doubt or doubt)) for one in found)
+    return [replace(proposal, fallback=False, masks={}) for proposal in made]
 
 
 def _moved(graphs: Sequence[Graph], reading: Reading) -> Reading:

@@ -51,13 +51,18 @@ def _meant(graph: Graph, part: Things, said: Sequence[str]) -> list[str]:
     return [name for name in part.names if any(f" {entities.key(one)} " in f" {entities.key(name)} " for one in said)]
 
 
+def _joins(given: Given, match: str) -> bool:
+    """ "A or B" cannot go into a list of which all must hold."""
+    return len(given["names"]) < 2 or given["match"] == match
+
+
 def swapped(graph: Graph, things: Things, parts: Sequence[Things], given: Given, old: Sequence[str]) -> list[Changed]:
     """In place of the `old` name, or else of each part that could be meant."""
     found: list[Changed] = []
     for part in parts:
         gone = _meant(graph, part, old) if old else part.names
         kept = [name for name in part.names if name not in gone]
-        if (old and not gone) or (kept and given["ref"]):
+        if (old and not gone) or (kept and (given["ref"] or not _joins(given, part.match))):
             continue
         new = part.model_copy(update={"names": [*kept, *given["names"]]} if kept else given)
         doubt = "This takes the place of all the names before." if len(gone) > max(len(given["names"]), 1) else ""
@@ -96,7 +101,7 @@ def added(graph: Graph, things: Things, labels: Sequence[str], given: Given) -> 
             matches = [part.match]
         else:
             matches = ["all"] if _presents(graph, holder.label, link) else ["all", "any"]
-        for match in matches:
+        for match in (match for match in matches if _joins(given, match)):
             new = part.model_copy(update={"names": [*part.names, *given["names"]], "match": match})
             found.append((changed(things, part, new), part.label, ""))
     return found
@@ -115,6 +120,11 @@ def without(graph: Graph, things: Things, names: Sequence[str]) -> Changed | Non
             if kept or (part is not things and len(named_parts(things)) > 1):
                 return changed(things, part, part.model_copy(update={"names": kept}) if kept else None), part.label, ""
     return None
+
+
+def is_denied(graph: Graph, things: Things, names: Sequence[str]) -> bool:
+    """Whether the question already rules these out."""
+    return any(link.at_most == 0 and _meant(graph, link.to, names) for part in _parts(things) for link in part.links)
 
 
 def ruled_out(graph: Graph, things: Things, fewer: Changed, names: Sequence[str]) -> list[Changed]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from benchside import Ref
 from benchside.graphs import noun
-from benchside.wording import listed
+from benchside.wording import listed, plural
 from benchside_agents.kg.graph import Step
 from benchside_agents.kg.reader import routes
 from benchside_agents.kg.reader.routes import Route
@@ -268,6 +268,12 @@ class Writer:
             if any(route.then or route.where != own[0].where for route in own) or any(denials):
                 raise Unfit
             own, denials = [replace(own[0], steps=tuple(step for route in own for step in route.steps))], [False]
+        subject, alike = join.subject, self.tree.labels[join.subject] == self.tree.labels[join.object]
+        if verb and subject.refers and alike and verb.tag.said.startswith(("includ", "contain")):
+            self.doubt = self.doubt or "This may only ask what the list holds."
+        copula = not verb and child.has(Kind.BE) and not child.has(Kind.PREPOSITION, Kind.WEAK, Kind.HAVE)
+        if copula and subject.refers and child.open and not alike:
+            self.doubt = self.doubt or f"Those are {plural(noun(self.tree.labels[subject]))}."
         denied = child.negated + bool(verb and verb.negated)
         if denied > 1 or (denied and (child.bounds or len(own) > 1)):
             raise Unfit
@@ -287,6 +293,12 @@ class Writer:
             if route.then:
                 if child.bounds:
                     raise Unfit
+                if to.match == "all" and to.names and self.sentence.shares and not (denied or also_denied):
+                    # What two genes have in common need not be in one disease.
+                    each = (to.model_copy(update={"names": [name], "match": "any"}) for name in to.names)
+                    ways = (Things(label=route.steps[0].end, links=[_edge(route.then, one, [], None)]) for one in each)
+                    yield from (_edge(route, way, where, None) for way in ways)
+                    continue
                 if to.match == "all":
                     self.doubt = self.doubt or f"This asks for one {noun(route.steps[0].end)} that has them all."
                 to = Things(label=route.steps[0].end, links=[_edge(route.then, to, [], None)])

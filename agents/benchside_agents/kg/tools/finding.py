@@ -1,7 +1,7 @@
 """Answers a plan: `prepare` grounds and compiles it, and `Search.answer` says what its rows come to."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchside import Answer, Context, Subgraph, Table, entities, escape
@@ -98,7 +98,20 @@ class Search:
             return f"**No**, not for {listed(idle)}."
         if idle:
             return f"**Yes**, but not for {listed(idle)}."
+        if tally.results and (unmet := self._unmet()):
+            return f"**Yes**, but not for {listed(unmet)}."
         return "**Yes**." if tally.results else "**No**."
+
+    def _unmet(self) -> list[str]:
+        """A bare yes to "is it A or B?" would not say which."""
+        root, found = self.plan.root, []
+        for part in root.parts():
+            way, groups = root.way_to(part), part.groups or []
+            if way and part.things.names and all(tie.plain for tie in way) and 1 < len(groups) <= MOST_ASKED_ABOUT:
+                for nodes in self.grounded.named[part.place].groups:
+                    alone = root.changed(part, replace(part, groups=[[node.id for node in nodes]]))
+                    found += [] if list(self.graph.rows(compile.exists(self.graph, alone))) else [escape(nodes[0].name)]
+        return found
 
     def _summary(self, tally: _Tally) -> str:
         plan = self.plan

@@ -114,7 +114,10 @@ def _nearest_form(turn: Turn, plan: Plan, reading: Reading) -> tuple[Option, Act
     # Whoever has the data in use is asked first, since the words may be a follow-up.
     in_use = [call.agent for call in turn.state.open_to_edits()]
     own = [name for name in nearest if name in in_use]
-    for name in dict.fromkeys([*own, *nearest, *in_use, *agents]):
+    # A tool that takes any text is near every message, so it gives way to an agent that knows the things in it.
+    far = {name: related[name][0].proposal for name in nearest if related[name][0].score < _PLAINLY_NEAR}
+    loose = [name for name, proposal in far.items() if proposal.form or proposal.fallback]
+    for name in [*(each for each in dict.fromkeys([*own, *nearest, *in_use, *agents]) if each not in loose), *loose]:
         agent = agents.get(name)
         if agent and agent._form and not turn.desk.roster.trouble(name):
             clause = Clause(reading.stuck_at or "", files=turn.files, follows=bool(reading.steps))

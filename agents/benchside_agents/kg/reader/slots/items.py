@@ -119,6 +119,7 @@ class Sentence:
     top: int | None = None
     others: bool = False
     longer: bool = False
+    shares: bool = False
     excepted: list[Slot] = field(default_factory=list)
     unread: list[Tag] = field(default_factory=list)
     doubt: str = ""

@@ -56,6 +56,7 @@ def sharing(sentence: Sentence) -> None:
         if other and owner is not sentence.root:
             other.mirrors, owner.shared = owner, True
         elif lists:
+            sentence.shares = True
             for slot in lists:
                 slot.match_all = slot.bounds is None
         elif sum(not slot.open or slot.has(Kind.AND) for slot in slots) < 2 and not any(s.bounds for s in slots):

@@ -75,6 +75,10 @@ def _verb_as_noun(lexicon: Lexicon, tags: Sequence[Tag]) -> bool:
         owned = after is not None and after.said in ("of", "for")
         if tag.kind is Kind.VALUE and owned and key(tag.said) in lexicon.roles:
             return True
+        # "Is a type of" makes no verb of the "types" in "seizure types".
+        nominal = tag.kind is Kind.VERB and key(tag.said) in lexicon.roles and all(m.stative for m in tag.meanings)
+        if nominal and before is not None and before.kind is Kind.NAME and tag.plural:
+            return True
         if tag.kind is not Kind.ROLE or owned or stems(key(tag.said)) not in lexicon.verbs or before is None:
             continue
         if before.kind in (Kind.DO, Kind.AND, Kind.OR, Kind.GRAPH) or before.said in ("that", "to", "also"):
