@@ -36,16 +36,23 @@ literature published established today quickly briefly simply additionally likew
 current available considered believed thought said described noted interested question again well just network
 hierarchy dataset called kind together simultaneously immediate between assigned attributed mapped map arise tend
 serve expect expected act acting sit lie reports
+acts anybody arises btw i.e ie lies maps serves sits somebody tends okay
 """
 # These only open a request.
-OPENING = ["next", "unrelated", "output"]
+OPENING = ["next", "unrelated", "output", "so", "then", "check", "confirm"]
 # Each is true of some calls, as "used" is of what treats and "distinct" of a count. Of these calls it is not.
 UNTRUE = {
     ("linked", "Which genes interact with ZRB1"): "help used given taken work against like using seen found observed "
     "occur appear showing experience develop suffer fit matching fall different distinct unique separate "
     "total altogether too",
     ("linked", "How many drugs upregulate ZRB1"): "alphabetically names symbols used seen like too named directly",
-    ("harbour", "Does Aurora visit Oslo"): "alphabetically total different names used found against too directly",
+    (
+        "harbour",
+        "ships that visit Oslo",
+    ): "appearing appears come comes demonstrate demonstrates develops displays falls "
+    "fits fitting got helps listing lists match matches occurring occurs shown shows suffers taking use works yes/no",
+    ("harbour", "Does Aurora visit Oslo"): "alphabetically total different names used found against too directly entry "
+    "node nodes record records term terms",
 }
 
 
@@ -84,6 +91,10 @@ def test_a_word_that_is_not_true_of_the_call_stops_it(read, on, question):
         ("How many drugs treat marsh fever", "How many distinct drugs treat marsh fever in total"),
         ("symptoms of hill fever", "symptoms seen in patients with hill fever"),
         ("diseases linked to ZRB1", "names of the diseases linked to mutations in ZRB1, alphabetically"),
+        *(
+            ("diseases linked to ZRB1", f"{word} diseases linked to ZRB1")
+            for word in ("recorded", "documented", "listed")
+        ),
         ("diseases linked to ZRB1", "disease entries reported to be linked to ZRB1"),
     ],
 )

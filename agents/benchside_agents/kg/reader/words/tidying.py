@@ -150,6 +150,7 @@ def _means_graph(tags: Sequence[Tag], index: int) -> bool:
         len(tags[index].tokens) > 1 or before in (Kind.ARTICLE, Kind.GRAPH) or (index and tags[index - 1].said == "in")
     )
     qualifies = after in (Kind.NAME, Kind.NOUN, Kind.ROLE, Kind.MOST) and not tags[index + 1].before
+    qualifies |= after is Kind.ARTICLE and kind_at(tags, index - 1) is Kind.VERB
     return bool(led and not qualifies) or after is Kind.SCHEMA
 
 
