@@ -102,11 +102,13 @@ def test_a_chart_of_a_cut_list_says_that_it_is_of_a_part(chat):
     assert any(line.startswith("Figure 1") and "the best 2 of 6" in line for line in brief(chat, reply)[1].splitlines())
 
 
-def test_a_bare_import_of_a_file_that_may_be_no_table_is_a_choice(chat, tmp_path):
+def test_a_bare_import_goes_by_what_the_file_holds(chat, tmp_path):
     (papers := tmp_path / "mine.ris").write_text("TY  - JOUR\nTI  - Kinases of the retina\nER  - \n")
     (table := tmp_path / "mine.csv").write_text("id,age\n1,50\n")
-    [question] = chat.say("import these", files=[papers]).cards("question")
-    assert [option.label.split()[:2] for option in question.options] == [["Import", "mine.ris"], ["Import", "papers"]]
-    assert chat.choose(2).agents == ["literature"]
+    (unknown := tmp_path / "mine.dat").write_text("id,age\n1,50\n")
+    assert chat.say("import these", files=[papers]).agents == ["literature"]
+    chat.thread = None
+    [question] = chat.say("import these", files=[unknown]).cards("question")
+    assert ["Import", "mine.dat"] in [option.label.split()[:2] for option in question.options]
     chat.thread = None
     assert chat.say("import these", files=[table]).agents == ["atlas"]

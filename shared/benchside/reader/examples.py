@@ -157,6 +157,9 @@ def propose_edit(tool: Tool, clause: Clause, edit: Edit) -> list[Proposal]:
     if worded and edit.kind != "swap":
         return []
     every = frozenset(range(len(clause.words)))
+    # Which parameter a number alone is for is inferred, not said.
+    bare = all(clause.is_filler(i) or grammar.number(clause.words[i].folded) is not None for i in every)
+    bare &= bool(clause.comparisons)
     for found, read in [(worded, every)] if worded else _given(learnt, clause, edit):
         texts = [own for own in learnt.parameters if own.is_free_text and own.name in found.spans]
         guess = None if worded or not texts else found.spans[texts[0].name]
@@ -172,7 +175,7 @@ def propose_edit(tool: Tool, clause: Clause, edit: Edit) -> list[Proposal]:
                 read=read,
                 masks=found.masks,
                 doubt=doubt,
-                exact=not guess,
+                exact=not (guess or (bare and not edit.old)),
                 fallback=bool(guess),
                 yields=tool.yields,
             )

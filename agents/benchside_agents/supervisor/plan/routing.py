@@ -105,7 +105,9 @@ def _by_model(turn: Turn, plan: Plan, reading: Reading, *, forced: bool) -> bool
     candidates = [candidate for candidate, _ in reading.options]
     complete = [candidate for candidate in candidates if candidate.complete]
     plan.by_model, replaces = True, None
-    if reading.whole and len(complete) == 1 and not complete[0].proposal.doubt and not forced:
+    # Only the planner can withdraw the waiting plan that a follow-up changes.
+    replacing = reading.edited and reading.edited.outcome == "waiting"
+    if reading.whole and len(complete) == 1 and not (complete[0].proposal.doubt or forced or replacing):
         # One reading has every word, and only a loose match kept it from running, so there is nothing to plan.
         plan.steps = [Step(name="answer", agent=complete[0].agent, task=plan.message)]
     else:
