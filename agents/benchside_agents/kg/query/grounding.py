@@ -1,17 +1,18 @@
 """Resolves a plan's names and references to ids, before any query, and keeps what must be said about it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchside import Ask, BadArguments, Entity, Ref, entities, escape
-from benchside.entities import AS_TYPED, Candidate, How, Link, Match, Node, unscoped
+from benchside import BadArguments, Entity, Ref, entities, escape
+from benchside.entities import AS_TYPED, How, Match, Node, unscoped
 from benchside.graphs import noun
 from benchside.reader import words
 from benchside.wording import counted, listed, plural
-from benchside_agents.kg.graph import SPECIES, Graph, Question
-from benchside_agents.kg.query import checking, compile, covering, wording
+from benchside_agents.kg.graph import Graph
+from benchside_agents.kg.query import checking, covering, wording
 from benchside_agents.kg.query.checking import Part, Plan
+from benchside_agents.kg.query.resolving import Rewrite, one_species, option, resolve
 from benchside_agents.kg.request import Things
 
 MOST_MISSING_NAMED = 50
@@ -19,10 +20,6 @@ MOST_MISSING_NAMED = 50
 MOST_ASKED_ABOUT = 10
 # Each search for near names is a query of its own.
 MOST_SEARCHED = 40
-_KINDS = {"related": "a related term", "broad": "a wider term", "subtype": "a narrower term"}
-
-Rewrite = Callable[[list[str]], Mapping[str, Any]]
-"""Gives the arguments that put these names or ids in place of a doubtful name."""
 
 
 @dataclass
@@ -159,7 +156,7 @@ def identify(
         if not bulk:
             meant[name], notes = resolve(graph, name, matches[name], found.label, replacing(name), rivals)
             found.notes += notes
-            _one_species(graph, things, meant[name], replacing(name))
+            one_species(graph, things, meant[name], replacing(name))
         if nodes := meant.get(name):
             called.append(_take(graph, found, things, name, nodes, forms=forms, many=bulk))
     called = list(dict.fromkeys(called)) or names
@@ -202,22 +199,6 @@ def _family(graph: Graph, found: Grounded, name: str, matches: Sequence[Match], 
     return nodes
 
 
-def _one_species(graph: Graph, things: Things, nodes: Sequence[Node], rewrite: Rewrite) -> None:
-    """Entries of one name are used together, unless they are of several species and the question names none."""
-    kind = graph.node(nodes[0].type)
-    own = [name for name in kind.properties if SPECIES.intersection(noun(name).split())]
-    if len(nodes) < 2 or not own or any(test.property in own for test in things.where):
-        return
-    plan = checking.check(graph, Things(label=kind.label, names=[nodes[0].name]), show=own[:1])
-    plan.root.groups = [[node.id for node in nodes]]
-    species: dict[str, list[str]] = {}
-    for row in graph.rows(compile.results(graph, plan).query):
-        species.setdefault(str(row[2] or "species not recorded"), []).append(str(row[1]))
-    if len(species) > 1:
-        choices = {f"{nodes[0].name} ({one})": rewrite(ids) for one, ids in sorted(species.items())}
-        raise Question(Ask(f"Several species have {escape(nodes[0].name)}. Which do you mean?", choices))
-
-
 def _in_bulk(graph: Graph, found: Grounded, matches: Mapping[str, Sequence[Match]]) -> dict[str, Sequence[Node]]:
     """Use the sure names and list the rest, with no question and no query for each."""
     links = {name: entities.weigh(name, own, found.label) for name, own in matches.items()}
@@ -232,75 +213,14 @@ def _in_bulk(graph: Graph, found: Grounded, matches: Mapping[str, Sequence[Match
             graph.ctx.check_cancelled()
             link = entities.link(graph, name, matches[name], found.label)
         found.missing.append(Entity(name, name))
-        found.review.append([name, status, "; ".join(map(_option, link.candidates))])
+        found.review.append([name, status, "; ".join(map(option, link.candidates))])
     if read := {name: best for name, best in sure.items() if best.match.how > How.NAME}:
         found.notes.append(f"Read {listed([f'“{name}” as {best.name}' for name, best in read.items()])}.")
-        found.review += [[name, "read as", _option(best)] for name, best in read.items()]
+        found.review += [[name, "read as", option(best)] for name, best in read.items()]
     return {
         name: list(dict.fromkeys([*best.nodes, *(twins.get(best.name, []) if best.match.how > How.IDENTIFIER else [])]))
         for name, best in sure.items()
     }
-
-
-def resolve(
-    graph: Graph,
-    name: str,
-    matches: Sequence[Match],
-    label: str | None,
-    rewrite: Rewrite,
-    types: Collection[str] | None = None,
-) -> tuple[Sequence[Node], list[str]]:
-    """The nodes that a name surely means, and the corrections to state. Otherwise a question."""
-    link = entities.link(graph, name, matches, label)
-    best = link.sure
-    if best is None:
-        raise Question(_question(graph, link, matches, label, rewrite))
-    for other in link.candidates:
-        if other is not best:
-            instead = rewrite(other.ids if len(other.ids) == 1 else [other.name])
-            graph.ctx.suggest(f"“{name}” as {_option(other)}", instead)
-    nodes, how = list(best.nodes), best.match.how
-    notes = []
-    if how > How.NAME:
-        through = f", through its synonym “{best.match.term}”" if best.match.kind == "exact" else ""
-        notes.append(f"Read “{name}” as {best.name}{through}.")
-    if how > How.IDENTIFIER:
-        twins = entities.by_name(graph, best.type, [best.name]).get(best.name, [])
-        nodes = list(dict.fromkeys([*nodes, *twins]))
-    if len(nodes) > 1:
-        ids = listed(sorted(node.id for node in nodes))
-        notes.append(f"{counted(len(nodes), noun(best.type))} have the name {best.name} and are used together: {ids}.")
-    if rivals := [
-        m.node
-        for m in matches
-        if m.how <= How.SYNONYM and m.node not in nodes and m.node.type in (types or graph.labels)
-    ]:
-        others = listed([f"the {noun(node.type)} {node.name} ({node.id})" for node in rivals], most=4)
-        notes.append(f"“{name}” can also mean {others}, not used here.")
-    return nodes, notes
-
-
-def _question(graph: Graph, link: Link, matches: Sequence[Match], label: str | None, rewrite: Rewrite) -> Ask:
-    name, title = f"“{escape(link.mention)}”", escape(graph.source.title)
-    close = [candidate for candidate in link.candidates if candidate.match.how < How.RELATED]
-    elsewhere = [match.node for match in matches if match.how < How.TYPO]
-    if close:
-        text = f"{name} can mean several things in {title}. Which do you mean?"
-    else:
-        text = f"{name} is not in this graph ({title}){f' as the name of any {noun(label)}' if label else ''}."
-        if same := [c.name for c in link.candidates if c.name.casefold() == link.mention.casefold()]:
-            text += f" A symbol’s case tells its species, and this graph has {escape(same[0])}."
-        if elsewhere:
-            text += f" It names the {noun(elsewhere[0].type)} {escape(elsewhere[0].name)}."
-        text += " Did you mean one of these?" if link.candidates else " No name is near it; try a synonym or an id."
-    # Only the name brings all the nodes that share it; only an id is never doubtful again.
-    return Ask(text, {_option(c): rewrite(c.ids if len(c.ids) == 1 else [c.name]) for c in close or link.candidates})
-
-
-def _option(candidate: Candidate) -> str:
-    match = candidate.match
-    why = "" if match.term == candidate.name else f"; {_KINDS.get(match.kind, 'also called')}: {match.term}"
-    return f"{candidate.name} ({noun(candidate.type)} {listed(candidate.ids, most=3)}{why})"
 
 
 def labels_for(graph: Graph, entity_type: str) -> list[str]:

@@ -6,7 +6,7 @@ from benchside import Answer, BadArguments, Offer, Query, Table, entities, escap
 from benchside.graphs import EdgeType, NodeType, noun, quote
 from benchside.wording import counted, listed, plural
 from benchside_agents.kg.graph import Graph, is_mutual, nearest
-from benchside_agents.kg.query import grounding
+from benchside_agents.kg.query import resolving
 
 MOST_EXAMPLES = 4
 _DEFINITIONS = ("definition", "description", "summary")
@@ -31,7 +31,7 @@ def schema(graph: Graph) -> Answer:
 
 def term(graph: Graph, name: str, label: str | None) -> Answer:
     matches = entities.find(graph, [name])[name]
-    nodes, notes = grounding.resolve(
+    nodes, notes = resolving.resolve(
         graph, name, matches, label, lambda new: {"name": new[0], "graph": graph.source.name}
     )
     kind = graph.node(nodes[0].type)
