@@ -13,10 +13,7 @@ from environment import ROOT, uv
 NODE = "nodejs==24.16.0"
 OLDEST_NODE = (20, 19)
 # Some tests use these packages too, so they are installed before anything runs.
-INSTALLS = [
-    "cd web && npm ci --no-audit --no-fund",
-    "cd tools/cypher-lint && npm ci --no-audit --no-fund --ignore-scripts",
-]
+NODE_PACKAGES = {"web": "", "tools/cypher-lint": " --ignore-scripts"}
 STATIC_CHECKS = [
     "python tools/lock.py --check",
     "ruff check",
@@ -67,10 +64,22 @@ def quietly(command: str) -> subprocess.CompletedProcess[bytes]:
     )
 
 
+def install(folder: str) -> subprocess.CompletedProcess[bytes] | None:
+    """Does nothing if these very packages are installed."""
+    wanted = b"".join((ROOT / folder / name).read_bytes() for name in ("package.json", "package-lock.json"))
+    stamp = ROOT / folder / "node_modules/.installed"
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return None
+    done = quietly(f"cd {folder} && npm ci --no-audit --no-fund{NODE_PACKAGES[folder]}")
+    if not done.returncode:
+        stamp.write_bytes(wanted)
+    return done
+
+
 def check_all(pytest: list[str]) -> list[str]:
     """The static checks run beside the tests, and are shown after them. Gives the commands that failed."""
-    with ThreadPoolExecutor(len(INSTALLS)) as pool:
-        installs = list(pool.map(quietly, INSTALLS))
+    with ThreadPoolExecutor() as pool:
+        installs = list(filter(None, pool.map(install, NODE_PACKAGES)))
     with ThreadPoolExecutor(1) as pool:
         checks = pool.map(quietly, STATIC_CHECKS)
         try:
