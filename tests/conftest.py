@@ -26,12 +26,12 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # A numeric library's idle threads spin, and take the cores from the other workers.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# By default, Python spends much of a run searching the imported modules for garbage.
+gc.set_threshold(20_000)
 
 
 def pytest_collection_finish():
-    """By default Python searches all that is imported for garbage, again and again."""
     gc.freeze()
-    gc.set_threshold(20_000)
 
 
 class RememberingEmbedder(LocalEmbedder):
