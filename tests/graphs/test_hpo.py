@@ -10,7 +10,7 @@ from benchside_infra.demo import hpo
 
 
 def found(graph, cypher):
-    return sorted(map(tuple, bolt.read(graph.settings, graph.hpo.layout["database"], cypher)))
+    return sorted(map(tuple, bolt.read(graph.settings, graph.hpo.layout["database"], cypher, timeout=600)))
 
 
 def table(path):
