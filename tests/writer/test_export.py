@@ -63,10 +63,9 @@ def study(postgres, cache, embedder, tmp_path_factory):
         demo.install(chat.platform, cache, Progress(disable=True))
         ask(chat, "In GBSG2, compare survival by hormone therapy")
         oldest = ask(chat, "List the 10 oldest patients in GBSG2").artifacts[0].label
-        choices = chat.say(f"Show the top 3 of {oldest}").cards("question")[0].options
-        [shown] = [number for number, option in enumerate(choices, 1) if option.label.startswith("Show")]
-        assert not [option for option in choices if option.label.startswith(("Write", "Export"))]
-        top = chat.choose(shown).artifacts[0].label
+        shown = ask(chat, f"Show the top 3 of {oldest}")
+        assert (shown.agents, len(shown.rows)) == (["results"], 3)
+        top = shown.artifacts[0].label
         ask(chat, SCRIPT % top)
         ask(chat, "Save the patients in GBSG2 with age over 60 and tumour size over 20 as older")
         reply = ask(chat, "Export this with a methods paragraph")
