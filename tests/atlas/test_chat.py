@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from tests.atlas import biopsies
 
+from benchside.platform.protocol import frames
 from benchside.platform.store.database import Database
 from benchside.testing import Chat
 from benchside_agents.atlas.agent import agent
@@ -195,6 +196,22 @@ def test_a_group_of_two_conditions_is_set_against_all_who_are_known_not_to_be_in
         "yes": [known[both].status.sum(), both.sum()],
         "no": [known[~both].status.sum(), (~both).sum()],
     }
+
+
+def test_words_that_ask_nothing_change_the_last_call(chat):
+    chat.say("In GBSG2, compare survival by hormone therapy")
+    assert (
+        "Kaplan-Meier analysis of survival (follow-up time) by menopausal" in chat.say("now pre vs postmenopausal").text
+    )
+
+
+def test_those_patients_are_the_rows_that_were_ticked(studies, embedder, files):
+    older = files["gbsg2"].query("age >= 60").index
+    call = frames.ToolCall(agent="results", tool="select", arguments={"table": {"artifact": "a1"}, "rows": [*older]})
+    with Chat(agent, results, database_url=studies._platform.db.url, embedder=embedder) as chat:
+        chat.say("In GBSG2, list all patients")
+        chat.reply(chat._request(frames.Message, text="Keep these rows", call=call))
+        assert chat.say("Compare survival by hormone therapy in those patients").rows[-1]["Patients"] == len(older)
 
 
 def test_a_listed_column_is_no_filter(chat):

@@ -6,6 +6,7 @@ from benchside import Agent, Context, tables
 from benchside_agents.atlas import briefing, focus
 from benchside_agents.atlas.reader import proposals
 from benchside_agents.atlas.reader.follow_ups import proposals as edits
+from benchside_agents.atlas.reader.forms import blanks, nearest
 from benchside_agents.atlas.tools import catalogue, changes, cohorts, questions, sql, statistics
 
 agent = Agent(
@@ -53,6 +54,8 @@ agent.continuation(changes.imported)
 
 agent.proposes(proposals.propose)
 agent.edits(edits.propose)
+agent.form(nearest.form)
+agent.filled(blanks.filled)
 agent.offers(catalogue.offers)
 
 

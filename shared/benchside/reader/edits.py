@@ -43,6 +43,7 @@ _WITHIN = r"(?: (?:to|from|in|into) (?:the|that|this) (?:model|analysis|design|c
 _REGROUP = (
     r"(?:split|stratif|break|broken|group|adjust|control|sort)\w*(?: it| that| this| them| down| also)* (?:by|for)"
 )
+_HOLDS = r"(?:does|is) (?:it|that|this)(?: still)? (?:hold|true|significant) "
 _FORMS: list[tuple[Kind, str]] = [
     ("swap", r"(?:change|replace|swap|switch) (?P<old>.+?) (?:to|with|for|by) (?P<rest>.+)"),
     ("swap", r"(?:use |using |with |for |try )?(?P<rest>.+?),? (?:instead of|rather than|in place of) (?P<old>.+)"),
@@ -55,7 +56,7 @@ _FORMS: list[tuple[Kind, str]] = [
     ("add", rf"(?:add(?: in)?|include|including|plus) (?P<rest>.+?){_WITHIN}(?: too| as well)?"),
     ("add", r"also (?P<rest>.+)"),
     ("add", r"(?P<rest>.+?),? (?:too|as well)"),
-    ("set", rf"(?P<rest>(?:by|per|{_REGROUP}) .+)"),
+    ("set", rf"(?:{_HOLDS})?(?:after |when )?(?P<rest>(?:by|per|{_REGROUP}) .+)"),
     ("swap", r"(?:what about|how about|switch to|try) (?:for |in |with )?(?P<rest>.+)"),
 ]
 _PATTERNS = [(kind, re.compile(form, re.IGNORECASE)) for kind, form in _FORMS]

@@ -20,7 +20,7 @@ FILLER = _set(
     "a an the of in on to for from with at about is are was were be been being do does did has have had having "
     "what what's which who whom that there i me my we us our you can could would will please show list find give "
     "tell get display see want like need let's any some known meanwhile now also next unrelated hi hello thanks "
-    "actually kindly i'd we'd know wonder wondering curious"
+    "actually kindly i'd we'd know wonder wondering curious hey pls plz sorry really btw shall am"
 )
 
 ASKING = _set("how where when why whose")

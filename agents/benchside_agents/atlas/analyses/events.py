@@ -88,7 +88,7 @@ def follow_up(ctx: Context, followed: Followed) -> Answer:
     reverse = report.compute(ctx, Survival, **arguments, at=[]).follow_up
     recorded, low, high = middle(time.values), min(time.values), max(time.values)
     suffix = f" {time.unit}" if time.unit else ""
-    report.lead = f"Median {escape(time.name)} as recorded: **{number(recorded)}{escape(suffix)}**"
+    report.lead = f"Median {escape(time.name)} as recorded: **{escape(number(recorded) + suffix)}**"
     report.lead += f" (from {number(low)} to {number(high)})."
     report.closing = escape(
         f"By reverse Kaplan-Meier it is {'not reached' if reverse is None else f'{number(reverse)}{suffix}'}. That is "

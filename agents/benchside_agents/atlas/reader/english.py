@@ -7,10 +7,36 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from benchside.reader import grammar
 from benchside.reader.pieces import american, cut, roots
 from benchside.wording import fold
 
 Phrase = tuple[str, ...]
+# These end the subject of a sentence.
+_VERBS = frozenset(
+    [
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "been",
+        "being",
+        "do",
+        "does",
+        "did",
+        "has",
+        "have",
+        "had",
+        "having",
+        "get",
+        "give",
+        "show",
+        "see",
+        "find",
+        "list",
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -26,20 +52,36 @@ def _lines(name: str) -> Iterator[str]:
     return (line for line in text.splitlines() if line and not line.startswith("# "))
 
 
+def _shared() -> Iterator[tuple[str, str, str]]:
+    """The shared grammar's words, each with its part here. "Than" and "or more" are read apart."""
+    yield from (("verb" if word in _VERBS else "filler", "", f"!{word}") for word in grammar.FILLER)
+    yield from (("except", "", phrase) for phrase in grammar.EXCEPT if phrase != "other than")
+    yield from (("not", "", f"!{word}") for word in grammar.NEGATION if word.isalpha() and word not in grammar.EXCEPT)
+    yield from (("onwards", ">=", phrase) for phrase in grammar.AFTER_NUMBER[">="] if "up" in phrase)
+    for operator, phrases in grammar.BEFORE_NUMBER.items():
+        kind, which = {"=": ("is", ""), "!=": ("not", "")}.get(operator, ("more", operator))
+        for phrase in (each for each in phrases if kind != "more" or not each.endswith(" than")):
+            yield kind, which, f"!{phrase}" if phrase.isalpha() else phrase
+
+
+def _own() -> Iterator[tuple[str, str, str]]:
+    for line in _lines("english.txt"):
+        part, _, phrases = line.partition(": ")
+        kind, _, which = part.partition(" ")
+        yield from ((kind, which, phrase) for phrase in phrases.split(", "))
+
+
 def _classes() -> tuple[dict[Phrase, list[tuple[str, str]]], dict[str, list[tuple[str, str]]], set[str]]:
     loose: dict[Phrase, list[tuple[str, str]]] = defaultdict(list)
     exact: dict[str, list[tuple[str, str]]] = defaultdict(list)
     spelt: set[str] = set()
-    for line in _lines("english.txt"):
-        part, _, phrases = line.partition(": ")
-        kind, _, which = part.partition(" ")
-        for phrase in phrases.split(", "):
-            spelt.update(piece.folded for piece in cut(phrase))
-            literal = phrase.isalpha() and kind in ("light", "present", "missing")
-            if literal or (phrase.startswith("!") and phrase != "!="):
-                exact[phrase.lstrip("!")].append((kind, which))
-            elif (kind, which) not in loose[roots(phrase)]:
-                loose[roots(phrase)].append((kind, which))
+    for kind, which, phrase in (*_own(), *_shared()):
+        spelt.update(piece.folded for piece in cut(phrase))
+        literal = phrase.isalpha() and kind in ("link", "present", "missing")
+        if literal or (phrase.startswith("!") and phrase != "!="):
+            exact[phrase.lstrip("!")].append((kind, which))
+        elif (kind, which) not in loose[roots(phrase)]:
+            loose[roots(phrase)].append((kind, which))
     return dict(loose), dict(exact), spelt
 
 
@@ -67,11 +109,7 @@ def inflects(word: str, kind: str) -> bool:
 
 
 PHRASES, EXACT, _SPELT = _classes()
-_FORMS = frozenset(
-    (line.split()[0].rstrip(":"), _bare(fold(phrase.lstrip("!"))))
-    for line in _lines("english.txt")
-    for phrase in line.partition(": ")[2].split(", ")
-)
+_FORMS = frozenset((kind, _bare(fold(phrase.lstrip("!")))) for kind, _, phrase in _own())
 SYNONYMS = _synonyms()
 SPELT = frozenset(_SPELT | {fold(w) for line in _lines("synonyms.txt") for w in line.replace(",", "").split()})
 

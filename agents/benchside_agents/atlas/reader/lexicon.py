@@ -167,7 +167,7 @@ class Lexicon:
             for each in (key, *("".join(other) for other in english.variants(roots(text)))):
                 self._bound[field][each].append(value.value)
             yes_or_no = key in english.YES | english.NO
-            common = len(pieces) == 1 and english.kinds(key, root(key)) & {"light", "verb", "missing", "rest"}
+            common = len(pieces) == 1 and english.kinds(key, root(key)) & {"filler", "link", "verb", "missing", "rest"}
             if len(key) > 1 and not yes_or_no and not common and len(pieces) <= LONGEST_VALUE:
                 self.spelt_values.update(piece.folded for piece in pieces)
                 self._whole[key].append(meaning)
@@ -205,7 +205,7 @@ class Lexicon:
     def _means_more(self, piece: Piece) -> bool:
         """A word of a column's description is said with its name only if it can be nothing else, such as a value."""
         valued = any(name.meaning.kind == "value" for name in self._by_word.get(piece.root, ()))
-        grammatical = english.kinds(piece.folded, piece.root) - {"head", "status"}
+        grammatical = english.kinds(piece.folded, piece.root) - {"about", "status"}
         return bool(valued or grammatical or not piece.folded.isalpha() or len(piece.folded) < 4)
 
     def knows(self, word: str) -> bool:
@@ -253,7 +253,7 @@ class Lexicon:
                 vague = (
                     common
                     and len(name.borrowed) < 2
-                    and not (meaning.kind == "column" and all("head" in english.kinds("", w) for w in name.needed))
+                    and not (meaning.kind == "column" and all("about" in english.kinds("", w) for w in name.needed))
                 )
                 if share < 1 and (vague or all(len(word) < 3 or number(word) is not None for word in said)):
                     continue
@@ -277,7 +277,7 @@ class Lexicon:
         """One letter can stand for any word, so a word with a meaning of its own must not be lost in a header."""
         if piece.folded in ("of", "at"):
             return not alone
-        grammatical = english.kinds(piece.folded, piece.root) - {"head", "status", "sign", "specimen", "method"}
+        grammatical = english.kinds(piece.folded, piece.root) - {"about", "status", "sign", "specimen", "claim"}
         spelt_number = piece.folded.isalpha() and number(piece.folded) is not None
         taken = not alone and (piece.root in self._whole or piece.folded.endswith("ed"))
         return piece.folded.isalnum() and not (grammatical or spelt_number or taken)

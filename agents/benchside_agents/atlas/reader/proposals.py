@@ -22,7 +22,7 @@ MOST_LEXICONS = 50
 MOST_WORDS = 80
 MOST_VALUES = 30_000
 """Of one text column. The values of a column with more are read only in the form “column = value”."""
-_MANAGING = re.compile(
+MANAGING = re.compile(
     r"\W*(?:please )?(?:rename|annotate|import|(?:delete|drop|remove) (?:the )?(?:atlas|table))\b", re.I
 )
 _TELLING = (
@@ -62,9 +62,9 @@ def _other_requests(ctx: Context, clause: Clause) -> list[Proposal]:
     saved = tables.cohorts(ctx)
     if command := commands.sql(clause) or commands.catalogue(clause, saved) or commands.about_cohorts(clause, saved):
         return [command]
-    if len(clause.words) > MOST_WORDS or _MANAGING.match(clause.text):
+    if len(clause.words) > MOST_WORDS or MANAGING.match(clause.text):
         return []
-    past = _thread(ctx, clause, saved)
+    past = thread_of(ctx, clause, saved)
     if ctx.on or all(atlas.name != past.atlas for atlas in atlases):
         past.atlas = None
     lexicons = [lexicon_of(ctx, atlas) for atlas in atlases]
@@ -73,7 +73,7 @@ def _other_requests(ctx: Context, clause: Clause) -> list[Proposal]:
     return _questions(ctx, clause, lexicons, past)
 
 
-def _thread(ctx: Context, clause: Clause, saved: Sequence[Cohort]) -> Thread:
+def thread_of(ctx: Context, clause: Clause, saved: Sequence[Cohort]) -> Thread:
     """A clause that follows others in one message cannot use what the thread was about before them."""
     call = None if clause.follows else thread.last_call(ctx)
     if call is None:
@@ -140,16 +140,26 @@ def _questions(ctx: Context, clause: Clause, lexicons: Sequence[Lexicon], past: 
         names = names_in(lexicon.atlas, [other.atlas for other in lexicons], past)
         meant = ctx.on or past.atlas == lexicon.atlas.name or clause.find([lexicon.atlas.name])
         near = partial(likeness.columns, ctx, lexicon) if meant else None
-        own, places = readings.of(pieces, lexicon, partial(_read, replace(past, among=among)), given, names, near)
+        own, places = readings.of(pieces, lexicon, partial(read, replace(past, among=among)), given, names, near)
         if _asks_for_change(ctx, pieces, places, past):
             return [commands.whole(clause, "decline", {"request": "change"}, "A request to change data")]
-        if meant and (strange := unknown(clause, pieces, places)):
-            clause.unknown.append(strange)
+        if meant and any(reading.data for reading in own):
+            # Whatever else the words mean, no tool here does what they ask.
+            own = [replace(each, unread=frozenset()) if each.tool == "lacking" else each for each in own]
+        if meant:
+            clause.unknown.append(unknown(clause, pieces, places))
         found += [reading for reading in own if _concerns_a_table(ctx, clause, reading, past)]
-    return [proposal(clause, pieces, reading) for reading in best(found, past)]
+    made = [(reading, proposal(clause, pieces, reading)) for reading in best(found, past)]
+    return [replace(each, fallback=each.fallback or _is_fragment(reading, past)) for reading, each in made]
 
 
-def _read(past: Thread, s: Sentence, atlas: Atlas) -> list[question.Call]:
+def _is_fragment(reading: Reading, past: Thread) -> bool:
+    """Words such as "G12C?" ask nothing themselves, so they are a count only if they change no earlier call."""
+    asks = reading.has(*REQUESTS, "atlas", "afresh", "cohort", "earlier")
+    return bool(past.focus) and reading.tool == "summarise" and not asks and not past.saving
+
+
+def read(past: Thread, s: Sentence, atlas: Atlas) -> list[question.Call]:
     return [question.read(s, atlas, past)]
 
 
@@ -185,7 +195,7 @@ def pointed(ctx: Context, clause: Clause, pieces: Sequence[Piece], lexicon: Lexi
 def _asks_for_change(ctx: Context, pieces: Sequence[Piece], places: Sequence[tagging.Place], past: Thread) -> bool:
     """A refusal answers the whole clause, so the clause must open with the bare verb and plainly be about a table."""
     kinds = [{meaning.kind for meaning in meanings} for _, _, meanings in places]
-    first = next((at for at, kind in enumerate(kinds) if not kind & {"atlas", "source", "light"}), None)
+    first = next((at for at, kind in enumerate(kinds) if not kind & {"atlas", "source", "filler", "link"}), None)
     if first is None or places[first][1] - places[first][0] > 1 or places[first][0] >= len(pieces):
         return False
     word = pieces[places[first][0]]
@@ -197,7 +207,7 @@ def _asks_for_change(ctx: Context, pieces: Sequence[Piece], places: Sequence[tag
 
 def _concerns_a_table(ctx: Context, clause: Clause, reading: Reading, past: Thread) -> bool:
     """Columns are named by everyday words, which other agents' questions also use."""
-    meant = [meaning for _, _, meaning in reading.meanings if meaning.kind not in ("light", "verb")]
+    meant = [meaning for _, _, meaning in reading.meanings if meaning.kind not in ("filler", "link", "verb")]
     if len(reading.unread) * 2 > len(meant):
         return False
     rows = any(m.kind == "noun" and m.table and m.table.row != "mutation" for m in meant)
@@ -256,6 +266,7 @@ def proposal(clause: Clause, pieces: Sequence[Piece], reading: Reading) -> Propo
         masks={Span(0, len(words)): reading.says} if one else {},
         notes=reading.notes,
         exact=reading.exact,
+        fallback=reading.tool == "lacking" and reading.has("unknown"),
         doubt=doubt,
         yields=reading.yields,
         settled=one and not clause.reference and reading.has("noun", "pointer", "value", "cohort"),

@@ -13,12 +13,13 @@ from benchside_agents.atlas.reader.rules import (
     figures,
     findings,
     groups,
+    lists,
     thread,
     units,
 )
 from benchside_agents.atlas.reader.rules.criteria import to_criteria
 from benchside_agents.atlas.reader.rules.thread import Thread
-from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
+from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable, Unsupported
 from benchside_agents.atlas.request import Selection
 
 _ASKING = ("count", "share", "rate", "statistic", "extreme", "common", "top", "plot", "spread", "relate", "test")
@@ -37,6 +38,7 @@ class Call:
 
 def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     """Raises Unreadable. What it could not carry out is left in the sentence."""
+    refuse(s)
     if call := description(s, atlas):
         return call
     base = thread.scope(s, past, atlas)
@@ -54,7 +56,7 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     grouped(s, unit)
     denominator, asked = None, s.has(*_ASKING)
     analysis = analyses.read(s, unit)
-    found = analysis or figures.listing(s, unit, top, named)
+    found = analysis or lists.listing(s, unit, top, named)
     if found is None:
         if not (s.has(*_ASKING, "variable", "condition", "column") or past.saving):
             raise Unreadable
@@ -63,8 +65,6 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     if top and not arguments.get("top"):
         raise Unreadable
     _check_opening(s, tool, arguments, asked)
-    if not analysis and any(t.kind == "method" and t.text.lower() not in ("time", "two", "run") for t in s.aside):
-        s.loose += [token for token in s.aside if token.kind == "method"]
     if not said and base == Selection(atlas=atlas.name):
         unit = units.deepest(s, unit, arguments)
     chosen = s.take("condition")
@@ -80,6 +80,11 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     units.people(s, unit, tool, arguments)
     tidy(s)
     return Call(tool, arguments, unit)
+
+
+def refuse(s: Sentence) -> None:
+    for token in s.all("lacking"):
+        raise Unsupported(token.which)
 
 
 def parts(s: Sentence, unit: TableLayout) -> bool:
@@ -114,6 +119,8 @@ def _check_opening(s: Sentence, tool: str, arguments: dict[str, Any], asked: boo
     if tool not in ("summarise", "list_rows") or arguments.get("by") or arguments.get("statistics"):
         return
     shown = arguments.get("columns") or arguments.get("sort")
+    if not asked and not shown and s.said[:2] == ["what", "is"]:
+        raise Unreadable
     if not asked and not shown and (s.said[0] in ("when", "where", "how") or s.said[:2] in _WHAT):
         s.wonder("This says only who they are.")
     elif s.said[0] in _YES_OR_NO and (
@@ -189,9 +196,7 @@ def description(s: Sentence, atlas: Atlas) -> Call | None:
     columns = s.all("column")
     means = [token for token in s.all("statistic") if token.text.lower() == "mean" and {"do", "does"} & set(s.said)]
     asks = [*s.all("describe", "columns"), *means]
-    valued = len(columns) == 1 and any(
-        t.text.lower() in ("values", "levels", "categories") for t in (*s.aside, *s.loose)
-    )
+    valued = len(columns) == 1 and any(t.text.lower() in ("values", "levels", "categories") for t in s.aside)
     rest = [token for token in s.tokens if token not in (*asks, *columns) and token.kind != "noun"]
     if s.has("columns"):
         rest = [token for token in rest if token.kind != "count"]
@@ -203,7 +208,6 @@ def description(s: Sentence, atlas: Atlas) -> Call | None:
             token.kind = "plot"
         return None
     table = field.table if field else next((token.table for token in s.all("noun")), None)
-    s.loose = [] if valued else s.loose
     s.drop(*(token for token in s.tokens if token not in rest))
     place = atlas.place(table) if table else atlas.name
     arguments = {"atlas": atlas.name, "table": table and table.name, "column": field and field.name}

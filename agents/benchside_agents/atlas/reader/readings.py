@@ -14,6 +14,7 @@ from benchside_agents.atlas.query import checking
 from benchside_agents.atlas.reader import tagging
 from benchside_agents.atlas.reader.lexicon import PART, SYNONYM, Lexicon, Meaning
 from benchside_agents.atlas.reader.question import Call
+from benchside_agents.atlas.reader.rules import claims
 from benchside_agents.atlas.reader.sentence import DATA, Sentence, Unreadable, Unsupported
 from benchside_agents.atlas.request import Variable
 
@@ -57,9 +58,7 @@ class Reading:
     def exact(self) -> bool:
         """Every column and value is called what the data call it, and a tool does what is asked."""
         named = [m for _, _, m in self.meanings if m.kind in DATA]
-        return self.tool != "lacking" and all(
-            m.score > SYNONYM - 0.001 * bool(m.field and m.field.table.coverage) for m in named
-        )
+        return self.tool != "lacking" and all(m.score > SYNONYM for m in named)
 
     @property
     def stretched(self) -> bool:
@@ -105,10 +104,12 @@ def _tried(
         s = Sentence.of(lexicon.family, pieces, chosen)
         try:
             calls = read(s, lexicon.atlas)
+            s.untrue = [token for call in calls for token in claims.untrue(s, call.tool, call.arguments)]
         except Unreadable:
             continue
         except Unsupported as lacking:
             s.drop(*(token for token in s.tokens if token.kind != "unknown"))
+            s.doubt = ""
             calls = [Call("lacking", {"analysis": str(lacking)}, says="An analysis that no tool here does")]
         if any(token.kind in ("not", "except") for token in s.unread()):
             # Without its negation, it would be the opposite of what was asked.

@@ -4,20 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from benchside import Ref
-from benchside.reader.pieces import Piece
+from benchside.reader.pieces import Piece, roots
 from benchside.tables import Scalar, TableLayout
-from benchside_agents.atlas.reader.english import INTERVAL, Unit, rooted
+from benchside_agents.atlas.reader.english import DECISIVE, INTERVAL, Unit
 from benchside_agents.atlas.reader.fields import Family, Field
 from benchside_agents.atlas.reader.lexicon import Meaning
 from benchside_agents.atlas.request import Filter, Variable
 
 DATA = ("column", "value", "gene")
-_ASIDE = ("atlas", "source", "topic", "whole", "afresh", "method", "total", "ids", "only")
+_ASIDE = ("atlas", "source", "topic", "whole", "afresh", "claim", "about", "total", "ids", "only")
 _RELATIVE = frozenset({"who", "whose", "that", "which", "where"})
-_NAMED_BY_HEAD = (*DATA, "number", "event", "wild", "survival", "endpoint", "missing", "present", "more", "rest")
-_AFTER_HEAD = frozenset({"of", "with", "as", "is", "was", "the", "a", "an", "for", "on", "in", "at"})
-_OF_GENE = rooted("gene carrier group subgroup involved affected hit population cohort status")
-_OF_QUANTITY = rooted("duration length period date concentration amount titre type subtype kind")
 
 
 class Unreadable(Exception):
@@ -81,8 +77,10 @@ class Sentence:
     tokens: list[Token] = field(default_factory=list)
     aside: list[Token] = field(default_factory=list)
     """Words that take no part in the grammar, though they may colour it."""
-    loose: list[Token] = field(default_factory=list)
-    """Words that are read only if they repeat what a column already says."""
+    heard: list[Token] = field(default_factory=list)
+    """Every word as it was before the rules, to be checked against the call."""
+    untrue: list[Token] = field(default_factory=list)
+    """Those that failed the check."""
     said: list[str] = field(default_factory=list)
     used: set[Field] = field(default_factory=set)
     editing: bool = False
@@ -100,57 +98,19 @@ class Sentence:
             pause, s.doubt = pause or span[0].pause, s.doubt or m.doubt
             if m.which == "remark":
                 s.notes.append(f"I passed over “{' '.join(piece.text for piece in span)}”.")
-            if m.kind in ("light", "verb"):
+            text = " ".join(piece.text for piece in span)
+            token = Token(m.kind, m.which, m.field, m.table, m.values, m.unit, text, span, tuple(lead), verb, pause)
+            s.heard.append(replace(token, pause=span[0].pause))
+            if m.kind in ("filler", "link", "verb"):
                 verb = verb or (m.kind == "verb" and _is_main(span[0].folded, lead, bool(s.tokens)))
                 lead += [piece.folded for piece in span]
                 continue
-            text = " ".join(piece.text for piece in span)
-            token = Token(m.kind, m.which, m.field, m.table, m.values, m.unit, text, span, tuple(lead), verb, pause)
             s.tokens.append(token)
             lead, verb, pause = [], False, False
-        s._set_aside()
+        for _, token in s.each(*_ASIDE):
+            s.aside.append(token)
+            s.drop(token)
         return s
-
-    def _set_aside(self) -> None:
-        heads = [(token, self._repeats(at)) for at, token in self.each("head")]
-        for token, repeats in heads:
-            (self.aside if repeats else self.loose).append(token)
-            self.drop(token)
-        for _, token in self.each(*_ASIDE):
-            self.aside.append(token)
-            self.drop(token)
-
-    def _repeats(self, at: int) -> bool:
-        """Whether a word such as "level" or "regimen" only goes with a column or value next to it."""
-        left = right = at
-        while self[left - 1].kind in ("head", "topic") and self[left].close:
-            left -= 1
-        while self[right + 1].kind in ("head", "topic") and set(self[right + 1].lead) <= {"of", "the"}:
-            right += 1
-
-        word = self[at].pieces[0]
-        asked_for = self[left].lead[-1:] in (("which",), ("what",)) or self[left - 1].kind == "count"
-        if asked_for and any(token.text.endswith("s") for token in self.tokens[left : right + 1]):
-            return False
-
-        def names(token: Token) -> bool:
-            if token.kind == "gene":
-                return word.root in _OF_GENE
-            if word.root in _OF_QUANTITY and token.kind == "column" and token.field and token.field.flag:
-                return False
-            return token.kind in _NAMED_BY_HEAD or bool(token.table and self.family.genes(token.table))
-
-        before, after = self[left - 1], self[right + 1]
-        if self[at].pieces[0].folded in ("at", "during", "by"):
-            return True
-        if self[at].after("whatever", "regardless", "irrespective") or before.text.lower() == "their":
-            return "whatever" in self.said or "regardless" in self.said or "irrespective" in self.said
-        behind, ahead = names(before) and self[left].close, names(after) and not after.pause
-        if word.folded.endswith("ed"):
-            # "Treated women" are not all women.
-            behind = behind and (before.kind != "value" or before.pieces[-1].word == word.word)
-            ahead = ahead and (after.kind != "value" or bool(after.lead))
-        return behind or (ahead and {*after.lead} <= _AFTER_HEAD)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -211,18 +171,28 @@ class Sentence:
         self.doubt = self.doubt or doubt
 
     def unread(self) -> list[Token]:
-        """What no rule carried out, but for words that only repeat the name or description of a column in use."""
-        known = {word for used in self.used for word in used.words}
-        known |= INTERVAL if any(used.is_interval and used.origin for used in self.used) else set()
+        """What no rule carried out or is not true of the call, but for words that only repeat a column in use.
+
+        A word of a column's name may stand anywhere. One of its description must stand beside it.
+        """
+        named = {word for used in self.used for name in used.names for word in roots(name)}
+        named |= INTERVAL if any(used.is_interval and used.origin for used in self.used) else set()
 
         def repeats(token: Token) -> bool:
             if token.kind == "unit":
                 return token.lead[-1:] == ("in",) and {used.unit for used in self.used if used.unit} == {token.unit}
             if token.kind == "column":
                 return token.field in self.used and token.field is not None
-            return token.kind in ("head", "unknown") and all(piece.root in known for piece in token.pieces)
+            beside = {
+                word
+                for t in self.heard
+                if t.field and abs(t.at - token.at) <= len(t.pieces) + 1
+                for word in t.field.words
+            }
+            known = named | (beside - DECISIVE)
+            return token.kind in ("about", "unknown") and all(piece.root in known for piece in token.pieces)
 
-        return [token for token in (*self.tokens, *self.loose) if not repeats(token)]
+        return [token for token in (*self.tokens, *self.untrue) if not repeats(token)]
 
 
 def _is_main(word: str, lead: Sequence[str], begun: bool) -> bool:

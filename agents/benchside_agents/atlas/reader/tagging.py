@@ -19,10 +19,11 @@ Place = tuple[int, int, list[Meaning]]
 LONGEST_SPAN = 9
 MOST_MEANINGS = 5
 _WEAK = {
-    "light": 0.62,
+    "filler": 0.62,
+    "link": 0.62,
     "verb": 0.63,
-    "head": 0.64,
-    "method": 0.5,
+    "about": 0.64,
+    "claim": 0.5,
     "ids": 0.8,
     "change": 0.3,
     "event": 0.8,
@@ -32,17 +33,15 @@ _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _GRAMMAR = 0.92
 # These leave no trace in a reading, so another word with the same stem would be lost.
 _AS_SPELT = ("person", "anyone", "specimen", "source", "group", "total", "only", "whole", "ids", "both", "rest")
+_ASSERTING = ("test", "sign", "verb", "claim", "about")
+_NOUNS = ("count", "rate", "ids", "about")
 _MONTHS = "january february march april may june july august september october november december"
 _AFTER_NAME = frozenset({"is", "was", "are", "were", "of", "=", "not", "!=", "as"})
 _IN_LIST = frozenset({"or", "and", "vs", "versus"})
 _PEOPLE = english.rooted("patient person participant subject individual row record case respondent")
 _SPEAKER = frozenset({"i", "we", "my", "our", "me", "you"})
 _RESTRICTING = frozenset({"in", "with", "among", "who", "about", "mean", "want", "need", "of", "at", "on"})
-_IDLE = frozenset({"light", "verb", "source", "method", "head", "and", "atlas", "change", "ids", "describe"})
-# "How many fell?" is about falls.
-_NEEDS_OBJECT = english.rooted(
-    "fall fell stay remain came come went go suffer start develop achieve met manage run sit"
-)
+_IDLE = frozenset({"filler", "link", "verb", "source", "and", "atlas", "change", "ids", "describe"})
 _LIVING = english.rooted("survival death died follow")
 _PREFIXES = ("non", "un", "never", "ever", "pre", "post")
 
@@ -155,15 +154,12 @@ def _one_word(span: Sequence[Piece]) -> str:
 
 def _english(span: Sequence[Piece], lexicon: Lexicon) -> Iterator[Meaning]:
     phrase, first = tuple(piece.root for piece in span), span[0]
-    classes = [*english.PHRASES.get(phrase, ()), *(english.EXACT.get(first.folded, ()) if len(span) == 1 else ())]
+    classes = [each for each in english.PHRASES.get(phrase, ()) if _is_form(span, each[0])]
+    classes += english.EXACT.get(first.folded, ()) if len(span) == 1 else ()
     for kind, which in classes:
-        if len(span) == 1 and kind in _AS_SPELT and not english.inflects(first.folded, kind):
-            continue
         if kind in ("person", "anyone", "specimen"):
             yield from _nouns(kind, phrase, lexicon)
-        elif (
-            kind != "verb" or not re.search(r"(er|ment|ion|al|ance)s?$", first.folded) or first.folded in english.SPELT
-        ):
+        else:
             yield Meaning(kind, which, _WEAK.get(kind, _GRAMMAR) if len(span) == 1 or which == "well" else _GRAMMAR)
     if day := _date(span):
         yield Meaning("number", "date", EXACT + 0.1, values=(day,))
@@ -178,6 +174,16 @@ def _english(span: Sequence[Piece], lexicon: Lexicon) -> Iterator[Meaning]:
             yield Meaning("number", "roman", _GRAMMAR, values=(ROMAN[first.folded],))
     if set(phrase) <= lexicon.topic and not classes and number(first.folded) is None:
         yield Meaning("topic", score=PART)
+
+
+def _is_form(span: Sequence[Piece], kind: str) -> bool:
+    """Whether words with the roots of a phrase are that phrase, as "presentation" and "rated" are not."""
+    word = span[0].folded
+    if len(span) > 1:
+        return kind != "verb" or not word.endswith(("ation", "ment"))
+    if kind in _NOUNS and word.endswith(("ed", "ing")):
+        return False
+    return kind not in (*_AS_SPELT, *_ASSERTING) or english.inflects(word, kind)
 
 
 def _date(span: Sequence[Piece]) -> str:
@@ -239,7 +245,7 @@ def _letters(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
     for at, piece in enumerate(pieces):
         alone = sum(other.word == piece.word for other in pieces) == 1
         if at and alone and re.fullmatch("[A-H]", piece.text) and not piece.pause:
-            named = [m for m in spans[at, at + 1] if m.kind not in ("light", "unknown")]
+            named = [m for m in spans[at, at + 1] if m.kind not in ("filler", "link", "unknown")]
             fields = (
                 () if named else [field for field in lexicon.family.fields if not lexicon.family.genes(field.table)]
             )
@@ -263,17 +269,20 @@ def _asides(pieces: Sequence[Piece], spans: Spans) -> None:
     starts = [at for at, piece in enumerate(pieces) if piece.pause or not at]
     for start, stop in zip(starts, [*starts[1:], len(pieces)], strict=True):
         said = {piece.folded for piece in pieces[start:stop]}
-        kinds = {m.kind for (a, b), found in spans.items() if start <= a and b <= stop for m in found if m.score > PART}
+        kinds = {
+            m.kind
+            for (a, b), found in spans.items()
+            if start <= a and b <= stop
+            for m in found
+            if m.score > PART or m.kind == "claim"
+        }
         unknown = any(spans[at, at + 1][0].kind == "unknown" for at in range(start, stop))
         if len(starts) > 1 and unknown and said & _SPEAKER and not said & _RESTRICTING and kinds <= _IDLE:
-            spans[start, stop] = [Meaning("light", "remark", SYNONYM)]
+            spans[start, stop] = [Meaning("filler", "remark", SYNONYM)]
         contrast = [piece.folded for piece in pieces[start : stop - 1]] in (["not"], ["rather", "than"])
         if start and contrast and any(m.kind == "noun" for m in spans[stop - 1, stop]):
             # "Patients, not samples" only insists on the unit.
-            spans[start, stop] = [Meaning("light", score=EXACT + 0.2)]
-    last = len(pieces) - 1
-    if pieces and pieces[last].root in _NEEDS_OBJECT:
-        spans[last, last + 1] = [m for m in spans[last, last + 1] if m.kind != "verb"] or [Meaning("unknown", score=0)]
+            spans[start, stop] = [Meaning("filler", score=EXACT + 0.2)]
 
 
 def _origins(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
@@ -284,7 +293,7 @@ def _origins(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
         stop = at + 1 + len(origin)
         timed = said[at - 1] in _LIVING or (said[at - 1],) in english.UNITS or said[at - 2 : at] == roots("follow up")
         if timed and pieces[at].folded in ("after", "since", "from") and said[at + 1 : stop] == origin:
-            spans[at, stop] = [Meaning("light", score=EXACT + 0.1)]
+            spans[at, stop] = [Meaning("filler", score=EXACT + 0.1)]
 
 
 def _segment(size: int, spans: Spans) -> list[Place]:
@@ -300,18 +309,20 @@ def _segment(size: int, spans: Spans) -> list[Place]:
 def _shortlist(meanings: Sequence[Meaning], opens: bool) -> list[Meaning]:
     """A column or value that is named much less well than another is no rival to it."""
     if any(
-        m.kind not in ("column", "value", "unknown", "topic", "light", "verb", "method", "change", "event")
+        m.kind not in ("column", "value", "unknown", "topic", "filler", "link", "verb", "claim", "change", "event")
         for m in meanings
     ):
         # A word of the grammar is not part of a name unless nothing else makes sense.
         meanings = [m for m in meanings if m.which != "described"]
         meanings = [replace(m, score=m.score * PART) if m.kind == "column" and m.score < EXACT else m for m in meanings]
+    if any(m.kind == "lacking" for m in meanings):
+        meanings = [m for m in meanings if m.kind != "column" or m.score >= EXACT]
     if any(m.kind == "gene" and not m.which for m in meanings):
         meanings = [m for m in meanings if m.which != "part"]
     if any(m.kind == "noun" and m.table and m.table.coverage for m in meanings):
         meanings = [m for m in meanings if m.kind != "column" or m.score >= EXACT]
     if any(m.kind in ("column", "value") and m.score >= EXACT for m in meanings) and not opens:
-        meanings = [m for m in meanings if m.kind not in ("light", "verb")]
+        meanings = [m for m in meanings if m.kind not in ("filler", "link", "verb")]
     if any(m.kind in ("noun", "column") and m.score >= EXACT for m in meanings):
         # Else a question that fails with the right meaning would succeed with a wrong one.
         meanings = [

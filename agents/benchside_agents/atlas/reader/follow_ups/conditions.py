@@ -7,7 +7,7 @@ import re
 
 from benchside.reader import Edit
 from benchside.tables import TableLayout, plain
-from benchside_agents.atlas.reader.follow_ups.draft import Draft
+from benchside_agents.atlas.reader.draft import Draft
 from benchside_agents.atlas.reader.rules.criteria import to_criteria
 from benchside_agents.atlas.reader.sentence import Condition, Sentence, Unreadable
 from benchside_agents.atlas.request import Criterion, Filter

@@ -13,8 +13,8 @@ from benchside.thread import LastCall
 from benchside_agents.atlas import focus
 from benchside_agents.atlas.query import checking
 from benchside_agents.atlas.reader import changes, commands, proposals, readings, tagging
+from benchside_agents.atlas.reader.draft import Draft
 from benchside_agents.atlas.reader.follow_ups import reading
-from benchside_agents.atlas.reader.follow_ups.draft import Draft
 from benchside_agents.atlas.reader.lexicon import Lexicon
 from benchside_agents.atlas.reader.rules.thread import Thread
 
@@ -27,6 +27,9 @@ def propose(ctx: Context, clause: Clause) -> list[Proposal]:
         return imports
     if edit.call.tool == "search" and edit.kind == "swap" and len(clause.words) <= commands.LONGEST_SEARCH:
         return [replace(commands.search(clause, clause.text), settled=False)]
+    if edit.call.tool == "lacking" and edit.call.arguments["analysis"] == "regression" and edit.kind != "set":
+        # It is still the regression that is meant, and no call before it.
+        return [replace(commands.whole(clause, "lacking", edit.call.arguments, edit.call.says), exact=False)]
     if (saving := commands.saving(clause.text)) and saving[0].strip():
         own = Clause(saving[0], edit=edit)
         return proposals.saved_as(clause, own, saving[1], propose(ctx, own))

@@ -11,14 +11,14 @@ from benchside import Ref
 from benchside.reader import Edit
 from benchside.tables import Atlas, Scalar, TableLayout, plain
 from benchside_agents.atlas.reader import question
+from benchside_agents.atlas.reader.draft import Draft
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.follow_ups import conditions, variables
-from benchside_agents.atlas.reader.follow_ups.draft import Draft
 from benchside_agents.atlas.reader.question import Call
 from benchside_agents.atlas.reader.rules import amounts, figures, groups, thread
 from benchside_agents.atlas.reader.rules.conditions import among
 from benchside_agents.atlas.reader.rules.thread import Thread
-from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
+from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable, Unsupported
 from benchside_agents.atlas.request import Selection, Summary, Variable
 
 Change = Callable[[Draft], list[Draft]]
@@ -38,6 +38,7 @@ class FollowUp:
 
 def read(s: Sentence, atlas: Atlas, past: Thread, given: FollowUp) -> list[Call]:
     s.editing, draft = True, given.draft
+    question.refuse(s)
     if draft.tool == "describe":
         return _description(s, atlas, given.edit)
     unit = thread.unit_of(s, draft.arguments["of"])
@@ -45,6 +46,7 @@ def read(s: Sentence, atlas: Atlas, past: Thread, given: FollowUp) -> list[Call]
         raise Unreadable
     s.drop(*(token for token in s.all("pointer") if token.text.lower() in ("them", "those", "these")))
     changes = list(_whom(s, atlas, past, unit, given.edit))
+    whom = len(changes)
     if top := figures.size(s):
         changes.append(partial(_top, top, s.take("top")))
     said = s.has("group", "adjust")
@@ -54,7 +56,7 @@ def read(s: Sentence, atlas: Atlas, past: Thread, given: FollowUp) -> list[Call]
     changes += [*_groups(s, given), *_conditions(s, unit, given, bare), *_columns(s, unit, given)]
     changes += _settings(s, unit, given.edit)
     # Words that do not say that they go on from the last call are taken so only if they name one thing.
-    if not changes or (given.edit.kind == "set" and len(changes) > 1 and not said):
+    if not changes or (given.edit.kind == "set" and len(changes) - whom > 1 and not said):
         raise Unreadable
     drafts = [draft]
     for change in changes:
@@ -108,6 +110,8 @@ def _groups(s: Sentence, given: FollowUp) -> Iterator[Change]:
     s.drop(*adjusting, *by)
     if (adjusting or by) and edit.kind in ("remove", "narrow"):
         raise Unreadable
+    if by and given.draft.tool == "cox" and any(token.which == "strata" for token in s.all("spread")):
+        raise Unsupported("strata")
     if adjusting:
         yield partial(variables.adjusted, new=[token.variable for token in adjusting if token.variable])
     if by:
@@ -196,7 +200,9 @@ def _columns(s: Sentence, unit: TableLayout, given: FollowUp) -> Iterator[Change
             yield partial(variables.added, new=new, measured=measured)
         elif edit.kind == "remove":
             yield partial(_remove, _names(token))
-        elif edit.kind == "swap" or (edit.kind == "set" and (new.cut or edit.call.outcome != "answered")):
+        elif edit.kind == "swap" or (
+            edit.kind == "set" and (token.which == "groups" or edit.call.outcome != "answered")
+        ):
             yield partial(variables.swapped, new=new, field=field, old=given.old, measured=measured)
         else:
             raise Unreadable

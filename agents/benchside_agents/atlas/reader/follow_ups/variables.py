@@ -1,8 +1,8 @@
 """Changes what a call measures, groups by or adjusts for. Each function gives every call that may be meant."""
 
 from benchside.tables import plain
+from benchside_agents.atlas.reader.draft import Draft
 from benchside_agents.atlas.reader.fields import Field
-from benchside_agents.atlas.reader.follow_ups.draft import Draft
 from benchside_agents.atlas.reader.sentence import Unreadable, Unsupported
 from benchside_agents.atlas.request import Summary, Variable
 
@@ -84,8 +84,8 @@ def swapped(draft: Draft, new: Variable, field: Field | None, old: frozenset[str
         places = own
     elif draft.tool in ("compare", "distribution"):
         places = draft.under("value") if measured or not draft.under("by") else draft.under("by")
-    elif not places and draft.tool == "survival" and not measured:
-        return [draft.changed(by=new)]
+    elif not places and draft.tool in ("survival", "summarise") and not measured:
+        return regrouped(draft, [new], further=False)
     found = []
     for place in places:
         splits = measured and place in draft.under("by")

@@ -52,7 +52,7 @@ def gather(s: Sentence) -> None:
             and s[at + 1].kind in ("noun", "value")
             and s.has("count", "share")
         ):
-            # In "of the 47 smokers" the size is only recalled, and the answer gives the true one.
+            s.notes.append(f"I took “{token.text}” for their number, which the answer gives.")
             s.drop(token)
     for at, _ in s.each("number"):
         _untangle(s, at)

@@ -7,7 +7,7 @@ from benchside.tables import TableLayout, may_be_time
 from benchside_agents.atlas.reader import english
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.rules import amounts, groups
-from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
+from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable, Unsupported
 from benchside_agents.atlas.request import Filter
 
 Call = tuple[str, dict[str, Any]]
@@ -30,6 +30,10 @@ def read(s: Sentence, unit: TableLayout) -> Call | None:
     if _about_survival(s):
         return _survival(s, unit)
     compared = s.has("relate", "test") or (s.has("more") and any(t.which == "groups" for t in s.all("variable")))
+    # "Is it higher in smokers?" sets them against the others.
+    compared = compared or (
+        s.has("more") and s.said[0] in ("is", "are", "was", "were") and len(s.all("condition")) == 1
+    )
     figures = s.has("count") or (s.has("statistic", "share", "rate") and not s.has("test"))
     figures = figures and not ("difference" in s.said and "mean" in s.said)
     if s.has(*NAMED) or (compared and not figures) or (s.has("plot") and s.has("versus")):
@@ -127,7 +131,6 @@ def _event(s: Sentence) -> Filter | None:
         if words or free or (token.lead[-1:] in (("to",), ("until",)) and not s.beside(token, -1).condition):
             only = condition.filters[0]
             s.drop(token, *words[:1])
-            s.loose = [t for t in s.loose if t.text.lower() != "time"]
             return only.model_copy(update={"values": [field.flag[0]]}) if free and field.flag else only
     return None
 
@@ -169,10 +172,13 @@ def _survival(s: Sentence, unit: TableLayout) -> Call:
     s.used.update(filter(None, [time, status]))
     for token in s.all("column", "condition"):
         if (token.field is time and token.kind == "column") or (
-            token.field is status and not _scoped(token) and not token.after("who", "that")
+            token.field is status and not _scoped(token) and not token.after("who", "that") and not _describes(s, token)
         ):
             s.drop(token)
     cox = s.has("cox", "adjust") or any(token.which == "adjust" for token in s.all("variable"))
+    if s.has("curve") and not s.has("adjust") and {token.which for token in s.all("cox")} == {"ratio"}:
+        # The curves come with their hazard ratios.
+        cox = any(token.which == "adjust" for token in s.all("variable"))
     moments = [token for token in s.all("amount") if token.which == "in" and token.unit]
     at = [amounts.converted(s, time, float(value), token.unit) for token in moments for value in token.values]
     for token in s.all("amount"):
@@ -183,13 +189,14 @@ def _survival(s: Sentence, unit: TableLayout) -> Call:
         raise Unreadable
     if s.has("rate") and not at and not s.has("relate", "variable", "cox"):
         raise Unreadable
-    compared = s.has("relate", "test", "more", "versus") or any("rank" in t.text.lower() for t in s.all("curve"))
+    compared = s.has("relate", "test", "more", "versus") or any(t.which == "test" for t in s.all("curve", "cox"))
     s.drop(*moments, *(token for token in s.all("unit") if not time.unit or token.unit == time.unit))
     s.take(*_TIMED, "cox", "relate", "test", "statistic", "plot", "share", "rate", "describe", "event", "spread")
     s.drop(*(token for token in s.all("more") if not token.field))
     tokens = _variables(s, 30 if cox else 1 if compared else 0, at_most=cox)
     s.take("group", "between", "adjust")
     variables = [groups.as_variable(s, unit, token) for token in tokens]
+    _one_analysis(s, tokens, cox=cox)
     if variables and (cox or len(variables) > 1 or (_measured(tokens[0]) and tokens[0].which != "by")):
         if at or (not cox and len(variables) > 1):
             s.wonder("Curves are drawn by one variable at a time. This is a Cox model instead.")
@@ -199,6 +206,28 @@ def _survival(s: Sentence, unit: TableLayout) -> Call:
     if variables and _measured(tokens[0]):
         variables[0] = variables[0].model_copy(update={"cut": "median"})
     return "survival", {**outcome, "by": next(iter(variables), None), "at": sorted(at)}
+
+
+def _describes(s: Sentence, token: Token) -> bool:
+    """ "Survival of censored patients" is of those patients, where "5-year survival rate of patients" is not."""
+    return any(noun.kind == "noun" and noun.at == token.pieces[-1].word + 1 for noun in s.aside)
+
+
+def _one_analysis(s: Sentence, tokens: Sequence[Token], *, cox: bool) -> None:
+    """Several variables make one model only if nothing says that it is repeated, or stratified, by some of them."""
+    said = {(token.kind, token.which) for token in s.heard}
+    if len(tokens) < 2:
+        return
+    if ("spread", "strata") in said:
+        raise Unsupported("strata" if cox else "subgroups")
+    by = [token for token in tokens if token.which == "by"]
+    if ("claim", "single") in said or (("group", "each") in said and len(by) == len(tokens)):
+        raise Unsupported("each")
+    # "Per year of age" names a covariate.
+    by = [token for token in by if not (_measured(token) and {"per", "each"} & {*s.said})]
+    within = any(token.kind == "column" and token.after("within", "among") for token in tokens)
+    if within or (by and (not cox or tokens[0].which != "by")):
+        raise Unsupported("subgroups")
 
 
 def _scoped(token: Token) -> bool:
@@ -257,6 +286,10 @@ def _test(s: Sentence, unit: TableLayout) -> Call | None:
     tokens = _variables(s, 2)
     s.take("relate", "test", "more", "between", "versus", "plot", "share", "rate", "group", "spread")
     means = s.take("statistic")
+    if any(t.which == "adjust" for t in tokens) and len(tokens) > 2:
+        raise Unsupported("adjusted")
+    if len(tokens) > 2 and tokens[-1].which == "by" and tokens[-2].which != "by":
+        raise Unsupported("subgroups")
     if len(tokens) != 2 or any(t.which == "adjust" for t in tokens) or {t.which for t in means} - {"mean", "median"}:
         raise Unreadable
     numeric = [t for t in tokens if (t.kind == "column" and t.field and t.field.measured) or t.which == "rows"]
@@ -276,6 +309,7 @@ def _test(s: Sentence, unit: TableLayout) -> Call | None:
         return "compare", {"value": value, "by": by, "test": _which(compared)}
     if values or compared or means:
         raise Unreadable
+    s.take(*["count"] * bool(tabulated))
     return "crosstab", {"rows": first, "columns": second, "test": _which(tabulated)}
 
 

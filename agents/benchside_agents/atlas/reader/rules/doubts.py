@@ -6,10 +6,13 @@ from itertools import combinations
 from benchside.reader.pieces import roots
 from benchside.tables import TableLayout
 from benchside_agents.atlas.reader.english import GENERIC, JOINING, MODIFIERS, rooted
-from benchside_agents.atlas.reader.sentence import Sentence, Token
+from benchside_agents.atlas.reader.sentence import Sentence
 
 _HAVING = r"have|has|had|having|with|on|got|received|took|carry|in|are|were"
-_EXCLUSIVE = re.compile(rf"\b(?:(?:{_HAVING}) (?:only|just)|only (?:have|has|had|got|received|took|carry))\b")
+_EXCLUSIVE = re.compile(
+    rf"\b(?:(?:{_HAVING}) (?:only|just)|only (?:have|has|had|got|received|took|carry))\b"
+    r"|\b(?:had|got|received|took) .* only$"
+)
 _ARMS = rooted("arm group category")
 _DEATH = rooted("died die dead death deceased mortality")
 
@@ -26,23 +29,15 @@ def names(s: Sentence) -> None:
             s.wonder(f"“{before.text} {token.text}” may not be {field.column.shown}.")
     for at, token in s.each("value"):
         end = token.pieces[-1].word
-        nouns = [t for t in (s[at + 1], *s.aside) if t.at == end + 1 and (t.kind == "head" or t.which == "specimen")]
+        nouns = [t for t in (s[at + 1], *s.aside) if t.at == end + 1 and (t.kind == "about" or t.which == "specimen")]
         vague = token.which != "bound" and {piece.root for piece in token.pieces} <= MODIFIERS
         if vague and nouns and token.field and nouns[0].pieces[0].root not in token.field.words | _ARMS:
             s.wonder(f"“{token.text} {nouns[0].text}” may not be about {token.field.column.shown}.")
     for token in s.aside:
-        word = token.pieces[0]
-        following = next((t for t in s.tokens if t.at > token.at), Token("edge"))
-        if token.kind == "afresh" and word.word > 1 and (not token.pause or following.kind == "edge"):
+        if token.kind == "afresh" and token.at > 1 and all(t.at < token.at for t in s.tokens):
             s.wonder(f"I could not place “{token.text}”.")
         if token.kind == "source" and token.lead[-2:] in (("in", "a"), ("on", "a")):
             s.wonder(f"“A {token.text}” may not be this one.")
-        if token.kind == "head" and word.folded.endswith("ed") and following.lead[-1:] == ("for",):
-            s.wonder(f"“{token.text} for {following.text}” may not mean having it.")
-        if token.kind == "head" and following.kind == "number" and word.folded in ("type", "grade", "class"):
-            named = next((t.field for t in reversed(s.tokens) if t.at < token.at), None)
-            if named and named.flag:
-                s.wonder(f"{named.column.shown} is only yes or no.")
 
 
 def quantifiers(s: Sentence, unit: TableLayout) -> None:

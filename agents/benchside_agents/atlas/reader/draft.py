@@ -1,4 +1,4 @@
-"""An earlier call, in a form whose parts can be found and changed."""
+"""A call, in a form whose parts can be found and changed."""
 
 from copy import deepcopy
 from dataclasses import dataclass

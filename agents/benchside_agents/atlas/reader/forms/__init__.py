@@ -1,0 +1,1 @@
+"""The form that is offered for a request that could not be read."""
