@@ -63,6 +63,7 @@ def chat(binding, database_url, embedder, tmp_path):
         db.close()
 
 
+@pytest.mark.slow
 def test_a_cohort_is_built_analysed_and_taken_to_the_graph(chat, binding):
     patients = table(STUDY / "data_clinical_patient.txt", comment="#")
     mutations = table(STUDY / "data_mutations.txt").merge(

@@ -60,7 +60,7 @@ def ministack(slow, cache, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def python(cache):
+def python(slow, cache):
     return bundle.lambda_python(cache)
 
 

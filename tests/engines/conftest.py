@@ -23,7 +23,7 @@ def _closing(rig):
 
 
 @pytest.fixture
-def local(tmp_path):
+def local(slow, tmp_path):
     yield from _closing(Rig(tmp_path))
 
 

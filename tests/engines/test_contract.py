@@ -8,8 +8,8 @@ from tests.engines.rig import TASK, TEXT
 from tests.pipeline.watching import until
 
 
-@pytest.fixture(params=["local", *(pytest.param(name, marks=pytest.mark.slow) for name in ("wes", "batch", "omics"))])
-def rig(request):
+@pytest.fixture(params=["local", "wes", "batch", "omics"])
+def rig(slow, request):
     return request.getfixturevalue(request.param)
 
 

@@ -108,6 +108,7 @@ def test_every_case_of_the_direction_competition_is_right(data):
     assert directions.misses(data) == (74, [])
 
 
+@pytest.mark.slow
 def test_under_one_in_a_hundred_valid_queries_is_refused(data):
     valid = [verdict.outcome for verdict in refusals.verdicts(data) if verdict.flag == "valid"]
     assert len(valid) > 9000

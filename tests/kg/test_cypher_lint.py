@@ -34,6 +34,7 @@ def errors(queries):
     return {query: found for query, found in zip(queries, json.loads(done.stdout), strict=True) if found}
 
 
+@pytest.mark.slow
 def test_the_checker_finds_faults_of_syntax_and_of_meaning():
     faulty = {"MATCH (n RETURN n", "MATCH (n) RETURN m", "MATCH (n) RETURN size((n)-->())", "RETURN 1 AS a, 2 AS a"}
     assert set(errors([*faulty, "MATCH (n) WHERE n.id IN $ids RETURN n"])) == faulty
@@ -53,11 +54,13 @@ def varied(queries):
         unseen = {query: rest for query, own in unseen.items() if (rest := own - unseen[best])}
 
 
+@pytest.mark.slow
 def test_compiled_plans_are_valid():
     queries = {query.text for query in generated_queries()}
     assert errors(queries if os.environ.get("BENCHSIDE_TEST_LINT_ALL") else varied(queries)) == {}
 
 
+@pytest.mark.slow
 def test_discovery_queries_are_valid(graph, postgres):
     sent = []
 
@@ -75,6 +78,7 @@ def test_discovery_queries_are_valid(graph, postgres):
     assert errors(sent) == {}
 
 
+@pytest.mark.slow
 def test_examples_and_queries_continued_into_subgraphs_are_valid(desk):
     examples = [example.cypher for graph in graphs(desk.ctx) for example in graph.layout.examples]
     manual = "\n".join(page.read_text() for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])

@@ -8,7 +8,7 @@ def token(monkeypatch):
 
 
 @pytest.fixture(params=["stdio", "http"])
-def freezer(request, tmp_path):
+def freezer(slow, request, tmp_path):
     server = Freezer(tmp_path, request.param)
     server.start()
     yield server

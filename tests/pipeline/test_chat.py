@@ -47,7 +47,7 @@ def publish(chat):
 
 
 @pytest.fixture
-def chat(graph, embedder, tmp_path):
+def chat(slow, graph, embedder, tmp_path):
     files = LocalFiles(tmp_path / "files")
     launcher = LocalLauncher(tmp_path, files.folder, SimpleNamespace(publish=lambda event: chat.report(event)))
     parts = {"settings": graph.settings, "embedder": embedder, "launcher": launcher, "files": files}

@@ -28,7 +28,7 @@ def gate(tmp_path):
 
 
 @pytest.fixture
-def start(home):
+def start(slow, home):
     started = []
 
     def start(bus=None, **options):

@@ -278,6 +278,7 @@ def test_enrichment_refuses_what_it_cannot_test(run, change, given, cause):
         run(ENRICHMENT, {"genes": gene_results(), "gene_sets": gmt()} | change, **given)
 
 
+@pytest.mark.slow
 def test_airway_agrees_with_r_by_default_and_its_pathways_make_sense(run):
     folder = Path(os.environ.get("BENCHSIDE_TEST_DATA", "absent"), "rnaseq").absolute()
     if not folder.exists():

@@ -19,7 +19,7 @@ from benchside_infra.local.jobs.launcher import LocalLauncher
 
 
 @pytest.fixture
-def chat(postgres, embedder, tmp_path):
+def chat(slow, postgres, embedder, tmp_path):
     files = LocalFiles(tmp_path / "files")
     launcher = LocalLauncher(tmp_path, files.folder, SimpleNamespace(publish=lambda event: chat.report(event)))
     parts = {"embedder": embedder, "launcher": launcher, "files": files}

@@ -17,7 +17,7 @@ from benchside_infra.local.jobs.launcher import LocalLauncher
 
 
 @pytest.fixture
-def runs(ctx, tmp_path, monkeypatch):
+def runs(slow, ctx, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.defpath)
     bus = Heard()
     launcher = LocalLauncher(tmp_path / "it's my home", ctx._platform.files.folder, bus)

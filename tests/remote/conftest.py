@@ -86,7 +86,7 @@ class Relay:
 
 
 @pytest.fixture(scope="session")
-def existing(tmp_path_factory):
+def existing(slow, tmp_path_factory):
     home = tmp_path_factory.mktemp("existing")
     server = Existing(home, Children(home / "logs"))
     try:

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import psutil
+import pytest
 from tests.fixtures.stack import until
 from tests.runs.conftest import Bench
 
@@ -29,6 +30,7 @@ rule first:
 """
 
 
+@pytest.mark.slow
 def test_a_cancelled_workflow_really_stops_and_resumes_after_its_finished_step(database_url, embedder, tmp_path):
     folder = tmp_path / "pipelines/gated"
     folder.mkdir(parents=True)

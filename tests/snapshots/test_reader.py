@@ -86,7 +86,7 @@ def outline(name, read, inputs, cache):
 
 
 @pytest.fixture(scope="module")
-def chat_on(postgres, graph, hpo_files, cache, embedder):
+def chat_on(slow, postgres, graph, hpo_files, cache, embedder):
     """Each source has a database of its own, loaded as the evaluation loads it, so no set depends on another."""
 
     @remembered
