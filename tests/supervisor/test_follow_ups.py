@@ -181,3 +181,46 @@ def test_what_cannot_be_read_gets_a_form_and_word_of_a_model(asked_for_a_form):
 
 def test_a_form_leads_to_the_tools_own_error(asked_for_a_form):
     assert "That row is empty." in asked_for_a_form[0].choose(1, row="C").text
+
+
+@pytest.mark.parametrize("text", ["and kidney?", "which drugs target them?"])
+def test_a_follow_up_to_a_message_that_was_not_read_is_not_assumed(chat, text):
+    chat.say(LIVER)
+    chat.say("are those expressed in the fetal gut?")
+    chat.say("ok, thanks anyway")
+    reply = chat.say(text)
+    assert (reply.status, reply.artifacts) == ("needs_input", [])
+    assert "CYP7" in genes(chat.choose(1))
+    assert chat.say("show them").status == "answered"
+
+
+def test_a_few_words_that_may_go_on_or_start_anew_get_both_readings(open_chat):
+    agent = Agent("mice", "Counts mice")
+
+    @agent.tool(examples=["male mice", "female mice in room 4"])
+    def mice(ctx: Context, sex: Literal["male", "female"], room: int | None = None) -> Table:
+        """Count mice."""
+        return Table(["sex", "room"], [[sex, room]])
+
+    @agent.edits
+    def other_sex(ctx, clause):
+        changed = {**clause.edit.call.arguments, "sex": clause.words[0].text}
+        return [Proposal("mice", changed, "The same room", paraphrases=[], read=frozenset({0, 1}))]
+
+    chat = open_chat(agent)
+    chat.say("female mice in room 2")
+    assert len(chat.say("male mice").cards("question")[0].options) == 2
+    assert chat.choose(1).rows == [{"sex": "male", "room": 2}]
+
+
+def test_a_request_beside_background_is_offered_alone_but_not_beside_a_limit(chat):
+    reply = chat.say(f"{LIVER} My supervisor asked.")
+    assert "“My supervisor asked.” is only background" in reply.text
+    assert genes(chat.choose(1)) == ["ALB1", "CYP7", "TTR2"]
+    assert "background" not in chat.say(f"{LIVER} I want only the secreted ones.").text
+
+
+def test_a_yes_in_more_words_approves(open_chat):
+    chat = open_chat(orders)
+    chat.say("order a liver screen")
+    assert "Ordered 2 of liver." in chat.say("Looks fine, go ahead.").text

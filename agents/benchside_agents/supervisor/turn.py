@@ -173,10 +173,10 @@ class Turn:
         card = ProblemCard(id=self.key("problem", writer.lock()), agent=agent, code=problem.code, message=str(problem))
         writer.show(card)
 
-    def reply(self, writer: log.Writer, status: TurnStatus, text: str = "") -> str:
+    def reply(self, writer: log.Writer, status: TurnStatus, text: str = "", *, unread: bool = False) -> str:
         """Make what this writer shows the whole answer. It is stored as a plan with no steps, whose id is returned."""
         if text:
             self.say(writer, text)
-        plan = plans.Plan(id=self.key("plan"), reply=status, ended=True)
+        plan = plans.Plan(id=self.key("plan"), reply=status, unread=unread, ended=True)
         plans.save(writer, plan)
         return plan.id

@@ -44,6 +44,8 @@ class State(BaseModel):
     waiting: dict[str, list[str]] = {}
     """The plans that have not ended, oldest first, each with its steps that have."""
     to_approve: LastCall | None = None
+    missed: bool = False
+    """The last request could not be read, so a follow-up may be to that, and not to the calls here."""
     before: int | None = Field(None, exclude=True)
     """For a retry or an edit: the number of the turn whose place it takes. No later result can be meant."""
 
@@ -55,6 +57,7 @@ class State(BaseModel):
     def after(self, plan: Plan) -> "State":
         """The state once a turn has taken this plan as far as it could."""
         state = self.model_copy(update={"calls": dict(self.calls), "waiting": dict(self.waiting)})
+        state.missed = plan.unread or (self.missed and not plan.steps)
         taken = state.waiting.pop(plan.id, [])
         for name in ("unanswered", "to_approve"):
             if (open_call := getattr(state, name)) and open_call.plan == plan.id:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from benchside.platform.state import LastCall
+from benchside.reader import grammar
 
 Kind = Literal["swap", "narrow", "remove", "add", "set"]
 
@@ -93,6 +94,11 @@ def follow_up(text: str) -> FollowUp:
     if joined or (lead and _JOINT.match(rest) and "," not in rest):
         return FollowUp("swap", rest[joint.end() :] if (joint := _JOINT.match(rest)) else rest)
     return FollowUp("set", _SETTING.sub("", rest), explicit=False)
+
+
+def is_request(text: str) -> bool:
+    """Whether it opens as a whole question or order does."""
+    return bool(_REQUEST.match(follow_up(text).rest) or grammar.SCOPE.match(text))
 
 
 def filled_in(text: str) -> str | None:

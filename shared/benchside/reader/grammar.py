@@ -60,16 +60,17 @@ SCOPE = re.compile(r"(?:in|among|amongst|within|across|for|of|from|with|on|using
 # Whole messages, without case or punctuation.
 _YES = (
     r"(?:y|yes|yep|yeah|ok|okay|sure|approved?|confirm(?:ed)?|proceed|go|go ahead|go for it|(?:do|run|start) it"
-    r"|(?:sounds|looks) good)"
+    r"|(?:that |it |all )?(?:sounds|looks) (?:good|fine|right|ok|okay)|(?:that's|thats) (?:fine|right|correct)"
+    r"|please do|go on|launch it|submit it)"
 )
-_NO = r"(?:no|n|nope|refuse|reject|never mind|cancel(?: it| that)?|(?:don't|do not)(?: run it| do it)?)"
+_NO = r"(?:no|n|nope|refuse|reject|never mind|cancel(?: it| that)?|not now|(?:don't|dont|do not)(?: run it| do it)?)"
 YES = re.compile(rf"(?:please )?{_YES}(?: (?:{_YES}|please|thanks|thank you))*")
 NO = re.compile(rf"(?:actually )?{_NO}(?: (?:{_NO}|please|thanks|thank you))*")
-THANKS = _set("thanks thank thx cheers great good perfect brilliant excellent lovely nice helpful bye goodbye")
+THANKS = _set("thanks thank thx ta cheers great good perfect brilliant excellent lovely nice helpful bye goodbye")
 # They may stand beside those, in a message that asks for nothing.
 WARMTH = _set(
     "ok okay so much very lot lots many that's thats this it it's really super just exactly needed all wonderful cool "
-    "useful awesome appreciated appreciate again helps and makes sense got today enough looks"
+    "useful awesome appreciated appreciate again helps and makes sense got today enough looks anyway done"
 )
 ABOUT = _set("help hey how capabilities able ask questions answer available here data kind kinds things offer use")
 

@@ -16,7 +16,8 @@ from benchside.reader.clause import Clause
 from benchside.reader.learning import headline_of
 from benchside_agents.supervisor import background, capabilities, workflows
 from benchside_agents.supervisor.capabilities import Entry
-from benchside_agents.supervisor.reader.message import Reading
+from benchside_agents.supervisor.reader import clauses
+from benchside_agents.supervisor.reader.message import Reader, Reading
 from benchside_agents.supervisor.roster import SUPERVISOR
 from benchside_agents.supervisor.turn import Turn
 
@@ -51,7 +52,7 @@ def unread(turn: Turn, plan: Plan, reading: Reading) -> None:
             lines = [opening, *_why(turn, reading), *down, "Try other words, or ask what I can do.", _connect(turn)]
             turn.say(writer, escape(" ".join(lines)))
             capabilities.suggest(turn, writer, _in_use(turn, plan, entries), MOST_OFFERED)
-        turn.reply(writer, "needs_input")
+        turn.reply(writer, "needs_input", unread=True)
 
 
 def way_out(turn: Turn, plan: Plan, reading: Reading) -> WayOut | None:
@@ -65,10 +66,27 @@ def way_out(turn: Turn, plan: Plan, reading: Reading) -> WayOut | None:
         doubts = dict.fromkeys(candidate.proposal.doubt for candidate, _ in chosen)
         closing = "Is this what you want?" if len(options) == 1 else "Is it one of these?"
         return WayOut([*reading.remarks, *list(doubts)[:2], closing], options)
+    if aside := background.watched(lambda: _without_background(turn, plan), turn.check):
+        return aside
     if form := background.watched(lambda: _nearest_form(turn, plan, reading), turn.check):
         advice = "This form is the nearest that I have: check it, and fill in the rest."
         return WayOut([*_why(turn, reading), advice, _connect(turn)], [form])
     return None
+
+
+def _without_background(turn: Turn, plan: Plan) -> WayOut | None:
+    """The request alone, where it stands beside sentences that ask nothing. They may still matter, so the user says."""
+    request, told = clauses.apart_from_background(plan.message)
+    reading = Reader(turn, plan.on, strict=False).read(request) if request and told else None
+    if reading is None:
+        return None
+    ways = [reading.steps] if reading.stuck_at is None else [[*reading.steps, s] for _, s in _offers(turn, reading)]
+    again = Action(message=request, on=plan.on, edited=reading.edited if reading.whole else None)
+    options = [
+        (Option(label="; ".join(step.task for step in steps)), again.model_copy(update={"steps": steps}))
+        for steps in ways
+    ]
+    return WayOut([f"If “{told[:200]}” is only background, I can answer the rest."], options) if options else None
 
 
 def _is_down(entry: Entry) -> bool:

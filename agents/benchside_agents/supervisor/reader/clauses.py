@@ -12,6 +12,8 @@ from benchside.reader.clause import Clause
 from benchside.reader.proposal import Proposal
 
 _REQUEST = re.compile(r"[.?;\"“]|\b(?:which|what|who|how|list|show|find|give|count|then)\b", re.IGNORECASE)
+_TELLING = re.compile(r"(?:i|i'm|i've|we|we're|we've|my|our|his|her|he|she|it's|its|this is|an?|the)\s", re.IGNORECASE)
+_LONGEST_WITH_BACKGROUND = 2000
 _OBJECT = r"(?:an?|the|them|th[eo]se|this|that|it|its|their|me|up|everything|a\d+)\b"
 
 
@@ -40,6 +42,17 @@ def split(text: str, verbs: frozenset[str] = frozenset()) -> list[tuple[str, boo
         start, follows = match.end(), bool(match["then"] or match["order"])
     found.append((text[start:].strip(), follows))
     return [(clause, follows) for clause, follows in found if re.search(r"\w", clause)] or [(text, False)]
+
+
+def apart_from_background(text: str) -> tuple[str, str]:
+    """A message's sentences that ask for something or could limit it, and those that only tell of its circumstances."""
+    asking, telling = [], []
+    for sentence in re.split(r"(?<=[a-z\d)][.?!])\s+", text.strip()) if len(text) < _LONGEST_WITH_BACKGROUND else ():
+        clause = Clause(sentence)
+        limits = clause.comparisons or clause.find([*grammar.NEGATION, *grammar.EXCEPT, "only", "just"], exact=True)
+        told = _TELLING.match(sentence) and "?" not in sentence and not limits
+        (telling if told else asking).append(sentence)
+    return " ".join(asking), " ".join(telling)
 
 
 def is_one(message: Clause, proposal: Proposal, verbs: frozenset[str]) -> bool:

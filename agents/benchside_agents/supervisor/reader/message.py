@@ -85,6 +85,26 @@ class Reader:
 
     def _first(self, text: str, reading: Reading) -> Verdict:
         """A message's first clause may go on from the thread. Words that say so come before any other reading."""
+        verdict, state = self._in_thread(text, reading), self.turn.state
+        if verdict.sure and (state.missed or state.unanswered) and self._skips_a_message(text, verdict.sure, reading):
+            return _doubted(verdict, "Your last message gave no result, so this goes on from the answer before it.")
+        return verdict
+
+    def _skips_a_message(self, text: str, sure: Candidate, reading: Reading) -> bool:
+        """Whether it leans on an answer, though the user may mean the unanswered message that came after that."""
+        state, proposal = self.turn.state, sure.proposal
+        if self._acts(sure.agent, proposal.tool) or (state.unanswered and state.unanswered.outcome == "waiting"):
+            return False
+        if reading.edited:
+            return state.missed or reading.edited != state.unanswered
+        pointer = pointers.find(self.turn, Clause(edits.filled_in(text) or text), [])
+        if pointer is None or pointer.name or pointer.back or pointer.subset:
+            return False
+        # "Those genes" names what it means, and `meanings.doubt` weighs that.
+        bare = pointer.type is None and any(references(proposal.arguments))
+        return state.missed and (bare or (proposal.settled and not pointer.top))
+
+    def _in_thread(self, text: str, reading: Reading) -> Verdict:
         calls = self.turn.state.open_to_edits()
         if not calls:
             return self._clause(text, text, reading)
@@ -95,7 +115,7 @@ class Reader:
         first = said.explicit or calls[0].outcome in ("asked", "failed")
         alone = None if first else self._clause(text, text, reading)
         if alone and alone.sure and not whole and not alone.sure.proposal.fallback:
-            return alone
+            return alone if edits.is_request(text) or self._goes_on(alone.sure) else self._or_edit(text, alone, calls)
         edited, call = self._edit(text, calls, reading)
         if edited.sure and not edited.sure.proposal.fallback:
             reading.edited, reading.remarks = call, []
@@ -107,6 +127,15 @@ class Reader:
         if alone.sure and (said.explicit or whole) and not self._goes_on(alone.sure):
             return _doubted(alone, "This would be a new question, with nothing kept from the last.")
         return alone
+
+    def _or_edit(self, text: str, alone: Verdict, calls: Sequence[LastCall]) -> Verdict:
+        """A few words with no verb, such as "KM please", may be a new question or more about the last."""
+        edited, _ = self._edit(text, [call for call in calls if call.outcome == "answered"][:1], Reading())
+        own = alone.sure and (alone.sure.proposal.tool, alone.sure.proposal.arguments)
+        others = [c for c in edited.candidates if not c.proposal.fallback]
+        if not (alone.sure and others) or any((c.proposal.tool, c.proposal.arguments) == own for c in others):
+            return alone
+        return _doubted(Verdict(None, [*others[:2], alone.sure]), "This may go on from the last answer, or start anew.")
 
     def _goes_on(self, candidate: Candidate) -> bool:
         """It refers to an earlier result, or its own approval or refusal will show what it does."""

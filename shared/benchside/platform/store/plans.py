@@ -99,6 +99,8 @@ class Plan(BaseModel):
     """Steps whose surprising result the planner has seen."""
     reply: TurnStatus | None = None
     """Set if the supervisor answered by itself, with no steps."""
+    unread: bool = False
+    """That answer was that the message could not be read."""
     ended: bool = False
     steps: list[Step] = []
 
