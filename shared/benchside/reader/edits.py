@@ -54,6 +54,7 @@ _FORMS: list[tuple[Kind, str]] = [
     ("narrow", r"(?:restrict|limit|narrow|filter)(?:ed)?(?: it| that| this| those| them)?(?: down)? to (?P<rest>.+)"),
     ("narrow", r"(?:in |for |among )?(?P<rest>.+) only"),
     ("remove", rf"(?:exclude|excluding|without|except|drop|remove|leave out|leaving out|omit) (?P<rest>.+?){_WITHIN}"),
+    ("remove", r"(?:take|leave) (?P<rest>.+?)(?<!\bit)(?<!\bthat) out(?: of (?:it|the \w+))?"),
     ("add", rf"(?:add(?: in)?|include|including|plus) (?P<rest>.+?){_WITHIN}(?: too| as well)?"),
     ("add", r"also (?P<rest>.+)"),
     ("add", r"(?P<rest>.+?),? (?:too|as well)"),

@@ -50,6 +50,7 @@ class Lexicon:
         self.spelt: set[str] = set()
         self.spelt_values: set[str] = set()
         self.topic = english.rooted(re.sub(r"(?i)\bnon[- ]\w+", "", atlas.source.title)) - JOINING
+        self.described = self.topic | english.rooted(f"{atlas.name} {atlas.layout.description}") - JOINING
         self._whole: dict[str, list[Meaning]] = defaultdict(list)
         self._by_word: dict[str, list[_Name]] = defaultdict(list)
         self._short: dict[str, list[tuple[str, Field]]] = defaultdict(list)
@@ -264,7 +265,7 @@ class Lexicon:
                 spanned = spanned and _names_ends(span, name.needed)
                 omitted = name.words - said - (english.INTERVAL if spanned else frozenset())
                 if meaning.which == "described":
-                    if len(said & name.needed) > 1:
+                    if sum(len(word) > 2 for word in said & name.needed) > 1:
                         yield replace(meaning, score=PART)
                 elif omitted & DECISIVE and not (meaning.field and meaning.field.column.censored_by):
                     if meaning.kind == "column" and meaning.field:

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+
+from pydantic import ValidationError
 
 from benchside import Context, tables, thread
 from benchside.reader import Clause, Proposal, Span, grammar
@@ -11,10 +14,12 @@ from benchside.reader.pieces import Piece, cut, roots, squashed
 from benchside.tables import Atlas, Cohort
 from benchside_agents.atlas import focus
 from benchside_agents.atlas.reader import changes, commands, english, likeness, question, readings, tagging
+from benchside_agents.atlas.reader.draft import Draft
 from benchside_agents.atlas.reader.fields import Field
 from benchside_agents.atlas.reader.lexicon import Lexicon, Meaning
 from benchside_agents.atlas.reader.question import REQUESTS
 from benchside_agents.atlas.reader.readings import MARGIN, Reading
+from benchside_agents.atlas.reader.rules import leaning
 from benchside_agents.atlas.reader.rules.thread import Thread
 from benchside_agents.atlas.reader.sentence import DATA, Sentence
 
@@ -24,6 +29,9 @@ MOST_VALUES = 30_000
 """Of one text column. The values of a column with more are read only in the form “column = value”."""
 MANAGING = re.compile(
     r"\W*(?:please )?(?:rename|annotate|import|(?:delete|drop|remove) (?:the )?(?:atlas|table))\b", re.I
+)
+OF_THE_THREAD = re.compile(
+    r"\b(?:last|latest|previous|earlier|above|your|that|this) (?:answer|reply|response|run|report)s?\b", re.I
 )
 _TELLING = (
     "share",
@@ -62,7 +70,7 @@ def _other_requests(ctx: Context, clause: Clause) -> list[Proposal]:
     saved = tables.cohorts(ctx)
     if command := commands.sql(clause) or commands.catalogue(clause, saved) or commands.about_cohorts(clause, saved):
         return [command]
-    if len(clause.words) > MOST_WORDS or MANAGING.match(clause.text):
+    if len(clause.words) > MOST_WORDS or MANAGING.match(clause.text) or OF_THE_THREAD.search(clause.text):
         return []
     past = thread_of(ctx, clause, saved)
     if ctx.on or all(atlas.name != past.atlas for atlas in atlases):
@@ -79,7 +87,14 @@ def thread_of(ctx: Context, clause: Clause, saved: Sequence[Cohort]) -> Thread:
     if call is None:
         return Thread(atlas=thread.source(ctx), cohorts=saved)
     whom, grouped = focus.of(call), call.tool == "summarise" and bool(call.arguments.get("by"))
-    return Thread(whom, call.tool, grouped, call.on or (whom.atlas if whom else None), saved)
+    past = Thread(whom, call.tool, grouped, call.on or (whom.atlas if whom else None), saved)
+    with suppress(ValidationError):
+        last = Draft.of(call.tool, call.arguments)
+        compared = [each for each in last.under("covariates")[:1] if each.levels or each.has or each.cut]
+        past.groups = [] if call.arguments.get("top") else last.under("by", "rows") or compared
+        if whom and (shared := last.arguments.get("share_of")):
+            past.out_of = shared.model_copy(update={"atlas": whom.atlas, "table": whom.table})
+    return past
 
 
 def lexicon_of(ctx: Context, atlas: Atlas) -> Lexicon:
@@ -160,7 +175,10 @@ def _is_fragment(reading: Reading, past: Thread) -> bool:
 
 
 def read(past: Thread, s: Sentence, atlas: Atlas) -> list[question.Call]:
-    return [question.read(s, atlas, past)]
+    call = question.read(s, atlas, past)
+    if kept := leaning.on_last(s, past, Draft(call.tool, call.arguments)):
+        s.wonder("This may go on from the last answer, or be about everyone.")
+    return [*(replace(call, arguments=each.arguments) for each in kept), call]
 
 
 def unknown(clause: Clause, pieces: Sequence[Piece], places: Sequence[tagging.Place]) -> list[str]:
@@ -210,6 +228,9 @@ def _concerns_a_table(ctx: Context, clause: Clause, reading: Reading, past: Thre
     meant = [meaning for _, _, meaning in reading.meanings if meaning.kind not in ("filler", "link", "verb")]
     if len(reading.unread) * 2 > len(meant):
         return False
+    if past.atlas not in (None, reading.atlas) and not reading.has(*REQUESTS, "atlas", "cohort", "earlier", "noun"):
+        # A stray word that another study happens to hold is no request about that study.
+        return False
     rows = any(m.kind == "noun" and m.table and m.table.row != "mutation" for m in meant)
     if reading.unread:
         return bool(reading.data and (rows or ctx.on or reading.has("atlas"))) or (rows and len(reading.unread) == 1)
@@ -226,7 +247,8 @@ def best(found: Sequence[Reading], past: Thread) -> list[Reading]:
     """The readings that leave least unread. If several are as good, the choice is the user's."""
     fewest = min((len(reading.unread) for reading in found), default=0)
     pool = [reading for reading in found if len(reading.unread) == fewest]
-    pool = [reading for reading in pool if reading.has("atlas")] or pool
+    named = [(reading, m.which) for reading in pool for _, _, m in reading.meanings if m.kind == "atlas"]
+    pool = [reading for reading, titled in named if not titled] or [reading for reading, _ in named] or pool
     pool = [reading for reading in pool if reading.atlas == past.atlas] or pool
     pool = [reading for reading in pool if not reading.refused] or pool
     pool = [_staying(reading, past) for reading in pool]

@@ -41,6 +41,7 @@ def read(s: Sentence, atlas: Atlas, past: Thread) -> Call:
     refuse(s)
     if call := description(s, atlas):
         return call
+    thread.same_groups(s, past, atlas)
     base = thread.scope(s, past, atlas)
     top = figures.size(s)
     said = units.counted(s, REQUESTS)

@@ -123,6 +123,7 @@ def tag(pieces: Sequence[Piece], lexicon: Lexicon, given: Spans, names: Mapping[
             meanings[:] = [m for m in meanings if not (m.kind == "column" and pieces[stop - 1].folded == "status")]
     _letters(pieces, lexicon, spans)
     _symbols(pieces, lexicon, spans)
+    _described(pieces, lexicon, spans)
     _asides(pieces, spans)
     _origins(pieces, lexicon, spans)
     settled = {at for start, stop in given for at in range(start, stop)}
@@ -262,6 +263,25 @@ def _symbols(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
         shaped = re.fullmatch(r"[A-Z][A-Z0-9]{1,9}|[A-Za-z]{1,8}\d[A-Za-z0-9]{0,4}", piece.text)
         if shaped and spans[at, at + 1][0].kind == "unknown":
             spans[at, at + 1].append(Meaning("gene", "unseen", OFFERED, values=(piece.text,)))
+
+
+def _described(pieces: Sequence[Piece], lexicon: Lexicon, spans: Spans) -> None:
+    """ "The Oslo kidney trial" is the atlas whose title or description has those words, if none could pick rows."""
+
+    def describes(at: int) -> bool:
+        own = spans[at, at + 1]
+        picks = any((m.values or (m.field and m.field.flag)) and m.score >= SYNONYM for m in own)
+        grammatical = english.kinds(pieces[at].folded, pieces[at].root) - {"about", "specimen"}
+        return pieces[at].root in lexicon.described and not picks and not grammatical
+
+    for stop in (at for at in range(len(pieces)) if any(m.kind == "source" for m in spans[at, at + 1])):
+        start = stop
+        while start and describes(start - 1):
+            start -= 1
+        inside = [m for (a, b), found in spans.items() if start <= a and b <= stop for m in found]
+        telling = any(m.kind in ("unknown", "topic") for m in inside)
+        if telling and pieces[start - 1].folded == "the" and not any(m.kind == "atlas" for m in inside):
+            spans[start, stop] = [Meaning("atlas", "titled", EXACT + 0.25)]
 
 
 def _asides(pieces: Sequence[Piece], spans: Spans) -> None:

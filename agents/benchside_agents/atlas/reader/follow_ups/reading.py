@@ -44,7 +44,9 @@ def read(s: Sentence, atlas: Atlas, past: Thread, given: FollowUp) -> list[Call]
     unit = thread.unit_of(s, draft.arguments["of"])
     if unit is None or s.has("afresh", "count", "share"):
         raise Unreadable
-    s.drop(*(token for token in s.all("pointer") if token.text.lower() in ("them", "those", "these")))
+    s.drop(*(token for token in s.all("pointer") if token.which or token.text.lower() in ("them", "those", "these")))
+    if draft.tool == "survival" and s.has("number") and s.has("unit"):
+        s.take("rate")
     changes = list(_whom(s, atlas, past, unit, given.edit))
     whom = len(changes)
     if top := figures.size(s):
@@ -167,7 +169,10 @@ def _condition(s: Sentence, unit: TableLayout, given: FollowUp, token: Token, ba
         if conditions.takes_out(edit):
             return found
         return [*found, *conditions.changed(s, unit, draft, edit, condition)]
+    picks = token.owned or token.after("in", "among", "within", "for")
     if edit.kind == "add" and (fact or draft.tool == "cox") and draft.tool in ("cox", "survival", "list_rows"):
+        if picks or any(variables.is_named(Variable(has=each), _names(token)) for each in draft.where):
+            return conditions.changed(s, unit, draft, edit, condition)
         return variables.added(draft, groups.as_variable(s, unit, token), measured=False)
     if old:
         gone = [each for each in draft.where if variables.is_named(Variable(has=each), old)]
@@ -175,10 +180,15 @@ def _condition(s: Sentence, unit: TableLayout, given: FollowUp, token: Token, ba
             return conditions.changed(s, unit, draft.replaced(gone[0], None), replace(edit, kind="narrow"), condition)
         return variables.swapped(draft, groups.as_variable(s, unit, token), None, old, measured=False)
     split = [each for each in draft.variables if each.cut and token.field and each.column == token.field.name]
+    scoped = re.search(r"\b(in|among|within)\b", edit.said, re.IGNORECASE)
     if swaps and split:
-        return [draft.replaced(split[0], groups.as_variable(s, unit, token))]
+        moved = [] if scoped else [draft.replaced(split[0], groups.as_variable(s, unit, token))]
+        if moved and not picks and not re.search(r"\b(for|the)\b", edit.said, re.IGNORECASE):
+            return moved
+        narrow = replace(edit, kind="narrow")
+        starts = [*variables.removed(draft, _names(token)), draft]
+        return [*(made for each in starts for made in conditions.changed(s, unit, each, narrow, condition)), *moved]
     found = conditions.changed(s, unit, draft, edit, condition)
-    scoped = re.search(r"\b(in|among)\b", edit.said, re.IGNORECASE)
     if swaps and fact and not scoped and len(by := draft.under("by")) == 1 and found[0].under("by") == by:
         return [draft.replaced(by[0], groups.as_variable(s, unit, token)), *found]
     return found
@@ -230,6 +240,8 @@ def _settings(s: Sentence, unit: TableLayout, edit: Edit) -> Iterator[Change]:
         yield partial(_statistics, [token.which for token in functions], columns, edit.kind == "add")
     for token in s.take(*_TESTS):
         yield partial(_test, token)
+    if len(s) == 1 and s.take("plot"):
+        yield lambda draft: [draft.turned("distribution", "value", "by")] * (draft.tool == "compare")
     if s.take("cox"):
         yield lambda draft: variables.adjusted(draft, []) if draft.under("by", "covariates") else []
 
@@ -255,6 +267,8 @@ def _number(s: Sentence, token: Token, draft: Draft) -> list[Draft]:
         tested = each.has.filters[0].column if each.has and each.has.filters else None
         field = _field(s, each.table, each.column or tested)
         splits = each.cut or (not plain_number and each not in draft.under("value", "x", "y", "sort"))
+        if found and field and not field.unit and token.unit:
+            continue
         if field and field.measured and splits and not each.also and (not plain_number or token.which == "in"):
             with suppress(Unreadable):
                 found.append(

@@ -80,7 +80,8 @@ def form(offered: Choices, draft: Draft) -> Form:
     """Filled in with the parts of the draft."""
     of: Selection = draft.arguments["of"]
     unit, (title, slots) = checking.table(offered.atlas, of.table or ""), SLOTS[draft.tool]
-    plain = set(offered.variables), set(offered.conditions)
+    usual = Choices(offered.atlas, offered.family, {})
+    plain = set(usual.variables), set(usual.conditions)
     draft.arguments["measured"] = [
         Variable(column=s.column, table=s.table, where=s.where) for s in draft.under("statistics")
     ]

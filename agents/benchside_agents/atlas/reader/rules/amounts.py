@@ -68,7 +68,12 @@ def gather(s: Sentence) -> None:
             first, made.which = at - 1, "<="
         following = s[last + 1]
         if following.text == "s" and following.at == token.at and isinstance(values[0], int) and values[0] % 10 == 0:
-            made.which, values, last = "between", [values[0], values[0] + 9], last + 1
+            # "The over 70s" have no upper end.
+            last += 1
+            if made.which == "in":
+                made.which, values = "between", [values[0], values[0] + 9]
+            elif before.text.lower() not in ("over", "under"):
+                s.wonder(f"This takes “{token.text}s” as {token.text}.")
         spanning = s[first].kind == "between" and following.kind == "and"
         if (spanning or following.text in ("-", "–")) and s[last + 2].kind == "number":
             made.which, values, last = "between", [*values, *s[last + 2].values], last + 2

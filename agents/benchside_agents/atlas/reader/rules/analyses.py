@@ -257,9 +257,12 @@ def _variables(s: Sentence, wanted: int, *, at_most: bool = False) -> list[Token
             free = [t for t in free if t.condition and t.condition.two_way and not t.owned] or free
         if not at_most and len(found) + len(free) > wanted:
             s.wonder("I cannot tell which conditions pick the patients and which are compared.")
-        if at_most and any(t.owned or not (t.condition and t.condition.two_way) for t in free[1:]):
+        # In "a model of age for women", the women come after what is modelled.
+        late = [t for t in free[:1] if any(o.at < t.at and o.which != "adjust" for o in found)]
+        picks = [t for t in late if at_most and (t.owned or t.after("for"))]
+        if at_most and (picks or any(t.owned or not (t.condition and t.condition.two_way) for t in free[1:])):
             s.wonder("I cannot tell which conditions pick the patients and which are in the model.")
-        found += free[: wanted - len(found)]
+        found += [t for t in free if t not in picks][: wanted - len(found)]
     found.sort(key=s.tokens.index)
     if any(t.condition and t.field and not t.field.grouping and t.condition.filters[0].operator == "=" for t in found):
         raise Unreadable

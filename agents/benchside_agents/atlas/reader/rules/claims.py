@@ -109,7 +109,11 @@ def _compares(w: Heard) -> bool:
 
 def _makes_groups(w: Heard) -> bool:
     after = w.near(1, "about", "claim", "whole", "number", "unit")
-    if after.kind == "noun" or w.near(1).kind == "number":
+    if (
+        after.kind == "noun"
+        or w.near(1).kind == "number"
+        or (w.near(1).kind == "edge" and w.token.which and w.has("by"))
+    ):
         return True
     return bool(w.call.variables) and after.kind in (
         *DATA,

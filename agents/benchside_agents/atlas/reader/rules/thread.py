@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from benchside import Ref
 from benchside.tables import Atlas, Cohort, TableLayout
 from benchside_agents.atlas.reader.sentence import Sentence, Token, Unreadable
-from benchside_agents.atlas.request import Selection
+from benchside_agents.atlas.request import Selection, Variable
 
 _DESCRIBING = ("who", "whose", "with", "on", "in", "that", "which", "given", "receiving", "taking", "having", "from")
 
@@ -24,6 +24,10 @@ class Thread:
     among: Ref | None = None
     """The earlier rows that the supervisor took a pointer to mean."""
     saving: bool = False
+    groups: Sequence[Variable] = ()
+    """Those that the latest answer compared."""
+    out_of: Selection | None = None
+    """Its denominator, if it was a share."""
 
 
 def unit_of(s: Sentence, of: Selection) -> TableLayout | None:
@@ -38,9 +42,9 @@ def scope(s: Sentence, past: Thread, atlas: Atlas) -> Selection:
         if token.kind == "earlier":
             base = Selection(atlas=atlas.name, table=token.which or None, among=past.among)
         elif _points_back(s, at, token, focus is not None):
-            if focus is None:
+            if focus is None or (token.which == "groups" and not past.groups):
                 continue
-            base = focus
+            base = past.out_of or focus if token.which else focus
         s.aside.append(token)
         if token.text.lower() == "those" and s[at + 1].kind != "noun":
             token.kind = "noun"
@@ -75,9 +79,51 @@ def _points_back(s: Sentence, at: int, token: Token, possible: bool) -> bool:
             or (bare and not (last and possible))
             or (bare and not possible and not last)
         )
-    if word in ("they", "their"):
-        return not earlier and not any(t.kind == "pointer" for t in s.aside)
-    return not (word == "them" and token.after("of") and earlier and s[0].kind != "count")
+    if word not in ("they", "their") and not (word == "them" and token.after("of") and s[0].kind != "count"):
+        return True
+    if word != "them" and (s[at + 2].text == "s" or any(t.kind == "pointer" for t in s.aside)):
+        # As in "in their 50s".
+        return False
+    return not earlier or (possible and not _has_antecedent(s, at, earlier))
+
+
+def _has_antecedent(s: Sentence, at: int, earlier: Sequence[Token]) -> bool:
+    """Only words for people can be one, so "grade" in "what grade were their tumours" is not."""
+    token = s[at]
+    people = [t for t in earlier if t.kind != "column" or (t.field and t.field.flag)]
+    if not people:
+        return False
+    new_clause = any(t.pause for t in s.tokens[s.tokens.index(people[-1]) + 1 : at + 1])
+    joined = s[at - 1].kind in ("and", "group") or token.after("with", "when", "if")
+    if token.text.lower() == "they" and token.verb and not (new_clause or joined):
+        return False
+    if new_clause or joined or any(t.kind == "noun" and t.which == "person" for t in people):
+        return True
+    s.wonder(f"“{token.text}” may not mean those of the last answer.")
+    return False
+
+
+def same_groups(s: Sentence, past: Thread, atlas: Atlas) -> None:
+    """ "In each" and "those groups" are the last answer's groups, and "them vs the rest" makes groups of its rows."""
+    focus, pointers, rest = past.focus, s.all("pointer"), s.all("rest")
+    each = [token for token in s.tokens[-1:] if (token.kind, token.which) == ("group", "each")]
+    if each and s.has("versus"):
+        s.drop(*each)
+    elif not focus or focus.atlas != atlas.name:
+        return
+    elif past.groups and (said := each or [token for token in pointers if token.which == "groups"]):
+        s.tokens += [Token("variable", "by", variable=variable) for variable in past.groups]
+        said[0].kind = "pointer"
+    elif len(pointers) == len(rest) == 1 and focus.where and not s.has("value", "gene", "number"):
+        first, *others = (each.model_copy(update={"table": each.table or focus.table}) for each in focus.where)
+        link = s.beside(rest[0], -1)
+        if focus.cohort or focus.among or any(each.either for each in focus.where):
+            raise Unreadable
+        if link.kind in ("versus", "and") or rest[0].after("than", "from"):
+            if others:
+                s.wonder("This sets them against everyone else in the study.")
+            s.drop(*pointers, *rest, *[link] * (link.kind in ("versus", "and")))
+            s.tokens += [Token("variable", "groups", variable=Variable(has=first, also=others))]
 
 
 def moved(base: Selection, unit: TableLayout, child: TableLayout) -> Selection:
