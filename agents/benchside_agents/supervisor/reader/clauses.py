@@ -46,7 +46,7 @@ def split(text: str, verbs: frozenset[str] = frozenset()) -> list[tuple[str, boo
 
 def apart_from_background(text: str) -> tuple[str, str]:
     """A message's sentences that ask for something or could limit it, and those that only tell of its circumstances."""
-    asking, telling = [], []
+    asking, telling = list[str](), list[str]()
     for sentence in re.split(r"(?<=[a-z\d)][.?!])\s+", text.strip()) if len(text) < _LONGEST_WITH_BACKGROUND else ():
         clause = Clause(sentence)
         limits = clause.comparisons or clause.find([*grammar.NEGATION, *grammar.EXCEPT, "only", "just"], exact=True)
