@@ -36,7 +36,7 @@ literature published established today quickly briefly simply additionally likew
 current available considered believed thought said described noted interested question again well just network
 hierarchy dataset called kind together simultaneously immediate between assigned attributed mapped map arise tend
 serve expect expected act acting sit lie reports
-acts anybody arises btw i.e ie lies maps serves sits somebody tends okay
+acts anybody arises btw i.e ie lies maps serves sits somebody tends okay risk causal causative susceptibility
 """
 # These only open a request.
 OPENING = ["next", "unrelated", "output", "so", "then", "check", "confirm"]

@@ -17,7 +17,7 @@ from benchside_agents.kg.agent import agent
         ("diseases with ataxia, including narrower terms", "Diseases with Ataxia or a narrower term"),
         ("symptoms of diseases linked to CFTR", "Phenotypes seen in diseases associated with CFTR"),
         ("how is cystic fibrosis inherited", "Inheritances of Cystic fibrosis"),
-        ("subtypes of ataxia", "Phenotypes that are a kind of Ataxia"),
+        ("subtypes of ataxia", "Phenotypes that are a kind of Ataxia, one level down"),
         ("is FBN1 linked to Marfan syndrome", "Whether FBN1 is among the genes associated with Marfan syndrome"),
         ("what eats greenfly", "Predators that eat Aphid"),
     ],

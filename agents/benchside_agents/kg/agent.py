@@ -176,7 +176,7 @@ def nearest_form(ctx: Context, clause: Clause) -> Form | None:
 
 @agent.filled
 def filled(ctx: Context, kept: dict[str, Any], values: dict[str, Any]) -> Proposal:
-    return form.call(pick(ctx, kept["graph"]), values)
+    return form.call(ctx, kept["graph"], values)
 
 
 @agent.briefing

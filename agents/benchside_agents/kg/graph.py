@@ -79,6 +79,12 @@ class Step:
         return Step(self.edge, "backward" if self.direction == "forward" else "forward")
 
 
+def is_hierarchy(edge: EdgeType) -> bool:
+    return edge.source == edge.target and bool(
+        noun(edge.type) in _HIERARCHY if edge.hierarchy is None else edge.hierarchy
+    )
+
+
 def is_mutual(edge: EdgeType) -> bool:
     """Whether it reads the same both ways, as "interacts with" does."""
     if edge.source != edge.target:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from benchside.graphs import noun
 from benchside.wording import capitalised, listed, plural
-from benchside_agents.kg.graph import Graph, Step, is_mutual
+from benchside_agents.kg.graph import Graph, Step, is_hierarchy, is_mutual
 from benchside_agents.kg.query import verbs
 from benchside_agents.kg.query.checking import Part, Plan, Tie, check
 from benchside_agents.kg.query.filters import Test
@@ -139,7 +139,8 @@ def _tie(tie: Tie, subjects: Subjects, *, last: bool) -> str:
     conditions = _conditions(to, subjects)
     text = " ".join([text, " and ".join(conditions)]).strip() + (f" {_exceptions(to)}" if _exceptions(to) else "")
     tail = f", where the link’s {' and '.join(map(test, tie.tests))}" if tie.tests else ""
-    tail += ", directly or in several steps" if tie.transitive else ""
+    below = all(is_hierarchy(step.edge) and step.direction == "forward" for step in tie.steps)
+    tail += ", directly or in several steps" if tie.transitive else ", one level down" * below
     # Where the verb comes last, it must not seem to belong to the conditions before it.
     if conditions and (not last or tail or len(conditions) > 1 or any(inverted)):
         text = f"({text})"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from benchside import thread
 from benchside.reader import Clause
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.query import checking, wording
@@ -27,6 +28,13 @@ class Reading:
     """A word was understood through the thesaurus, or a type in between was assumed."""
     alias: Tag | None = None
     """A short synonym that fits only if another relationship stands in for the one named."""
+    points: str = ""
+    """The label of things that are read as any, though the words may mean those of the thread."""
+
+
+def in_thread(graph: Graph) -> bool:
+    """Whether there is an earlier answer, of any agent, that a question could lean on."""
+    return bool(graph.ctx.thread and (thread.last_call(graph.ctx) or thread.results(graph.ctx, 1)))
 
 
 def find_call(graph: Graph, clause: Clause | None, given: Mapping[str, Any]) -> Reading:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from benchside import BadArguments, Ref, entities
 from benchside.entities import How
@@ -21,6 +21,9 @@ from benchside_agents.kg.request import Order, Things
 _FRAME = frozenset({Kind.ARTICLE, Kind.PREPOSITION, Kind.FILLER})
 _ASKING = _FRAME | {Kind.WH, Kind.BE, Kind.THERE, Kind.COMMAND, Kind.COUNT}
 _RELATIVE = frozenset({Kind.PREPOSITION, Kind.THAT, Kind.NOT, Kind.VERB, Kind.HAVE})
+_OPENING = frozenset({Kind.WH, Kind.COUNT, Kind.COMMAND, Kind.BE, Kind.DO, Kind.WHETHER, Kind.DEFINE})
+_FRAGMENTS: tuple[Literal["swap", "narrow"], ...] = ("swap", "narrow")
+_SUBJECTS = (Kind.NOUN, Kind.ROLE, Kind.VERB)
 _JOINTS = ("for", "of", "in", "with", "from", "to")
 _DROPPING = frozenset({"drop", "remove", "omit"})
 # Below this likeness, the nearest name is no sign that one was meant.
@@ -38,19 +41,17 @@ def read(graph: Graph, clause: Clause, edit: Edit) -> list[Reading]:
         return []
     change = _Change(graph, clause, edit, cuts[0].tags, last)
     found = list(change.look_up()) if edit.call.tool == "look_up" else []
-    for way in (change.settings, change.names, change.subject, change.conditions):
+    for way in (change.settings, change.names, change.subject, change.conditions, change.fragment):
         found = found or list(way())
     return [replace(reading, notes=(*dict.fromkeys([*cuts[0].notes, *reading.notes]),)) for reading in found]
 
 
 def _as_find(graph: Graph, edit: Edit) -> dict[str, Any] | None:
-    given = edit.call.arguments
-    if edit.call.tool == "look_up":
-        return {"things": Things(label=given.get("label") or graph.labels[0], names=[given["name"]])}
-    if edit.call.tool != "find":
-        return None
+    given, things = edit.call.arguments, revising.asked_of(graph, edit.call)
+    if things is None or edit.call.tool == "look_up":
+        return {"things": things} if things else None
     order = Order.model_validate(given["order"]) if given.get("order") is not None else None
-    return given | {"things": Things.model_validate(given["things"]), "order": order}
+    return given | {"things": things, "order": order}
 
 
 @dataclass
@@ -250,6 +251,23 @@ class _Change:
                 continue
             if (condition := revising.denied(more) if kind == "remove" else more) is not None:
                 yield from self._call(revising.narrowed(things, condition), reading)
+
+    def fragment(self) -> Iterator[Reading]:
+        """A bare "ataxia?" or "recessive diseases" may be one more condition or another name, so none is sure."""
+        names = [tag for tag in self.tags if tag.kind is Kind.NAME]
+        if self.edit.kind != "set" or self.edit.call.tool != "find" or self.tags[0].kind in _OPENING:
+            return
+        if not names or any(name.how is None or name.how >= How.RELATED for name in names):
+            return
+        bare, named = bool(self._listed()), {part.label for part in revising.named_parts(self.things)}
+        # "Noonan genes" after "Marfan genes" is whole as it stands, and so is a request for other things.
+        others = [tag for tag in self.tags if tag.kind in _SUBJECTS and self.things.label not in tag.labels]
+        if not bare and (others or any(named & set(name.labels) for name in names)):
+            return
+        swap, narrow = (replace(self, edit=replace(self.edit, kind=kind)) for kind in _FRAGMENTS)
+        found = [*(swap.names() if bare else ()), *narrow.conditions()]
+        found += [] if any(tag.kind is Kind.NOUN for tag in self.tags) else swap.look_up()
+        yield from (replace(each, doubt="This may go on from your last question, or be a new one.") for each in found)
 
     def _placed(self, reading: Reading) -> bool:
         """Words that are near no name, as in "only the good ones", are no condition."""

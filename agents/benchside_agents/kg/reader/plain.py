@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise, product
 
-from benchside import entities
+from benchside import entities, thread
 from benchside.entities import How
 from benchside.graphs import noun
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.reader.call import Reading
+from benchside_agents.kg.reader.call import Reading, in_thread
 from benchside_agents.kg.reader.routes import NOTCH
 from benchside_agents.kg.reader.words import english
 from benchside_agents.kg.reader.words.english import Kind
@@ -16,6 +16,7 @@ from benchside_agents.kg.reader.words.tags import Tag
 from benchside_agents.kg.request import Things
 
 _ASKING = english.SMALL | {Kind.WH, Kind.DEFINE}
+_BARE = english.SMALL - {Kind.COMMAND, Kind.GRAPH}
 _OF_A_TERM = ("entry", "source")
 _ALL_BUT = 94
 _MOST_HOPS = 6
@@ -51,7 +52,9 @@ def _typed_names(tags: Sequence[Tag]) -> list[tuple[Tag, tuple[str, ...], Tag | 
 
 def _schema(graph: Graph, tags: Sequence[Tag]) -> list[Reading]:
     kinds = {tag.kind for tag in tags if tag.said not in ("contain", "contains", "hold", "holds")}
-    about = Kind.GRAPH in kinds or any(tag.said in ("schema", "node types", "edge types") for tag in tags)
+    about = Kind.GRAPH in kinds or any(
+        tag.said.startswith(("schema", "node ", "edge ")) for tag in tags if tag.kind is Kind.SCHEMA
+    )
     if not about or not kinds <= _ASKING | {Kind.SCHEMA, Kind.AND}:
         return []
     return [Reading("describe_graph", {"graph": graph.source.name}, f"Describe the schema of {graph.source.title}")]
@@ -83,8 +86,15 @@ def _look_up(graph: Graph, name: Tag, labels: Sequence[str], typed: Tag | None, 
     label = labels[0] if labels else "thing"
     again = not asked and ("what", "about") in pairwise(tag.said for tag in rest)
     doubt = "I found no question to repeat with this name: ask it in full." if again else ""
+    if not asked and all(tag.kind in _BARE for tag in rest) and not again and _may_go_on(graph):
+        doubt = "A name alone may go on from your last question."
     says = f"Look up {name.name} in {graph.source.title}"
     return [Reading("look_up", arguments, says, cost=-1, doubt=doubt, named=((name, label),), yields=tuple(labels))]
+
+
+def _may_go_on(graph: Graph) -> bool:
+    last = thread.last_call(graph.ctx)
+    return last.tool not in ("look_up", "describe_graph", "explain") if last else in_thread(graph)
 
 
 def _is_slip(graph: Graph, name: Tag) -> bool:

@@ -8,7 +8,7 @@ from benchside.entities import How
 from benchside.graphs import noun
 from benchside.reader import Clause, Proposal, Span
 from benchside_agents.kg.graph import Graph
-from benchside_agents.kg.reader import asides, edits, readings
+from benchside_agents.kg.reader import asides, edits, leaning, readings
 from benchside_agents.kg.reader.call import Reading
 from benchside_agents.kg.reader.words import english
 from benchside_agents.kg.reader.words.english import Kind
@@ -28,7 +28,8 @@ def propose(ctx: Context, graphs: Sequence[Graph], clause: Clause) -> list[Propo
 
 def questions(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
     named = [graph for graph in graphs if clause.find([graph.source.name, graph.source.title])]
-    each = [own for graph in named or graphs if (own := _best(graph, clause, readings.of(graph, clause)))]
+    best = ((graph, _best(graph, clause, readings.of(graph, clause))) for graph in named or graphs)
+    each = [own for graph, found in best if (own := leaning.weigh(graph, clause, found))]
     complete = [own for own in each if not own[0].unread]
     if not complete:
         return [_proposal(clause, reading) for own in each for reading in own[:2] if _keeps_sense(reading)]

@@ -12,10 +12,10 @@ from benchside.reader import Clause
 from benchside.wording import listed, plural
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import claims, plain, shapes
-from benchside_agents.kg.reader.call import Reading, find_call
+from benchside_agents.kg.reader.call import Reading, find_call, in_thread
 from benchside_agents.kg.reader.routes import NOTCH
 from benchside_agents.kg.reader.slots import conditions, sentence
-from benchside_agents.kg.reader.slots.items import Sentence
+from benchside_agents.kg.reader.slots.items import Sentence, Slot
 from benchside_agents.kg.reader.trees import Labeller, Tree, Unfit, Writer
 from benchside_agents.kg.reader.words import idioms, tagging, tidying
 from benchside_agents.kg.reader.words import lexicon as lexicons
@@ -32,6 +32,8 @@ _LAST_RESORT = 5.5
 _STRAINED = 4.5
 _MOST_SHAPES = 60
 _MOST_SPELT_OUT = 3
+_ANY = "The question does not say which, so this is about the whole graph."
+_STRENGTHS = frozenset({"risk", "susceptibility", "causal", "causative"})
 
 
 def of(graph: Graph, clause: Clause) -> list[Reading]:
@@ -141,6 +143,7 @@ def _written(
     graph: Graph, lexicon: Lexicon, clause: Clause, parsed: Sentence, tree: Tree, tags: Sequence[Tag]
 ) -> Iterator[Reading]:
     unsettled = any(slot.match_all is None and len(slot.names) > 1 for slot in parsed.slots)
+    pointing = _pointing(graph, clause, parsed, tree, tags)
     for every in (True, False) if unsettled else (False,):
         writer = Writer(lexicon, parsed, tree, clause.reference.ref if clause.reference else None, every)
         try:
@@ -157,7 +160,8 @@ def _written(
         yield replace(
             reading,
             cost=tree.cost + _nominal_cost(parsed),
-            doubt=doubt or _unsaid(parsed, tags),
+            doubt=doubt or _stronger(lexicon, tree, tags) or _unsaid(parsed, tags) or (_ANY if pointing else ""),
+            points=tree.labels[pointing] if pointing else "",
             named=tuple(named),
             notes=tuple(writer.notes),
             unread=(*parsed.unread, *claims.untrue(graph, lexicon, parsed, tree, reading.arguments, tags)),
@@ -165,6 +169,36 @@ def _written(
             or any(tag.kind is Kind.NOUN and lexicons.key(tag.said) in lexicon.borrowed for tag in tags),
             alias=alias,
         )
+
+
+def _pointing(graph: Graph, clause: Clause, parsed: Sentence, tree: Tree, tags: Sequence[Tag]) -> Slot | None:
+    """Things that nothing in the question singles out, though it speaks as if the thread had."""
+    asks = parsed.wanted == "yes_no" and not any(tag.kind in (Kind.ANY, Kind.THERE, Kind.GRAPH) for tag in tags)
+    if asks and len(parsed.slots) == 1 and not parsed.conditions.filters and (clause.follows or in_thread(graph)):
+        return parsed.root
+    for slot in parsed.slots:
+        if not slot.open or slot is parsed.counted or slot.bounds or slot.shared or slot.negated:
+            continue
+        own = [c for p, c, join in tree.shape.branches if p is slot and not (c.joined or join.opener.joined)]
+        definite = bool(slot.lead) and slot.lead[-1].said == "the"
+        if slot is parsed.root:
+            among = parsed.wanted == "yes_no" or (slot.has(Kind.WH, Kind.COUNT) and slot.says("of", "among"))
+            leans = definite and among and len(own) < 2 and not any(child.head for child in own)
+        else:
+            leans = not own and ((definite and not parsed.ranked) or (asks and not slot.has(Kind.HAVE)))
+        if leans and ((definite and not slot.tag.plural and not own) or clause.follows or in_thread(graph)):
+            return slot
+    return None
+
+
+def _stronger(lexicon: Lexicon, tree: Tree, tags: Sequence[Tag]) -> str:
+    """ "Risk" and "causal" pick out some of the links, so only an edge of that very sense will do."""
+    steps = [step for own in tree.routes.values() for route in own for step in route.steps]
+    senses = {sense for step in steps for sense in lexicon.senses_of(step.edge)}
+    for tag in tags:
+        if tag.meanings and _STRENGTHS & set(tag.said.split()) and not senses & {each.sense for each in tag.meanings}:
+            return f"The graph does not say which links are “{tag.said}”, so this takes them all."
+    return ""
 
 
 def _strained_alias(tree: Tree) -> Tag | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from benchside import entities
+from benchside.thread import LastCall
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader.slots.conditions import OPPOSITE
 from benchside_agents.kg.reader.words import lexicon
@@ -15,14 +16,20 @@ Given = Mapping[str, Any]
 """The names or the ref of a part, with its match."""
 
 
-def _parts(things: Things) -> Iterator[Things]:
+def asked_of(graph: Graph, call: LastCall) -> Things | None:
+    if call.tool == "look_up":
+        return Things(label=call.arguments.get("label") or graph.labels[0], names=[call.arguments["name"]])
+    return Things.model_validate(call.arguments["things"]) if call.tool == "find" else None
+
+
+def parts(things: Things) -> Iterator[Things]:
     yield things
     for link in things.links:
-        yield from _parts(link.to)
+        yield from parts(link.to)
 
 
 def named_parts(things: Things) -> list[Things]:
-    return [part for part in _parts(things) if part.names or part.ref]
+    return [part for part in parts(things) if part.names or part.ref]
 
 
 def changed(things: Things, old: Things, new: Things | None) -> Things:
@@ -56,10 +63,10 @@ def _joins(given: Given, match: str) -> bool:
     return len(given["names"]) < 2 or given["match"] == match
 
 
-def swapped(graph: Graph, things: Things, parts: Sequence[Things], given: Given, old: Sequence[str]) -> list[Changed]:
+def swapped(graph: Graph, things: Things, among: Sequence[Things], given: Given, old: Sequence[str]) -> list[Changed]:
     """In place of the `old` name, or else of each part that could be meant."""
     found: list[Changed] = []
-    for part in parts:
+    for part in among:
         gone = _meant(graph, part, old) if old else part.names
         kept = [name for name in part.names if name not in gone]
         if (old and not gone) or (kept and (given["ref"] or not _joins(given, part.match))):
@@ -68,12 +75,12 @@ def swapped(graph: Graph, things: Things, parts: Sequence[Things], given: Given,
         doubt = "This takes the place of all the names before." if len(gone) > max(len(given["names"]), 1) else ""
         tree = changed(things, part, new)
         found.append((tree, part.label, doubt))
-    if len(parts) > 1 and not old and len({(*part.names, repr(part.ref)) for part in parts}) == 1:
+    if len(among) > 1 and not old and len({(*part.names, repr(part.ref)) for part in among}) == 1:
         for at in range(len(every := named_parts(things))):
-            if any(every[at] is part for part in parts):
+            if any(every[at] is part for part in among):
                 own = named_parts(things)[at]
                 things = changed(things, own, own.model_copy(update=given))
-        return [(things, parts[0].label, "")]
+        return [(things, among[0].label, "")]
     return found
 
 
@@ -94,7 +101,7 @@ def added(graph: Graph, things: Things, labels: Sequence[str], given: Given) -> 
     for part in named_parts(things):
         if part.label not in labels or part.ref or given["ref"]:
             continue
-        holder, link = next(((p, own) for p in _parts(things) for own in p.links if own.to is part), (things, None))
+        holder, link = next(((p, own) for p in parts(things) for own in p.links if own.to is part), (things, None))
         if link and link.at_most == 0 and len(named_parts(things)) > 1:
             continue
         if link is None or len(part.names) > 1 or (link.at_least, link.at_most) != (1, None):
@@ -124,7 +131,7 @@ def without(graph: Graph, things: Things, names: Sequence[str]) -> Changed | Non
 
 def is_denied(graph: Graph, things: Things, names: Sequence[str]) -> bool:
     """Whether the question already rules these out."""
-    return any(link.at_most == 0 and _meant(graph, link.to, names) for part in _parts(things) for link in part.links)
+    return any(link.at_most == 0 and _meant(graph, link.to, names) for part in parts(things) for link in part.links)
 
 
 def ruled_out(graph: Graph, things: Things, fewer: Changed, names: Sequence[str]) -> list[Changed]:

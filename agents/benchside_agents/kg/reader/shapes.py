@@ -146,7 +146,13 @@ def _for_holder(sentence: Sentence, verb: Verb, holder: Slot) -> Iterator[Join]:
     after = sentence.after(max(verb, holder, key=sentence.items.index))
     following = _head(after) if isinstance(after, Slot) else None
     owned = following is not None and following.says("of", "for", "to", "with", "in", "by", "against")
+    # In "which subtypes have ataxia", ataxia is not what they are subtypes of.
+    apart = False
+    if following and verb.tag.kind is Kind.ROLE and not following.has(Kind.DO) and not following.says("of", "for"):
+        apart = bool(verb.said[0].senses & {"narrow", "descend"}) or (following.has(Kind.HAVE) and not owned)
     for other in sentence.slots:
+        if other is following and apart and other.head is not holder:
+            continue
         if other.head is holder or (other is following and owned and not other.mirrors):
             yield Join(holder, other, verb, 0)
         elif other is not holder and not other.head and not other.mirrors:

@@ -13,6 +13,7 @@ from benchside_agents.kg.reader import routes
 from benchside_agents.kg.reader.routes import Route
 from benchside_agents.kg.reader.shapes import MOST_TRIED, Join, Shape, TooMany
 from benchside_agents.kg.reader.slots.items import Item, Sentence, Slot
+from benchside_agents.kg.reader.slots.roots import is_plural
 from benchside_agents.kg.reader.words.english import Kind
 from benchside_agents.kg.reader.words.lexicon import Lexicon
 from benchside_agents.kg.request import Direction, Filter, Link, Order, Things
@@ -120,6 +121,8 @@ class Writer:
         given = [slot for slot in sentence.slots if slot.refers or (slot.names and self.tree.labels[slot] == label)]
         if sentence.others and not given and not sentence.excepted:
             self.doubt = self.doubt or "The question does not say other than which, so this leaves none out."
+        if sentence.wanted == "yes_no" and any(_is_unsettled(slot) for slot in sentence.slots):
+            self.doubt = self.doubt or "This says whether any of them does, not whether each does."
         if sentence.root.tag.said == "when" and not _TIMES.intersection(noun(label).split()):
             raise Unfit
         if sentence.root.tag.said == "where" and not all(map(self._is_place, self._children(sentence.root))):
@@ -288,6 +291,8 @@ class Writer:
             if verb and route.stands_in:
                 used = listed([f"“{each}”" for each in types], "or")
                 self.notes[f"The graph has no “{verb.tag.said}” link between these, so {used} is used."] = None
+                if self.sentence.wanted == "yes_no" and "present" not in self.lexicon.senses_of(route.steps[0].edge):
+                    self.doubt = self.doubt or f"A yes or no would be about {used}, not “{verb.tag.said}”."
             to = self._things(child)
             where = self._on_edges.get(child, [])
             if route.then:
@@ -305,6 +310,10 @@ class Writer:
             link = _edge(route, to, where, verb.deep if verb else None)
             bounds = (0, 0) if denied or also_denied else child.bounds
             yield link.model_copy(update={"at_least": bounds[0], "at_most": bounds[1]}) if bounds else link
+
+
+def _is_unsettled(slot: Slot) -> bool:
+    return slot.refers and is_plural(slot.tag) and slot.match_all is None
 
 
 def _edge(route: Route, to: Things, where: Sequence[Filter], deep: bool | None) -> Link:

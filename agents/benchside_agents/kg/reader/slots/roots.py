@@ -79,6 +79,10 @@ def _is_yes_no(items: Sequence[Item], tail: Item) -> bool:
     return not first.has(Kind.COMMAND, Kind.DEFINE, *_ASKING) and not later
 
 
+def is_plural(reference: Tag) -> bool:
+    return reference.said in ("those", "these", "they", "them") or (reference.plural and reference.said != "its")
+
+
 def _yes_no_root(items: list[Item], tail: Item) -> Slot:
     slots = [item for item in items if isinstance(item, Slot)]
     if len(items) == 4 and isinstance(items[1], Verb) and items[1].holder is items[0] and items[2].says("between"):
@@ -96,7 +100,7 @@ def _yes_no_root(items: list[Item], tail: Item) -> Slot:
         items.append(Slot(slots[0].names[1], labels=slots[0].labels, names=[slots[0].names.pop()]))
         return slots[0]
     first = slots[0].head or slots[0]
-    several = first.joint == "and" or (first.refers and first.tag.plural and not first.has(Kind.ANY))
+    several = first.joint == "and" or (first.refers and is_plural(first.tag) and not first.has(Kind.ANY))
     if first.has(Kind.ALL):
         first.lead = [replace(tag, kind=Kind.STRAY) if tag.kind is Kind.ALL else tag for tag in first.lead]
     if several and len(slots) > 1:
@@ -140,7 +144,9 @@ def _asked(items: list[Item], tail: Item, shows: bool) -> Slot | None:
         if isinstance(item, Slot) and not verbal:
             if item.open or (rest and rest[0].said in ("of", "among")) or (item.refers and word.kind is Kind.COUNT):
                 return item
-            if item.names and not rest and item.tag.plural and word.said != "what":
+            # "What heart defects are seen in X" asks for those, and "what statins bind" does not.
+            said_of = any(isinstance(each, Slot) for each in items[items.index(item) + 1 :])
+            if item.names and not rest and item.tag.plural and (word.said != "what" or said_of):
                 return _members(items, item)
         if any(not slot.names for slot in earlier) and word.said not in ("what", "where", "how"):
             return commanded

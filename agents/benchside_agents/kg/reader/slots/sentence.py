@@ -12,6 +12,7 @@ from benchside_agents.kg.reader.words.english import Kind
 from benchside_agents.kg.reader.words.lexicon import Lexicon, Meaning
 from benchside_agents.kg.reader.words.tags import Tag
 
+_KINDS = frozenset({"kind", "kinds", "type", "types", "form", "forms"})
 _HARMLESS = english.SMALL | {Kind.WH, Kind.WHETHER, Kind.ANY, Kind.ALL, Kind.TOGETHER}
 
 
@@ -138,6 +139,9 @@ def _hierarchy(lexicon: Lexicon, sentence: Sentence) -> None:
             verb.deep = True
         elif sentence.wanted == "yes_no" or len(sentence.slots) > 2:
             # As a condition, "is a kind of" holds at any depth.
+            verb.deep = True
+        elif _KINDS & set(verb.tag.said.split()) and (verb.holder or verb is not sentence.items[-1]):
+            # So do the kinds of a thing. "What is it a kind of?" asks for the nearest.
             verb.deep = True
     for item in every:
         if any(verb.deep is False for verb in sentence.verbs):

@@ -209,6 +209,8 @@ _CLASSES = {
     Kind.GRAPH: _each("|this", "graph|knowledge graph|kg|ontology|database|network|dataset|data set|hierarchy")
     + ", in here",
     Kind.SCHEMA: "schema, node types, edge types, relationship types, labels, content, contents, "
+    + _each("node|edge|relationship", "counts", "|by type|per type")
+    + ","
     + _each("types|kinds", "of", "node|nodes|relationship|relationships|edge|edges"),
 }
 

@@ -244,7 +244,7 @@ def _stands_as_name(before: Sequence[Tag], run: Sequence[Tag], after: Sequence[T
     symbol = len(run) == 1 and any(c.isdigit() or c.isupper() for c in run[0].tokens[0].text[1:])
     # Beside a known name, unknown words are more likely a condition or a turn of phrase.
     others = any(tag.kind in (Kind.NAME, Kind.REFERENCE) for tag in [*before, *after])
-    if symbol:
+    if symbol and last is not Kind.REFERENCE:
         return run[0].said[0].isalpha() and not (others and kind_at(after, 0) in (Kind.NOUN, Kind.ROLE))
     governed = Kind.VERB in (last, kind_at(lead, len(lead) - 2)) or last in (Kind.AND, Kind.OR, Kind.NAME)
     if others and not governed and not any(tag.kind is Kind.NAME for tag in run) and len(lead) > 1:
