@@ -30,13 +30,13 @@ novel new old recent putative predicted candidate validated curated primary seco
 strongly weakly significantly partially mostly rarely always often sometimes exclusively selectively irreversibly
 kinase receptor enzyme antibody inhibitor isoform exon promoter pathway dose toxicity resistance prognosis mutation
 mutations variant variants defect defects deletion patient patients people individuals person someone possible
-potential potentially possibly currently typically usually generally really ever still various specific specifically
+potential potentially possibly currently typically usually generally ever still various specific specifically
 exactly overall full complete whole entire able capable ability data here manner fashion way pattern profile namely
 literature published established today quickly briefly simply additionally likewise anyone sure individual existing
 current available considered believed thought said described noted interested question again well just network
 hierarchy dataset called kind together simultaneously immediate between assigned attributed mapped map arise tend
 serve expect expected act acting sit lie reports
-acts anybody arises btw i.e ie lies maps serves sits somebody tends okay risk causal causative susceptibility
+acts anybody arises i.e ie lies maps serves sits somebody tends okay risk causal causative susceptibility
 """
 # These only open a request.
 OPENING = ["next", "unrelated", "output", "so", "then", "check", "confirm"]
@@ -95,6 +95,7 @@ def test_a_word_that_is_not_true_of_the_call_stops_it(read, on, question):
             ("diseases linked to ZRB1", f"{word} diseases linked to ZRB1")
             for word in ("recorded", "documented", "listed")
         ),
+        ("Which drugs treat marsh fever", "btw, which drugs really treat marsh fever"),
         ("diseases linked to ZRB1", "disease entries reported to be linked to ZRB1"),
     ],
 )

@@ -51,6 +51,7 @@ def test_kinds_reach_every_level(desk, truth):
     below = desk.ask("descendants of ataxia").ids
     assert desk.ask("which phenotypes are a kind of ataxia").ids == below > truth.children[ATAXIA]
     assert desk.ask("types of ataxia").ids == below
+    assert desk.ask(f"Is {min(below - truth.children[ATAXIA])} a kind of ataxia?").text.startswith("**Yes**")
     form = agent._form(desk.ctx, Clause("Which rare diseases usually have ataxia in HPO?"))
     values = {"first": "Phenotypes that are a kind of these phenotypes", "first_names": ["ataxia"]}
     made = agent._filled(desk.ctx, dict(form.kept), values)

@@ -259,14 +259,14 @@ class _Change:
             return
         if not names or any(name.how is None or name.how >= How.RELATED for name in names):
             return
-        bare, named = bool(self._listed()), {part.label for part in revising.named_parts(self.things)}
+        bare = bool(self._listed()) and not any(tag.kind is Kind.NOUN for tag in self.tags)
+        named = {part.label for part in revising.named_parts(self.things)}
         # "Noonan genes" after "Marfan genes" is whole as it stands, and so is a request for other things.
         others = [tag for tag in self.tags if tag.kind in _SUBJECTS and self.things.label not in tag.labels]
         if not bare and (others or any(named & set(name.labels) for name in names)):
             return
         swap, narrow = (replace(self, edit=replace(self.edit, kind=kind)) for kind in _FRAGMENTS)
-        found = [*(swap.names() if bare else ()), *narrow.conditions()]
-        found += [] if any(tag.kind is Kind.NOUN for tag in self.tags) else swap.look_up()
+        found = [*swap.names(), *narrow.conditions(), *swap.look_up()] if bare else list(narrow.conditions())
         yield from (replace(each, doubt="This may go on from your last question, or be a new one.") for each in found)
 
     def _placed(self, reading: Reading) -> bool:

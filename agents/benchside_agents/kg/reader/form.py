@@ -12,7 +12,7 @@ from benchside.wording import capitalised, listed, plural
 from benchside_agents.kg.graph import Graph, Step, graphs, is_hierarchy, pick
 from benchside_agents.kg.query import filters, verbs, wording
 from benchside_agents.kg.reader import readings, routes
-from benchside_agents.kg.reader.call import Reading, find_call, in_thread
+from benchside_agents.kg.reader.call import Reading, find_call
 from benchside_agents.kg.reader.words import lexicon, tagging
 from benchside_agents.kg.reader.words.english import Kind
 from benchside_agents.kg.reader.words.tags import Tag
@@ -37,7 +37,7 @@ def _said(step: Step, things: str) -> str:
 
 
 def _ways(graph: Graph) -> dict[str, _Way]:
-    """Each relationship from either end: "Compounds that treat the diseases…". Then the two-step ones that are plain."""
+    """Each relationship from either end: "Compounds that treat the diseases…". Then the plain two-step ones."""
     found = {}
     for step in (step for label in graph.labels for step in graph.steps(label)):
         said = capitalised(_said(step, f"these {plural(noun(step.end))}"))
@@ -66,8 +66,10 @@ def nearest(graphs: Sequence[Graph], clause: Clause) -> Form | None:
     if clause.find(set(entities.source_names(graphs[0].ctx)) - set(own)):
         return None
     named = [each for each in graphs if clause.find([each.source.name, each.source.title])]
-    in_use = [each for each in graphs if each.ctx.on or (last and last.on == each.source.name)]
-    for graph in named or in_use or (() if in_thread(graphs[0]) else graphs):
+    newest = thread.results(graphs[0].ctx, 1) if graphs[0].ctx.thread and not last else []
+    used = [last.on] if last else [card.source.name for card in newest if card.source]
+    in_use = [each for each in graphs if each.ctx.on or each.source.name in used or each.source.title in used]
+    for graph in named or in_use or (() if used else graphs):
         tags = next((cut.tags for cut in tagging.cuts(graph, lexicon.of(graph), clause)), ())
         names = [tag for tag in tags if tag.kind is Kind.NAME and (tag.how or 0) <= How.TYPO and _is_plain(tag)]
         nouns = [tag for tag in tags if tag.kind is Kind.NOUN]

@@ -313,7 +313,7 @@ class Writer:
 
 
 def _is_unsettled(slot: Slot) -> bool:
-    return slot.refers and is_plural(slot.tag) and slot.match_all is None
+    return slot.refers and is_plural(slot.tag) and not (slot.match_all or slot.governed or slot.has(Kind.ANY))
 
 
 def _edge(route: Route, to: Things, where: Sequence[Filter], deep: bool | None) -> Link:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchside.entities import How
+from benchside_agents.kg.graph import is_hierarchy
 from benchside_agents.kg.reader.slots import grouping, logic, quantities, roots
 from benchside_agents.kg.reader.slots.conditions import Conditions
 from benchside_agents.kg.reader.slots.items import Item, Said, Sentence, Slot, Verb
@@ -120,10 +121,12 @@ def _hierarchy(lexicon: Lexicon, sentence: Sentence) -> None:
                 if isinstance(slot, Slot):
                     slot.narrower = tag.kind is Kind.NARROWER
                     item.take(tag.kind)
+    edges = [step.edge for steps in lexicon.steps.values() for step in steps if is_hierarchy(step.edge)]
+    senses = {"narrow", "descend", *(sense for edge in edges for sense in lexicon.senses_of(edge))}
     for verb in sentence.verbs:
         if sentence.wanted == "yes_no" and _is_part_of(verb, sentence):
             verb.deep = not verb.has(Kind.DIRECT)
-        if not verb.said[0].senses & {"narrow", "descend"} or verb.deep is not None or verb.tag.kind is Kind.NAME:
+        if not verb.said[0].senses & senses or verb.deep is not None or verb.tag.kind is Kind.NAME:
             continue
         own = verb.holder or verb
         if [tag for item in every for tag in item.take(Kind.DEEP)]:

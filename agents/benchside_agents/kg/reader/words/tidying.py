@@ -109,7 +109,7 @@ def framing(graph: Graph, given: Sequence[Tag]) -> list[Tag]:
             tags[i] = as_kind(tag, Kind.STRAY)
         elif tag.said in ("so", "then") and not i:
             tags[i] = as_kind(tag, Kind.AND)
-        elif tag.said in ("next", "unrelated") and (i or (after in english.THINGS and not tags[1].before)):
+        elif (tag.said in ("next", "unrelated") and (i or (after in english.THINGS and not tags[1].before))) or (tag.kind is Kind.EACH and after is Kind.WH and not tags[i + 1].before):
             tags[i] = as_kind(tag, Kind.STRAY)
         elif tag.said == "single" and after in english.THINGS:
             tags[i] = replace(tag, kind=Kind.NUMBER, number=Comparison(Span(0, 0), "=", (1,)))
