@@ -321,7 +321,7 @@ def _edge(route: Route, to: Things, where: Sequence[Filter], deep: bool | None) 
         relations=list(dict.fromkeys(step.edge.type for step in route.steps)),
         to=to,
         direction=_direction(route.steps),
-        transitive=route.transitive if deep is None else deep,
+        transitive=route.transitive if deep is None or route.steps[0].origin != route.steps[0].end else deep,
         where=[*route.where, *where],
     )
 

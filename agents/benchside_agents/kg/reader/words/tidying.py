@@ -109,7 +109,7 @@ def framing(graph: Graph, given: Sequence[Tag]) -> list[Tag]:
             tags[i] = as_kind(tag, Kind.STRAY)
         elif tag.said in ("so", "then") and not i:
             tags[i] = as_kind(tag, Kind.AND)
-        elif (tag.said in ("next", "unrelated") and (i or (after in english.THINGS and not tags[1].before))) or (tag.kind is Kind.EACH and after is Kind.WH and not tags[i + 1].before):
+        elif _is_adrift(tags, i):
             tags[i] = as_kind(tag, Kind.STRAY)
         elif tag.said == "single" and after in english.THINGS:
             tags[i] = replace(tag, kind=Kind.NUMBER, number=Comparison(Span(0, 0), "=", (1,)))
@@ -120,6 +120,17 @@ def framing(graph: Graph, given: Sequence[Tag]) -> list[Tag]:
         elif tag.kind is Kind.DEFINE and Kind.NOUN in (after, kind_at(tags, i + 2)) and tag.said == "describe":
             tags[i] = as_kind(tag, Kind.COMMAND)
     return tags
+
+
+def _is_adrift(tags: Sequence[Tag], index: int) -> bool:
+    """A small word that stands where it cannot do its job."""
+    tag, after = tags[index], kind_at(tags, index + 1)
+    if tag.said in ("next", "unrelated"):
+        return bool(index) or (after in english.THINGS and not tags[1].before)
+    if tag.said in ("capable of", "able to"):
+        return after in (Kind.NAME, Kind.NOUN)
+    opens = after in (Kind.WH, Kind.PATH) and not tags[index + 1].before
+    return opens and (tag.kind is Kind.EACH or (tag.said == "between" and after is Kind.PATH))
 
 
 def _ends_in_verb(tags: Sequence[Tag]) -> bool:
