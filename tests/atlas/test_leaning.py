@@ -30,7 +30,10 @@ def test_they_can_be_set_against_the_rest(young):
     assert "by age is under 40 years, for patients in gbsg2." in young.say("survival for them vs the rest").text
 
 
-@pytest.mark.parametrize("text", ["KM pls", "what is the median tumour size?", "how many events?"])
+@pytest.mark.parametrize(
+    "text",
+    ["KM pls", "what is the median tumour size?", "how many events?", "what is the grade of the ones on tamoxifen"],
+)
 def test_a_short_request_is_offered_with_and_without_the_last_conditions(young, text):
     reply = young.say(text)
     assert not reply.artifacts
@@ -86,3 +89,10 @@ def test_a_form_does_not_select_one_of_the_groups_to_compare(chat):  # noqa: F81
 @pytest.mark.parametrize(("study", "name"), [("German study", "gbsg2"), ("nucleoside trial", "actg175")])
 def test_a_study_is_known_by_its_title_or_description(chat, files, study, name):  # noqa: F811
     assert count(chat.say(f"Let's look at the {study}. How many patients are there?")) == len(files[name])
+
+
+def test_new_groups_take_the_place_of_a_condition_on_their_column(chat):  # noqa: F811
+    chat.say("how many women in lung are over 70")
+    found = [option.label for option in options(chat.say("men vs women"))]
+    assert any("over 70" in label for label in found)
+    assert not any("sex is female" in label for label in found)

@@ -213,6 +213,8 @@ def _columns(s: Sentence, unit: TableLayout, given: FollowUp) -> Iterator[Change
         elif edit.kind == "swap" or (
             edit.kind == "set" and (token.which == "groups" or edit.call.outcome != "answered")
         ):
+            if edit.kind == "set" and edit.call.outcome == "answered" and given.draft.where:
+                s.wonder("This keeps the last answer's conditions.")
             yield partial(variables.swapped, new=new, field=field, old=given.old, measured=measured)
         else:
             raise Unreadable

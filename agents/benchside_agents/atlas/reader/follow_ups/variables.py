@@ -68,6 +68,10 @@ def removed(draft: Draft, names: frozenset[str]) -> list[Draft]:
 def swapped(draft: Draft, new: Variable, field: Field | None, old: frozenset[str], *, measured: bool) -> list[Draft]:
     if field and field.column.censored_by and "time" in draft.arguments:
         return [draft.changed(time=new, event=None)]
+    for each in draft.where if new.levels and new.column else ():
+        # After a count of women, "men vs women" must not keep only the women.
+        if not each.either and [f.column for f in each.filters] == [new.column]:
+            draft = draft.replaced(each, None)
     statistics = [each for each in draft.under("statistics") if not old or is_named(each, old)]
     if statistics and measured:
         found = []

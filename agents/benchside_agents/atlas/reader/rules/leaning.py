@@ -32,7 +32,7 @@ def _stands_alone(s: Sentence) -> bool:
     named = [token for token in s.heard if token.kind in (*DATA, "survival", "endpoint")]
     rows = any(t.kind == "noun" and t.table and not s.family.genes(t.table) and t.which != "specimen" for t in s.heard)
     whom = rows or any(token.kind in _SAYS_WHOM for token in s.heard)
-    return whom or (len(named) > 1 and not _QUESTION.isdisjoint(s.said))
+    return whom or (len(named) > 1 and not _QUESTION.isdisjoint(s.said) and "ones" not in s.said)
 
 
 def _columns(draft: Draft) -> set[str]:
