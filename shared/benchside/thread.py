@@ -32,6 +32,7 @@ __all__ = [
     "subset",
     "tables_of",
     "view",
+    "waiting_call",
 ]
 _UPLOAD = "upload:"
 """Before an upload's id, which is all that a client knows of a file that it is attaching."""
@@ -55,6 +56,12 @@ def results(ctx: Context, limit: int) -> list[ArtifactCard]:
 def last_call(ctx: Context) -> LastCall | None:
     """This agent's latest answer, unless another agent has since listed or analysed something else."""
     return ctx._state.calls.get(ctx.agent) if ctx._state.subject == ctx.agent else None
+
+
+def waiting_call(ctx: Context) -> LastCall | None:
+    """The call that waits for approval, if it is this agent's."""
+    call = ctx._state.to_approve
+    return call if call and call.agent == ctx.agent else None
 
 
 def source(ctx: Context) -> str | None:

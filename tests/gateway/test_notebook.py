@@ -59,6 +59,16 @@ def test_a_form_shows_its_choices_and_can_be_sent_again_after_a_refusal(site):
     assert (done.table["wells"].tolist(), done.options) == ([12], [])
 
 
+def test_a_question_is_answered_from_a_later_connection(site):
+    plates.serve(site)
+    first = connect(site.running.link)
+    first.ask("anything in the wells?")
+    done = connect(site.running.link, thread=first.thread).choose(1, genes=plates.GENES[:1])
+    assert done.table["wells"].tolist() == [12]
+    with pytest.raises(Problem, match="no option 1"):
+        connect(site.running.link, thread=first.thread).choose(1)
+
+
 def test_a_fork_goes_on_from_a_response_or_from_the_last_one(site):
     plates.serve(site)
     chat = connect(site.running.link)

@@ -135,6 +135,93 @@ def test_a_genes_row_and_the_figure_of_a_finished_run_are_shown(chat, lab):
     assert chat.say("Show a volcano plot of the males").artifacts == []
 
 
+def symbols(reply):
+    assert reply.status == "answered", reply.text
+    return " ".join(row["symbol"] for row in reply.rows)
+
+
+def offered(reply):
+    assert (reply.status, reply.artifacts) == ("needs_input", []), reply.text
+    return [option.label for card in reply.cards("question") for option in card.options if not option.form]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("top 2 by padj", "G1 G2"),
+        ("the top 2 genes by absolute log2FC", "G1 G2"),
+        ("Which gene has the lowest fold change?", "G2"),
+        ("top 1 downregulated genes by fold change", "G2"),
+        ("how many with padj < 0.05 and log2FoldChange > 1", "G1"),
+        ("genes with padj<0.03", "G1 G2"),
+        ("which of those have FDR at most 0.03?", "G1 G2 G3"),
+        ("how many have |log2FC| >= 1?", "G1 G2"),
+        ("how many are down at least 2-fold at FDR 5%", "G2"),
+        ("how many are down more than 2-fold at FDR 5%", ""),
+        ("How many genes are significant?", "G1 G2 G3"),
+        ("how many significant genes at FDR 0.95?", "G1 G2 G3 G4"),
+        ("rows of a1 with lfc between 0 and 1", "G3 G4"),
+        ("any NAs in padj?", "G5"),
+    ],
+)
+def test_a_runs_table_is_filtered_and_ranked_by_its_columns(chat, lab, text, rows):
+    finish(lab)
+    assert symbols(chat.say(text)) == rows
+
+
+def test_words_that_a_filter_would_not_carry_out_get_no_rows(chat, lab):
+    finish(lab)
+    for text in (
+        "how many with padj < 0.05 or lfc > 1",
+        "how many do not have padj < 0.05",
+        "how many with padj < 0.05 in mice",
+        "how many pathways have padj < 0.05",
+        "which of the top 2 by padj are down?",
+        "sort the top 2 by log2FC",
+        "how many are down with lfc > 1",
+        "padj < 0.05 and lfc",
+    ):
+        assert offered(chat.say(text)) == [], text
+    assert len(offered(chat.say("top 2 by fold change"))) == 2
+    assert "log2 scale" in chat.say("how many have a fold change above 2?").text
+    chat.say("how many with padj < 0.05 or so")
+    assert symbols(chat.choose(1, column_1="padj", test_1="is below", value_1=0.01)) == "G1"
+
+
+def test_after_a_selection_the_table_is_asked_for_unless_the_words_say_it(chat, lab):
+    finish(lab)
+    assert symbols(chat.say("genes with padj < 0.05")) == "G1 G2 G3"
+    assert symbols(chat.say("genes with padj < 0.95")) == "G1 G2 G3 G4"
+    assert symbols(chat.say("what about padj < 0.025?")) == "G1 G2"
+    for text in ("how many are down at least 2-fold?", "genes with lfc > 0", "top 1 by padj"):
+        assert len(offered(chat.say(text))) == 2, text
+    assert symbols(chat.say("only lfc > 0")) == "G1"
+
+
+def test_an_attached_table_of_results_is_counted_and_starts_no_run(chat, tmp_path):
+    (file := tmp_path / "de.csv").write_text("gene_id,logFC,FDR\nA,2,1e-5\nB,-3,0.2\nC,1,NA\n")
+    [option] = (
+        chat.say("A collaborator sent this DESeq2 output. How many genes?", files=[file]).cards("question")[0].options
+    )
+    assert option.label.startswith("Count, filter or sort")
+    reply = chat.say("how many with padj < 0.05")
+    assert reply.rows == [{"gene_id": "A", "logFC": 2, "FDR": 1e-5}] and "lack of a value of FDR: 1 row" in reply.text
+
+
+def test_a_change_with_a_reason_is_offered_and_the_plan_can_be_asked_about(chat):
+    chat.say(REQUEST)
+    assert "Reference level: wt" in chat.say("which level is the reference?").text.splitlines()[4]
+    for text in ("FDR 0.01, without s9", "don't, drop s1"):
+        assert offered(chat.say(text)) == [], text
+    assert len(offered(chat.say("FDR 0.01, the reviewer asked for it"))) == 1
+    assert settings(chat.choose(1)) == PLAN | {"alpha": 0.01}
+
+
+def test_this_is_written_up(chat, lab):
+    finish(lab)
+    assert [card.file_name for card in chat.say("write this up").artifacts] == ["report.docx"]
+
+
 @pytest.mark.parametrize("text", ["Run DESeq2 on my data, treated vs control", "Which genes go up with the drug?"])
 def test_counts_and_a_sheet_get_the_pipelines_form_and_no_import(chat, experiment, text):
     [option] = chat.say(text, files=experiment).cards("question")[0].options

@@ -27,6 +27,7 @@ PACKAGES = (
     "benchside.client",
     "benchside.entities",
     "benchside.files",
+    "benchside.grids",
     "benchside.graphs",
     "benchside.reader",
     "benchside.reader.pieces",

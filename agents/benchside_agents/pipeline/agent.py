@@ -65,6 +65,7 @@ agent.tool(examples=_PIPELINES)(describing.list_pipelines)
 agent.tool()(describing.describe_pipeline)
 agent.tool(examples=_DATA_SETS)(describing.list_datasets)
 agent.tool()(describing.describe_dataset)
+agent.tool(offered=False)(submitting.describe_plan)
 
 agent.continuation(outputs.finished)
 agent.edits(edits.propose)

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchside import Agent, Context, Offer
-from benchside_agents.results.reader import entries as reading
 from benchside_agents.results.reader import proposals
-from benchside_agents.results.tools import entries, origins, rows
+from benchside_agents.results.reader import sifting as reading
+from benchside_agents.results.tools import entries, origins, rows, sifting
 
 _LATEST = ("a1", "the result", "the previous answer")
 _SUMMARIES = [
@@ -33,10 +33,13 @@ agent.tool(examples=_ORIGINS)(origins.explain)
 read(rows.show)
 read(entries.look_up)
 agent.tool(offered=False)(rows.select)
+agent.tool(offered=False)(sifting.sift)
 read(rows.save)
 
 agent.proposes(proposals.propose)
-agent.edits(reading.edit)
+agent.edits(proposals.edit)
+agent.form(reading.form)
+agent.filled(reading.filled)
 
 
 @agent.offers

@@ -40,6 +40,7 @@ def offers(ctx: Context) -> list[Offer]:
         "Write a Word document about this",
         "Write a Word report with a methods paragraph",
         "Write up the results",
+        "Write this up",
         "Make a full report of the results as a Markdown file",
         "Create a report on our conversation so far",
         "Give me a report on a1",

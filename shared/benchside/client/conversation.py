@@ -19,6 +19,7 @@ from benchside.errors import BadRequest, NotFound, Problem
 from benchside.platform.protocol.cards import ArtifactCard, Option, QuestionCard
 from benchside.platform.protocol.events import TurnStatus
 from benchside.platform.protocol.frames import Choose, Request
+from benchside.platform.protocol.outcome import Outcome
 
 if TYPE_CHECKING:
     import pandas
@@ -53,7 +54,9 @@ class Conversation:
         return self._send(message(text, self.thread, on, False, uploads), yes, wait)
 
     def choose(self, number: int, /, *, yes: bool = False, wait: bool = True, **values: Any) -> Response:
-        """Answer the last response's question. Options count from 1, and `values` fills in a form."""
+        """Answer the thread's open question. Options count from 1, and `values` fills in a form."""
+        if self._question is None and self.thread:
+            self._question = self._open_question(self.thread)
         if self._question is None or self.thread is None or not 1 <= number <= len(self._question.options):
             raise BadRequest(f"The last response has no option {number}.")
         choice = Choose(
@@ -68,6 +71,17 @@ class Conversation:
         body = {"id": uuid.uuid4().hex, "turn": at._turn if at else None}
         made = Client(self._locate).call("POST", f"/api/threads/{quote(self.thread, safe='')}/forks", body)
         return Conversation(self._locate, made["id"])
+
+    def _open_question(self, thread: str) -> QuestionCard | None:
+        """One that was asked before this connection was made."""
+        client, outcome, after = Client(self._locate), Outcome(), 0
+        while True:
+            page = client.get(f"/api/threads/{quote(thread, safe='')}/events?after={after}")
+            for logged in page["events"]:
+                outcome.add(logged["event"])
+                after = logged["seq"]
+            if not page["more"]:
+                return forms.open_question(outcome)
 
     def _send(self, request: Request, yes: bool, wait: bool) -> Response:
         with Client(self._locate) as client:

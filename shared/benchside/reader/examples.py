@@ -22,6 +22,7 @@ from benchside.sdk.tool import Tool
 
 _NEAR = 0.5
 _PLACE = re.compile(r"\b[a-z]+ (?:at|in) (?:the )?[A-Z][a-z]+(?: (?:of )?[A-Z][a-z]+)*\Z")
+_NEW_SENTENCE = re.compile(r"[a-z]{4}[.?!]\s+[A-Z]")
 _LOGIC = frozenset(("and", "or", "but", "only", *grammar.NEGATION, *grammar.OTHER))
 _EMPTY = grammar.LIMITING.union(grammar.ASKING, ["many"])
 _LOADED = _LOGIC.union(grammar.POINTERS, grammar.LIMITING)
@@ -53,6 +54,9 @@ def propose(tool: Tool, clause: Clause) -> Iterator[Proposal]:
             return
         # Nor does "by" or "how many" say which tool is to take all the other words as its text.
         if guess and all(clause.is_filler(i) or clause.words[i].folded in _EMPTY for i in known):
+            return
+        # A guess does not run from one sentence into the next.
+        if guess and _NEW_SENTENCE.search(clause.quote(guess)):
             return
         if _lacks_order(tool, clause, found, known | pointed):
             return

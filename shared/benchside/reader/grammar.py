@@ -17,6 +17,7 @@ def _phrases(text: str) -> tuple[str, ...]:
 
 # Words that cannot change an answer. "and", "or", "not", "other" and "only" can, so they are not here.
 FILLER = _set(
+    "whats anyway "
     "a an the of in on to for from with at about is are was were be been being do does did has have had having "
     "what what's which who whom that there i me my we us our you can could would will please show list find give "
     "tell get display see want like need let's any some known meanwhile now also next unrelated hi hello thanks "

@@ -140,7 +140,9 @@ def _pointer(clause: Clause, found: Found) -> Reference | None:
         last = i + 1 == len(clause.words) or clause.is_filler(i + 1) or found.has(i + 1)
         if found.has(i):
             continue
-        if word.folded in ("those", "these") or (word.folded == "this" and not last):
+        if word.folded in ("those", "these") or (
+            word.folded == "this" and not last and clause.words[i + 1].folded != "up"
+        ):
             noun = "" if last or clause.words[i + 1].folded in grammar.LIMITING else clause.words[i + 1].text
             return Reference(Span(i, i + 1 + bool(noun)), Ref(artifact=""), noun, "")
         if word.folded in ("them", "it") or grammar.label(word.text):

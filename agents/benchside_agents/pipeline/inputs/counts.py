@@ -7,11 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
-from benchside import BadArguments, Context
+from benchside import BadArguments, Context, grids
+from benchside.grids import Row
 from benchside.wording import some
-from benchside_agents.pipeline.inputs import frozen, grids, identifiers
+from benchside_agents.pipeline.inputs import frozen, identifiers
 from benchside_agents.pipeline.inputs.frozen import Frozen
-from benchside_agents.pipeline.inputs.grids import Row
 from benchside_agents.pipeline.inputs.origins import Origin
 
 _ANNOTATION = re.compile(

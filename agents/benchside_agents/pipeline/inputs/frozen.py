@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from benchside import Context, files
 from benchside.files import StoredFile
-from benchside_agents.pipeline.inputs.grids import Opener
+from benchside.grids import Opener
 
 
 class Frozen(BaseModel):

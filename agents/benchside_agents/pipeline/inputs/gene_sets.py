@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchside import BadArguments, Context, graphs
+from benchside import BadArguments, Context, graphs, grids
 from benchside.graphs import EdgeType, Graph, GraphLayout, NodeType, noun, quote
-from benchside_agents.pipeline.inputs import frozen, grids, origins
+from benchside.grids import Row, Rows
+from benchside_agents.pipeline.inputs import frozen, origins
 from benchside_agents.pipeline.inputs.frozen import Frozen
-from benchside_agents.pipeline.inputs.grids import Row, Rows
 from benchside_agents.pipeline.inputs.origins import Origin
 
 _SECONDS = 120

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 
-from benchside import BadArguments, Context, files
+from benchside import BadArguments, Context, files, grids
 from benchside.entities import AS_TYPED
+from benchside.grids import Row
 from benchside.wording import some
-from benchside_agents.pipeline.inputs import frozen, grids, identifiers
+from benchside_agents.pipeline.inputs import frozen, identifiers
 from benchside_agents.pipeline.inputs.frozen import Frozen
-from benchside_agents.pipeline.inputs.grids import Row
 from benchside_agents.pipeline.inputs.origins import Origin
 
 MOST_GENES = 500_000

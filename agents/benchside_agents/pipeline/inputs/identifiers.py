@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from benchside import Context, files
-from benchside_agents.pipeline.inputs import grids
+from benchside import Context, files, grids
 
 ENSEMBL, NCBI, SYMBOL, UNKNOWN = "Ensembl", "NCBIGene", "symbol", "unknown"
 SAID = {ENSEMBL: "Ensembl ids", NCBI: "NCBI Gene ids", SYMBOL: "symbols", "HGNC": "HGNC ids"}

@@ -10,13 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, files, tables, thread
+from benchside import ArtifactCard, BadArguments, Context, NotFound, Problem, Ref, Source, files, grids, tables, thread
 from benchside.files import DataSet, StoredFile
 from benchside.graphs import DataSource
+from benchside.grids import Opener, Rows
 from benchside.tables import Atlas, TableLayout
 from benchside.wording import some
-from benchside_agents.pipeline.inputs import grids, recognise
-from benchside_agents.pipeline.inputs.grids import Opener, Rows
+from benchside_agents.pipeline.inputs import recognise
 from benchside_agents.pipeline.manifest import Input, Pipeline
 
 _PINNED = re.compile(r"(.+)@([0-9a-f]{8})")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
 
-from benchside import ArtifactCard, BadArguments, TooLarge
-from benchside_agents.pipeline.inputs import grids, identifiers
-from benchside_agents.pipeline.inputs.grids import Opener, Row
+from benchside import ArtifactCard, BadArguments, TooLarge, grids
+from benchside.grids import Opener, Row
+from benchside_agents.pipeline.inputs import identifiers
 from benchside_agents.pipeline.manifest import Input
 
 _ROWS = 200

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from benchside import BadArguments, Context, Problem, TooLarge, tables
+from benchside import BadArguments, Context, Problem, TooLarge, grids, tables
 from benchside.files import Column, Layout
 from benchside.wording import some
-from benchside_agents.pipeline.inputs import grids, origins
+from benchside_agents.pipeline.inputs import origins
 from benchside_agents.pipeline.inputs.counts import Matrix
 from benchside_agents.pipeline.inputs.origins import Origin
 

@@ -10,8 +10,8 @@ from operator import mul
 
 from benchside import BadArguments
 from benchside.files import Column, Layout
+from benchside.grids import is_number
 from benchside.wording import some
-from benchside_agents.pipeline.inputs.grids import is_number
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any
 
 from benchside import Ask, BadArguments, escape
 from benchside.files import Column, Layout
+from benchside.grids import is_number
 from benchside.wording import some
 from benchside_agents.pipeline.inputs.gather import MOST_CHOICES, Inputs
-from benchside_agents.pipeline.inputs.grids import is_number
 from benchside_agents.pipeline.manifest import SMALLER_GROUP, Parameter, Pipeline
 from benchside_agents.pipeline.plans import design
 from benchside_agents.pipeline.plans.design import Contrast

@@ -1,12 +1,14 @@
 """Reads a follow-up as a change to a run that waits, has asked something or has ended."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from benchside import Context, Problem, runs, thread
 from benchside.files import Column, Layout
-from benchside.reader import Clause, Edit, Proposal, grammar
+from benchside.reader import Clause, Edit, Proposal, follow_up, grammar
 from benchside.runs import Record
 from benchside.wording import some
 from benchside_agents.pipeline import catalogue
@@ -32,6 +34,7 @@ _TURNING = (
     "other way round",
     "other way around",
 )
+_REASON = re.compile(r",? (?:because|since|so) |[,.:]\s+|\s[-–—]\s", re.IGNORECASE)
 _Arguments = dict[str, Any]
 
 
@@ -41,8 +44,23 @@ def propose(ctx: Context, clause: Clause) -> list[Proposal]:
         return []
     pipeline, before = last
     known = Known(ctx)
-    found = batches.read(clause, lambda part: _readings(known, part, edit, pipeline, before), "vary")
-    return [each for each in found if each.arguments != before and not each.unread(clause)]
+
+    def whole(said: Clause, change: Edit) -> list[Proposal]:
+        found = batches.read(said, lambda part: _readings(known, part, change, pipeline, before), "vary")
+        return [each for each in found if each.arguments != before and not each.unread(said)]
+
+    found = whole(clause, edit)
+    if found or edit.call.outcome == "answered" or len(parts := _REASON.split(edit.said.strip(" .!"))) != 2:
+        return found
+    # A reason may stand beside the change. It is never passed over unasked, or if it may be a second change.
+    for part, reason in (parts, parts[::-1]):
+        said, aside = follow_up(part), Clause(reason)
+        if not (follow_up(reason).explicit or aside.comparisons or aside.find(grammar.NEGATION, exact=True)):
+            doubt, read = f"This takes “{reason}” as your reason, which changes nothing.", range(len(clause.words))
+            changes = whole(Clause(said.rest), Edit(said.kind, edit.call, said.old, part))
+            if changes and not whole(aside, Edit("set", edit.call, said=reason)):
+                found += [replace(each, read=frozenset(read), doubt=doubt, exact=False) for each in changes]
+    return found
 
 
 def arguments_of(record: Record) -> _Arguments:

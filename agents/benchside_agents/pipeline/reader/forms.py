@@ -4,7 +4,7 @@ from typing import Any
 
 from benchside import Context
 from benchside.files import Layout
-from benchside.reader import Blank, Clause, Form, Proposal, words
+from benchside.reader import Blank, Clause, Form, Proposal, grammar, words
 from benchside.wording import capitalised
 from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.inputs import samples
@@ -24,6 +24,10 @@ def form(ctx: Context, clause: Clause) -> Form | None:
         return None
     pipeline, run = min(read, key=lambda pair: len(pair[1].unread(clause)))
     given = run.arguments
+    # A question about an attached file may name the program that made it.
+    asks = "?" in clause.text or clause.find(grammar.ASKING, exact=True)
+    if clause.files and asks and not (run.form or given.keys() - pipeline.inputs.keys() or clause.find(catalogue.RUN)):
+        return None
     sheet = new_runs.layout_of(ctx, pipeline, name, given) if (name := pipeline.input("samples")) else None
     blanks, meanings = [], {}
     for name, spec in pipeline.parameters.items():

@@ -21,7 +21,7 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
     # "The differential expression run" is read both ways, but a question about a pipeline names no run.
     if not (mention and mention.names) and any(not each.unread(clause) for each in starts):
         own = [each for each in own if each.tool not in ("describe_run", "show_results", "run_status")]
-    yield from (*own, *starts)
+    yield from (*own, *starts, *questions.about_the_plan(ctx, clause))
 
 
 def _about_pipelines(ctx: Context, clause: Clause) -> Iterator[Proposal]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchside import Context, thread
 from benchside.reader import Clause, Proposal
+from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.catalogue import PIPELINE
 from benchside_agents.pipeline.manifest import Pipeline
 from benchside_agents.pipeline.reader import values
@@ -12,7 +14,8 @@ from benchside_agents.pipeline.reader.sources import Known
 DESCRIBE = ("describe", "description", "explain", "details", "information", "overview")
 SETTINGS = ("parameter", "option", "input", "output", "setting", "step", "take", "how", "work", "produce", "require")
 MEANING = ("mean", "meaning", "default", "value", "control", "by", *DESCRIBE, *SETTINGS)
-SHEET = ("sample", "sample sheet", "metadata", "column", "how many samples")
+SHEET = ("sample", "sample sheet", "metadata", "column", "how many samples", "design", "experimental design", "group")
+PLAN = ("plan", "run", "use", "level", "setting", "parameter", "again")
 
 
 def propose(known: Known, clause: Clause, pipelines: Sequence[Pipeline]) -> Iterator[Proposal]:
@@ -34,6 +37,31 @@ def propose(known: Known, clause: Clause, pipelines: Sequence[Pipeline]) -> Iter
         )
     if not titled:
         yield from _data(known, clause)
+
+
+def about_the_plan(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+    """A question that names only parts of the plan that waits. All of it is stated, whichever they are."""
+    call = thread.waiting_call(ctx)
+    if call is None or not clause.words or clause.words[0].folded not in ("what", "what's", "whats", "which", "show"):
+        return
+    for pipeline in (each for each in catalogue.pipelines(ctx) if each.tool == call.tool):
+        parts = [
+            "plan",
+            *pipeline.plan,
+            *(n for name, spec in pipeline.parameters.items() for n in values.names(name, spec)),
+        ]
+        parts += ["reference", "baseline", "covariate"] if pipeline.parameter("contrast") else []
+        if own := where(clause, *parts):
+            read = own | where(clause, *PLAN)
+            asked = Proposal(
+                "describe_plan",
+                {"about": clause.text},
+                "The plan that waits",
+                paraphrases=["what is the plan"],
+                read=read,
+            )
+            asked.fallback = True
+            yield from [] if asked.unread(clause) else [asked]
 
 
 def _parameters(clause: Clause, among: Sequence[tuple[Pipeline, frozenset[int]]]) -> Iterator[Proposal]:

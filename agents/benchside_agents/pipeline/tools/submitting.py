@@ -8,9 +8,25 @@ from typing import Any
 
 from pydantic import Field, ValidationError, create_model
 
-from benchside import Ask, BadArguments, Context, Job, Preview, Problem, Tool, TooLarge, Wait, runs
+from benchside import (
+    Ask,
+    BadArguments,
+    Context,
+    Job,
+    NotFound,
+    Preview,
+    Problem,
+    Tool,
+    TooLarge,
+    Wait,
+    escape,
+    runs,
+    thread,
+)
+from benchside.reader import Clause
 from benchside.runs import Details, Listing, NewRun
 from benchside.wording import explain
+from benchside_agents.pipeline import catalogue
 from benchside_agents.pipeline.inputs.gather import Inputs
 from benchside_agents.pipeline.manifest import TABLE, Pipeline
 from benchside_agents.pipeline.plans import plan, snapshots
@@ -135,21 +151,35 @@ def plans(
     return made
 
 
-def tool(pipeline: Pipeline) -> Tool:
-    def prepare(ctx: Context, arguments: dict[str, Any]) -> Submission | Ask:
-        tags, priority, vary = (arguments.pop(name, None) for name in ("tags", "priority", "vary"))
-        made = plans(ctx, pipeline, arguments, vary or [])
-        return made if isinstance(made, Ask) else Submission(made, tags or (), priority or 0)
+def describe_plan(ctx: Context, about: str = "") -> str:
+    """State the plan that waits for approval. The parts that `about` names come first."""
+    call = thread.waiting_call(ctx)
+    for pipeline in catalogue.pipelines(ctx):
+        if call and call.tool == pipeline.tool:
+            vary = [Varied(**each) for each in call.arguments.get("vary") or []]
+            if not isinstance(made := _prepare(ctx, pipeline, call.arguments | {"vary": vary}), Ask):
+                parts = sorted(made.details().items(), key=lambda part: not Clause(about).find(part[0].split()))
+                lines = [f"- {escape(label)}: {escape(text)}" for label, text in parts]
+                return "\n".join([escape(made.title), "", *lines, "", "It still waits for your approval."])
+    raise NotFound("No run waits for approval.")
 
+
+def _prepare(ctx: Context, pipeline: Pipeline, arguments: dict[str, Any]) -> Submission | Ask:
+    tags, priority, vary = (arguments.pop(name, None) for name in ("tags", "priority", "vary"))
+    made = plans(ctx, pipeline, arguments, vary or [])
+    return made if isinstance(made, Ask) else Submission(made, tags or (), priority or 0)
+
+
+def tool(pipeline: Pipeline) -> Tool:
     def preview(ctx: Context, **arguments: Any) -> Preview | Ask:
-        made = prepare(ctx, arguments)
+        made = _prepare(ctx, pipeline, arguments)
         if isinstance(made, Ask):
             return made
         fixed = {name: value for name, value in made.plans[0].arguments.items() if name not in made.differing}
         return Preview(made.title, made.details(), fixed)
 
     def run(ctx: Context, **arguments: Any) -> Wait | Ask:
-        made = prepare(ctx, arguments)
+        made = _prepare(ctx, pipeline, arguments)
         return made if isinstance(made, Ask) else made.submit(ctx)
 
     vary = Field(None, max_length=10, description="For a batch: a run is made for each combination of these values.")

@@ -7,20 +7,14 @@ from typing import Any
 
 from benchside import ArtifactCard, Context, Ref, thread
 from benchside.reader import Clause, Proposal, Span
+from benchside_agents.results.reader.columns import mentioned, usual_names
 from benchside_agents.results.tools import entries
 
 MOST_RESULTS = 12
 _LONGEST_NAME = 6
-_SAMPLED_ROWS = 100
+SAMPLED_ROWS = 100
 _ROW = ("row", "result", "value", "look up", "statistics")
-_PARTS = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
 _IDENTIFIER = re.compile(r"(?=.*[A-Za-z])\S*\d\S*|[A-Z][A-Z-]+")
-# Each line has the usual names of one statistic.
-_SAME = (
-    ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "lfc", "fold change", "log fold change", "log2 fold change"),
-    ("padj", "FDR", "adj.P.Val", "adjusted p-value", "adjusted p value", "adjusted p", "q-value"),
-    ("pvalue", "p-value", "p value", "p_value", "P.Value"),
-)
 
 
 def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
@@ -39,7 +33,7 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
         subsets = clause.find(word for subset in card.subsets for word in subset.words)
         if columns or subsets or pointed:
             taken = [*columns, *subsets, *clause.find(_ROW), *([pointed.span] if pointed else [])]
-            statistic = bool(subsets) or any(map(_usual_names, columns.values()))
+            statistic = bool(subsets) or any(map(usual_names, columns.values()))
             if names := _names(ctx, clause, card, taken, or_absent=statistic):
                 yield _proposal(clause, card, list(names.values()), list(columns.values()), [*taken, *names])
             return
@@ -76,21 +70,13 @@ def _proposal(clause: Clause, card: ArtifactCard, names: list[str], columns: lis
     )
 
 
-def _usual_names(column: str) -> Sequence[str]:
-    return next((names for names in _SAME if column.casefold() in map(str.casefold, names)), ())
-
-
 def _columns(ctx: Context, clause: Clause, card: ArtifactCard) -> dict[Span, str]:
     """Those of numbers. A column of names says what is linked to what, which is a question for its source."""
-    meanings: dict[str, str] = {}
-    for column in card.columns:
-        meanings |= dict.fromkeys([*_usual_names(column), column, " ".join(_PARTS.findall(column))], column)
-    if not (spans := clause.find(meanings)):
+    if not (found := mentioned(clause, card.columns)):
         return {}
-    found = {span: column for name, column in meanings.items() for span in clause.find([name])}
-    rows = islice(thread.cells(ctx, card, Ref(artifact=card.id)), _SAMPLED_ROWS)
+    rows = islice(thread.cells(ctx, card, Ref(artifact=card.id)), SAMPLED_ROWS)
     numeric = {card.columns[at] for row in rows for at, cell in enumerate(row) if type(cell) in (int, float)}
-    return {span: found[span] for span in spans if found[span] in numeric}
+    return {span: column for span, column in found.items() if column in numeric}
 
 
 def _names(

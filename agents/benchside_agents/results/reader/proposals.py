@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchside import Context, thread
 from benchside.reader import Clause, Proposal, Span, words
-from benchside_agents.results.reader import entries
+from benchside_agents.results.reader import entries, sifting
 
 _FIGURE = frozenset(words.stems("plot chart figure graph picture"))
 _SHOWING = frozenset(words.stems("again draw make"))
@@ -15,6 +15,7 @@ _LONGEST_HEADING = 8
 
 def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
     yield from entries.propose(ctx, clause)
+    yield from sifting.propose(ctx, clause)
     reference = clause.reference
     if reference is None:
         yield from _figure(ctx, clause)
@@ -48,6 +49,11 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
         )
         if not shown.unread(clause):
             yield shown
+
+
+def edit(ctx: Context, clause: Clause) -> Iterator[Proposal]:
+    yield from entries.edit(ctx, clause)
+    yield from sifting.edit(ctx, clause)
 
 
 def _figure(ctx: Context, clause: Clause) -> Iterator[Proposal]:

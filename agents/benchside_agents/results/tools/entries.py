@@ -37,7 +37,7 @@ def look_up(
     main, lines = card.entities[0], []
     for _, row in found[:_MOST_TOLD] if columns or parts else ():
         cells = dict(zip(card.columns, row, strict=True))
-        said = [", ".join(f"{column} {_shown(cells[column])}" for column in columns)] if columns else []
+        said = [", ".join(f"{column} {shown(cells[column])}" for column in columns)] if columns else []
         said += [f"{each.name} ({each.says})" for each, rows in parts if row in rows]
         said += [f"not {parts[0][0].name} ({parts[0][0].says})"] if parts and row not in parts[0][1] else []
         name = cells.get(main.name_column or "") or cells[main.id_column]
@@ -66,7 +66,7 @@ def _called(card: ArtifactCard, row: Sequence[Cell]) -> Iterator[str]:
             yield str(cell).casefold()
 
 
-def _shown(cell: Cell) -> str:
+def shown(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.3g}"
     return "has no value" if cell is None else str(cell)

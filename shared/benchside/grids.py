@@ -1,4 +1,4 @@
-"""Streams a user's table as rows of text: CSV, TSV, gzip or Excel. Atlas's reader needs Arrow, which workers lack."""
+"""Streams a user's table as rows of text: CSV, TSV, gzip or Excel. It needs no Arrow, which workers lack. Public."""
 
 import codecs
 import csv
@@ -16,7 +16,9 @@ from datetime import datetime
 from itertools import chain, islice
 from typing import IO, Any, cast
 
-from benchside import BadArguments, Problem, TooLarge
+from benchside.errors import BadArguments, Problem, TooLarge
+
+__all__ = ["Opener", "Row", "Rows", "as_text", "cells", "is_number", "lines", "plain", "sheets", "table"]
 
 MOST_BYTES = 1_000_000_000
 """Of a table, unpacked. It is converted while the user waits for the plan."""
