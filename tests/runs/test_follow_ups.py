@@ -195,6 +195,7 @@ def test_after_a_selection_the_table_is_asked_for_unless_the_words_say_it(chat, 
     assert symbols(chat.say("what about padj < 0.025?")) == "G1 G2"
     for text in ("how many are down at least 2-fold?", "genes with lfc > 0", "top 1 by padj"):
         assert len(offered(chat.say(text))) == 2, text
+    assert symbols(chat.say("rows of a1 with padj < 0.025")) == "G1 G2"
     assert symbols(chat.say("only lfc > 0")) == "G1"
 
 
@@ -203,9 +204,11 @@ def test_an_attached_table_of_results_is_counted_and_starts_no_run(chat, tmp_pat
     [option] = (
         chat.say("A collaborator sent this DESeq2 output. How many genes?", files=[file]).cards("question")[0].options
     )
-    assert option.label.startswith("Count, filter or sort")
+    assert option.label == "Rows of a1 (de.csv)"
     reply = chat.say("how many with padj < 0.05")
     assert reply.rows == [{"gene_id": "A", "logFC": 2, "FDR": 1e-5}] and "lack of a value of FDR: 1 row" in reply.text
+    assert len(chat.say("genes with padj < 0.5").rows) == 2
+    assert len(offered(chat.say("genes with lfc > 0"))) == 2
 
 
 def test_a_change_with_a_reason_is_offered_and_the_plan_can_be_asked_about(chat):

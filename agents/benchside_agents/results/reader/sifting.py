@@ -45,7 +45,9 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
         for order in orders:
             made = _proposal(each.card, each.where, order, each.top, each.read)
             open_order = "The rows can be put in either order." if len(each.orders) > 1 else ""
-            made.doubt, made.settled, made.fallback = doubt or each.doubt or open_order, bool(clause.files), True
+            made.doubt, made.fallback = doubt or each.doubt or open_order, not clause.files
+            # Every word was read by this table's own names, so no wording is nearer.
+            made.settled, made.paraphrases = bool(clause.files), [clause.text]
             yield made
 
 
@@ -204,7 +206,8 @@ def _meant(ctx: Context, found: list[Criteria]) -> tuple[list[Criteria], str]:
     if not whole or _is_queried(whole[0].card):
         return [], ""
     first = found[0]
-    part = first.card.agent == ctx.agent and (first.top or 1) < first.card.total < whole[0].card.total
+    # A file's card does not say how many rows it has.
+    part = first.card.agent == ctx.agent and (first.top or 1) < first.card.total != whole[0].card.total
     leans = part and not _restates(ctx, first)
     meant = [*([first] if leans else []), *(each for each in whole if not _is_queried(each.card))][:_MOST_TABLES]
     if len(meant) > 1:
