@@ -48,6 +48,8 @@ def propose(ctx: Context, clause: Clause) -> Iterator[Proposal]:
             made.doubt, made.fallback = doubt or each.doubt or open_order, not clause.files
             # Every word was read by this table's own names, so no wording is nearer.
             made.settled, made.paraphrases = bool(clause.files), [clause.text]
+            # A lone reading is scored only against a floor, and one that yields is offered only on its score.
+            made.floor = 0.5 if made.doubt else 0
             yield made
 
 
