@@ -20,6 +20,7 @@ ELSEWHERE = (
     # In the compute image.
     *(
         "benchside.platform.compute",
+        "benchside.platform.embedding",
         "benchside.data.files.drawing",
         "benchside.data.statistics.",
     ),

@@ -55,6 +55,10 @@ def propose(ctx: Context, clause: Clause) -> list[Proposal]:
     if block := clause.block:
         typed = Proposal("run_sql", {"sql": block.code}, "Run this SQL", paraphrases=["run sql"])
         return [replace(typed, read=block.asking(clause.words))] if block.language == "sql" else []
+    if (part := clause.reference) and part.ref.top:
+        asks_more = any(not clause.is_filler(i) for i in range(len(clause.words)) if i not in part.span.words)
+        if not asks_more:
+            return []  # The top of a table is shown as it stands, with its ranking, by the results agent.
     changing = list(changes.propose(ctx, clause))
     if any(not change.doubt for change in changing):
         return changing
