@@ -4,9 +4,10 @@ from typing import Literal
 import pytest
 from tests.supervisor.lab import Tissue, drugs, screens
 
-from benchside import Agent, Ask, Context, Problem, Table
+from benchside import Agent, Ask, Context, Problem, Ref, Table
 from benchside.platform.protocol import frames
 from benchside.reader import Blank, Form, Proposal, edits
+from benchside.testing import output
 
 LIVER, KIDNEY = (f"which genes were hits in the {tissue} screen?" for tissue in ("liver", "kidney"))
 THOSE = "which drugs target those genes?"
@@ -224,3 +225,31 @@ def test_a_yes_in_more_words_approves(open_chat):
     chat = open_chat(orders)
     chat.say("order a liver screen")
     assert "Ordered 2 of liver." in chat.say("Looks fine, go ahead.").text
+
+
+def test_a_loosely_read_follow_up_reaches_a_model_with_the_thread(open_chat, model):
+    agent = Agent("notes", "Searches notes")
+
+    @agent.tool(examples={"search the notes for mould": {"text": "mould"}})
+    def search(ctx: Context, text: str) -> Table:
+        """Search the notes."""
+        return Table(["note"], [[text]])
+
+    chat = open_chat(agent, model=model)
+    chat.say("search the notes for mould")
+    model.add(output({"kind": "cannot"}))
+    chat.say("what about yeast?")
+    assert "search the notes for mould" in " ".join(model.requests[0].texts)
+
+
+def test_a_table_is_not_taken_for_an_attached_file(open_chat):
+    agent = Agent("shelf", "Keeps files")
+
+    @agent.tool(effect="write", examples=["add these"])
+    def add(ctx: Context, files: list[Ref]) -> str:
+        """Add files to the shelf."""
+        return "Added."
+
+    chat = open_chat(screens, agent)
+    chat.say(LIVER)
+    assert chat.say("add that").cards("approval") == []

@@ -69,7 +69,8 @@ class Parameter:
         schema = self.schema
         if self.is_reference:
             pointed = clause.reference
-            if pointed:
+            # "That" and "those" only ever mean tables.
+            if pointed and (not self.takes_attachments or grammar.label(clause.quote(pointed.span))):
                 yield pointed.span, pointed.ref.model_dump(exclude_none=True)
             for i, word in enumerate(clause.words if self.many else ()):
                 if (label := grammar.label(word.text)) and not (pointed and i in pointed.span.words):

@@ -105,9 +105,8 @@ def _by_model(turn: Turn, plan: Plan, reading: Reading, *, forced: bool) -> bool
     candidates = [candidate for candidate, _ in reading.options]
     complete = [candidate for candidate in candidates if candidate.complete]
     plan.by_model, replaces = True, None
-    # Only the planner can withdraw the waiting plan that a follow-up changes.
-    replacing = reading.edited and reading.edited.outcome == "waiting"
-    if reading.whole and len(complete) == 1 and not (complete[0].proposal.doubt or forced or replacing):
+    # A follow-up needs the planner, which alone sees the thread and can withdraw a waiting plan.
+    if reading.whole and len(complete) == 1 and not (complete[0].proposal.doubt or forced or reading.edited):
         # One reading has every word, and only a loose match kept it from running, so there is nothing to plan.
         plan.steps = [Step(name="answer", agent=complete[0].agent, task=plan.message)]
     else:
@@ -119,7 +118,9 @@ def _by_model(turn: Turn, plan: Plan, reading: Reading, *, forced: bool) -> bool
             return False
         plan.by_model, replaces = decision.kind != "workflow", decision.replaces
     if len(plan.steps) == 1 and reading.whole and not turn.config.private_rows:
-        plan.steps[0].grounding = planner.grounding([c for c in candidates if c.agent == plan.steps[0].agent])
+        agent = turn.desk.roster.agents[plan.steps[0].agent]
+        own = [c for c in candidates if c.agent == agent.name and agent.tools[c.proposal.tool].offered]
+        plan.steps[0].grounding = planner.grounding(own)
     with turn.writing() as writer:
         if replaces:
             approval.supersede(writer, replaces)

@@ -14,6 +14,7 @@ from benchside.platform.store.plans import Call, Plan, Step
 from benchside.reader.choose import Candidate
 from benchside.reader.clause import Clause
 from benchside.reader.learning import headline_of
+from benchside.wording import listed
 from benchside_agents.supervisor import background, capabilities, workflows
 from benchside_agents.supervisor.capabilities import Entry
 from benchside_agents.supervisor.reader import clauses
@@ -99,7 +100,7 @@ def _connect(turn: Turn) -> str:
 
 def _why(turn: Turn, reading: Reading) -> list[str]:
     left = next((candidate.unread for candidate, _ in reading.options if _is_related(turn, candidate)), [])
-    return reading.remarks or ([f"I could not place “{' '.join(left[:12])}”."] if left else [])
+    return reading.remarks or ([f"I could not place {listed([f'“{word}”' for word in left])}."] if left else [])
 
 
 def _offers(turn: Turn, reading: Reading) -> list[tuple[Candidate, Step]]:
