@@ -1,7 +1,9 @@
 """A message that may lean on the thread is never answered as if it stood alone."""
 
+from copy import copy
+
 import pytest
-from tests.kg.test_follow_ups import ATAXIA, ids
+from tests.kg.test_follow_ups import ATAXIA, SEIZURE, ids
 
 from benchside.reader import Clause
 from benchside.testing import Chat
@@ -40,6 +42,64 @@ def test_a_whole_question_in_a_thread_is_still_answered(chat, truth):
     assert "HP:0001250" in chat.say("seizure").text
     chat.say("Which genes cause Perrault syndrome?")
     assert ids(chat.say("diseases with ataxia")) == truth.under(ATAXIA)
+
+
+def choices(reply):
+    assert reply.status == "needs_input", reply.text
+    return " | ".join(option.label for option in reply.cards("question")[0].options)
+
+
+def test_it_is_not_taken_for_a_name_beside_it(chat, truth):
+    chat.say("what is ataxia")
+    assert ids(chat.say("which X-linked diseases have it?")) == ids(chat.say("which X-linked diseases have ataxia?"))
+    chat.say("what is ataxia")
+    assert ids(chat.say("which diseases with seizures have it?")) == truth.under(ATAXIA) & truth.under(SEIZURE)
+
+
+@pytest.mark.parametrize("words", ["is LMNA in there?", "is LMNA there?"])
+def test_there_may_be_the_last_result(chat, words):
+    chat.say("Which genes cause Perrault syndrome?")
+    assert "LMNA is among the genes associated with the disease Perrault" in choices(chat.say(words))
+    assert "**No**" in chat.say("1").text
+
+
+def test_a_plural_pointer_at_one_thing_asks(chat):
+    chat.say("KCNQ1")
+    reply = chat.say("which of these have deafness")
+    assert reply.status == "needs_input"
+    assert "one thing" in reply.text
+
+
+def test_a_closing_top_sets_the_size_of_the_ranking(chat):
+    wanted = ids(chat.say("top 5 genes with the most diseases"))
+    assert len(wanted) >= 5
+    assert ids(chat.say("which genes have the most diseases? top 5")) == wanted
+    assert chat.say("which genes have the most diseases, then show the top 5").status == "needs_input"
+    assert chat.say("which genes have the most diseases usually? top 5").status == "needs_input"
+
+
+def test_another_graph_is_only_offered_for_a_loose_name(chat):
+    chat.say("genes of Rett syndrome")
+    assert "Garden" in choices(chat.say("what eats aphids"))
+
+
+def test_a_result_is_only_offered_to_another_graph(desk):
+    def table(text):
+        [proposal] = desk.complete(text)
+        tool = agent.tools[proposal.tool]
+        return tool(desk.ctx, **tool.check(proposal.arguments)).artifacts[0]
+
+    pests = table("pests that damage tomato")
+    assert desk.ask("what eats [those]", desk.store(pests)).names == {"Ladybird"}
+    foreign = copy(pests)
+    foreign.source = table("genes of Rett syndrome").source
+    [proposal] = desk.complete("what eats [those]", desk.store(foreign))
+    assert "That result is from Human Phenotype Ontology" in proposal.doubt
+
+
+def test_a_word_that_is_only_near_a_synonym_is_no_name(desk):
+    assert [proposal.fallback for proposal in desk.complete("ladybug prey on which pests")] == [False]
+    assert all(proposal.fallback for proposal in desk.complete("ladybugg prey on which pests"))
 
 
 def test_a_yes_about_them_is_about_each(chat):

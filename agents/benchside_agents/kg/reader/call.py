@@ -31,6 +31,11 @@ class Reading:
     points: str = ""
     """The label of things that are read as any, though the words may mean those of the thread."""
 
+    @property
+    def repeats(self) -> bool:
+        """A pronoun was taken for a name in the same sentence."""
+        return len({tag.tokens for tag, _ in self.named}) < len(self.named)
+
 
 def in_thread(graph: Graph) -> bool:
     """Whether there is an earlier answer, of any agent, that a question could lean on."""

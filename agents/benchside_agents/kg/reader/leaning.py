@@ -10,16 +10,20 @@ from benchside.reader import Clause, Span
 from benchside.wording import plural
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import readings, revising
-from benchside_agents.kg.reader.call import Reading, find_call
+from benchside_agents.kg.reader.call import Reading, find_call, in_thread
 from benchside_agents.kg.request import Order, Things
 
 _ONE = ("it", "its", "that one", "this one")
+_SEVERAL = ("these", "those", "them", "they", "their")
 _FORMS = ("types", "subtypes", "forms", "type", "subtype", "form")
 
 
 def weigh(graph: Graph, clause: Clause, own: Sequence[Reading]) -> list[Reading]:
     """The graph's readings, after those that fill in what the last question named or found. None of those is sure."""
-    own, last = list(own), None if clause.follows else thread.last_call(graph.ctx)
+    own = [each for each in own if not (_says_twice(each) and (clause.follows or in_thread(graph)))]
+    last = None if clause.follows else thread.last_call(graph.ctx)
+    if clause.reference and clause.quote(clause.reference.span).casefold() in _SEVERAL and _rows(graph, clause) == 1:
+        own = [replace(each, doubt="The last result is one thing, and your words mean several.") for each in own]
     sure = len(own) == 1 and not own[0].doubt and not own[0].unread
     singular = _is_singular(clause)
     if sure and not singular and all(tag.how is not None for tag, _ in own[0].named):
@@ -38,7 +42,9 @@ def weigh(graph: Graph, clause: Clause, own: Sequence[Reading]) -> list[Reading]
     if things and last and last.results:
         found = Things(label=things.label, ref=Ref(artifact=last.results[0], type=things.label))
         meant += [each for reading in own for each in _filled(graph, reading, found)]
-    if singular and not itself and _lists_several(graph, clause):
+        if not (things.names or things.ref or last.arguments.get("order")):
+            meant += [each for reading in own for each in _among(graph, reading, things)]
+    if singular and not itself and _rows(graph, clause) > 1:
         own = [replace(each, doubt="The last result lists several things, and your words mean one.") for each in own]
     doubt = "I took part of this from your last question."
     return [
@@ -52,10 +58,18 @@ def _is_singular(clause: Clause) -> bool:
     return said[0] in ("it", "its", "this", "that") and said[-1] not in ("list", "table", "result")
 
 
-def _lists_several(graph: Graph, clause: Clause) -> bool:
+def _rows(graph: Graph, clause: Clause) -> int:
     if not clause.reference or not clause.reference.artifact:
+        return 0
+    return graph.ctx.artifact(Ref(artifact=clause.reference.artifact)).total
+
+
+def _says_twice(reading: Reading) -> bool:
+    """A pronoun that only repeats a condition must have meant something else."""
+    if reading.tool != "find" or not reading.repeats:
         return False
-    return graph.ctx.artifact(Ref(artifact=clause.reference.artifact)).total > 1
+    parts = revising.parts(Things.model_validate(reading.arguments["things"]))
+    return any(part.links.count(link) > 1 for part in parts for link in part.links)
 
 
 def _either(part: Things) -> str:
@@ -96,6 +110,18 @@ def _named(graph: Graph, text: str, part: Things) -> Iterator[Reading]:
         known = all(tag.how is not None or tag.name in part.names for tag, _ in each.named)
         if known and each.tool == "find" and not each.unread and not each.doubt:
             yield replace(each, named=(), loose=True)
+
+
+def _among(graph: Graph, reading: Reading, last: Things) -> Iterator[Reading]:
+    """ "Is X in there?" as the last question, asked of X."""
+    if reading.points != last.label or reading.unread or reading.arguments.get("wanted") != "yes_no":
+        return
+    asked = Things.model_validate(reading.arguments["things"])
+    if len(asked.names) == 1 and not (asked.links or asked.where):
+        with suppress(BadArguments):
+            things = last.model_copy(update={"names": asked.names})
+            made = find_call(graph, None, {"things": things, "wanted": "yes_no"})
+            yield replace(reading, arguments=made.arguments, says=made.says)
 
 
 def _filled(graph: Graph, reading: Reading, found: Things) -> Iterator[Reading]:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from benchside import Context, Ref, entities, thread
 from benchside.entities import How
 from benchside.graphs import noun
-from benchside.reader import Clause, Proposal, Span
+from benchside.reader import Clause, Proposal, Span, grammar
 from benchside_agents.kg.graph import Graph
 from benchside_agents.kg.reader import asides, edits, leaning, readings
 from benchside_agents.kg.reader.call import Reading
 from benchside_agents.kg.reader.words import english
 from benchside_agents.kg.reader.words.english import Kind
+from benchside_agents.kg.reader.words.tags import Tag
 
 MOST_OFFERED = 5
 _WORTH_OFFERING = 2.0
@@ -41,7 +42,7 @@ def questions(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
     sure = [own for own in complete if not own[0].doubt]
     found = [reading for own in sure or complete for reading in own]
     doubt = "This can be read in more than one way." if len(found) > 1 else ""
-    found = found if named else [_moved(graphs, reading) for reading in found]
+    found = found if named else [_moved(graphs, clause, reading) for reading in found]
     return [_proposal(clause, replace(reading, doubt=reading.doubt or doubt)) for reading in found[:MOST_OFFERED]]
 
 
@@ -58,14 +59,34 @@ def changes(graphs: Sequence[Graph], clause: Clause) -> list[Proposal]:
     return [replace(proposal, fallback=False, masks={}) for proposal in made]
 
 
-def _moved(graphs: Sequence[Graph], reading: Reading) -> Reading:
-    """Says so where only another graph than the thread's has what is asked."""
+def _moved(graphs: Sequence[Graph], clause: Clause, reading: Reading) -> Reading:
+    """Says so where only another graph has what is asked. To take a result there, or go on a guess, is only offered."""
     titles = {graph.source.name: graph.source.title for graph in graphs}
     before, now = thread.source(graphs[0].ctx), reading.arguments["graph"]
+    if (home := _home(graphs, clause)) and home != now:
+        doubt = f"That result is from {titles[home]}, and this would look for its entries in {titles[now]}."
+        reading = replace(reading, doubt=reading.doubt or doubt)
     if before not in titles or before == now or _unknown(reading):
         return reading
+    if loose := [tag.name for tag, _ in reading.named if _is_loose(tag)]:
+        doubt = f"This would leave {titles[before]} for {titles[now]}, where “{loose[0]}” is not an exact name."
+        reading = replace(reading, doubt=reading.doubt or doubt)
     note = f"This is from {titles[now]}, since {titles[before]} does not hold what was asked."
     return replace(reading, notes=(*reading.notes, note))
+
+
+def _is_loose(name: Tag) -> bool:
+    """A short synonym may be an everyday word, or the initials of something else."""
+    short = name.how is How.SYNONYM and len(name.name) <= entities.LONGEST_ABBREVIATION
+    return short or name.how in (How.FORM, How.TYPO)
+
+
+def _home(graphs: Sequence[Graph], clause: Clause) -> str | None:
+    """The graph that gave the result that the clause points at."""
+    if not clause.reference or not clause.reference.artifact:
+        return None
+    source = graphs[0].ctx.artifact(Ref(artifact=clause.reference.artifact)).source
+    return next((graph.source.name for graph in graphs if source and graph.source.title == source.name), None)
 
 
 def _unknown(reading: Reading) -> bool:
@@ -119,12 +140,8 @@ def _on_same_graph(graphs: Sequence[Graph], clause: Clause, found: list[list[Rea
     """A question stays on the graph that gave the result it is about, or else the last answer, if that one can."""
     if len(found) < 2:
         return found
-    if not clause.reference or not clause.reference.artifact:
-        return [own for own in found if own[0].arguments["graph"] == thread.source(graphs[0].ctx)] or found
-    source = graphs[0].ctx.artifact(Ref(artifact=clause.reference.artifact)).source
-    names = [graph.source.name for graph in graphs if source and graph.source.title == source.name]
-    stays = names or [thread.source(graphs[0].ctx) or ""]
-    return [own for own in found if own[0].arguments["graph"] in stays] or found
+    stays = _home(graphs, clause) or thread.source(graphs[0].ctx)
+    return [own for own in found if own[0].arguments["graph"] == stays] or found
 
 
 def _proposal(clause: Clause, reading: Reading) -> Proposal:
@@ -142,7 +159,7 @@ def _proposal(clause: Clause, reading: Reading) -> Proposal:
         reading.says,
         paraphrases=[paraphrase.rpartition(", in ")[0] or paraphrase],
         read=frozenset(range(len(clause.words))) - unread,
-        masks=_closing(clause, masks) | masks,
+        masks=_closing(clause, masks, reading) | masks,
         notes=reading.notes,
         exact=not reading.loose
         and not reading.notes
@@ -151,16 +168,18 @@ def _proposal(clause: Clause, reading: Reading) -> Proposal:
         doubt=doubt,
         yields=reading.yields,
         fallback=any(tag.how is None for tag, _ in reading.named),
-        settled=not clause.reference and any(word.folded in _PRONOUNS for word in clause.words),
+        settled=not (clause.reference or reading.repeats) and any(word.folded in _PRONOUNS for word in clause.words),
     )
 
 
-def _closing(clause: Clause, masks: dict[Span, str]) -> dict[Span, str]:
-    """A last sentence such as "List them." or "Yes or no?" is no second request, so the break before it is claimed."""
+def _closing(clause: Clause, masks: dict[Span, str], reading: Reading) -> dict[Span, str]:
+    """A last sentence such as "List them." or "Top 5" is no second request, so the break before it is claimed."""
     end = clause.text.rstrip("?.! ").rfind("?")
     rest = [i for i, word in enumerate(clause.words) if word.start > end >= 0]
     small = {word for phrase, kinds in english.PHRASES.items() if set(kinds) & _CLOSING for word in phrase}
-    if not rest or not rest[0] or any(clause.words[i].folded not in small for i in rest):
+    if top := reading.arguments.get("order", {}).get("top"):
+        small |= {"top", "first", *(word.folded for word in clause.words if grammar.number(word.folded) == top)}
+    if reading.unread or not rest or not rest[0] or any(clause.words[i].folded not in small for i in rest):
         return {}
     last = next((span for span in masks if span.stop == rest[0]), Span(rest[0] - 1, rest[0]))
     return {Span(last.start, rest[-1] + 1): masks.pop(last, clause.quote(last))}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 from benchside import BadArguments, entities
 from benchside.entities import How
@@ -173,6 +173,9 @@ def _written(
 
 def _pointing(graph: Graph, clause: Clause, parsed: Sentence, tree: Tree, tags: Sequence[Tag]) -> Slot | None:
     """Things that nothing in the question singles out, though it speaks as if the thread had."""
+    placed = any(b.said == "there" and a.kind in (Kind.PREPOSITION, Kind.NAME) for a, b in pairwise(tags))
+    if placed and (clause.follows or in_thread(graph)):
+        return parsed.root
     asks = parsed.wanted == "yes_no" and not any(tag.kind in (Kind.ANY, Kind.THERE, Kind.GRAPH) for tag in tags)
     if asks and len(parsed.slots) == 1 and not parsed.conditions.filters and (clause.follows or in_thread(graph)):
         return parsed.root

@@ -1,5 +1,6 @@
 """Finds the earlier results that a pointer may mean. Where several fit, all are returned, and the user is asked."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -34,9 +35,12 @@ def of(turn: Turn, pointer: Pointer, planned: Sequence[Step]) -> list[Reference]
     return [*in_plan, *earlier][:_MOST_MEANINGS]
 
 
-def doubt(turn: Turn, pointer: Pointer, meant: Reference) -> str:
+def doubt(turn: Turn, pointer: Pointer, meant: Reference, planned: Sequence[Step]) -> str:
     """Why the only result that fits may still not be the one that the user has in mind."""
     if meant.artifact is None:
+        said = " ".join(step.task for step in planned if step.name == meant.ref.artifact)
+        if pointer.top and (kept := re.search(r"\btop (\d+)", said)) and int(kept[1]) < pointer.top:
+            return f"The step before keeps only the {kept[0]}. For more, put “top {pointer.top}” in its question."
         return "" if pointer.size is None else f"There may not be {pointer.size} of them."
     [card] = references.by_ids(turn.db, [meant.artifact])
     if pointer.size is not None:

@@ -190,7 +190,7 @@ class Reader:
         known = alone.sure and not alone.sure.proposal.fallback
         rival = [alone.sure] if alone.sure and known and optional and not pointer.is_label else []
         if len(pointed) == 1 and not rival:
-            doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0])
+            doubt = pointed[0].sure and meanings.doubt(self.turn, pointer, meant[0], reading.steps)
             return _doubted(pointed[0], doubt) if doubt else pointed[0]
         return Verdict(None, ([*complete, *rival] or pointed[0].candidates)[:MOST_OFFERED])
 

@@ -239,8 +239,8 @@ def _pronouns(items: list[Item], tail: Item, root: Slot) -> None:
             if opening and at >= start and isinstance(opening[0], Slot) and _agree(tag, opening[0]):
                 moved: list[Item] = opening
                 root.mark = ""
-            elif names and tag.said in ("it", "its"):
-                moved = [replace(names[-1], head=None)]
+            elif names and not names[-1].head and tag.said in ("it", "its"):
+                moved = [replace(names[-1])]
             else:
                 continue
             moved[0].lead, moved[0].mark = item.lead[:cut] + [tag] * (tag.kind is Kind.BOTH), item.mark

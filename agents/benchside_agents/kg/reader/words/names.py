@@ -56,6 +56,8 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
         if not (matches := found[text]):
             continue
         how = matches[0].how
+        if all(_near_synonym(text, match) for match in matches if match.how is how):
+            continue
         cost = _NAME_COST.get(how, _DOUBTFUL_NAME_COST)
         if known.issuperset(own):
             if how > How.NAME and text.casefold().removesuffix("s") != matches[0].term.casefold():
@@ -72,6 +74,15 @@ def find(graph: Graph, clause: Clause, tokens: Sequence[Token], plain: Sequence[
         families = _families(graph, text) if how is How.SYNONYM and len(own) > 1 and own[-1] in nouns else ()
         tags.append(Tag(Kind.NAME, own, cost, (*dict.fromkeys([*_labels(matches), *families]),), text, how, ids=ids))
     return tags
+
+
+def _near_synonym(text: str, match: Match) -> bool:
+    """Brand names are so many that an everyday word is often a letter or an ending away from one."""
+    if match.how not in (How.SYNONYM, How.TYPO) or match.kind == "name":
+        return False
+    term = match.term
+    short, long = sorted((text.casefold(), term.casefold()), key=len)
+    return text.isalpha() and term.isalpha() and long not in (short, f"{short}s", f"{short}es", f"{short[:-1]}ies")
 
 
 def _families(graph: Graph, name: str) -> list[str]:
