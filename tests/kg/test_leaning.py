@@ -56,10 +56,15 @@ def test_it_is_not_taken_for_a_name_beside_it(chat, truth):
     assert ids(chat.say("which diseases with seizures have it?")) == truth.under(ATAXIA) & truth.under(SEIZURE)
 
 
-@pytest.mark.parametrize("words", ["is LMNA in there?", "is LMNA there?"])
-def test_there_may_be_the_last_result(chat, words):
+@pytest.mark.parametrize("words", ["is LMNA there?", "is LMNA on there?"])
+def test_there_is_not_assumed_to_be_the_graph(chat, words):
     chat.say("Which genes cause Perrault syndrome?")
-    assert "LMNA is among the genes associated with the disease Perrault" in choices(chat.say(words))
+    assert chat.say(words).status == "needs_input"
+
+
+def test_in_there_may_be_the_last_result(chat):
+    chat.say("Which genes cause Perrault syndrome?")
+    assert "LMNA is among the genes associated with the disease Perrault" in choices(chat.say("is LMNA in there?"))
     assert "**No**" in chat.say("1").text
 
 
