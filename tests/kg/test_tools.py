@@ -7,7 +7,7 @@ from benchside_agents.kg.agent import agent
 def test_typed_cypher_runs_and_its_entities_can_be_pointed_at(desk):
     pests = desk.ask("MATCH (p:Pest)-[d:DAMAGES]->(:Plant) WHERE d.severity > 2 RETURN p.name AS pest, p.id AS id;")
     assert pests.rows == [["Aphid", "PE:1"]]
-    assert desk.ask("what eats [them]", pests.card).names == {"Ladybird"}
+    assert desk.ask("what eats [those pests]", pests.card).names == {"Ladybird"}
 
 
 def test_a_query_that_fits_several_graphs_asks_which(desk):

@@ -8,7 +8,7 @@ import pytest
 from pydantic import Field
 
 from benchside import Agent, Ref
-from benchside.reader import examples
+from benchside.reader import examples, words
 from benchside.reader.choose import choose
 from benchside.reader.clause import Clause, Reference
 
@@ -206,3 +206,7 @@ def test_an_unrelated_question_gets_no_proposal():
 @pytest.mark.parametrize("text", ["cold notes", "vitamin a"])
 def test_free_text_may_hold_filler_and_words_that_the_tool_knows(read, text):
     assert call(read(f"search the notes for {text}")) == ("search_notes", {"text": text})
+
+
+def test_an_order_to_import_is_not_a_question_of_importance():
+    assert words.stem("Import") == words.stem("imported") != words.stem("important") == words.stem("importance")

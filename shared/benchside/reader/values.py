@@ -69,8 +69,8 @@ class Parameter:
         schema = self.schema
         if self.is_reference:
             pointed = clause.reference
-            # "That" and "those" only ever mean tables.
-            if pointed and (not self.takes_attachments or grammar.label(clause.quote(pointed.span))):
+            # A bare "that" only ever means a table. With a noun, the tool is meant, and says what is wrong.
+            if pointed and not (self.takes_attachments and clause.quote(pointed.span).lower() in grammar.POINTERS):
                 yield pointed.span, pointed.ref.model_dump(exclude_none=True)
             for i, word in enumerate(clause.words if self.many else ()):
                 if (label := grammar.label(word.text)) and not (pointed and i in pointed.span.words):

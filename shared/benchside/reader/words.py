@@ -31,6 +31,8 @@ class Word:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
+    if fold(word) in ("important", "importance"):
+        return "important"  # The stemmer would make it one with the order "import".
     # A stemmer keeps state between calls, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(fold(word)))
 
